@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run test lint benchmark wheel lock
+
+# Serve the site with the demo arena. Pass options as in: make run ARGS="--port 9000"
+run: $(VENV)/.run
+	@exec $(BIN)/pairena serve --demo $(ARGS)
+
+test: $(VENV)/.dev
+	@$(BIN)/python -m tests.browser.chromium
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.live_arena $(ARGS)
+
+wheel: $(VENV)/.dev
+	$(BIN)/python -m build --wheel
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		requirements.txt requirements-dev.txt -o constraints.txt
+
+$(VENV)/.run: pyproject.toml requirements.txt constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Pairena needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'
+	@echo "Installing Pairena into $(VENV); this takes a minute, once."
+	@$(PYTHON) -m venv $(VENV)
+	@$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.run requirements-dev.txt
+	@echo "Installing the test tools."
+	@$(INSTALL) -r requirements-dev.txt
+	@touch $@

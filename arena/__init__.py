@@ -1,0 +1,1 @@
+"""The Pairena site. Importing this package does not start Django."""

@@ -1,0 +1,40 @@
+"""Expected failures. Each door turns them into one message: a page, a JSON body or a line."""
+
+
+class UserError(Exception):
+    """Something the user can put right; the message says how."""
+
+    status = 400
+
+
+class NotSignedIn(UserError):
+    status = 401
+
+
+class Forbidden(UserError):
+    status = 403
+
+
+class NotFound(UserError):
+    status = 404
+
+
+class Conflict(UserError):
+    status = 409
+
+
+class TooLarge(UserError):
+    status = 413
+
+
+class WrongContentType(UserError):
+    status = 415
+
+
+class TooFast(UserError):
+    status = 429
+
+
+class BadFile(UserError):
+    def __init__(self, file: str, problem: str, row: int | None = None) -> None:
+        super().__init__(f"{file}: {problem}" if row is None else f"{file}, row {row}: {problem}")

@@ -1,0 +1,19 @@
+"""Votes in `left`, `right`, `winner` and `worker` columns, as crowd platforms write them."""
+
+from arena.formats import plain
+from arena.formats.records import VoteRecord
+from arena.formats.row import Row, column_key
+
+_PLAIN_NAMES = {"left": "model_a", "right": "model_b", "worker": "voter"}
+
+
+def read_vote(row: Row) -> list[VoteRecord]:
+    for side in ("left", "right"):
+        row.required_name(side)
+    cells = dict(row.cells)
+    for own, plain_name in _PLAIN_NAMES.items():
+        cells.setdefault(column_key(plain_name), cells.pop(own, None))
+    # These files number their prompts in a column called "prompt".
+    if not row.has("prompt_id") and row.text("prompt").strip().isdecimal():
+        cells[column_key("prompt_id")] = cells.pop("prompt")
+    return plain.read_vote(Row(row.number, cells))

@@ -1,0 +1,148 @@
+"""Recognising a file from its content, and reading its records."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.errors import BadFile, UserError
+from arena.formats import left_right, mt_bench, plain
+from arena.formats.delimited import read_delimited
+from arena.formats.encoding import detect_encoding
+from arena.formats.json_rows import looks_like_json, read_json
+from arena.formats.records import FileKind, Record
+from arena.formats.row import BadRow, Row, column_key
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: FileKind
+    columns: tuple[str, ...]
+    read: Callable[[Row], Sequence[Record]]
+
+
+# The first whose columns are all present is used.
+LAYOUTS = (
+    Layout(FileKind.VOTES, ("model_a", "model_b", "winner"), plain.read_vote),
+    Layout(FileKind.VOTES, ("left", "right", "winner"), left_right.read_vote),
+    Layout(FileKind.ANSWERS, ("question_id", "model_id", "choices"), mt_bench.read_answers),
+    Layout(FileKind.ANSWERS, ("model", "answer"), plain.read_answer),
+    Layout(FileKind.ANSWERS, ("model", "answer_turns"), plain.read_answer),
+    Layout(FileKind.PROMPTS, ("question_id", "turns"), mt_bench.read_question),
+    Layout(FileKind.PROMPTS, ("prompt",), plain.read_prompt),
+    Layout(FileKind.PROMPTS, ("prompt_turns",), plain.read_prompt),
+)
+_KNOWN_COLUMNS = {
+    column_key(name) for name in (*plain.FIELDS, *(c for one in LAYOUTS for c in one.columns))
+}
+# A file with one of these holds more than prompts; loading just its prompts would lose the rest.
+_BEYOND_PROMPTS = (
+    *("model", "model_a", "model_b", "winner", "left", "right", "score"),
+    *("answer", "answer_turns", "answer_a", "answer_b", "response", "output", "completion"),
+)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)  # the file's column for a field
+    model: str = ""  # for answers that name none
+    prompt_set: str = ""  # for prompts that name none
+
+
+def parse_column_map(pairs: Iterable[str]) -> dict[str, str]:
+    """Read FIELD=COLUMN pairs."""
+    fields = {column_key(name): name for name in plain.FIELDS}
+    columns = {}
+    for pair in pairs:
+        name, _, column = pair.partition("=")
+        if column_key(name) not in fields or not column.strip():
+            raise UserError(
+                f"Cannot use the mapping {pair!r}. Write FIELD=COLUMN, where FIELD is one of: "
+                f"{', '.join(plain.FIELDS)}."
+            )
+        columns[fields[column_key(name)]] = column
+    return columns
+
+
+class DataFile:
+    """A file of prompts, answers or votes. Its records can be read any number of times."""
+
+    def __init__(self, path: Path, options: ReadOptions | None = None, name: str = "") -> None:
+        self.path, self.options, self.name = path, options or ReadOptions(), name or path.name
+        with self.naming_errors():
+            if path.exists() and not path.is_file():
+                raise UserError("this is a folder or a stream. Name the files themselves.")
+            self._encoding = detect_encoding(path)
+            first = next(self._rows(), None)
+            if first is None:
+                raise UserError("there are no rows to read.")
+            self.mapped_fields = {
+                name for name, column in self.options.columns.items() if first.has(column)
+            }
+            self._layout = _recognise(self._with_options(first), first)
+        self.kind = self._layout.kind
+
+    def records(self) -> Iterator[Record]:
+        with self.naming_errors():
+            for row in self._rows():
+                yield from self._layout.read(self._with_options(row))
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
+        """Put the file's name in front of whatever goes wrong inside."""
+        try:
+            yield
+        except BadFile:
+            raise
+        except UserError as error:
+            row = error.row if isinstance(error, BadRow) else None
+            raise BadFile(self.name, str(error), row) from None
+        except UnicodeError:
+            raise BadFile(self.name, "this is not readable text. Save it as UTF-8.") from None
+        except OSError as error:
+            raise BadFile(self.name, f"cannot read {self.path}: {error.strerror}.") from None
+
+    def _rows(self) -> Iterator[Row]:
+        with self.path.open(encoding=self._encoding, newline="") as file:
+            is_json = looks_like_json(file.read(4096))
+            file.seek(0)
+            mapped = map(column_key, self.options.columns.values())
+            yield from read_json(file) if is_json else read_delimited(file, {*_KNOWN_COLUMNS, *mapped})
+
+    def _with_options(self, row: Row) -> Row:
+        options = self.options
+        if not (options.columns or options.model or options.prompt_set):
+            return row
+        taken = {column_key(column) for column in options.columns.values()}
+        cells = {key: cell for key, cell in row.cells.items() if key not in taken}
+        for name, column in options.columns.items():
+            if row.has(column):
+                cells[column_key(name)] = row.raw(column)
+        if options.prompt_set and not row.raw("prompt_set"):
+            cells[column_key("prompt_set")] = options.prompt_set
+        if options.model and not cells.get("model") and cells.keys() & {"answer", "answerturns"}:
+            cells["model"] = options.model
+        return Row(row.number, cells)
+
+
+def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
+    """A mapping may suit only some of the files, but one that suits none is a slip."""
+    for name, column in options.columns.items():
+        if not any(name in file.mapped_fields for file in files):
+            names = ", ".join(file.name for file in files)
+            raise BadFile(names, f"there is no column {column!r} to use as {name}.")
+
+
+def _recognise(row: Row, as_written: Row) -> Layout:
+    for layout in LAYOUTS:
+        loses_columns = layout.read is plain.read_prompt and any(map(row.has, _BEYOND_PROMPTS))
+        if row.has(*layout.columns) and not loses_columns:
+            return layout
+    if row.has("answer"):
+        raise UserError("the answers name no model. Add a model column, or give --model NAME.")
+    found = ", ".join(key[:30] for key in list(as_written.cells)[:15])
+    raise UserError(
+        f"cannot tell what this holds from its columns ({found}). Votes need model_a, model_b "
+        "and winner; answers need model, answer, and prompt or prompt_id; prompts need prompt_id "
+        "and prompt. Rename the columns, or map them with --map FIELD=COLUMN."
+    )

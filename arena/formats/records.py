@@ -1,0 +1,92 @@
+"""What a file can hold, whatever its format."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from ratings.outcomes import Outcome
+
+MAX_NAME_LENGTH = 200
+
+
+class FileKind(StrEnum):
+    """In the order they are loaded, as each may refer to the one before."""
+
+    PROMPTS = "prompts"
+    ANSWERS = "answers"
+    VOTES = "votes"
+
+
+class SourceKind(StrEnum):
+    PEOPLE = "people"
+    SIMULATED = "simulated"
+    JUDGE = "judge"
+    GRADER = "grader"
+    GAME = "game"
+
+
+# Simulated votes stand in for people's, and bring their label with them.
+MAIN_BOARD_KINDS = (SourceKind.PEOPLE, SourceKind.SIMULATED)
+
+
+@dataclass(frozen=True, slots=True)
+class PromptFields:
+    """A prompt, or a reference to one: it has an id, a text, or both."""
+
+    prompt_set: str
+    prompt_id: str
+    turns: tuple[str, ...]
+    category: str = ""
+    reference: tuple[str, ...] = ()
+
+    @property
+    def trimmed(self) -> tuple[str, ...]:
+        """The text as it is compared: no outer space, one kind of line end."""
+        return tuple(turn.strip().replace("\r\n", "\n") for turn in self.turns)
+
+
+@dataclass(frozen=True, slots=True)
+class PromptRecord:
+    row: int
+    prompt: PromptFields
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerRecord:
+    row: int
+    prompt: PromptFields
+    model: str
+    turns: tuple[str, ...]
+    sample: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class VoteRecord:
+    row: int
+    digest: str  # of the whole row, columns that are not read included
+    model_a: str
+    model_b: str
+    outcome: Outcome
+    prompt: PromptFields | None = None
+    voter: str = ""
+    time: datetime | None = None
+    vote_id: str = ""
+    answer_a: tuple[str, ...] | None = None
+    answer_b: tuple[str, ...] | None = None
+    source: str = ""
+    source_kind: SourceKind | None = None
+    excluded: bool = False
+    blind: bool = True
+    weight: float = 1.0
+    share_a: float | None = None
+
+
+Record = PromptRecord | AnswerRecord | VoteRecord
+
+
+def split_source(label: str) -> tuple[SourceKind, str]:
+    """ "judge:gpt-4" names a judge's source; a label with no kind in front names people's."""
+    kind, colon, name = label.partition(":")
+    if colon and name.strip() and kind in tuple(SourceKind):
+        return SourceKind(kind), name.strip()
+    return SourceKind.PEOPLE, label.strip()

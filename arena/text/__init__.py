@@ -1,0 +1,1 @@
+"""What answers say and how they are shown. No Django."""

@@ -1,0 +1,58 @@
+"""Spotting an answer that says who wrote it.
+
+A name counts only where the writer applies it to itself, so "Claude Monet", "palm oil" and an
+essay on GPT-4 pass.
+"""
+
+import re
+from functools import lru_cache
+
+_FAMILIES = (
+    "Alpaca|Bard|ChatGLM|ChatGPT|Claude|Command R|Copilot|DeepSeek|Dolly|Falcon|Gemini|Gemma|GLM"
+    "|GPT|Granite|Grok|Guanaco|Kimi|Koala|Llama|Mistral|Mixtral|MPT|OLMo|Open ?Assistant|PaLM|Phi"
+    "|Qwen|SmolLM|StableLM|Vicuna|WizardLM|Zephyr"
+)
+_MAKERS = (
+    "AI21|Ai2|Alibaba|Allen Institute|Amazon|Anthropic|Baidu|Cohere|Databricks|DeepMind|DeepSeek"
+    "|EleutherAI|Google|Hugging ?Face|IBM|LAION|Large Model Systems|LMSYS|Meta|Microsoft|Mistral"
+    "|Moonshot|MosaicML|NVIDIA|OpenAI|Stability|Stanford|Technology Innovation Institute|xAI|Zhipu"
+)
+_I_AM = r"\b(?:I\s+am|I['’]m)"
+_MACHINE = r"\b(?:AI|A\.I\.|artificial intelligence|assistant|chatbot|model|LLM)\b"
+_MADE_BY = (
+    r"(?:(?:built|created|designed|developed|made|trained|fine-tuned)\s+(?:by|at)|from)\s+"
+    rf"(?:[\w-]+\s+){{0,4}}?(?:{_MAKERS})\b"
+)
+_SAME_CLAUSE = r"[^.!?\n]{0,60}?"
+_NAMES_MAKER = re.compile(
+    rf"(?:{_I_AM}|\bas\s+an?\b){_SAME_CLAUSE}{_MACHINE},?\s+(?:(?:that|which)\s+was\s+)?{_MADE_BY}"
+    rf"|(?:{_I_AM}|\bI\s+was)\s+(?!from){_MADE_BY}"
+    rf"|\bmy\s+(?:creators?|developers?|makers?),?\s+(?:at\s+|is\s+|are\s+)?(?:{_MAKERS})\b"
+    rf"|{_I_AM}\s+(?:{_MAKERS})['’]s\s{_SAME_CLAUSE}{_MACHINE}",
+    re.IGNORECASE,
+)
+
+
+def names_its_author(text: str, model_name: str) -> bool:
+    """Whether the text gives a model's name or maker as its own, truly or not."""
+    plain = text.replace("*", "")
+    return bool(_NAMES_MAKER.search(plain) or _names_model(model_name).search(plain))
+
+
+@lru_cache(maxsize=1024)
+def _names_model(model_name: str) -> re.Pattern[str]:
+    bare = model_name.rpartition("/")[2]
+    family = re.match(r"[A-Za-z]{3,}", bare)
+    # An arena's own names may be plain words ("new", "base"), so they need their capital.
+    own = [bare] if len(bare) > 2 and not (bare.isalpha() and bare.islower()) else []
+    own += [family[0][0].upper() + family[0][1:]] if family else []
+    names = "|".join([f"(?i:{_FAMILIES})", *map(re.escape, own)])
+    lead = (
+        rf"(?i:{_I_AM}(?:\s+called|\s+based\s+on(?:\s+the)?)?|\bmy\s+name\s+is|\bcall\s+me"
+        rf"|{_I_AM}{_SAME_CLAUSE}{_MACHINE},?\s+(?:called|named|known\s+as))"
+    )
+    # A surname makes it a person, as in "I am Claude Monet"; a size or tier does not.
+    surname = r" (?!Opus|Sonnet|Haiku|Instant|Pro\b|Flash|Large|Small|Turbo|Chat)[A-Z][a-z]"
+    return re.compile(
+        rf"{lead}\s+[\"“']?(?:{names})(?![A-Za-z])(?!{surname})|\bAs\s+(?:{names}),\s+(?:I|an?)\b"
+    )

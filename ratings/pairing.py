@@ -1,0 +1,100 @@
+"""Which two answers to show a voter next."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ratings.arrays import Floats, Ints
+
+# An answer as a voter would recognise it: its prompt, and a hash of its text.
+Wording = tuple[int, int]
+
+
+class Entry(NamedTuple):
+    answer: int
+    model: int
+    prompt: int
+    text: int
+
+    @property
+    def wording(self) -> Wording:
+        return self.prompt, self.text
+
+
+@dataclass
+class History:
+    """What one voter has been through."""
+
+    barred: set[Wording] = field(default_factory=set)
+    met: set[frozenset[int]] = field(default_factory=set)  # pairs of answers
+    prompts: set[int] = field(default_factory=set)
+
+
+class Pool:
+    """The answers that may be shown, sorted by model and prompt for quick look-up."""
+
+    def __init__(self, entries: Collection[tuple[int, int, int, int]]) -> None:
+        table = np.array(entries, dtype=np.int64).reshape(-1, len(Entry._fields))
+        self._table = table[np.lexsort((table[:, 2], table[:, 1]))]
+        models, model_index, sizes = np.unique(
+            self._table[:, 1], return_inverse=True, return_counts=True
+        )
+        self._place = {model: place for place, model in enumerate(models.tolist())}
+        self._starts = np.concatenate([[0], np.cumsum(sizes)])
+        self._prompts: list[Ints] = np.split(self._table[:, 2].copy(), self._starts[1:-1])
+        prompts, prompt_index = np.unique(self._table[:, 2], return_inverse=True)
+        answered = csr_array(
+            (np.ones(len(table)), (model_index, prompt_index)), shape=(len(models), len(prompts))
+        )
+        self._left, self._right = np.nonzero(np.triu((answered @ answered.T).toarray(), 1))
+
+    @property
+    def has_pairs(self) -> bool:
+        return bool(len(self._left))
+
+    def weights(self, pair_votes: Mapping[tuple[int, int], int]) -> Floats:
+        """A weight for each pair of models with a prompt in common: the fewer votes the pair
+        has, and the fewer each of the two has, the higher."""
+        pairs, models = np.zeros((len(self._place),) * 2), np.zeros(len(self._place))
+        for pair, count in pair_votes.items():
+            places = [self._place[model] for model in pair if model in self._place]
+            models[places] += count
+            if len(places) == 2:
+                pairs[min(places), max(places)] += count
+        need = 1 / np.sqrt(1 + models)
+        left, right = self._left, self._right
+        return np.asarray((need[left] + need[right]) / (1 + pairs[left, right]))
+
+    def draw(
+        self, weights: Floats, history: History, rng: np.random.Generator
+    ) -> tuple[Entry, Entry] | None:
+        """Two answers to one prompt, on random sides; None if the history allows none."""
+        # Sorting by this key puts each pair first in proportion to its weight.
+        for pair in np.argsort(rng.exponential(size=len(weights)) / weights):
+            for one, other in self._meetings(self._left[pair], self._right[pair], history, rng):
+                if (
+                    one.wording not in history.barred
+                    and other.wording not in history.barred
+                    and frozenset((one.answer, other.answer)) not in history.met
+                ):
+                    return (one, other) if rng.random() < 0.5 else (other, one)
+        return None
+
+    def _meetings(
+        self, left: int, right: int, history: History, rng: np.random.Generator
+    ) -> Iterator[tuple[Entry, Entry]]:
+        """Every way two models can meet, in random order, on prompts new to the voter first."""
+        shared = rng.permutation(np.intersect1d(self._prompts[left], self._prompts[right]))
+        familiar = np.isin(shared, list(history.prompts))
+        for prompt in shared[np.argsort(familiar, kind="stable")]:
+            yield from product(self._samples(left, prompt, rng), self._samples(right, prompt, rng))
+
+    def _samples(self, place: int, prompt: int, rng: np.random.Generator) -> Iterable[Entry]:
+        low, high = self._starts[place] + np.searchsorted(self._prompts[place], [prompt, prompt + 1])
+        rows = self._table[low:high].tolist()
+        rng.shuffle(rows)
+        return map(Entry._make, rows)

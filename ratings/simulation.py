@@ -1,0 +1,68 @@
+"""Simulated votes from known strengths."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from ratings.arrays import Floats, Ints
+from ratings.likelihood import Games, fit
+from ratings.outcomes import Outcome
+from ratings.results import BASE_RATING, POINTS_PER_LOGIT
+
+MAX_TIE_RATE = 0.5
+
+
+@dataclass(frozen=True)
+class SimulatedVotes:
+    a: Ints
+    b: Ints
+    winner: list[Outcome]
+    prompt: Ints
+    voter: Ints
+
+
+@dataclass(frozen=True)
+class World:
+    """Models of evenly spaced strength. Each also does better or worse on each prompt, and is
+    liked more or less by each voter, by a normal amount whose deviation is given in logits."""
+
+    models: int = 10
+    prompts: int = 200
+    voters: int = 50
+    spread: float = 400  # points from the weakest model to the strongest
+    tie_rate: float = 0.2  # between equal answers; lower as they differ
+    prompt_effect: float = 0.4
+    voter_effect: float = 0.2
+
+    def strengths(self) -> Floats:
+        return np.linspace(0.5, -0.5, self.models) * self.spread / POINTS_PER_LOGIT
+
+    def true_ratings(self) -> Floats:
+        """What endless votes over endless prompts and voters would show. The effects blur
+        outcomes, so these lie a little closer together than the strengths."""
+        a, b = np.triu_indices(self.models, 1)
+        nodes, weights = np.polynomial.hermite_e.hermegauss(41)
+        blur = np.sqrt(2 * (self.prompt_effect**2 + self.voter_effect**2))
+        strengths = self.strengths()
+        share = expit((strengths[a] - strengths[b])[:, None] + blur * nodes) @ weights / weights.sum()
+        endless = Games(self.models, a, b, share, np.full(len(a), 1e6), np.empty((len(a), 0)))
+        logits = fit(endless)
+        return BASE_RATING + POINTS_PER_LOGIT * (logits - logits.mean())
+
+    def votes(self, count: int, seed: int) -> SimulatedVotes:
+        rng = np.random.default_rng(seed)
+        on_prompt = self.strengths() + rng.normal(0, self.prompt_effect, (self.prompts, self.models))
+        for_voter = rng.normal(0, self.voter_effect, (self.voters, self.models))
+        a = rng.integers(self.models, size=count)
+        b = (a + rng.integers(1, self.models, size=count)) % self.models
+        prompt, voter = rng.integers(self.prompts, size=count), rng.integers(self.voters, size=count)
+        share = expit(
+            on_prompt[prompt, a] - on_prompt[prompt, b] + for_voter[voter, a] - for_voter[voter, b]
+        )
+        # Ties take equally from both sides, so side A's expected share stays as it is.
+        tie = self.tie_rate * 4 * share * (1 - share)
+        draw = rng.random(count)
+        choice = (draw > share - tie / 2).astype(int) + (draw > share + tie / 2)
+        choices = (Outcome.A, Outcome.TIE, Outcome.B)
+        return SimulatedVotes(a, b, [choices[index] for index in choice.tolist()], prompt, voter)
