@@ -58,7 +58,9 @@ class Games:
         wins = self.wins()
         played = wins + wins.T
         a, b = np.nonzero(np.triu(played))
-        return Games(self.models, a, b, wins[a, b] / played[a, b], played[a, b], np.empty((len(a), 0)))
+        return Games(
+            self.models, a, b, wins[a, b] / played[a, b], played[a, b], np.empty((len(a), 0))
+        )
 
     def with_ties(self, ties: Floats) -> "Games":
         """Add ties[i, j] tied games for each pair i < j."""

@@ -94,7 +94,9 @@ class Pool:
             yield from product(self._samples(left, prompt, rng), self._samples(right, prompt, rng))
 
     def _samples(self, place: int, prompt: int, rng: np.random.Generator) -> Iterable[Entry]:
-        low, high = self._starts[place] + np.searchsorted(self._prompts[place], [prompt, prompt + 1])
+        low, high = self._starts[place] + np.searchsorted(
+            self._prompts[place], [prompt, prompt + 1]
+        )
         rows = self._table[low:high].tolist()
         rng.shuffle(rows)
         return map(Entry._make, rows)

@@ -30,7 +30,7 @@ class World:
     models: int = 10
     prompts: int = 200
     voters: int = 50
-    spread: float = 400  # points from the weakest model to the strongest
+    spread: float = 400.0  # points from the weakest model to the strongest
     tie_rate: float = 0.2  # between equal answers; lower as they differ
     prompt_effect: float = 0.4
     voter_effect: float = 0.2
@@ -45,18 +45,25 @@ class World:
         nodes, weights = np.polynomial.hermite_e.hermegauss(41)
         blur = np.sqrt(2 * (self.prompt_effect**2 + self.voter_effect**2))
         strengths = self.strengths()
-        share = expit((strengths[a] - strengths[b])[:, None] + blur * nodes) @ weights / weights.sum()
+        share = (
+            expit((strengths[a] - strengths[b])[:, None] + blur * nodes) @ weights / weights.sum()
+        )
         endless = Games(self.models, a, b, share, np.full(len(a), 1e6), np.empty((len(a), 0)))
         logits = fit(endless)
         return BASE_RATING + POINTS_PER_LOGIT * (logits - logits.mean())
 
     def votes(self, count: int, seed: int) -> SimulatedVotes:
         rng = np.random.default_rng(seed)
-        on_prompt = self.strengths() + rng.normal(0, self.prompt_effect, (self.prompts, self.models))
+        on_prompt = self.strengths() + rng.normal(
+            0, self.prompt_effect, (self.prompts, self.models)
+        )
         for_voter = rng.normal(0, self.voter_effect, (self.voters, self.models))
         a = rng.integers(self.models, size=count)
         b = (a + rng.integers(1, self.models, size=count)) % self.models
-        prompt, voter = rng.integers(self.prompts, size=count), rng.integers(self.voters, size=count)
+        prompt, voter = (
+            rng.integers(self.prompts, size=count),
+            rng.integers(self.voters, size=count),
+        )
         share = expit(
             on_prompt[prompt, a] - on_prompt[prompt, b] + for_voter[voter, a] - for_voter[voter, b]
         )

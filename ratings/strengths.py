@@ -61,7 +61,9 @@ def rate_strengths(
     games = Games.of(votes).pooled()
     parameters, wins, models = fit(games), games.wins(), games.models
     group = find_groups(wins)
-    reference = _reference(group, games.size, None if anchor is None else votes.models.index(anchor))
+    reference = _reference(
+        group, games.size, None if anchor is None else votes.models.index(anchor)
+    )
     points = POINTS_PER_LOGIT * reference @ parameters
 
     sizes = {name: count_clusters(cluster) for name, cluster in votes.clusters.items()}

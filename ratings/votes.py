@@ -112,7 +112,9 @@ def _number_models(model_a: Column, model_b: Column) -> tuple[list[Any], Ints, I
         raise InvalidVotes(f"model_{'ab'[side]}[{position}] is {names[missing[0]]!r}, not a name.")
     a, b = codes[0::2].copy(), codes[1::2].copy()
     if len(same := np.flatnonzero(a == b)):
-        raise InvalidVotes(f"The vote at position {same[0]} has {models[a[same[0]]]!r} on both sides.")
+        raise InvalidVotes(
+            f"The vote at position {same[0]} has {models[a[same[0]]]!r} on both sides."
+        )
     return models, a, b
 
 

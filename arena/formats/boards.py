@@ -60,8 +60,19 @@ def _write_table(board: Board, file: TextIO) -> None:
     groups = sorted({standing.group for standing in board.standings})
     for group in groups:
         table = Table(box=None, pad_edge=False)
-        for title in ("Rank", "Range", "Model", "Rating", "95% interval", "Elo", "95% interval", "Votes"):
-            table.add_column(title, justify="left" if title == "Model" else "right", overflow="fold")
+        for title in (
+            "Rank",
+            "Range",
+            "Model",
+            "Rating",
+            "95% interval",
+            "Elo",
+            "95% interval",
+            "Votes",
+        ):
+            table.add_column(
+                title, justify="left" if title == "Model" else "right", overflow="fold"
+            )
         for one in (standing for standing in board.standings if standing.group == group):
             name = "".join(char if char.isprintable() else " " for char in one.model)
             table.add_row(

@@ -38,9 +38,7 @@ def read_delimited(file: TextIO, known_columns: Collection[str]) -> Iterator[Row
         ) from None
 
 
-def write_delimited(
-    file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]
-) -> None:
+def write_delimited(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV in which no text can run as a formula; reading it gives the same text back."""
     writer = csv.writer(file)
     writer.writerow(columns)

@@ -9,7 +9,9 @@ def read_question(row: Row) -> list[PromptRecord]:
     if not any(map(str.strip, turns)):
         raise row.error("turns is empty. Fill it in or remove the row.")
     prompt_set, prompt_id = row.name("prompt_set"), row.required_name("question_id")
-    prompt = PromptFields(prompt_set, prompt_id, turns, row.name("category"), row.turns("reference"))
+    prompt = PromptFields(
+        prompt_set, prompt_id, turns, row.name("category"), row.turns("reference")
+    )
     return [PromptRecord(row.number, prompt)]
 
 

@@ -10,7 +10,15 @@ from arena.formats.records import (
 from arena.formats.row import Row, quoted
 from ratings.outcomes import Outcome, parse_outcome
 
-PROMPT_COLUMNS = ("prompt_set", "prompt_id", "prompt", "prompt_turns", "category", "reference")
+PROMPT_COLUMNS = (
+    "prompt_set",
+    "prompt_id",
+    "prompt",
+    "prompt_turns",
+    "category",
+    "reference",
+    "reference_turns",
+)
 ANSWER_COLUMNS = ("model", *PROMPT_COLUMNS, "sample", "answer", "answer_turns")
 VOTE_COLUMNS = (
     *("model_a", "model_b", "winner"),
@@ -35,7 +43,7 @@ def read_answer(row: Row) -> list[AnswerRecord]:
         raise row.error("the answer has neither a prompt nor a prompt_id. Fill in one of them.")
     if not row.has("answer") and not row.has("answer_turns"):
         raise row.error("the answer is missing. Add it or remove the row.")
-    turns = row.turns("answer_turns") or (row.text("answer"),)
+    turns = _turns_or_text(row, "answer") or ("",)
     return [AnswerRecord(row.number, prompt, row.required_name("model"), turns, _sample(row))]
 
 
@@ -58,8 +66,8 @@ def read_vote(row: Row) -> list[VoteRecord]:
         voter=row.name("voter"),
         time=row.time("time"),
         vote_id=row.name("vote_id"),
-        answer_a=_answer(row, "answer_a"),
-        answer_b=_answer(row, "answer_b"),
+        answer_a=_turns_or_text(row, "answer_a"),
+        answer_b=_turns_or_text(row, "answer_b"),
         source=row.name("source"),
         source_kind=_source_kind(row),
         excluded=row.flag("excluded", False),
@@ -71,16 +79,18 @@ def read_vote(row: Row) -> list[VoteRecord]:
 
 
 def prompt_fields(row: Row) -> PromptFields | None:
-    turns = row.turns("prompt_turns") or (row.text("prompt"),)
+    turns = _turns_or_text(row, "prompt")
     prompt_id, has_text = row.name("prompt_id"), any(map(str.strip, turns))
     if not prompt_id and not has_text:
         return None
-    if isinstance(row.raw("reference"), list):
-        reference = row.turns("reference")
-    else:
-        reference = (text,) if (text := row.text("reference")) else ()
+    listed = isinstance(row.raw("reference"), list)
+    reference = row.turns("reference") if listed else _turns_or_text(row, "reference")
     return PromptFields(
-        row.name("prompt_set"), prompt_id, turns if has_text else (), row.name("category"), reference
+        row.name("prompt_set"),
+        prompt_id,
+        turns if has_text else (),
+        row.name("category"),
+        reference,
     )
 
 
@@ -100,8 +110,8 @@ def _outcome(row: Row, model_a: str, model_b: str) -> Outcome:
     )
 
 
-def _answer(row: Row, field: str) -> tuple[str, ...] | None:
-    return row.turns(f"{field}_turns") or ((text,) if (text := row.text(field)) else None)
+def _turns_or_text(row: Row, field: str) -> tuple[str, ...]:
+    return row.turns(f"{field}_turns") or ((text,) if (text := row.text(field)) else ())
 
 
 def _sample(row: Row) -> int | None:

@@ -71,7 +71,10 @@ def _prompts(votes: list[VoteRecord]) -> list[object]:
     prompts = [vote.prompt for vote in votes]
     ids = {one.trimmed: (one.prompt_set, one.prompt_id) for one in prompts if one and one.prompt_id}
     return [
-        one and ((one.prompt_set, one.prompt_id) if one.prompt_id else ids.get(one.trimmed, one.trimmed))
+        one
+        and (
+            (one.prompt_set, one.prompt_id) if one.prompt_id else ids.get(one.trimmed, one.trimmed)
+        )
         for one in prompts
     ]
 
@@ -80,8 +83,8 @@ def _style(file: DataFile, votes: list[VoteRecord]) -> tuple[Floats, list[str]]:
     if not any(vote.answer_a or vote.answer_b for vote in votes):
         raise BadFile(file.name, "--style needs the answers, in answer_a and answer_b columns.")
 
-    def measured(turns: tuple[str, ...] | None) -> list[int]:
-        return measure_style("\n".join(map(final_answer, turns or ())))
+    def measured(turns: tuple[str, ...]) -> list[int]:
+        return measure_style("\n".join(map(final_answer, turns)))
 
     features, kept = contrasts(
         [measured(vote.answer_a) for vote in votes], [measured(vote.answer_b) for vote in votes]

@@ -107,7 +107,9 @@ class DataFile:
             is_json = looks_like_json(file.read(4096))
             file.seek(0)
             mapped = map(column_key, self.options.columns.values())
-            yield from read_json(file) if is_json else read_delimited(file, {*_KNOWN_COLUMNS, *mapped})
+            yield from (
+                read_json(file) if is_json else read_delimited(file, {*_KNOWN_COLUMNS, *mapped})
+            )
 
     def _with_options(self, row: Row) -> Row:
         options = self.options

@@ -71,8 +71,8 @@ class VoteRecord:
     voter: str = ""
     time: datetime | None = None
     vote_id: str = ""
-    answer_a: tuple[str, ...] | None = None
-    answer_b: tuple[str, ...] | None = None
+    answer_a: tuple[str, ...] = ()
+    answer_b: tuple[str, ...] = ()
     source: str = ""
     source_kind: SourceKind | None = None
     excluded: bool = False

@@ -19,7 +19,9 @@ _DISPLAYED = [re.compile(form, re.DOTALL) for form in (rf"\$\${_BODY}\$\$", rf"\
 _IN_LINE = [
     re.compile(rf"\\\({_BODY}\\\)", re.DOTALL),
     # Pandoc's rule, and no word may touch either mark: "$5 or $10" and "$HOME/$USER" are text.
-    re.compile(rf"(?<![A-Za-z0-9$])\$(?!\s)([^$`\n]{{1,{MAX_LENGTH}}})(?<![\s\\])\$(?![A-Za-z0-9{{(])"),
+    re.compile(
+        rf"(?<![A-Za-z0-9$])\$(?!\s)([^$`\n]{{1,{MAX_LENGTH}}})(?<![\s\\])\$(?![A-Za-z0-9{{(])"
+    ),
 ]
 _PRODUCT = re.compile(r"(?<=[A-Za-z0-9)])(?:\*(?=[A-Za-z0-9(])|\*\*(?=[0-9]))")
 _MAX_BLOCK_LINES = 60
@@ -77,7 +79,9 @@ def _fill(token: Token, found: re.Match[str], displayed: bool) -> None:
 def _render(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
     token = tokens[index]
     try:
-        tree = convert_to_element(token.content.replace("{aligned}", "{align*}"), display=token.info)
+        tree = convert_to_element(
+            token.content.replace("{aligned}", "{align*}"), display=token.info
+        )
     except Exception:  # the converter raises many kinds of error on broken TeX
         return f"<code>{html.escape(token.markup)}</code>"
     # Its own serialiser would pass markup in \text{} through; ElementTree's escapes it.

@@ -1,0 +1,54 @@
+import re
+import uuid
+
+from django.db import IntegrityError, transaction
+
+from arena.actions.boards import request_refit
+from arena.errors import Conflict, UserError
+from arena.formats.records import SourceKind
+from arena.models import Arena, Board, Membership, Role, Source, User
+from arena.models.arenas import MAX_SLUG_LENGTH
+from arena.models.votes import SITE_SOURCE
+
+
+def create_arena(slug: str, name: str = "", owner: User | None = None, **fields: object) -> Arena:
+    if not re.fullmatch(rf"[A-Za-z0-9_-]{{1,{MAX_SLUG_LENGTH}}}", slug):
+        raise UserError(
+            f"{slug!r} cannot be an arena's address. Use up to {MAX_SLUG_LENGTH} letters, digits, "
+            "hyphens and underscores, such as my-arena."
+        )
+    try:
+        with transaction.atomic():
+            arena = Arena.objects.create(slug=slug, name=name or slug, **fields)
+            Board.objects.create(arena=arena)
+            Source.objects.create(arena=arena, kind=SourceKind.PEOPLE, name=SITE_SOURCE)
+            if owner:
+                Membership.objects.create(arena=arena, user=owner, role=Role.OWNER)
+    except IntegrityError:
+        raise Conflict(f"There is already an arena at {slug!r}. Choose another address.") from None
+    return arena
+
+
+@transaction.atomic
+def update_arena(arena: Arena, **settings: object) -> None:
+    Arena.objects.filter(pk=arena.pk).update(**settings)
+    contents_changed(arena)
+
+
+def contents_changed(arena: Arena) -> None:
+    """Renew the cached answers and refit. Open leaderboards then check their access again too."""
+    Arena.objects.filter(pk=arena.pk).update(revision=uuid.uuid4())
+    arena.refresh_from_db()
+    request_refit(arena.boards.all())
+
+
+def lock_arena(arena: Arena) -> None:
+    """Take turns with other changes to the arena's set-up, without holding up votes."""
+    Arena.objects.select_for_update(no_key=True).filter(pk=arena.pk).first()
+
+
+def delete_if_unused(arena: Arena) -> None:
+    """Take back an arena that was made for a load that then added nothing."""
+    with transaction.atomic():
+        if not arena.loads.exists() and not any(job.is_active for job in arena.jobs.all()):
+            arena.delete()

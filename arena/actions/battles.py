@@ -1,0 +1,140 @@
+"""Dealing battles and taking votes."""
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from arena.actions.boards import boards_showing, request_refit
+from arena.actions.limits import spend_allowance
+from arena.errors import Conflict
+from arena.formats.records import SourceKind
+from arena.models import Answer, Arena, Battle, Vote, Voter
+from arena.models.secrets import new_secret, secret_digest
+from arena.models.votes import SITE_SOURCE
+from arena.queries import battles as queries
+from arena.queries.arenas import Caller
+from ratings.arrays import Floats
+from ratings.outcomes import Outcome
+from ratings.pairing import History, Pool
+
+# Room for skips, reloads and the battle that the page fetches ahead.
+BATTLES_PER_VOTE = 3
+
+
+def voter_for(arena: Arena, caller: Caller, cookie: str, address: str) -> Voter:
+    """The voter who asks for a battle, new if need be."""
+    limit = BATTLES_PER_VOTE * settings.ARENA_VOTES_PER_MINUTE
+    spend_allowance("battles", limit, f"address {address}")
+    voter = queries.find_voter(arena, caller, cookie)
+    if caller.user is None:
+        return (
+            voter
+            or Voter.objects.get_or_create(arena=arena, cookie_digest=secret_digest(cookie))[0]
+        )
+    if voter and voter.user_id == caller.user.pk:
+        return voter
+    # Signing in keeps what the voter has seen so far, unless the browser's voter is someone else.
+    if voter and Voter.objects.filter(pk=voter.pk, user=None).update(user=caller.user):
+        return voter
+    defaults = {} if voter else {"cookie_digest": secret_digest(cookie)}
+    return Voter.objects.get_or_create(arena=arena, user=caller.user, defaults=defaults)[0]
+
+
+def next_battle(
+    arena: Arena, voter: Voter, resume: bool = False, showing: str = ""
+) -> Battle | None:
+    """A new battle, or one that the voter left open: first if they resume, else as a last resort.
+
+    `showing` is the token of the battle on their screen, which is never given again.
+    """
+    pools = queries.weighted_pools(arena)
+    with transaction.atomic():
+        # Two tabs take turns here, so they are never dealt the same answer.
+        Voter.objects.select_for_update(no_key=True).get(pk=voter.pk)
+        past = queries.past_battles(voter)
+        history = queries.history_of(past, arena.reveal_names)
+        if resume and (battle := _left_open(past, showing)):
+            return battle
+        return _deal(arena, voter, pools, history) or _left_open(past, showing)
+
+
+def _deal(
+    arena: Arena, voter: Voter, pools: list[tuple[Pool, Floats]], history: History
+) -> Battle | None:
+    rng = np.random.default_rng()
+    for pool, weights in pools:
+        if sides := pool.draw(weights, history, rng):
+            answers = Answer.objects.select_related("prompt").in_bulk([one.answer for one in sides])
+            a, b = (answers[one.answer] for one in sides)
+            turns = min(len(a.prompt.turns), len(a.turns), len(b.turns))
+            return Battle.objects.create(
+                arena=arena, voter=voter, prompt=a.prompt, answer_a=a, answer_b=b, turns=turns
+            )
+    return None
+
+
+def _left_open(past: list[queries.PastBattle], showing: str) -> Battle | None:
+    learnt = queries.learnt_wordings(past)
+    for one in past:
+        if one.state == Battle.State.OPEN and one.token != showing and not one.wordings & learnt:
+            battle = queries.battles_in_full().get(token=one.token)
+            a, b = battle.answer_a.contestant.canonical, battle.answer_b.contestant.canonical
+            if a != b and not a.is_retired and not b.is_retired:
+                return battle
+    return None
+
+
+def cast_vote(battle: Battle, choice: Outcome, address: str, seconds: float | None = None) -> Vote:
+    """Record the one vote on a battle. The same choice again returns the same vote."""
+    if battle.state == Battle.State.OPEN:
+        limit = settings.ARENA_VOTES_PER_MINUTE
+        spend_allowance("votes", limit, f"voter {battle.voter_id}", f"address {address}")
+    with transaction.atomic():
+        Voter.objects.select_for_update(no_key=True).get(pk=battle.voter_id)
+        knew_an_author = queries.has_learnt_an_author(battle)
+        if _close(battle, Battle.State.VOTED, seconds, reveal=battle.arena.reveal_names):
+            return _record(battle, choice, knew_an_author)
+    vote = Vote.objects.filter(battle=battle).first()
+    if vote is None:
+        raise Conflict("This battle was skipped, so it takes no vote.")
+    if vote.outcome != choice:
+        raise Conflict("This battle already has a different vote, which stands.")
+    return vote
+
+
+def skip_battle(battle: Battle, seconds: float | None = None) -> None:
+    _close(battle, Battle.State.SKIPPED, seconds, reveal=False)
+    if battle.state == Battle.State.VOTED:
+        raise Conflict("This battle already has a vote, which stands.")
+
+
+def _close(battle: Battle, state: Battle.State, seconds: float | None, reveal: bool) -> bool:
+    # Of two simultaneous clicks, only one still finds the battle open.
+    closed = Battle.objects.filter(pk=battle.pk, state=Battle.State.OPEN).update(
+        state=state, closed_at=timezone.now(), seconds_on_screen=seconds, names_revealed=reveal
+    )
+    battle.refresh_from_db(fields=["state", "closed_at", "names_revealed"])
+    return bool(closed)
+
+
+def _record(battle: Battle, choice: Outcome, knew_an_author: bool) -> Vote:
+    a, b = battle.answer_a, battle.answer_b
+    source = battle.arena.sources.get(kind=SourceKind.PEOPLE, name=SITE_SOURCE)
+    vote = Vote.objects.create(
+        arena=battle.arena,
+        source=source,
+        key=new_secret(),
+        contestant_a_id=a.contestant_id,
+        contestant_b_id=b.contestant_id,
+        outcome=choice,
+        prompt_id=battle.prompt_id,
+        voter_id=battle.voter_id,
+        answer_a=a,
+        answer_b=b,
+        battle=battle,
+        is_blind=not (knew_an_author or a.names_author or b.names_author),
+        time=battle.closed_at,
+    )
+    request_refit(boards_showing(source))
+    return vote

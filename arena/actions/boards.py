@@ -1,0 +1,100 @@
+"""Keeping boards up to date."""
+
+import time
+from collections import Counter
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from arena.actions.events import enqueue, send_board_changed
+from arena.formats.boards import left_out_warnings
+from arena.models import Board, Snapshot, Source, Standing
+from arena.queries.boards import arena_warnings, boards, stale_boards
+from arena.queries.votes import Selection, select_votes
+from ratings.board import make_board
+
+# A refit waits this long after the first vote, so that a burst makes one refit.
+BURST = timedelta(seconds=0.4)
+
+
+def request_refit(affected: QuerySet[Board]) -> None:
+    """Call this inside the transaction that changes what the boards show."""
+    affected.update(wanted=F("wanted") + 1)
+    if asleep := list(affected.filter(woken_at=None).values_list("pk", flat=True)):
+        Board.objects.filter(pk__in=asleep).update(woken_at=timezone.now())
+        for pk in asleep:
+            enqueue("arena.refit", pk)
+
+
+def boards_showing(source: Source) -> QuerySet[Board]:
+    return Board.objects.filter(Q(source=None) | Q(source=source), arena=source.arena_id)
+
+
+def open_board(source: Source) -> Board:
+    """Give a source a board of its own, which is kept up to date from then on."""
+    return Board.objects.get_or_create(arena_id=source.arena_id, source=source)[0]
+
+
+def refit_if_stale(board_id: int) -> None:
+    """What a worker does on a wake-up. A wake-up too many does nothing."""
+    waiting = list(stale_boards().filter(pk=board_id).values_list("woken_at", flat=True))
+    if waiting:
+        if woken_at := waiting[0]:
+            remaining = min(woken_at + BURST - timezone.now(), BURST)
+            time.sleep(max(remaining.total_seconds(), 0))
+        refit(board_id)
+    announce(board_id)
+
+
+def refit(board_id: int) -> Snapshot:
+    # From here on, a new vote sends a new wake-up.
+    Board.objects.filter(pk=board_id).update(woken_at=None)
+    board = boards().get(pk=board_id)
+    selection = select_votes(board)
+    warnings = [*arena_warnings(board.arena), *left_out_warnings(**selection.left_out)]
+    anchor = board.arena.anchor.canonical.name if board.arena.anchor else None
+    if anchor and anchor not in selection.votes.models:
+        warnings.append(f"The anchor, {anchor}, has no votes here, so the average is 1000.")
+        anchor = None
+    results = make_board(selection.votes, anchor=anchor)
+    pair_votes = _pair_votes(selection)
+
+    with transaction.atomic():
+        snapshot = Snapshot.objects.create(
+            board=board,
+            votes=results.votes,
+            method=results.method,
+            warnings=warnings + results.warnings,
+        )
+        Standing.objects.bulk_create(
+            Standing(snapshot=snapshot, contestant=selection.contestants[one.model], **asdict(one))
+            for one in results.standings
+        )
+        # A slower refit of older votes must not replace a newer one.
+        Board.objects.filter(pk=board_id, fitted__lte=board.wanted).update(
+            latest=snapshot, fitted=board.wanted, pair_votes=pair_votes, is_announced=False
+        )
+    return snapshot
+
+
+def announce(board_id: int) -> None:
+    untold = Board.objects.filter(pk=board_id, is_announced=False)
+    for latest in untold.values_list("latest", flat=True):
+        send_board_changed(board_id)
+        untold.filter(latest=latest).update(is_announced=True)
+
+
+def wake_boards() -> None:
+    """Catch lost wake-ups, and snapshots that a command wrote in another process."""
+    overdue = stale_boards().exclude(woken_at__gt=timezone.now() - 2 * BURST)
+    for pk in (overdue | Board.objects.filter(is_announced=False)).values_list("pk", flat=True):
+        enqueue("arena.refit", pk)
+
+
+def _pair_votes(selection: Selection) -> list[list[int]]:
+    ids = [selection.contestants[name].pk for name in selection.votes.models]
+    pairs = Counter(zip(selection.votes.a.tolist(), selection.votes.b.tolist(), strict=True))
+    return [[ids[a], ids[b], count] for (a, b), count in pairs.items()]

@@ -1,0 +1,42 @@
+from django.db import transaction
+from django.db.models import Q
+
+from arena.actions.arenas import contents_changed, lock_arena
+from arena.errors import Conflict, UserError
+from arena.models import Contestant
+
+
+@transaction.atomic
+def update_contestant(
+    contestant: Contestant,
+    name: str | None = None,
+    description: str | None = None,
+    is_retired: bool | None = None,
+) -> None:
+    """Rename, describe or retire. A retired model gets no new battles and keeps its votes."""
+    lock_arena(contestant.arena)
+    others = contestant.arena.contestants.exclude(pk=contestant.pk)
+    if name is not None and (other := others.filter(Q(name=name) | Q(loaded_name=name)).first()):
+        held = "is called" if other.name == name else f"({other.name}) was loaded as"
+        raise Conflict(f"Another model {held} “{name}”. If they are the same model, merge them.")
+    changes = {"name": name, "description": description, "is_retired": is_retired}
+    Contestant.objects.filter(pk=contestant.pk).update(
+        **{field: value for field, value in changes.items() if value is not None}
+    )
+    contestant.refresh_from_db()
+    contents_changed(contestant.arena)
+
+
+@transaction.atomic
+def merge_contestant(contestant: Contestant, into: Contestant | None) -> None:
+    """Count one model's answers and votes as another's; with None, as its own again."""
+    lock_arena(contestant.arena)
+    if into is not None:
+        into.refresh_from_db()
+        into = into.canonical
+        if into == contestant or into.arena_id != contestant.arena_id:
+            raise UserError("Choose a different model of this arena to merge into.")
+        contestant.merged.update(merged_into=into)
+    contestant.merged_into = into
+    contestant.save(update_fields=["merged_into"])
+    contents_changed(contestant.arena)

@@ -1,0 +1,46 @@
+"""Wake-ups for workers and news for open pages. Both may be lost: the sweep sends them again."""
+
+import asyncio
+import logging
+from functools import partial
+
+from asgiref.sync import async_to_sync
+from celery import current_app
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+logger = logging.getLogger(__name__)
+SEND_TIMEOUT_SECONDS = 5
+_server_loop: asyncio.AbstractEventLoop | None = None
+
+
+def enqueue(task: str, *arguments: int) -> None:
+    transaction.on_commit(partial(_send_task, task, arguments))
+
+
+def _send_task(task: str, arguments: tuple[int, ...]) -> None:
+    try:
+        current_app.send_task(task, arguments, ignore_result=True)
+    except Exception as error:  # each broker has errors of its own, and none may fail a vote
+        logger.warning("Could not enqueue %s, so the sweep will: %s", task, error)
+
+
+def use_server_loop(loop: asyncio.AbstractEventLoop | None) -> None:
+    """The in-memory channel layer is safe only on the loop that runs the websockets."""
+    global _server_loop
+    _server_loop = loop
+
+
+def board_group(board_id: int) -> str:
+    return f"board-{board_id}"
+
+
+def send_board_changed(board_id: int) -> None:
+    layer = get_channel_layer()
+    assert layer is not None
+    group, message = board_group(board_id), {"type": "board.changed"}
+    if _server_loop is None:
+        async_to_sync(layer.group_send)(group, message)
+    else:
+        sending = asyncio.run_coroutine_threadsafe(layer.group_send(group, message), _server_loop)
+        sending.result(SEND_TIMEOUT_SECONDS)

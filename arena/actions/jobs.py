@@ -1,0 +1,121 @@
+"""The life of a job: queued, leased, renewed, finished."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from arena.actions.events import enqueue
+from arena.errors import Conflict, UserError
+from arena.models import Arena, Job, User
+
+LEASE = timedelta(seconds=20)
+# A job that keeps taking its worker down with it is given up.
+MAX_ATTEMPTS = 3
+# Told the stage, how much is done, and the total if that is known.
+Watcher = Callable[[str, int, int | None], None]
+
+
+class JobStopped(Conflict):
+    def __init__(self) -> None:
+        super().__init__("The job was cancelled, or another worker has taken it over.")
+
+
+@dataclass(frozen=True)
+class Lease:
+    job: Job
+    watcher: Watcher | None = None
+
+    def _held(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
+
+    def report(self, stage: str, done: int, total: int | None = None) -> None:
+        """Record progress and renew the lease, or stop the work if it is no longer held."""
+        until = timezone.now() + LEASE
+        if not self._held().update(stage=stage, done=done, total=total, lease_until=until):
+            raise JobStopped
+        if self.watcher:
+            self.watcher(stage, done, total)
+
+    def finish(self, result: dict[str, Any]) -> None:
+        """Call this in the transaction that publishes the work."""
+        if not self._held().update(state=Job.State.DONE, result=result, stage=""):
+            raise JobStopped
+
+    def fail(self, error: BaseException) -> None:
+        if isinstance(error, UserError):
+            self._held().update(state=Job.State.FAILED, error=str(error))
+        elif isinstance(error, Exception):
+            message = "The server could not finish this. Its log has the cause."
+            self._held().update(state=Job.State.FAILED, error=message)
+        else:
+            self._held().update(state=Job.State.CANCELLED)
+
+
+@transaction.atomic
+def create_job(
+    arena: Arena,
+    kind: Job.Kind,
+    title: str,
+    arguments: dict[str, Any],
+    by: User | None = None,
+    attended: bool = False,
+) -> Job:
+    job = Job.objects.create(
+        arena=arena,
+        kind=kind,
+        title=title,
+        arguments=arguments,
+        created_by=by,
+        is_attended=attended,
+        lease_until=timezone.now() + LEASE,
+    )
+    if not attended:
+        enqueue("arena.run_job", job.pk)
+    return job
+
+
+def claim(job_id: int, watcher: Watcher | None = None) -> Lease | None:
+    """None if the job is not waiting, or must wait for another."""
+    _release_lapsed()
+    waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+    try:
+        with transaction.atomic():
+            until = timezone.now() + LEASE
+            if waiting.update(state=Job.State.RUNNING, attempt=F("attempt") + 1, lease_until=until):
+                return Lease(Job.objects.get(pk=job_id), watcher)
+    except IntegrityError:  # another load is running in this arena
+        waiting.filter(is_attended=True).update(lease_until=timezone.now() + LEASE)
+    return None
+
+
+def cancel_job(job: Job) -> None:
+    _active().filter(pk=job.pk).update(state=Job.State.CANCELLED)
+
+
+def wake_jobs() -> None:
+    """Deliver again the jobs whose wake-up was lost or whose worker died."""
+    _release_lapsed()
+    now = timezone.now()
+    overdue = Job.objects.filter(state=Job.State.QUEUED, is_attended=False, lease_until__lt=now)
+    for pk in overdue.order_by("pk").values_list("pk", flat=True):
+        overdue.filter(pk=pk).update(lease_until=now + LEASE)
+        enqueue("arena.run_job", pk)
+
+
+def _active() -> QuerySet[Job]:
+    return Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+
+def _release_lapsed() -> None:
+    lapsed = _active().filter(lease_until__lt=timezone.now())
+    if lapsed.exists():
+        lapsed.filter(is_attended=True).update(state=Job.State.CANCELLED)
+        lapsed.filter(attempt__gte=MAX_ATTEMPTS).update(
+            state=Job.State.FAILED, error=f"The worker stopped during this {MAX_ATTEMPTS} times."
+        )
+        lapsed.update(state=Job.State.QUEUED)

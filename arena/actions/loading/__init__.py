@@ -1,0 +1,1 @@
+"""The parts of a load: matching a file's records to what an arena has, and adding the rest."""

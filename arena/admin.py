@@ -1,0 +1,88 @@
+"""Django's admin: accounts, deleting an arena, and a look at every record.
+
+Whatever a board rests on is read-only here.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group
+from django.http import HttpRequest
+
+from arena import models
+from arena.actions.arenas import contents_changed
+
+ModelAdmin = admin.ModelAdmin[Any] if TYPE_CHECKING else admin.ModelAdmin
+
+admin.site.site_header = admin.site.site_title = "Pairena records"
+admin.site.unregister(Group)
+admin.site.register(models.User, UserAdmin)
+
+
+class Record(ModelAdmin):
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(models.Arena)
+class ArenaAdmin(ModelAdmin):
+    list_display = ["name", "slug", "is_public", "is_simulated", "created_at"]
+    exclude = ["anchor"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        contents_changed(obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """A summary, where the default would list every vote and refuse for want of permission."""
+        return (
+            [f"{one}, with its answers and {one.votes.count():,} votes" for one in objs],
+            {},
+            set(),
+            [],
+        )
+
+
+@admin.register(models.Membership)
+class MembershipAdmin(ModelAdmin):
+    list_display = ["user", "arena", "role"]
+    list_filter = ["arena"]
+
+
+@admin.register(models.Prompt)
+class PromptAdmin(Record):
+    list_display = ["__str__", "arena", "prompt_set", "external_id", "category"]
+    list_filter = ["arena"]
+    search_fields = ["external_id", "turns"]
+    readonly_fields = ["arena", "prompt_set", "external_id", "turns"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return ModelAdmin.has_change_permission(self, request, obj)
+
+
+_COLUMNS: dict[Any, list[str]] = {
+    models.Answer: ["prompt", "contestant", "sample", "is_blank", "names_author"],
+    models.Battle: ["arena", "prompt", "voter", "state", "names_revealed", "created_at"],
+    models.Contestant: ["arena", "name", "is_retired", "merged_into"],
+    models.Job: ["arena", "title", "state", "created_at"],
+    models.Load: ["arena", "file_name", "kind", "rows", "is_visible", "created_at"],
+    models.Snapshot: ["board", "votes", "created_at"],
+    models.Source: ["arena", "kind", "name"],
+    models.Vote: ["arena", "contestant_a", "contestant_b", "outcome", "source", "is_blind", "time"],
+    models.Voter: ["arena", "user", "imported_name", "created_at"],
+}
+for _table, _columns in _COLUMNS.items():
+    _filters = ["arena"] if "arena" in _columns else []
+    admin.site.register(_table, Record, list_display=["id", *_columns], list_filter=_filters)

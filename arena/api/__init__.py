@@ -1,0 +1,25 @@
+"""The JSON API, version 1."""
+
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+
+from arena.api import arenas, battles, boards, contestants, loads
+from arena.errors import UserError
+from arena.views.errors import refusal
+
+api = NinjaAPI(
+    title="Pairena",
+    version="1",
+    urls_namespace="api",
+    description="Vote, read leaderboards and manage arenas. Voting and reading a public arena need "
+    "no account. Everything else takes a bearer token, which an owner issues under Manage, Access.",
+    # The default would send the schema to a validator on the internet.
+    docs=Swagger(settings={"validatorUrl": None, "persistAuthorization": False}),
+)
+for module in (battles, boards, arenas, contestants, loads):
+    api.add_router("", module.router)
+
+
+@api.exception_handler(UserError)
+def _refuse(request: HttpRequest, error: UserError) -> HttpResponse:
+    return refusal(request, error)

@@ -1,0 +1,61 @@
+"""How a call proves who it is from, and the pieces of schema that all calls share."""
+
+from typing import Annotated, Any, cast
+
+from django.http import HttpRequest
+from ninja import Schema
+from ninja.security import HttpBearer
+from pydantic import StringConstraints
+
+from arena.errors import Forbidden, NotSignedIn, WrongContentType
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.queries.accounts import caller_by_token
+from arena.queries.arenas import Caller
+from arena.views.callers import caller_from_header, is_own_origin, session_caller
+
+_NO_NUL = r"^[^\x00]*$"
+Name = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH, pattern=_NO_NUL
+    ),
+]
+Description = Annotated[str, StringConstraints(max_length=2000, pattern=_NO_NUL)]
+TOKEN_OPTIONAL: dict[str, Any] = {"security": [{}, {"Token": []}]}
+
+
+class Refusal(Schema):
+    detail: str
+
+
+def refusals(*statuses: int) -> dict[int, type[Refusal]]:
+    return dict.fromkeys(statuses, Refusal)
+
+
+class Token(HttpBearer):
+    """For admin calls. A session is not enough, so no other site can make them for a user."""
+
+    def __call__(self, request: HttpRequest) -> Caller:
+        if caller := caller_from_header(request):
+            return caller
+        raise NotSignedIn("Send an API token, as the header Authorization: Bearer TOKEN.")
+
+    def authenticate(self, request: HttpRequest, token: str) -> Caller:
+        return caller_by_token(token)
+
+
+def anyone(request: HttpRequest) -> Caller:
+    return caller_from_header(request) or session_caller(request)
+
+
+def any_voter(request: HttpRequest) -> Caller:
+    """Another site's page can send neither JSON nor our Origin, which stands in for a CSRF token."""
+    if not is_own_origin(request.headers.get("Origin"), request.get_host()):
+        raise Forbidden("Pages on other sites cannot vote.")
+    if request.content_type != "application/json":
+        raise WrongContentType("Send the header Content-Type: application/json.")
+    return anyone(request)
+
+
+def caller_of(request: HttpRequest) -> Caller:
+    return cast(Caller, cast(Any, request).auth)

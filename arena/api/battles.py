@@ -1,0 +1,142 @@
+import re
+from datetime import timedelta
+from typing import Annotated, Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from ninja import Body, Field, Router, Schema, Status
+
+from arena.actions import battles as actions
+from arena.api.access import TOKEN_OPTIONAL, any_voter, caller_of, refusals
+from arena.models import Battle
+from arena.models.secrets import new_secret
+from arena.queries.arenas import arena_to_view
+from arena.queries.battles import battle_for_voter, shown_turns
+from arena.text.markdown import render_markdown
+from arena.views.callers import client_address
+from ratings.outcomes import Outcome
+
+VOTER_COOKIE = "pairena_voter"
+COOKIE_LIFETIME = timedelta(days=400)
+REFUSALS = refusals(401, 403, 404, 415, 429)
+
+router = Router(tags=["Voting"], auth=any_voter)
+
+
+class BattleOptions(Schema):
+    html: bool = Field(False, description="Also give each turn as safe HTML.")
+    resume: bool = Field(False, description="Prefer a battle that this voter left open.")
+    showing: str = Field("", description="The token of the battle on screen, not to be repeated.")
+
+
+class Turn(Schema):
+    prompt: str
+    a: str
+    b: str
+
+
+class BattleOut(Turn):
+    token: str
+    turns: list[Turn]
+    html: list[Turn] | None
+    category: str
+    votes_cast: int = Field(description="By this voter, in this arena.")
+
+
+class Timed(Schema):
+    seconds: float | None = Field(None, ge=0, le=1e9, description="How long it was on screen.")
+
+
+class VoteIn(Timed):
+    choice: Outcome
+
+
+class VoteOut(Schema):
+    vote_id: str
+    model_a: str | None = Field(description="Null while the arena keeps names hidden.")
+    model_b: str | None
+    blind: bool = Field(
+        description="False if the voter could tell an author; it then does not count."
+    )
+
+
+@router.post(
+    "/arenas/{slug:slug}/battles",
+    response={200: BattleOut, 204: None, **REFUSALS},
+    url_name="battles",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def get_a_battle(
+    request: HttpRequest,
+    response: HttpResponse,
+    slug: str,
+    options: Annotated[BattleOptions | None, Body()] = None,
+) -> Any:
+    """Two anonymous answers to one prompt, or 204 when nothing is left for this voter.
+
+    The response sets the voter cookie, which every later call must send back.
+    """
+    caller, options = caller_of(request), options or BattleOptions.model_validate({})
+    arena = arena_to_view(caller, slug)
+    cookie = _cookie(request) or new_secret()
+    voter = actions.voter_for(arena, caller, cookie, client_address(request))
+    response.set_cookie(
+        VOTER_COOKIE,
+        cookie,
+        max_age=COOKIE_LIFETIME,
+        httponly=True,
+        samesite="Lax",
+        secure=settings.SESSION_COOKIE_SECURE,
+    )
+    battle = actions.next_battle(arena, voter, options.resume, options.showing)
+    if battle is None:
+        return Status(204, None)
+    turns = [vars(turn) for turn in shown_turns(battle)]
+    return {
+        **turns[0],
+        "token": battle.token,
+        "turns": turns,
+        "html": [_rendered(turn) for turn in turns] if options.html else None,
+        "category": battle.prompt.category,
+        "votes_cast": voter.votes.count(),
+    }
+
+
+@router.post(
+    "/battles/{slug:token}/vote",
+    response={200: VoteOut, **REFUSALS, **refusals(409)},
+    url_name="vote",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
+    """The same choice again is harmless; another gets 409."""
+    battle = _own_battle(request, token)
+    cast = actions.cast_vote(battle, body.choice, client_address(request), body.seconds)
+    names = [one.contestant.canonical.name for one in (battle.answer_a, battle.answer_b)]
+    model_a, model_b = names if battle.names_revealed else (None, None)
+    return {"vote_id": cast.key, "model_a": model_a, "model_b": model_b, "blind": cast.is_blind}
+
+
+@router.post(
+    "/battles/{slug:token}/skip",
+    response={204: None, **REFUSALS, **refusals(409)},
+    url_name="skip",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def skip(request: HttpRequest, token: str, body: Annotated[Timed | None, Body()] = None) -> Any:
+    """Pass on a battle. It reveals no names and is not offered again."""
+    actions.skip_battle(_own_battle(request, token), body.seconds if body else None)
+    return Status(204, None)
+
+
+def _cookie(request: HttpRequest) -> str:
+    cookie = request.COOKIES.get(VOTER_COOKIE, "")
+    return cookie if re.fullmatch("[0-9a-f]{40}", cookie) else ""
+
+
+def _own_battle(request: HttpRequest, token: str) -> Battle:
+    return battle_for_voter(token, caller_of(request), _cookie(request))
+
+
+def _rendered(turn: dict[str, str]) -> dict[str, str]:
+    return {part: render_markdown(text) for part, text in turn.items()}

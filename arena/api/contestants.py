@@ -1,0 +1,59 @@
+from django.http import HttpRequest
+from ninja import Field, Router, Schema
+
+from arena.actions.contestants import merge_contestant, update_contestant
+from arena.api.access import Description, Name, Token, caller_of, refusals
+from arena.models import Contestant
+from arena.queries.arenas import arena_to_manage
+from arena.queries.contestants import contestant_in, contestants_of
+
+router = Router(tags=["Managing"], auth=Token())
+REFUSALS = refusals(400, 401, 403, 404, 409)
+
+
+class ModelOut(Schema):
+    id: int
+    name: str
+    description: str
+    is_retired: bool
+    merged_into_id: int | None
+
+
+class ModelChanges(Schema):
+    name: Name | None = None
+    description: Description | None = None
+    is_retired: bool | None = None
+
+
+class Merge(Schema):
+    into: int | None = Field(description="The other model's id; null undoes a merge.")
+
+
+@router.get(
+    "/arenas/{slug:slug}/models", response={200: list[ModelOut], **REFUSALS}, url_name="models"
+)
+def list_models(request: HttpRequest, slug: str) -> list[Contestant]:
+    return list(contestants_of(arena_to_manage(caller_of(request), slug)))
+
+
+@router.patch(
+    "/arenas/{slug:slug}/models/{int:model}", response={200: ModelOut, **REFUSALS}, url_name="model"
+)
+def change_a_model(
+    request: HttpRequest, slug: str, model: int, changes: ModelChanges
+) -> Contestant:
+    contestant = contestant_in(arena_to_manage(caller_of(request), slug), model)
+    update_contestant(contestant, **changes.model_dump())
+    return contestant
+
+
+@router.post(
+    "/arenas/{slug:slug}/models/{int:model}/merge",
+    response={200: ModelOut, **REFUSALS},
+    url_name="merge",
+)
+def merge_a_model(request: HttpRequest, slug: str, model: int, merge: Merge) -> Contestant:
+    arena = arena_to_manage(caller_of(request), slug)
+    contestant = contestant_in(arena, model)
+    merge_contestant(contestant, None if merge.into is None else contestant_in(arena, merge.into))
+    return contestant

@@ -1,0 +1,80 @@
+"""The `pairena` command."""
+
+import os
+import sys
+from importlib.metadata import PackageNotFoundError, version
+
+from arena.errors import UserError
+
+# In the order of the help page.
+COMMANDS = ("serve", "load", "board", "rate", "export", "simulate", "reset_password", "worker")
+# Django's own commands that work on the tables, which may not exist yet.
+NEED_TABLES = (
+    "changepassword",
+    "clearsessions",
+    "createsuperuser",
+    "dumpdata",
+    "loaddata",
+    "shell",
+)
+INTERRUPTED = 130
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "arena.site.settings"
+    # The matrices are small, and more threads only take the processor from voters.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # as with `pairena export … | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments in (["--version"], ["version"]):
+        print(_version())
+        return
+
+    import django
+    from django.core.management import execute_from_command_line
+
+    django.setup()
+    from arena.home import ensure_home
+    from arena.site.database import prepare_database
+
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        print(_help())
+        return
+    command = arguments[0].replace("-", "_")
+    if command in NEED_TABLES:
+        prepare_database()
+    elif command not in (*COMMANDS, "help"):
+        ensure_home()
+    execute_from_command_line(["pairena", command, *arguments[1:]])
+
+
+def _help() -> str:
+    from django.core.management import load_command_class
+
+    lines = [f"  {name:<16}{load_command_class('arena', name).help}" for name in COMMANDS]
+    return "\n".join(
+        [
+            "usage: pairena COMMAND [options]\n",
+            *lines,
+            "\n`pairena COMMAND --help` gives a command's options. Django's own commands work too.",
+        ]
+    )
+
+
+def _version() -> str:
+    try:
+        return version("pairena")
+    except PackageNotFoundError:
+        return "not installed"

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.errors import UserError
+from arena.formats.rating import CLUSTER_CHOICES, rate_file
+from arena.formats.reader import DataFile, ReadOptions, check_mapping_used, parse_column_map
+from arena.management import base
+from ratings import InvalidVotes
+from ratings.board import DEFAULT_ROUNDS
+
+
+class Command(base.Command):
+    help = "Print a leaderboard from a file of votes, with no database."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        base.add_board_format(parser)
+        parser.add_argument(
+            "--cluster",
+            choices=CLUSTER_CHOICES,
+            default="auto",
+            help="what to resample; auto takes prompts and voters, where the file names them",
+        )
+        parser.add_argument("--rounds", type=int, default=DEFAULT_ROUNDS, help="0: no intervals")
+        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument(
+            "--style", action="store_true", help="hold length, headers, lists and bold equal"
+        )
+        parser.add_argument("--anchor", metavar="MODEL", help="pin this model at 1000")
+        base.add_column_map(parser)
+
+    def handle(self, *, file: Path, format: str, **options: Any) -> None:
+        reading = ReadOptions(parse_column_map(options["map"]))
+        votes = DataFile(file, reading)
+        check_mapping_used([votes], reading)
+        settings = {
+            name: options[name] for name in ("cluster", "rounds", "seed", "style", "anchor")
+        }
+        try:
+            self.print_board(rate_file(votes, **settings), format)
+        except InvalidVotes as error:
+            raise UserError(str(error)) from None

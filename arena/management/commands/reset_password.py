@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.accounts import reset_password
+from arena.errors import UserError
+from arena.management import base
+from arena.models import User
+from arena.queries.accounts import site_admins
+
+
+class Command(base.Command):
+    help = "Give a user a new random password and print it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("username", nargs="?", help="default: the site's only admin")
+
+    def handle(self, *, username: str | None, **_: Any) -> None:
+        users = list(User.objects.filter(username=username) if username else site_admins())
+        if len(users) != 1:
+            problem = f"There is no user {username!r}." if username else "Name a user."
+            admins = ", ".join(site_admins().values_list("username", flat=True))
+            if not admins:
+                raise UserError("There is no admin yet. `pairena serve` prints a link to make one.")
+            raise UserError(f"{problem} The admins are: {admins}.")
+        self.tell(f"Sign in as {users[0]} with this password, then change it at /password/.")
+        print(reset_password(users[0]), file=self.output)

@@ -1,0 +1,67 @@
+import math
+from dataclasses import fields
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.boards import refit
+from arena.actions.examples import simulate_arena
+from arena.errors import UserError
+from arena.management import base
+from arena.queries.arenas import arena_by_slug
+from arena.queries.boards import board_of
+from ratings.simulation import MAX_TIE_RATE, World
+
+# The least and the most that each option takes, and what it means.
+OPTIONS: dict[str, tuple[float, float, str]] = {
+    "models": (2, math.inf, "how many models"),
+    "prompts": (1, math.inf, "how many prompts"),
+    "voters": (1, math.inf, "how many voters"),
+    "votes": (0, math.inf, "how many votes"),
+    "spread": (0, 4000, "points from the weakest model to the strongest"),
+    "tie_rate": (0, MAX_TIE_RATE, "share of ties between equal answers"),
+    "prompt_effect": (0, 10, "how much a model's strength varies by prompt, in logits"),
+    "voter_effect": (0, 10, "how much voters' tastes differ, in logits"),
+    "seed": (0, math.inf, "of the random draws"),
+}
+
+
+class Command(base.Command):
+    help = "Make an arena of simulated votes from known strengths."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--arena", default="simulated", metavar="SLUG", dest="slug")
+        parser.add_argument("--public", action="store_true", help="let anyone vote and read")
+        defaults = {"votes": 5000, "seed": 0, **vars(World())}
+        for name, (_, _, meaning) in OPTIONS.items():
+            parser.add_argument(
+                _flag(name),
+                type=type(defaults[name]),
+                default=defaults[name],
+                metavar="N",
+                help=f"{meaning} (default: %(default)s)",
+            )
+
+    def handle(self, *, slug: str, public: bool, votes: int, seed: int, **options: Any) -> None:
+        for name, value in (options | {"votes": votes, "seed": seed}).items():
+            if name in OPTIONS and not (least := OPTIONS[name][0]) <= value <= (
+                most := OPTIONS[name][1]
+            ):
+                allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+                raise UserError(f"{_flag(name)} is {value}; use {allowed}.")
+        world = World(**{field.name: options[field.name] for field in fields(World)})
+        with base.progress_bar() as watcher:
+            truth = simulate_arena(slug, world, votes, seed, public, watcher)
+        fitted = {one.model: one for one in refit(board_of(arena_by_slug(slug)).pk).standings.all()}
+        print(f"{'Model':<10}{'True':>6}{'Fitted':>8}  95% interval", file=self.output)
+        for name, rating in truth.items():
+            one = fitted.get(name)
+            found = (
+                f"{one.rating:8.0f}  {one.lower:.0f} to {one.upper:.0f}" if one else "  no votes"
+            )
+            print(f"{name:<10}{rating:6.0f}{found}", file=self.output)
+        self.tell(f"Made the simulated arena /a/{slug}/.")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,31 @@
+from django.db import models
+
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.models.loads import Loaded
+
+
+class Contestant(Loaded):
+    """Called a model in the interface."""
+
+    arena = models.ForeignKey("Arena", models.CASCADE, related_name="contestants")
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    # Files go on finding a renamed model under this name.
+    loaded_name = models.CharField(max_length=MAX_NAME_LENGTH, editable=False)
+    description = models.TextField(blank=True, max_length=2000)
+    is_retired = models.BooleanField(default=False)
+    # Merging rewrites no vote or answer, so it can be undone. The target is never itself merged.
+    merged_into = models.ForeignKey("self", models.RESTRICT, null=True, related_name="merged")
+
+    class Meta:
+        verbose_name = "model"
+        constraints = [
+            models.UniqueConstraint(fields=["arena", "name"], name="one_contestant_per_name"),
+            models.UniqueConstraint(fields=["arena", "loaded_name"], name="one_per_loaded_name"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def canonical(self) -> "Contestant":
+        return self.merged_into or self

@@ -1,0 +1,49 @@
+from django.db import models
+
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.models.loads import Loaded
+
+
+class Prompt(Loaded):
+    """A prompt that is known only by its id, from a file of votes, has no turns."""
+
+    arena = models.ForeignKey("Arena", models.CASCADE, related_name="prompts")
+    prompt_set = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    external_id = models.CharField("prompt id", max_length=MAX_NAME_LENGTH, blank=True)
+    turns = models.JSONField(default=list)
+    category = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    reference = models.JSONField(default=list, blank=True)  # a text per turn
+    # Of all the trimmed turns, and of the first alone; empty while there are none.
+    digest = models.CharField(max_length=32, blank=True, editable=False)
+    opening_digest = models.CharField(max_length=32, blank=True, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["arena", "prompt_set", "external_id"],
+                condition=~models.Q(external_id=""),
+                name="one_prompt_per_id",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return str(self.turns[0][:80]) if self.turns else f"Prompt {self.external_id}"
+
+
+class Answer(Loaded):
+    """Stored exactly as given, reasoning included, and never changed."""
+
+    prompt = models.ForeignKey(Prompt, models.CASCADE, related_name="answers", db_index=False)
+    contestant = models.ForeignKey("Contestant", models.CASCADE, related_name="answers")
+    sample = models.PositiveIntegerField(default=0)
+    turns = models.JSONField()
+    digest = models.CharField(max_length=32)
+    is_blank = models.BooleanField()  # in any turn, once reasoning is set aside
+    names_author = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["prompt", "contestant", "sample"], name="one_answer_per_sample"
+            )
+        ]

@@ -1,0 +1,29 @@
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from arena.errors import NotFound, NotSignedIn
+from arena.models import ApiToken, Invite, User
+from arena.models.secrets import secret_digest
+from arena.queries.arenas import Caller
+
+
+def site_admins() -> QuerySet[User]:
+    return User.objects.filter(is_superuser=True, is_active=True)
+
+
+def open_invites() -> QuerySet[Invite]:
+    return Invite.objects.filter(expires_at__gt=timezone.now())
+
+
+def invite_by_secret(secret: str) -> Invite:
+    invite = open_invites().filter(digest=secret_digest(secret)).first()
+    if invite is None or (invite.arena is None and site_admins().exists()):
+        raise NotFound("This link has been used, has been withdrawn or has expired.")
+    return invite
+
+
+def caller_by_token(secret: str) -> Caller:
+    tokens = ApiToken.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
+    if token := tokens.filter(digest=secret_digest(secret)).first():
+        return Caller(token.user, only_arena=token.arena_id)
+    raise NotSignedIn("This API token is unknown or has been revoked.")

@@ -1,0 +1,60 @@
+"""The one gate that decides who may see or manage an arena."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from arena.errors import Forbidden, NotFound, NotSignedIn
+from arena.models import Arena, Role, User
+
+
+@dataclass(frozen=True)
+class Caller:
+    user: User | None = None
+    only_arena: int | None = None  # an API token opens one arena
+
+    def role_in(self, arena: Arena) -> Role | None:
+        if self.user is None or self.only_arena not in (None, arena.pk):
+            return None
+        if self.user.is_superuser:
+            return Role.OWNER
+        role = self.user.memberships.filter(arena=arena).values_list("role", flat=True).first()
+        return Role(role) if role else None
+
+    def may_view(self, arena: Arena) -> bool:
+        return arena.is_public or self.role_in(arena) is not None
+
+
+def arena_to_view(caller: Caller, slug: str) -> Arena:
+    arena = Arena.objects.filter(slug=slug).first()
+    # One answer for both cases, so that outsiders cannot learn which arenas exist.
+    if arena is None or not caller.may_view(arena):
+        raise NotFound("There is no such arena, or it is private.")
+    return arena
+
+
+def arena_to_manage(caller: Caller, slug: str) -> Arena:
+    if caller.user is None:
+        raise NotSignedIn("Sign in to manage this arena.")
+    arena = arena_to_view(caller, slug)
+    if caller.role_in(arena) != Role.OWNER:
+        raise Forbidden("Only the arena's owners can manage it.")
+    return arena
+
+
+def arena_by_slug(slug: str) -> Arena:
+    """For commands, whose user already holds the database."""
+    if arena := Arena.objects.filter(slug=slug).first():
+        return arena
+    known = ", ".join(Arena.objects.order_by("slug").values_list("slug", flat=True)[:20])
+    cure = f"The arenas are: {known}." if known else "Make one with `pairena load`."
+    raise NotFound(f"There is no arena {slug!r}. {cure}")
+
+
+def arenas_to_list(user: User | None) -> QuerySet[Arena]:
+    arenas = Arena.objects.order_by("name")
+    if user is None:
+        return arenas.filter(is_public=True)
+    if user.is_superuser:
+        return arenas
+    return arenas.filter(Q(is_public=True) | Q(pk__in=user.memberships.values("arena")))

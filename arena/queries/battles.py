@@ -1,0 +1,142 @@
+from dataclasses import dataclass
+from functools import lru_cache
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from arena.errors import NotFound
+from arena.models import Answer, Arena, Battle, Board, Voter
+from arena.models.secrets import secret_digest
+from arena.queries.arenas import Caller
+from arena.queries.contestants import canonical_contestants
+from arena.text.reasoning import final_answer
+from ratings.arrays import Floats
+from ratings.pairing import History, Pool, Wording
+
+
+@dataclass(frozen=True)
+class Turn:
+    prompt: str
+    a: str
+    b: str
+
+
+def find_voter(arena: Arena, caller: Caller, cookie: str) -> Voter | None:
+    """By account if there is one, so that a voter's history follows them between browsers."""
+    voters = Voter.objects.filter(arena=arena)
+    if caller.user and (voter := voters.filter(user=caller.user).first()):
+        return voter
+    return voters.filter(cookie_digest=secret_digest(cookie)).first() if cookie else None
+
+
+def battles_in_full() -> QuerySet[Battle]:
+    return Battle.objects.select_related(
+        "arena",
+        "voter",
+        "prompt",
+        "answer_a__contestant__merged_into",
+        "answer_b__contestant__merged_into",
+    )
+
+
+def battle_for_voter(token: str, caller: Caller, cookie: str) -> Battle:
+    battle = battles_in_full().filter(token=token).first()
+    if battle and caller.may_view(battle.arena):
+        by_cookie = cookie and battle.voter.cookie_digest == secret_digest(cookie)
+        if by_cookie or (caller.user and battle.voter.user_id == caller.user.pk):
+            return battle
+    raise NotFound("There is no such battle for this voter. Is the voter cookie being sent?")
+
+
+def shown_turns(battle: Battle) -> list[Turn]:
+    """All that a voter may see before voting."""
+    turns = zip(battle.prompt.turns, battle.answer_a.turns, battle.answer_b.turns, strict=False)
+    return [Turn(prompt, final_answer(a), final_answer(b)) for prompt, a, b in turns][
+        : battle.turns
+    ]
+
+
+@dataclass(frozen=True)
+class PastBattle:
+    token: str
+    state: str
+    names_revealed: bool
+    prompt: int
+    answers: frozenset[int]
+    wordings: frozenset[Wording]
+
+
+def past_battles(voter: Voter) -> list[PastBattle]:
+    rows = voter.battles.order_by("pk").values_list(
+        *("token", "state", "names_revealed", "prompt", "answer_a", "answer_b"),
+        *("answer_a__digest", "answer_b__digest"),
+    )
+    return [
+        PastBattle(
+            token,
+            state,
+            revealed,
+            prompt,
+            frozenset((a, b)),
+            frozenset((prompt, _text_number(digest)) for digest in digests),
+        )
+        for token, state, revealed, prompt, a, b, *digests in rows
+    ]
+
+
+def learnt_wordings(past: list[PastBattle]) -> set[Wording]:
+    """The answers whose author the voter has been told."""
+    return {wording for battle in past if battle.names_revealed for wording in battle.wordings}
+
+
+def history_of(past: list[PastBattle], reveal_names: bool) -> History:
+    barred = learnt_wordings(past)
+    if reveal_names:
+        # A vote on an open battle will reveal its answers, so no other battle may hold them.
+        barred.update(*(one.wordings for one in past if one.state == Battle.State.OPEN))
+    return History(barred, {one.answers for one in past}, {one.prompt for one in past})
+
+
+def has_learnt_an_author(battle: Battle) -> bool:
+    digests = [battle.answer_a.digest, battle.answer_b.digest]
+    told = battle.voter.battles.filter(prompt=battle.prompt, names_revealed=True)
+    return told.filter(Q(answer_a__digest__in=digests) | Q(answer_b__digest__in=digests)).exists()
+
+
+def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
+    """The answers to draw from, in order of preference, each with its pairs' weights."""
+    latest = Board.objects.filter(arena=arena, source=None).values_list("latest", flat=True).first()
+    return _weighted_pools(arena, arena.revision, latest)
+
+
+def can_hold_battles(arena: Arena) -> bool:
+    return _pools(arena, arena.revision)[-1].has_pairs
+
+
+@lru_cache(maxsize=32)
+def _weighted_pools(arena: Arena, revision: UUID, _latest: int | None) -> list[tuple[Pool, Floats]]:
+    counts = Board.objects.values_list("pair_votes", flat=True).get(arena=arena, source=None)
+    pair_votes = {(one, other): count for one, other, count in counts}
+    return [(pool, pool.weights(pair_votes)) for pool in _pools(arena, revision)]
+
+
+@lru_cache(maxsize=16)
+def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
+    """Votes on an answer that names its author do not count, so such answers come last."""
+    answers = Answer.objects.visible().filter(contestant__arena=arena, is_blank=False)
+    rows = list(
+        answers.exclude(prompt__digest="").values_list(
+            "pk", "contestant", "prompt", "digest", "names_author"
+        )
+    )
+    canonical = canonical_contestants(arena)
+    blind, others = [], []
+    for pk, contestant, prompt, digest, names_author in rows:
+        if not (model := canonical[contestant]).is_retired:
+            entry = (pk, model.pk, prompt, _text_number(digest))
+            (others if names_author else blind).append(entry)
+    return [Pool(blind), Pool(blind + others)] if others else [Pool(blind)]
+
+
+def _text_number(digest: str) -> int:
+    return int(digest[:15], 16)

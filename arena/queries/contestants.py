@@ -1,0 +1,58 @@
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import BigIntegerField, Count, QuerySet
+from django.db.models.functions import Coalesce
+
+from arena.errors import NotFound
+from arena.models import Answer, Arena, Contestant, Prompt
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What one model gave for one prompt."""
+
+    usable: int
+    blank: int
+
+
+def contestants_of(arena: Arena) -> QuerySet[Contestant]:
+    found = Contestant.objects.visible().filter(arena=arena)
+    return found.select_related("merged_into").order_by("name")
+
+
+def contestant_in(arena: Arena, pk: int) -> Contestant:
+    if contestant := contestants_of(arena).filter(pk=pk).first():
+        return contestant
+    raise NotFound("There is no such model in this arena.")
+
+
+def canonical_contestants(arena: Arena) -> dict[int, Contestant]:
+    """For each contestant's id, the contestant that it counts as."""
+    return {contestant.pk: contestant.canonical for contestant in contestants_of(arena)}
+
+
+def prompts_with_text(arena: Arena) -> QuerySet[Prompt]:
+    return Prompt.objects.visible().filter(arena=arena).exclude(digest="").order_by("pk")
+
+
+def prompts_answered(arena: Arena) -> dict[int, int]:
+    """How many prompts each model has a usable answer to."""
+    usable = Answer.objects.visible().filter(contestant__arena=arena, is_blank=False)
+    counts = usable.values_list(counts_as("contestant")).annotate(Count("prompt", distinct=True))
+    return dict(counts)
+
+
+def counts_as(contestant: str) -> Coalesce:
+    """The id that the contestant in the named field counts under."""
+    return Coalesce(f"{contestant}__merged_into", contestant, output_field=BigIntegerField())
+
+
+def coverage(prompts: Iterable[Prompt]) -> dict[tuple[int, int], Coverage]:
+    """By prompt and model."""
+    answers = Answer.objects.visible().filter(prompt__in=prompts)
+    cells = defaultdict[tuple[int, int], Counter[bool]](Counter)
+    for prompt, model, blank in answers.values_list("prompt", counts_as("contestant"), "is_blank"):
+        cells[prompt, model][blank] += 1
+    return {cell: Coverage(usable=count[False], blank=count[True]) for cell, count in cells.items()}

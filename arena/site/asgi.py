@@ -1,0 +1,30 @@
+"""HTTP goes to Django on a fixed pool of threads, websockets to Channels.
+
+Django's own ASGI handler opens a thread and a database connection per request, which is
+several times slower and ends in "database is locked" under load.
+"""
+
+import os
+from typing import Any, cast
+
+from a2wsgi import WSGIMiddleware
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "arena.site.settings")
+HTTP_THREADS = 6
+
+
+def _application() -> Any:
+    http = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=HTTP_THREADS)
+
+    # These need Django to have been set up, which the line above does.
+    from channels.auth import AuthMiddlewareStack
+    from channels.routing import ProtocolTypeRouter, URLRouter
+
+    from arena.site.urls import websocket_urlpatterns
+
+    websocket = AuthMiddlewareStack(URLRouter(websocket_urlpatterns))
+    return ProtocolTypeRouter({"http": http, "websocket": websocket})
+
+
+application = _application()

@@ -1,0 +1,56 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+
+from arena.errors import TooLarge, UserError
+from arena.views.callers import caller_from_header, session_caller
+from arena.views.errors import refusal
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+MEGABYTE = 1 << 20
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
+
+
+class RefusalMiddleware:
+    """Turns a UserError into its response, and refuses a large body before it is read."""
+
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        try:
+            _check_size(request)
+        except UserError as error:
+            return refusal(request, error)
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
+        return refusal(request, error) if isinstance(error, UserError) else None
+
+
+def _check_size(request: HttpRequest) -> None:
+    length = request.headers.get("Content-Length", "")
+    size = int(length) if length.isdecimal() else 0
+    if size <= MEGABYTE:
+        return
+    caller = caller_from_header(request) or session_caller(request)
+    if caller.user is None:
+        raise TooLarge("Without signing in, a request can be at most 1 MB.")
+    if size > settings.ARENA_MAX_UPLOAD_MB * MEGABYTE:
+        raise TooLarge(
+            f"That is over the upload limit of {settings.ARENA_MAX_UPLOAD_MB:,} MB. "
+            "Use `pairena load`, or raise ARENA_MAX_UPLOAD_MB."
+        )

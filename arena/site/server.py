@@ -1,0 +1,67 @@
+"""The web server."""
+
+import asyncio
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from django.conf import settings
+
+from arena.actions.events import use_server_loop
+from arena.errors import UserError
+
+GRACE_SECONDS = 3
+BACKLOG = 2048
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_EVERYWHERE = ("0.0.0.0", "::")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise UserError(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host."
+        ) from None
+
+
+def site_address(host: str, listener: socket.socket) -> str:
+    shown = "localhost" if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
+    return settings.ARENA_URL or f"http://{shown}:{listener.getsockname()[1]}"
+
+
+def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> None:
+    """Returns after Ctrl-C or SIGTERM."""
+    if host not in _LOOPBACK and not settings.ARENA_URL:
+        # Colleagues will use whatever name or address their network knows this machine by.
+        settings.ALLOWED_HOSTS = ["*"]
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            use_server_loop(asyncio.get_running_loop())
+            on_start()
+
+    config = uvicorn.Config(
+        "arena.site.asgi:application",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        backlog=BACKLOG,
+        proxy_headers=bool(settings.ARENA_TRUSTED_PROXIES),
+        forwarded_allow_ips=settings.ARENA_TRUSTED_PROXIES,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+        ws_max_size=1 << 20,
+    )
+    server = Server(config)
+    # Having shut down, uvicorn raises the signal again for these handlers.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+    try:
+        server.run([listener])
+    finally:
+        use_server_loop(None)

@@ -1,0 +1,189 @@
+"""Everything is set from the environment, and nothing has to be. docs/admin.md lists it all."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.utils.functional import SimpleLazyObject
+
+from arena.errors import UserError
+from arena.home import home_path, secret_key
+
+
+def _whole_number(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not text.isdecimal():
+        raise UserError(f"{name} is {text!r}; it must be a whole number, 0 or more.")
+    return int(text)
+
+
+def _names(name: str) -> list[str]:
+    return os.environ.get(name, "").replace(",", " ").split()
+
+
+def _folder(name: str) -> Path:
+    """A wheel carries these inside the package; a checkout has them beside it."""
+    package = Path(__file__).resolve().parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def _database() -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL")
+    try:
+        database = dict(dj_database_url.parse(url)) if url else {}
+    except ValueError:
+        raise UserError(
+            "DATABASE_URL must look like postgresql://user:password@host/name."
+        ) from None
+    if not database or database["ENGINE"].endswith("sqlite3"):
+        database = {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": database.get("NAME", home_path() / "arena.sqlite3"),
+            "OPTIONS": {
+                # Writers queue at BEGIN, and a vote is on disk before it is acknowledged.
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            },
+        }
+    # Requests run on a fixed pool of threads, each of which keeps its connection.
+    return database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+
+ARENA_URL = os.environ.get("ARENA_URL", "").rstrip("/")
+ARENA_TRUSTED_PROXIES = _names("ARENA_TRUSTED_PROXIES")
+ARENA_VOTES_PER_MINUTE = _whole_number("ARENA_VOTES_PER_MINUTE", 120)
+ARENA_MAX_UPLOAD_MB = _whole_number("ARENA_MAX_UPLOAD_MB", 4096)
+REDIS_URL = os.environ.get("REDIS_URL", "")
+
+_site = urlsplit(ARENA_URL)
+if ARENA_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
+    raise UserError(f"ARENA_URL is {ARENA_URL!r}; it must look like https://arena.example.org.")
+
+DEBUG = False
+# Lazy, so that commands with no use for the data folder do not create it.
+SECRET_KEY = SimpleLazyObject(secret_key)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_site.hostname])]
+CSRF_TRUSTED_ORIGINS = [ARENA_URL] if ARENA_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+# Cookies are shared across ports, so the defaults would clash with other sites on localhost.
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "pairena_session", "pairena_csrf"
+CSRF_FAILURE_VIEW = "arena.views.errors.stale_form"
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+INSTALLED_APPS = [
+    "arena",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "ninja",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "arena.site.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "arena.site.middleware.RefusalMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "arena.site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_folder("templates")],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_folder("static")]
+# Served from where they are installed, so there is no collectstatic step.
+WHITENOISE_USE_FINDERS = True
+
+DATABASES = {"default": _database()}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+AUTH_USER_MODEL = "arena.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword")
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+
+CELERY_IMPORTS = ["arena.tasks"]
+CELERY_TASK_DEFAULT_QUEUE = "refits"
+CELERY_TASK_ROUTES = {"arena.run_job": {"queue": "jobs"}}
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+
+CACHES: dict[str, dict[str, Any]]
+CHANNEL_LAYERS: dict[str, dict[str, Any]]
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, float]
+if REDIS_URL:
+    # A vote must not wait on a Redis that is down.
+    _impatient = {"socket_connect_timeout": 0.3, "socket_timeout": 0.3}
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, **_impatient}
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "OPTIONS": _impatient,
+        }
+    }
+    CHANNEL_LAYERS = {
+        "default": {
+            "BACKEND": "channels_redis.core.RedisChannelLayer",
+            # The default time-out is shorter than the layer's own wait, and drops idle sockets.
+            "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_timeout": 15}]},
+        }
+    }
+else:
+    CELERY_BROKER_URL = "memory://localhost/"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.05}
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "OPTIONS": {"MAX_ENTRIES": 100_000},
+        }
+    }
+    CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"level": "WARNING"},
+        # Refusals are routine, and their paths can hold one-time links.
+        "django.request": {"level": "ERROR"},
+    },
+}

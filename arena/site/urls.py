@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path, re_path
+
+from arena import consumers
+from arena.api import api
+from arena.views import accounts, arenas, battles, boards, contestants, health, loads, members
+
+manage_urlpatterns = [
+    path("", loads.manage, name="manage"),
+    path("upload/", loads.upload, name="upload"),
+    path("jobs/<int:job>/", loads.job_card, name="job"),
+    path("jobs/<int:job>/cancel/", loads.cancel, name="cancel-job"),
+    path("models/", contestants.contestant_list, name="manage-models"),
+    path("models/<int:model>/", contestants.edit, name="edit-model"),
+    path("models/<int:model>/merge/", contestants.merge, name="merge-model"),
+    path("access/", members.access, name="manage-access"),
+    path("invites/", members.invite, name="invite"),
+    path("invites/<int:pk>/withdraw/", members.withdraw_invite, name="withdraw-invite"),
+    path("members/<int:pk>/", members.set_role, name="set-role"),
+    path("tokens/", members.issue_token, name="issue-token"),
+    path("tokens/<int:pk>/revoke/", members.revoke_token, name="revoke-token"),
+    path("settings/", arenas.arena_settings, name="manage-settings"),
+]
+
+urlpatterns = [
+    path("", arenas.home, name="home"),
+    path("new/", arenas.new_arena, name="new-arena"),
+    path("a/<slug:slug>/", battles.vote_page, name="vote"),
+    path("a/<slug:slug>/leaderboard/", boards.leaderboard, name="leaderboard"),
+    path("a/<slug:slug>/manage/", include(manage_urlpatterns)),
+    path("join/<slug:secret>/", accounts.join, name="join"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("password/", accounts.ChangePassword.as_view(), name="password"),
+    path("healthz", health.healthz, name="healthz"),
+    path("api/v1/", api.urls),
+    # Django's admin signs in through the rate-limited form too.
+    path("admin/login/", accounts.SignIn.as_view(), name="admin-sign-in"),
+    path("admin/", admin.site.urls),
+]
+handler404 = "arena.views.errors.not_found"
+
+_leaderboard: Any = consumers.LeaderboardConsumer.as_asgi()
+_no_such_socket: Any = consumers.NoSuchSocket.as_asgi()
+websocket_urlpatterns: list[Any] = [
+    path("ws/a/<slug:slug>/leaderboard/", _leaderboard),
+    re_path("", _no_such_socket),
+]

@@ -1,0 +1,36 @@
+"""What workers do. Every task is safe to deliver twice, late, or not at all."""
+
+from contextlib import suppress
+
+from celery import shared_task
+
+from arena.actions import boards, jobs
+from arena.actions.health import record_heartbeat
+from arena.actions.loads import run_load
+from arena.actions.uploads import discard_stray_uploads, discard_upload
+from arena.errors import UserError
+from arena.models import Job
+
+
+def refit(board_id: int) -> None:
+    boards.refit_if_stale(board_id)
+
+
+def run_job(job_id: int) -> None:
+    if lease := jobs.claim(job_id):
+        try:
+            with suppress(UserError):  # the job itself records why it failed
+                run_load(lease)
+        finally:
+            job = Job.objects.filter(pk=job_id).first()
+            if job is None or not job.is_active:
+                discard_upload(lease.job)
+
+
+def heartbeat() -> None:
+    record_heartbeat("refits")
+    discard_stray_uploads()
+
+
+for task in (refit, run_job, heartbeat):
+    shared_task(task, name=f"arena.{task.__name__}")

@@ -1,0 +1,104 @@
+from typing import Any, cast
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_safe
+
+from arena.actions.arenas import create_arena, update_arena
+from arena.errors import Forbidden, NotSignedIn, UserError
+from arena.models import Arena, Contestant
+from arena.models.arenas import MAX_SLUG_LENGTH
+from arena.queries.accounts import site_admins
+from arena.queries.arenas import arenas_to_list
+from arena.queries.boards import main_snapshots
+from arena.queries.contestants import contestants_of
+from arena.views.callers import session_caller
+from arena.views.pages import arena_page, for_owners
+
+
+class ArenaForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    description = forms.CharField(
+        max_length=2000,
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Voters see this, so do not hint at which answers are whose.",
+    )
+    is_public = forms.BooleanField(
+        required=False,
+        label="Public",
+        help_text="Anyone can vote and read the leaderboard, with no account.",
+    )
+
+
+class NewArenaForm(ArenaForm):
+    slug = forms.SlugField(
+        max_length=MAX_SLUG_LENGTH,
+        required=False,
+        label="Address",
+        help_text="The last part of /a/…/. Leave it empty to use the name.",
+    )
+    field_order = ["name", "slug"]
+
+
+class SettingsForm(ArenaForm):
+    reveal_names = forms.BooleanField(
+        required=False,
+        label="Show the names after each vote",
+        help_text="Once told who wrote an answer, a voter never sees it again. "
+        "Keep the names hidden and each voter can judge many more pairs.",
+    )
+    anchor = forms.ModelChoiceField(
+        Contestant.objects.none(),
+        required=False,
+        empty_label="None: the average is 1000",
+        label="Model pinned at 1000",
+        help_text="Gaps stay the same; intervals become relative to this model.",
+    )
+
+    def __init__(self, arena: Arena, data: Any) -> None:
+        initial = {name: getattr(arena, name) for name in self.base_fields}
+        super().__init__(data, initial=initial)
+        anchor = cast("forms.ModelChoiceField[Contestant]", self.fields["anchor"])
+        anchor.queryset = contestants_of(arena)
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    arenas = list(arenas_to_list(session_caller(request).user))
+    snapshots = main_snapshots(arenas)
+    context = {
+        "arenas": [(arena, snapshots[arena.pk]) for arena in arenas],
+        "needs_admin": not site_admins().exists(),
+    }
+    return render(request, "home.html", context)
+
+
+def new_arena(request: HttpRequest) -> HttpResponse:
+    if (user := session_caller(request).user) is None:
+        raise NotSignedIn("Sign in to make an arena.")
+    if not user.is_superuser:
+        raise Forbidden("Only site admins can make arenas.")
+    form = NewArenaForm(request.POST or None)
+    if form.is_valid():
+        fields = form.cleaned_data
+        fields["slug"] = fields["slug"] or slugify(fields["name"])[:MAX_SLUG_LENGTH]
+        try:
+            return redirect("manage", create_arena(owner=user, **fields).slug)
+        except UserError as error:
+            form.add_error("slug", str(error))
+    context = {"form": form, "title": "New arena", "button": "Make the arena"}
+    return render(request, "form.html", context)
+
+
+@for_owners
+def arena_settings(request: HttpRequest, arena: Arena) -> HttpResponse:
+    form = SettingsForm(arena, request.POST or None)
+    if form.is_valid():
+        update_arena(arena, **form.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect("manage-settings", arena.slug)
+    return arena_page(request, arena, "manage/settings.html", form=form)

@@ -1,0 +1,44 @@
+"""Who is asking, and from where."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from arena.models import User
+from arena.queries.accounts import caller_by_token
+from arena.queries.arenas import Caller
+
+
+def session_caller(request: HttpRequest) -> Caller:
+    return Caller(request.user if isinstance(request.user, User) and request.user.pk else None)
+
+
+def caller_from_header(request: HttpRequest) -> Caller | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return caller_by_token(secret.strip()) if scheme.lower() == "bearer" else None
+
+
+def client_address(request: HttpRequest) -> str:
+    """One subscriber has a whole IPv6 /64 to choose from, so that counts as one address."""
+    text = str(request.META.get("REMOTE_ADDR", ""))
+    try:
+        address = ipaddress.IPv6Address(text)
+    except ValueError:
+        return text
+    return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+
+
+def is_own_origin(origin: str | None, host: str) -> bool:
+    """Programs send no Origin; browsers always do when a page calls another site."""
+    if origin is None or (settings.ARENA_URL and origin == settings.ARENA_URL):
+        return True
+    try:
+        return bool(host) and urlsplit(origin).netloc.lower() == host.lower()
+    except ValueError:
+        return False
+
+
+def absolute_url(request: HttpRequest, path: str) -> str:
+    return settings.ARENA_URL + path if settings.ARENA_URL else request.build_absolute_uri(path)

@@ -1,0 +1,34 @@
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from arena.actions.limits import WINDOW_SECONDS
+from arena.errors import Forbidden, NotFound, NotSignedIn, TooFast, UserError
+
+_TITLES = {403: "Not allowed", 404: "Not found", 429: "Too fast"}
+
+
+def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
+    """JSON for programs, a page for people."""
+    response: HttpResponse
+    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+        response = JsonResponse({"detail": str(error)}, status=error.status)
+        if isinstance(error, NotSignedIn):
+            response["WWW-Authenticate"] = "Bearer"
+    elif isinstance(error, NotSignedIn):
+        return redirect_to_login(request.get_full_path())
+    else:
+        context = {"title": _TITLES.get(error.status, "That did not work"), "message": str(error)}
+        response = render(request, "error.html", context, status=error.status)
+    if isinstance(error, TooFast):
+        response["Retry-After"] = WINDOW_SECONDS
+    return response
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal(request, NotFound("There is nothing at this address."))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "This form has expired or came from another site. Reload its page and try again."
+    return refusal(request, Forbidden(message))

@@ -1,0 +1,48 @@
+"""What all of an arena's pages share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib import messages
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from arena.models import Arena, Role
+from arena.queries.arenas import arena_to_manage, arena_to_view
+from arena.views.callers import session_caller
+
+ArenaView = Callable[Concatenate[HttpRequest, Arena, ...], HttpResponse]
+View = Callable[..., HttpResponse]
+
+
+def for_viewers(view: ArenaView) -> View:
+    """Hands the view the arena in place of its slug, if the visitor may see it."""
+
+    @wraps(view)
+    def gate(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+        return view(request, arena_to_view(session_caller(request), slug), **arguments)
+
+    return gate
+
+
+def for_owners(view: ArenaView) -> View:
+    @wraps(view)
+    def gate(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+        return view(request, arena_to_manage(session_caller(request), slug), **arguments)
+
+    return never_cache(gate)
+
+
+def arena_page(request: HttpRequest, arena: Arena, template: str, **context: Any) -> HttpResponse:
+    is_owner = session_caller(request).role_in(arena) == Role.OWNER
+    return render(request, template, {"arena": arena, "is_owner": is_owner, **context})
+
+
+def report_errors(request: HttpRequest, form: BaseForm) -> None:
+    """For small forms that are not shown again."""
+    for field in form:
+        for error in field.errors:
+            messages.error(request, f"{field.label}: {error}")
