@@ -1,0 +1,68 @@
+// Uploading with a progress bar, following jobs, and copying a secret.
+
+const POLL_MS = 400;
+const find = (selector) => document.querySelector(selector);
+let uploading = false;
+
+function upload(form, files) {
+  if (uploading || !files.length) return;
+  const data = new FormData(form);
+  data.delete("files");
+  for (const file of files) data.append("files", file);
+
+  const request = new XMLHttpRequest(); // fetch reports no upload progress
+  request.open("POST", form.action);
+  request.setRequestHeader("Accept", "application/json");
+  request.responseType = "json";
+  request.upload.addEventListener("progress", ({ loaded, total }) => {
+    Object.assign(find("#sending progress"), { max: total, value: loaded });
+  });
+  request.addEventListener("loadend", () => {
+    if (request.status === 200) return location.assign(location.pathname);
+    uploading = false;
+    form.elements.files.value = "";
+    find("#sending").hidden = true;
+    find("#upload-problem").hidden = false;
+    find("#upload-problem").textContent =
+      request.response?.detail ?? "The upload did not arrive. Check the connection, and choose files, not a folder.";
+  });
+  uploading = true;
+  find("#sending").hidden = false;
+  find("#upload-problem").hidden = true;
+  request.send(data);
+}
+
+function acceptFiles(form) {
+  const zone = form.querySelector(".drop");
+  form.elements.files.addEventListener("change", ({ target }) => upload(form, [...target.files]));
+  // Anywhere on the page, as a near miss would make the browser open the file instead.
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      zone.classList.toggle("over", type === "dragover");
+      if (type === "drop") upload(form, [...event.dataTransfer.files]);
+    });
+  }
+}
+
+async function follow(card) {
+  const response = await fetch(card.dataset.follow).catch(() => null);
+  if (response?.ok) {
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    // Only the bar is replaced, so that the Cancel button keeps its focus.
+    if (fresh.querySelector("[data-follow]")) card.querySelector("label").replaceWith(fresh.querySelector("label"));
+    else if (!uploading) return location.reload();
+  }
+  setTimeout(follow, POLL_MS, card);
+}
+
+if (find("#upload")) acceptFiles(find("#upload"));
+document.querySelectorAll("[data-follow]").forEach(follow);
+
+find("[data-copy]")?.addEventListener("click", async ({ target }) => {
+  const field = document.getElementById(target.dataset.copy);
+  field.select();
+  // Over plain HTTP there is no clipboard, and the text is left selected.
+  target.textContent = await (navigator.clipboard?.writeText(field.value).then(() => "Copied") ?? "Press Ctrl-C");
+});
