@@ -13,7 +13,10 @@ from django.http import HttpRequest
 from arena import models
 from arena.actions.arenas import contents_changed
 
-ModelAdmin = admin.ModelAdmin[Any] if TYPE_CHECKING else admin.ModelAdmin
+if TYPE_CHECKING:
+    ModelAdmin = admin.ModelAdmin[Any]
+else:
+    ModelAdmin = admin.ModelAdmin
 
 admin.site.site_header = admin.site.site_title = "Pairena records"
 admin.site.unregister(Group)

@@ -119,11 +119,13 @@ def _warnings(votes: Votes, strengths: BradleyTerry) -> list[str]:
             f"The models fall into {groups + 1} groups that no chain of votes connects. "
             "Ratings and ranks compare models only within a group."
         )
-    for name, count in strengths.conditional_on.items():
-        these = f"this one {name}" if count == 1 else f"these {count} {name}s"
+    if too_few := strengths.conditional_on:
+        these = (
+            f"this one {name}" if n == 1 else f"these {n} {name}s" for name, n in too_few.items()
+        )
         warnings.append(
-            f"There are too few {name}s to tell how others would differ: "
-            f"the ratings and intervals hold for {these} only."
+            f"The ratings and intervals hold for {' and '.join(these)} only: "
+            "that is too few to tell how others would differ."
         )
     if strengths.clusters == ["vote"] and not strengths.conditional_on:
         warnings.append(
@@ -139,6 +141,6 @@ def _warnings(votes: Votes, strengths: BradleyTerry) -> list[str]:
     if thin := int(np.count_nonzero(strengths.provisional)):
         warnings.append(
             f"{thin} of {len(votes.models)} ratings {'is' if thin == 1 else 'are'} provisional: "
-            "too few votes, prompts or voters, or nothing but wins or losses."
+            "few votes, votes mostly from one or two voters or prompts, or only wins or losses."
         )
     return warnings

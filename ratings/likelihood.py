@@ -6,7 +6,6 @@ Parameters are the models' strengths in logits, followed by one effect per featu
 from dataclasses import dataclass
 from typing import Self
 
-import choix
 import numpy as np
 from scipy.special import expit, log_expit
 
@@ -111,6 +110,9 @@ class Games:
         """Minus the Hessian of the log-posterior."""
         return self.information(self.variances(parameters)) + PRIOR_PRECISION * np.eye(self.size)
 
+    def covariance(self, parameters: Floats) -> Floats:
+        return np.asarray(np.linalg.inv(self.curvature(parameters)), np.float64)
+
     def log_posterior(self, parameters: Floats) -> float:
         margins = self.margins(parameters)
         fit = self.weight @ (log_expit(margins) - (1 - self.share) * margins)
@@ -140,7 +142,7 @@ def steady_fit(games: Games, parameters: Floats) -> Floats:
     At an unbeaten model's estimate the likelihood is almost flat, so that 20-0 would not count
     as a clear lead. Intervals take their curvature from this fit instead.
     """
-    covariance = np.linalg.inv(games.curvature(parameters))[: games.models, : games.models]
+    covariance = games.covariance(parameters)[: games.models, : games.models]
     information = games.per_pair(games.variances(parameters))
     leverage = (information + information.T) * gap_variances(covariance)
     return fit(games.with_ties(leverage), start=parameters)
@@ -154,6 +156,8 @@ def gap_variances(covariance: Floats) -> Floats:
 
 def _plain_fit(games: Games) -> Floats:
     """I-LSR (Maystre and Grossglauser 2015) on the win matrix, with no features."""
+    import choix  # here, as it brings in half a second of scipy.stats
+
     start = np.zeros(games.size)
     try:
         # alpha links models that never won, never lost or never met.

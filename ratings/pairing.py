@@ -37,7 +37,7 @@ class History:
 class Pool:
     """The answers that may be shown, sorted by model and prompt for quick look-up."""
 
-    def __init__(self, entries: Collection[tuple[int, int, int, int]]) -> None:
+    def __init__(self, entries: Collection[Entry]) -> None:
         table = np.array(entries, dtype=np.int64).reshape(-1, len(Entry._fields))
         self._table = table[np.lexsort((table[:, 2], table[:, 1]))]
         models, model_index, sizes = np.unique(

@@ -52,4 +52,4 @@ def _surely_true(p_values: Floats, alpha: float) -> Ints:
         needed = alpha * (size[:, None] - place) / np.maximum(size, 1)[:, None]
         may_be_false = ((descending > needed) | (place >= size[:, None])).all(axis=1)
         low, high = np.where(may_be_false, size, low), np.where(may_be_false, high, size - 1)
-    return claims - low
+    return np.asarray(claims - low)

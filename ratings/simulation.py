@@ -50,7 +50,7 @@ class World:
         )
         endless = Games(self.models, a, b, share, np.full(len(a), 1e6), np.empty((len(a), 0)))
         logits = fit(endless)
-        return BASE_RATING + POINTS_PER_LOGIT * (logits - logits.mean())
+        return BASE_RATING + POINTS_PER_LOGIT * (logits - float(logits.mean()))
 
     def votes(self, count: int, seed: int) -> SimulatedVotes:
         rng = np.random.default_rng(seed)

@@ -73,7 +73,7 @@ def measure_uncertainty(
     """`reference` is the matrix that turns parameters into the estimates that are reported."""
     games, rng = Games.of(votes), np.random.default_rng(seed)
     steady = steady_fit(pooled, parameters)
-    response = reference @ np.linalg.inv(pooled.curvature(steady))
+    response = reference @ pooled.covariance(steady)
     residuals, variances = games.residuals(steady), games.variances(steady)
 
     def resampled(cluster: Ints) -> Resampled:

@@ -159,5 +159,5 @@ def _feature_matrix(features: ArrayLike | None, size: int) -> Floats:
         matrix = matrix[:, None]
     if matrix.ndim != 2 or len(matrix) != size:
         raise InvalidVotes(f"features needs a row for each of {size} votes, not {matrix.shape}.")
-    _require(np.isfinite(matrix).all(axis=1), matrix, "features", "must be finite")
+    _require(np.asarray(np.isfinite(matrix).all(axis=1)), matrix, "features", "must be finite")
     return matrix

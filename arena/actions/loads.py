@@ -141,14 +141,14 @@ class _Loader:
             scans.append(scan(file, lengths | {one.rows for one in scans}, self._lease))
         return scans
 
+    def _earlier_source(self, scanned: Scan) -> Source | None:
+        """Where the votes went when this file, or the start of it, was loaded before."""
+        loads = self._arena.loads.filter(digest__in=scanned.beginnings).exclude(default_source=None)
+        longest = loads.order_by("rows", "pk").last()
+        return longest.default_source if longest else None
+
     def _writer(self, scanned: Scan, report: Report) -> Callable[[Sequence[Any]], None]:
         file = scanned.file
-        earlier = (
-            self._arena.loads.filter(digest__in=scanned.beginnings)
-            .exclude(default_source=None)
-            .order_by("rows", "pk")
-            .last()
-        )
         load = Load.objects.create(
             arena=self._arena,
             job=self._lease.job,
@@ -159,7 +159,7 @@ class _Loader:
         )
         self.loads.append(load.pk)
         if file.kind == FileKind.VOTES:
-            sources = SourceChooser(load, self._request.source, earlier and earlier.default_source)
+            sources = SourceChooser(load, self._request.source, self._earlier_source(scanned))
             return VoteWriter(load, report, self._prompts, self._names, sources).write
         if file.kind == FileKind.ANSWERS:
             return AnswerWriter(load, report, self._prompts, self._names).write

@@ -7,6 +7,11 @@ from arena.api import arenas, battles, boards, contestants, loads
 from arena.errors import UserError
 from arena.views.errors import refusal
 
+
+class Docs(Swagger):
+    template = "api.html"
+
+
 api = NinjaAPI(
     title="Pairena",
     version="1",
@@ -14,7 +19,7 @@ api = NinjaAPI(
     description="Vote, read leaderboards and manage arenas. Voting and reading a public arena need "
     "no account. Everything else takes a bearer token, which an owner issues under Manage, Access.",
     # The default would send the schema to a validator on the internet.
-    docs=Swagger(settings={"validatorUrl": None, "persistAuthorization": False}),
+    docs=Docs(settings={"validatorUrl": None, "persistAuthorization": False}),
 )
 for module in (battles, boards, arenas, contestants, loads):
     api.add_router("", module.router)

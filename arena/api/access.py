@@ -49,7 +49,7 @@ def anyone(request: HttpRequest) -> Caller:
 
 
 def any_voter(request: HttpRequest) -> Caller:
-    """Another site's page can send neither JSON nor our Origin, which stands in for a CSRF token."""
+    """In place of a CSRF token: another site's page can send neither JSON nor our Origin."""
     if not is_own_origin(request.headers.get("Origin"), request.get_host()):
         raise Forbidden("Pages on other sites cannot vote.")
     if request.content_type != "application/json":

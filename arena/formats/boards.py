@@ -25,7 +25,8 @@ _LEFT_OUT = {
 def left_out_warnings(**counts: int) -> Iterator[str]:
     for reason, count in counts.items():
         if count:
-            yield f"{count:,} {'vote is' if count == 1 else 'votes are'} left out: {_LEFT_OUT[reason]}."
+            votes = "1 vote is" if count == 1 else f"{count:,} votes are"
+            yield f"{votes} left out: {_LEFT_OUT[reason]}."
 
 
 def describe_method(board: Board) -> str:

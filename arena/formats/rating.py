@@ -11,7 +11,7 @@ from arena.formats.records import MAIN_BOARD_KINDS, FileKind, SourceKind, VoteRe
 from arena.formats.vote_keys import VoteKeys
 from arena.text.reasoning import final_answer
 from arena.text.style import STYLE_FEATURES, measure_style
-from ratings.arrays import Floats
+from ratings.arrays import Column, Floats
 from ratings.board import Board, make_board
 from ratings.features import contrasts
 from ratings.votes import encode_votes
@@ -26,11 +26,14 @@ def rate_file(
     if file.kind != FileKind.VOTES:
         raise BadFile(file.name, f"this holds {file.kind}. Votes need model_a, model_b and winner.")
     votes, warnings = _counted_votes(file)
-    groupings = {"prompt": _prompts(votes), "voter": [vote.voter for vote in votes]}
+    groupings: dict[str, Column] = {
+        "prompt": _prompts(votes),
+        "voter": [vote.voter for vote in votes],
+    }
     if cluster in groupings and not any(groupings[cluster]):
         raise BadFile(
             file.name,
-            f"no vote names a {cluster} to resample. Give --map {cluster}=COLUMN or --cluster auto.",
+            f"no vote names a {cluster}. Give --map {cluster}=COLUMN or --cluster auto.",
         )
     features, names = _style(file, votes) if style and votes else (None, [])
     encoded = encode_votes(
@@ -40,7 +43,8 @@ def rate_file(
         features=features,
         weight=[vote.weight for vote in votes],
         share_a=[vote.share_a for vote in votes],
-        **{name: column for name, column in groupings.items() if cluster in ("auto", name)},
+        prompt=groupings["prompt"] if cluster in ("auto", "prompt") else None,
+        voter=groupings["voter"] if cluster in ("auto", "voter") else None,
     )
     board = make_board(encoded, rounds=rounds, seed=seed, anchor=anchor, feature_names=names)
     return replace(board, warnings=warnings + board.warnings)

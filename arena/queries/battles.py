@@ -11,7 +11,7 @@ from arena.queries.arenas import Caller
 from arena.queries.contestants import canonical_contestants
 from arena.text.reasoning import final_answer
 from ratings.arrays import Floats
-from ratings.pairing import History, Pool, Wording
+from ratings.pairing import Entry, History, Pool, Wording
 
 
 @dataclass(frozen=True)
@@ -130,10 +130,11 @@ def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
         )
     )
     canonical = canonical_contestants(arena)
-    blind, others = [], []
+    blind: list[Entry] = []
+    others: list[Entry] = []
     for pk, contestant, prompt, digest, names_author in rows:
         if not (model := canonical[contestant]).is_retired:
-            entry = (pk, model.pk, prompt, _text_number(digest))
+            entry = Entry(pk, model.pk, prompt, _text_number(digest))
             (others if names_author else blind).append(entry)
     return [Pool(blind), Pool(blind + others)] if others else [Pool(blind)]
 

@@ -37,7 +37,7 @@ def _database() -> dict[str, Any]:
         raise UserError(
             "DATABASE_URL must look like postgresql://user:password@host/name."
         ) from None
-    if not database or database["ENGINE"].endswith("sqlite3"):
+    if not database or database["ENGINE"] == "django.db.backends.sqlite3":
         database = {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": database.get("NAME", home_path() / "arena.sqlite3"),

@@ -76,8 +76,8 @@ def upload(request: HttpRequest, arena: Arena) -> HttpResponse:
     form = OptionsForm(request.POST)
     if not form.is_valid():
         raise UserError(" ".join(f"{one.label}: {error}" for one in form for error in one.errors))
-    pairs = filter(str.strip, form.cleaned_data["columns"].split(","))
-    options = LoadRequest([], **form.cleaned_data | {"columns": parse_column_map(pairs)})
+    pairs = filter(str.strip, form.cleaned_data.pop("columns").split(","))
+    options = LoadRequest([], parse_column_map(pairs), **form.cleaned_data)
     job = queue_upload(arena, request.FILES.getlist("files"), options, session_caller(request).user)
     if request.headers.get("Accept") == "application/json":
         return JsonResponse({"job": job.pk})

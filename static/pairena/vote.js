@@ -8,7 +8,7 @@ const KEYS = {
 };
 const SAID = { a: "You chose A.", b: "You chose B.", tie: "You called a tie.", both_bad: "You found both bad." };
 // A double click must not land on whatever appears under the pointer after the first.
-const DOUBLE_CLICK_MS = 350;
+const DOUBLE_CLICK_MS = 250;
 const CONFLICT = 409;
 
 const find = (selector) => document.querySelector(selector);

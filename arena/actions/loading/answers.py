@@ -58,7 +58,8 @@ class AnswerWriter:
     def store(self, offers: Sequence[Offered]) -> tuple[list[Answer], int]:
         """The stored answer for each offer, and how many of them are new."""
         stored = self._stored({offer.slot for offer in offers})
-        found, new = [], []
+        found = []
+        new: list[Answer] = []
         for offer in offers:
             siblings, digest = stored[offer.slot], text_digest(offer.record.turns)
             equal = [answer for answer in siblings if answer.digest == digest]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from arena.actions.loading.report import Report
 from arena.formats.records import PromptFields
@@ -34,9 +34,8 @@ class PromptIndex:
         self._by_text: dict[str, KnownPrompt] = {}
         self._by_opening: dict[str, KnownPrompt] = {}
         self._completed: set[KnownPrompt] = set()
-        rows = arena.prompts.order_by("pk").values_list(
-            "prompt_set", "pk", *_KEPT, ~Q(reference=[])
-        )
+        has_reference = ExpressionWrapper(~Q(reference=[]), BooleanField())
+        rows = arena.prompts.order_by("pk").values_list("prompt_set", "pk", *_KEPT, has_reference)
         for prompt_set, *values in rows:
             self._remember(KnownPrompt(*values), prompt_set)
 
