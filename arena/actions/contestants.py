@@ -3,6 +3,7 @@ from django.db.models import Q
 
 from arena.actions.arenas import contents_changed, lock_arena
 from arena.errors import Conflict, UserError
+from arena.formats.row import tidy_name
 from arena.models import Contestant
 
 
@@ -15,6 +16,9 @@ def update_contestant(
 ) -> None:
     """Rename, describe or retire. A retired model gets no new battles and keeps its votes."""
     lock_arena(contestant.arena)
+    name = name and tidy_name(name)
+    if name == "":
+        raise UserError("A model needs a name.")
     others = contestant.arena.contestants.exclude(pk=contestant.pk)
     if name is not None and (other := others.filter(Q(name=name) | Q(loaded_name=name)).first()):
         held = "is called" if other.name == name else f"({other.name}) was loaded as"

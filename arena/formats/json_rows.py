@@ -11,9 +11,9 @@ from arena.formats.row import BadRow, Row, column_key
 # pandas writes a missing value.
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None if name == "NaN" else name,
-    strict=False,
 )  # fmt: skip
-_START = re.compile(r'\s*(?:\[\s*(?:[{\]])|\{\s*["}\'])')
+_REMARKS = ("//", "#", "```")
+_START = re.compile(r'(?:\s*(?://|#|```).*\n)*+\s*(?:\[\s*(?:[{\]])|\{\s*["}\'])')
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 
 
@@ -23,19 +23,24 @@ def looks_like_json(start: str) -> bool:
 
 def read_json(file: TextIO) -> Iterator[Row]:
     """Rows are numbered by line, or by place in the array."""
-    first_line = next((line.strip() for line in iter(file.readline, "") if line.strip()), "")
+    _, first_line = next(_lines(file), (0, ""))
     file.seek(0)
     if first_line.startswith("[") or first_line == "{":
-        yield from _read_whole(file.read())
+        yield from _read_whole("".join(line for line in file if not line.startswith(_REMARKS)))
         return
-    for number, line in enumerate(file, start=1):
-        if text := line.strip().lstrip("\ufeff").removesuffix(","):
-            yield _row(number, _decode(number, text, 0, alone=True)[0])
+    for number, text in _lines(file):
+        yield _row(number, _decode(number, text.removesuffix(","), 0, alone=True)[0])
 
 
 def write_json_lines(file: TextIO, rows: Iterable[Mapping[str, object]]) -> None:
     for row in rows:
         file.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def _lines(file: TextIO) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(iter(file.readline, ""), start=1):
+        if (text := line.strip().lstrip("\ufeff")) and not text.startswith(_REMARKS):
+            yield number, text
 
 
 def _read_whole(text: str) -> Iterator[Row]:

@@ -7,7 +7,7 @@ from arena.formats.records import (
     SourceKind,
     VoteRecord,
 )
-from arena.formats.row import Row, quoted
+from arena.formats.row import Row, quoted, tidy_name
 from ratings.outcomes import Outcome, parse_outcome
 
 PROMPT_COLUMNS = (
@@ -95,7 +95,7 @@ def prompt_fields(row: Row) -> PromptFields | None:
 
 
 def _outcome(row: Row, model_a: str, model_b: str) -> Outcome:
-    winner = row.text("winner").strip()
+    winner = tidy_name(row.text("winner"))
     by_label, by_name = parse_outcome(winner), {model_a: Outcome.A, model_b: Outcome.B}.get(winner)
     if by_label and by_name and by_label != by_name and winner != by_label.label:
         raise row.error(

@@ -1,5 +1,6 @@
 """What a file can hold, whatever its format."""
 
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -41,8 +42,9 @@ class PromptFields:
 
     @property
     def trimmed(self) -> tuple[str, ...]:
-        """The text as it is compared: no outer space, one kind of line end."""
-        return tuple(turn.strip().replace("\r\n", "\n") for turn in self.turns)
+        """The text as it is compared: no outer space, one kind of space, line end and accent."""
+        plain = (turn.strip().replace("\r\n", "\n").replace("\xa0", " ") for turn in self.turns)
+        return tuple(unicodedata.normalize("NFC", turn) for turn in plain)
 
 
 @dataclass(frozen=True, slots=True)

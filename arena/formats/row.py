@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -19,6 +20,7 @@ _TRUTH = {
 }
 # Neither database can store a NUL or half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -32,6 +34,10 @@ class BadRow(UserError):
 def column_key(header: str) -> str:
     """One spelling for "Model A", "model-a", "modelA" and "model_a"."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", header).casefold()
+
+
+def tidy_name(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def quoted(value: object) -> str:
@@ -67,8 +73,8 @@ class Row:
         return _UNSTORABLE.sub("\ufffd", value) if value else ""
 
     def name(self, field: str) -> str:
-        """A name or id, in which outer spaces are slips."""
-        name = self.text(field).strip()
+        """A name or id: one line, in which the kind and amount of space are slips."""
+        name = tidy_name(self.text(field))
         if len(name) > MAX_NAME_LENGTH:
             raise self.error(f"{field} is longer than the limit of {MAX_NAME_LENGTH} characters.")
         return name

@@ -34,8 +34,8 @@ def battles_in_full() -> QuerySet[Battle]:
         "arena",
         "voter",
         "prompt",
-        "answer_a__contestant__merged_into",
-        "answer_b__contestant__merged_into",
+        "answer_a__contestant",
+        "answer_b__contestant",
     )
 
 
