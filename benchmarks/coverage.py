@@ -44,7 +44,8 @@ def main() -> None:
         setting = world.models, world.prompts, world.voters, f"{votes:,}"
         found = (coverage(world, votes, trials, clustered) for clustered in (True, False))
         cells = [f"{share:.1%} ({width:.0f})" for share, width in found]
-        print("", *setting, f"{world.prompt_effect}, {world.voter_effect}", *cells, "", sep=" | ")
+        row = *setting, f"{world.prompt_effect}, {world.voter_effect}", *cells
+        print("|", " | ".join(map(str, row)), "|")
 
 
 if __name__ == "__main__":

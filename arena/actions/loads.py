@@ -74,7 +74,9 @@ def load_now(
             if watcher:
                 watcher("Waiting for another load", 0, None)
             time.sleep(WAIT_SECONDS)
-        return run_load(lease)
+        reports = run_load(lease)
+        arena.refresh_from_db()
+        return reports
     finally:
         cancel_job(job)
 
@@ -113,11 +115,11 @@ class _Loader:
         for one in scans:
             report = Report(one.file.name, one.file.kind)
             write = self._writer(one, report)
-            with one.file.naming_errors():
-                for batch in _batches(one.file.records()):
-                    self._lease.report(f"Loading {one.file.name}", done, total)
+            for batch in _batches(one.file.records()):
+                self._lease.report(f"Loading {one.file.name}", done, total)
+                with one.file.naming_errors():
                     write(batch)
-                    done += len(batch)
+                done += len(batch)
             reports.append(report.as_dict())
         self._lease.report("Finishing", done, total)
         return reports

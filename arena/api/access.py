@@ -1,5 +1,6 @@
 """How a call proves who it is from, and the pieces of schema that all calls share."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
 from django.http import HttpRequest
@@ -9,8 +10,9 @@ from pydantic import StringConstraints
 
 from arena.errors import Forbidden, NotSignedIn, WrongContentType
 from arena.formats.records import MAX_NAME_LENGTH
+from arena.models import Arena, User
 from arena.queries.accounts import caller_by_token
-from arena.queries.arenas import Caller
+from arena.queries.arenas import Caller, arena_to_manage
 from arena.views.callers import caller_from_header, is_own_origin, session_caller
 
 _NO_NUL = r"^[^\x00]*$"
@@ -32,16 +34,29 @@ def refusals(*statuses: int) -> dict[int, type[Refusal]]:
     return dict.fromkeys(statuses, Refusal)
 
 
-class Token(HttpBearer):
-    """For admin calls. A session is not enough, so no other site can make them for a user."""
+@dataclass(frozen=True)
+class Ownership:
+    arena: Arena
+    user: User | None
 
-    def __call__(self, request: HttpRequest) -> Caller:
-        if caller := caller_from_header(request):
-            return caller
+
+class Token(HttpBearer):
+    """For admin calls: an owner's token for the arena in the path, checked before the body is
+    read. A session is not enough, so no other site can make these calls for a user."""
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if ownership := super().__call__(request):
+            return ownership
         raise NotSignedIn("Send an API token, as the header Authorization: Bearer TOKEN.")
 
-    def authenticate(self, request: HttpRequest, token: str) -> Caller:
-        return caller_by_token(token)
+    def authenticate(self, request: HttpRequest, token: str) -> Ownership:
+        assert request.resolver_match is not None
+        caller, slug = caller_by_token(token), request.resolver_match.kwargs["slug"]
+        return Ownership(arena_to_manage(caller, slug), caller.user)
+
+
+def ownership_of(request: HttpRequest) -> Ownership:
+    return cast(Ownership, cast(Any, request).auth)
 
 
 def anyone(request: HttpRequest) -> Caller:

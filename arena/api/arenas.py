@@ -2,9 +2,8 @@ from django.http import HttpRequest
 from ninja import Router, Schema
 
 from arena.actions.arenas import update_arena
-from arena.api.access import Description, Name, Token, caller_of, refusals
+from arena.api.access import Description, Name, Token, ownership_of, refusals
 from arena.models import Arena
-from arena.queries.arenas import arena_to_manage
 
 router = Router(tags=["Managing"], auth=Token())
 
@@ -30,11 +29,11 @@ RESPONSES = {200: ArenaOut, **refusals(401, 403, 404)}
 
 @router.get("/arenas/{slug:slug}", response=RESPONSES, url_name="arena")
 def read_settings(request: HttpRequest, slug: str) -> Arena:
-    return arena_to_manage(caller_of(request), slug)
+    return ownership_of(request).arena
 
 
 @router.patch("/arenas/{slug:slug}", response=RESPONSES, url_name="arena")
 def change_settings(request: HttpRequest, slug: str, changes: ArenaChanges) -> Arena:
-    arena = arena_to_manage(caller_of(request), slug)
+    arena = ownership_of(request).arena
     update_arena(arena, **changes.model_dump(exclude_none=True))
     return arena

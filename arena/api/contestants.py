@@ -2,9 +2,8 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
 from arena.actions.contestants import merge_contestant, update_contestant
-from arena.api.access import Description, Name, Token, caller_of, refusals
+from arena.api.access import Description, Name, Token, ownership_of, refusals
 from arena.models import Contestant
-from arena.queries.arenas import arena_to_manage
 from arena.queries.contestants import contestant_in, contestants_of
 
 router = Router(tags=["Managing"], auth=Token())
@@ -33,7 +32,7 @@ class Merge(Schema):
     "/arenas/{slug:slug}/models", response={200: list[ModelOut], **REFUSALS}, url_name="models"
 )
 def list_models(request: HttpRequest, slug: str) -> list[Contestant]:
-    return list(contestants_of(arena_to_manage(caller_of(request), slug)))
+    return list(contestants_of(ownership_of(request).arena))
 
 
 @router.patch(
@@ -42,7 +41,7 @@ def list_models(request: HttpRequest, slug: str) -> list[Contestant]:
 def change_a_model(
     request: HttpRequest, slug: str, model: int, changes: ModelChanges
 ) -> Contestant:
-    contestant = contestant_in(arena_to_manage(caller_of(request), slug), model)
+    contestant = contestant_in(ownership_of(request).arena, model)
     update_contestant(contestant, **changes.model_dump())
     return contestant
 
@@ -53,7 +52,7 @@ def change_a_model(
     url_name="merge",
 )
 def merge_a_model(request: HttpRequest, slug: str, model: int, merge: Merge) -> Contestant:
-    arena = arena_to_manage(caller_of(request), slug)
+    arena = ownership_of(request).arena
     contestant = contestant_in(arena, model)
     merge_contestant(contestant, None if merge.into is None else contestant_in(arena, merge.into))
     return contestant

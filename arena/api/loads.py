@@ -5,10 +5,9 @@ from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from arena.actions.loads import LoadRequest
 from arena.actions.uploads import queue_upload
-from arena.api.access import Token, caller_of, refusals
+from arena.api.access import Token, ownership_of, refusals
 from arena.formats.reader import parse_column_map
 from arena.models import Job
-from arena.queries.arenas import arena_to_manage
 from arena.queries.jobs import job_in
 
 router = Router(tags=["Managing"], auth=Token())
@@ -38,14 +37,13 @@ def load_files(
     request: HttpRequest, slug: str, files: File[list[UploadedFile]], options: Form[LoadOptions]
 ) -> Any:
     """Start loading files of prompts, answers or votes. The options are those of `pairena load`."""
-    caller = caller_of(request)
-    arena = arena_to_manage(caller, slug)
+    owner = ownership_of(request)
     asked = LoadRequest([], parse_column_map(options.map), **options.model_dump(exclude={"map"}))
-    return Status(202, queue_upload(arena, files, asked, caller.user))
+    return Status(202, queue_upload(owner.arena, files, asked, owner.user))
 
 
 @router.get(
     "/arenas/{slug:slug}/jobs/{int:job}", response={200: JobOut, **REFUSALS}, url_name="job"
 )
 def follow_a_job(request: HttpRequest, slug: str, job: int) -> Job:
-    return job_in(arena_to_manage(caller_of(request), slug), job)
+    return job_in(ownership_of(request).arena, job)

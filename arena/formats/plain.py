@@ -6,6 +6,7 @@ from arena.formats.records import (
     PromptRecord,
     SourceKind,
     VoteRecord,
+    split_source,
 )
 from arena.formats.row import Row, quoted, tidy_name
 from ratings.outcomes import Outcome, parse_outcome
@@ -56,6 +57,7 @@ def read_vote(row: Row) -> list[VoteRecord]:
         raise row.error(f"weight is {weight:g}; use from {1 / MAX_WEIGHT:g} to {MAX_WEIGHT:g}.")
     if share_a is not None and not 0 <= share_a <= 1:
         raise row.error(f"share_a is {share_a:g}; it must be from 0 to 1.")
+    prefix, source = split_source(row.name("source"))
     vote = VoteRecord(
         row=row.number,
         digest=row.digest(),
@@ -68,8 +70,8 @@ def read_vote(row: Row) -> list[VoteRecord]:
         vote_id=row.name("vote_id"),
         answer_a=_turns_or_text(row, "answer_a"),
         answer_b=_turns_or_text(row, "answer_b"),
-        source=row.name("source"),
-        source_kind=_source_kind(row),
+        source=source,
+        source_kind=_source_kind(row) or prefix,
         excluded=row.flag("excluded", False),
         blind=row.flag("blind", True),
         weight=weight or 1.0,

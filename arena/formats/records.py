@@ -86,9 +86,9 @@ class VoteRecord:
 Record = PromptRecord | AnswerRecord | VoteRecord
 
 
-def split_source(label: str) -> tuple[SourceKind, str]:
-    """ "judge:gpt-4" names a judge's source; a label with no kind in front names people's."""
-    kind, colon, name = label.partition(":")
-    if colon and name.strip() and kind in tuple(SourceKind):
+def split_source(label: str) -> tuple[SourceKind | None, str]:
+    """The kind, if one is given, and the name in a label such as "judge:gpt-4"."""
+    kind, _, name = label.partition(":")
+    if name.strip() and kind in tuple(SourceKind):
         return SourceKind(kind), name.strip()
-    return SourceKind.PEOPLE, label.strip()
+    return None, label.strip()

@@ -18,8 +18,9 @@ def boards() -> QuerySet[Board]:
 def source_of(arena: Arena, label: str) -> Source:
     """The source that a label such as "judge:gpt-4" names."""
     sources = list(Source.objects.visible().filter(arena=arena).order_by("pk"))
+    kind, name = split_source(label)
     for source in sources:
-        if (source.kind, source.name) == split_source(label):
+        if source.name == name and kind in (None, source.kind):
             return source
     known = ", ".join(map(str, sources[:20]))
     raise NotFound(f"This arena has no source {label!r}. Its sources are: {known}.")

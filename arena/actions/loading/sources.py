@@ -15,7 +15,8 @@ class SourceChooser:
         self._load = load
         self._known = {(one.kind, one.name): one for one in load.arena.sources.all()}
         if asked_for:
-            self._kind, self._name = split_source(asked_for)
+            kind, self._name = split_source(asked_for)
+            self._kind = kind or SourceKind.PEOPLE
         elif earlier:
             self._kind, self._name = SourceKind(earlier.kind), earlier.name
         else:
@@ -23,14 +24,10 @@ class SourceChooser:
         self.used: dict[int, Source] = {}
 
     def source_of(self, vote: VoteRecord) -> Source:
-        kind, name = self._kind, self._name
-        if vote.source:
-            stated_kind, name = split_source(vote.source)
-            kind = kind if name == vote.source else stated_kind
-        key = vote.source_kind or kind, name
+        key = kind, name = vote.source_kind or self._kind, vote.source or self._name
         if key not in self._known:
             self._known[key] = Source.objects.create(
-                arena=self._load.arena, load=self._load, kind=key[0], name=name
+                arena=self._load.arena, load=self._load, kind=kind, name=name
             )
         source = self.used[self._known[key].pk] = self._known[key]
         if self._load.default_source is None and not vote.source:

@@ -42,16 +42,14 @@ class Command(base.Command):
                 help=f"{meaning} (default: %(default)s)",
             )
 
-    def handle(self, *, slug: str, public: bool, votes: int, seed: int, **options: Any) -> None:
-        for name, value in (options | {"votes": votes, "seed": seed}).items():
-            if name in OPTIONS and not (least := OPTIONS[name][0]) <= value <= (
-                most := OPTIONS[name][1]
-            ):
+    def handle(self, *, slug: str, public: bool, **options: Any) -> None:
+        for name, (least, most, _) in OPTIONS.items():
+            if not least <= options[name] <= most:
                 allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
-                raise UserError(f"{_flag(name)} is {value}; use {allowed}.")
+                raise UserError(f"{_flag(name)} is {options[name]}; use {allowed}.")
         world = World(**{field.name: options[field.name] for field in fields(World)})
         with base.progress_bar() as watcher:
-            truth = simulate_arena(slug, world, votes, seed, public, watcher)
+            truth = simulate_arena(slug, world, options["votes"], options["seed"], public, watcher)
         fitted = {one.model: one for one in refit(board_of(arena_by_slug(slug)).pk).standings.all()}
         print(f"{'Model':<10}{'True':>6}{'Fitted':>8}  95% interval", file=self.output)
         for name, rating in truth.items():

@@ -1,0 +1,154 @@
+from datetime import timedelta
+
+import pytest
+
+from arena.actions import boards, events
+from arena.actions.contestants import merge_contestant, update_contestant
+from arena.errors import Conflict, UserError
+from arena.models import Board, Contestant, Snapshot
+from arena.queries.boards import board_of, stale_boards
+from tests.helpers import ApiVoter, fresh_board, load_rows, record
+
+
+@pytest.fixture
+def sent(monkeypatch, stocked):
+    """The wake-ups sent from now on, by an arena whose board is up to date."""
+    boards.refit_if_stale(board_of(stocked).pk)
+    sent = []
+    monkeypatch.setattr(boards, "enqueue", lambda task, board: sent.append(board))
+    monkeypatch.setattr(boards, "BURST", timedelta(0))
+    return sent
+
+
+def model(name):
+    return Contestant.objects.get(name=name)
+
+
+def test_a_burst_of_votes_makes_one_refit_however_often_it_is_delivered(stocked, sent):
+    before = Snapshot.objects.count()
+    ApiVoter(stocked).vote_to_the_end()
+    [board] = sent
+
+    boards.refit_if_stale(board)
+    boards.refit_if_stale(board)
+
+    assert Snapshot.objects.count() == before + 1
+    assert board_of(stocked).latest.votes == 3
+
+
+def test_the_sweep_sends_a_missed_wake_up_again_until_it_is_served(stocked, sent):
+    ApiVoter(stocked).vote_to_the_end()
+
+    boards.wake_boards()
+    boards.refit_if_stale(sent[-1])
+    boards.wake_boards()
+
+    assert len(sent) == 2
+
+
+def test_a_vote_during_a_refit_is_not_missed(stocked, sent, monkeypatch):
+    voter, fit = ApiVoter(stocked), boards.make_board
+    voter.vote(voter.battle())
+
+    def fit_slowly(*arguments, **options):
+        voter.vote(voter.battle())
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(boards, "make_board", fit_slowly)
+    boards.refit(sent[0])
+
+    assert len(sent) == 2
+    assert stale_boards().exists()
+
+
+def test_a_slow_refit_does_not_replace_a_newer_one(stocked, sent, monkeypatch):
+    fit = boards.make_board
+
+    def be_overtaken(*arguments, **options):
+        monkeypatch.setattr(boards, "make_board", fit)
+        ApiVoter(stocked).vote_to_the_end()
+        fresh_board(stocked)
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(boards, "make_board", be_overtaken)
+
+    assert fresh_board(stocked).votes == 0
+    assert Board.objects.get().latest.votes == 3
+
+
+def test_a_broken_broker_fails_no_vote(
+    stocked, monkeypatch, caplog, django_capture_on_commit_callbacks
+):
+    fresh_board(stocked)
+    voter = ApiVoter(stocked)
+    monkeypatch.setattr(events, "current_app", None)
+
+    with django_capture_on_commit_callbacks(execute=True):
+        assert voter.vote(voter.battle()).status_code == 200
+
+    assert "Could not enqueue arena.refit" in caplog.text
+
+
+def test_elo_takes_votes_by_time_and_then_arrival(arena):
+    wins, losses = record("P", "Q", 20, 0), record("P", "Q", 0, 20)
+    load_rows(
+        arena,
+        [row | {"time": "2025-02-01"} for row in wins]
+        + [row | {"time": "2025-01-01"} for row in losses],
+    )
+
+    p, q = fresh_board(arena).standings
+
+    assert p.rating == pytest.approx(q.rating)
+    assert p.elo > q.elo
+
+
+def test_excluded_and_unblinded_votes_are_left_out_and_said_to_be(arena):
+    [vote] = record("P", "Q", 1, 0)
+    load_rows(
+        arena, [vote, vote | {"excluded": True}, vote | {"blind": False}, vote | {"blind": "no"}]
+    )
+
+    board = fresh_board(arena)
+
+    assert board.votes == 1
+    assert board.warnings[0] == "1 vote is left out: excluded."
+    assert board.warnings[1].startswith("2 votes are left out: not blind")
+
+
+def test_a_merge_pools_votes_and_can_be_undone(arena):
+    load_rows(arena, record("P", "Q", 3, 1) + record("p", "Q", 2, 2) + record("P", "p", 1, 0))
+    before = fresh_board(arena)
+
+    merge_contestant(model("p"), model("P"))
+    merged = fresh_board(arena)
+    merge_contestant(model("p"), None)
+
+    assert [(one.model, one.wins, one.losses) for one in merged.standings] == [
+        ("P", 5, 3),
+        ("Q", 3, 5),
+    ]
+    assert "1 vote is left out: between models that are now merged." in merged.warnings
+    assert fresh_board(arena) == before
+
+
+def test_merges_form_no_chain_or_circle(arena):
+    load_rows(arena, record("P", "Q", 1, 0) + record("R", "Q", 1, 0))
+    merge_contestant(model("P"), model("Q"))
+    merge_contestant(model("Q"), model("R"))
+
+    assert model("P").merged_into == model("R")
+    with pytest.raises(UserError, match="different model"):
+        merge_contestant(model("R"), model("P"))
+
+
+def test_a_rename_reaches_new_snapshots_only_and_takes_no_other_models_name(arena):
+    load_rows(arena, record("P", "Q", 2, 1))
+    old = boards.refit(board_of(arena).pk)
+
+    update_contestant(model("P"), name="Pear")
+
+    assert (old.standings.first().model, fresh_board(arena).standings[0].model) == ("P", "Pear")
+    for taken in ("Pear", "P"):
+        with pytest.raises(Conflict, match="merge them"):
+            update_contestant(model("Q"), name=taken)

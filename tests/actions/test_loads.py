@@ -1,0 +1,216 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from arena.actions import loads
+from arena.actions.contestants import update_contestant
+from arena.actions.jobs import JobStopped, cancel_job
+from arena.errors import BadFile
+from arena.models import Answer, Contestant, Job, Load, Prompt, Source, Vote, Voter
+from arena.queries.battles import can_hold_battles
+from arena.queries.contestants import contestants_of
+from tests.helpers import answers_for, fresh_board, json_lines, load_files, load_rows, record
+
+VOTES = [row | {"voter": "ann", "prompt_id": 1} for row in record("P", "Q", 3, 2)]
+
+
+@pytest.fixture(autouse=True)
+def _small_batches(monkeypatch):
+    monkeypatch.setattr(loads, "BATCH_SIZE", 2)
+
+
+def row_counts():
+    return [
+        table.objects.count() for table in (Answer, Contestant, Load, Prompt, Source, Vote, Voter)
+    ]
+
+
+def answer(model="P", text="An apple.", **prompt):
+    return {"model": model, "answer": text, **(prompt or {"prompt": "Name a fruit."})}
+
+
+def test_the_same_files_twice_add_nothing(arena):
+    files = {
+        "answers.jsonl": json_lines([answer(), answer(), answer("Q")]),
+        "prompts.csv": "prompt_id,prompt\n1,Name a fruit.",
+        "votes.jsonl": json_lines(VOTES),
+    }
+
+    first, second = load_files(arena, files), load_files(arena, files)
+
+    assert [report["added"] for report in first] == [1, 3, 5]
+    assert [(report["added"], report["existing"]) for report in second] == [(0, 1), (0, 3), (0, 5)]
+
+
+def test_a_grown_file_adds_only_its_new_rows_under_any_name(arena):
+    load_rows(arena, VOTES, "monday.jsonl")
+
+    report = load_rows(arena, VOTES + VOTES[:2], "friday.jsonl")
+
+    assert (report["added"], report["source"]) == (2, "people:monday")
+
+
+def test_equal_rows_in_unrelated_files_all_count(arena):
+    load_rows(arena, VOTES)
+    load_rows(arena, VOTES[::-1])
+
+    assert fresh_board(arena).votes == 10
+
+
+def test_files_given_one_source_share_their_votes(arena):
+    load_rows(arena, VOTES, source="pilot")
+
+    assert load_rows(arena, VOTES[::-1], source="pilot")["added"] == 0
+
+
+def test_a_judges_votes_never_pool_with_peoples(arena):
+    load_rows(arena, VOTES)
+    load_rows(arena, record("P", "Q", 0, 7), source="judge:owl")
+    load_rows(arena, [VOTES[0] | {"source": "hawk", "source_kind": "judge"}])
+
+    assert [fresh_board(arena, source).votes for source in ("", "judge:owl", "judge:hawk")] == [
+        5,
+        7,
+        1,
+    ]
+
+
+def test_one_vote_id_cannot_name_two_votes(arena):
+    first, other = (row | {"vote_id": "x"} for row in record("P", "Q", 1, 1))
+
+    with pytest.raises(
+        BadFile, match=r"row 2: the vote_id 'x' belongs to a different vote in row 1"
+    ):
+        load_rows(arena, [first, other])
+    assert load_rows(arena, [first, first], source="s")["added"] == 1
+    assert "another winner" in load_rows(arena, [other], source="s")["notes"][0]
+
+
+def test_a_fault_in_the_last_row_of_the_last_file_leaves_no_trace(stocked):
+    before = row_counts()
+    good = json_lines(answers_for(["new"], 5))
+
+    with pytest.raises(BadFile, match=r"b\.jsonl, row 6: no prompt has the id '9'"):
+        load_files(stocked, {"a.jsonl": good, "b.jsonl": good + json_lines([answer(prompt_id=9)])})
+
+    assert row_counts() == before
+    assert Job.objects.latest("pk").state == Job.State.FAILED
+
+
+def test_a_dry_run_reports_and_keeps_nothing(arena):
+    before = row_counts()
+
+    assert load_rows(arena, VOTES, dry_run=True)["added"] == 5
+    assert row_counts() == before
+
+
+def test_readers_see_nothing_of_a_load_until_it_ends(arena):
+    seen = []
+
+    def look(stage, done, total):
+        if stage == "Finishing":
+            seen.append(
+                (
+                    Vote.objects.count(),
+                    fresh_board(arena).votes,
+                    len(contestants_of(arena)),
+                    can_hold_battles(arena),
+                )
+            )
+
+    files = {"a.jsonl": json_lines(answers_for("PQ", 1)), "v.jsonl": json_lines(VOTES)}
+    load_files(arena, files, look)
+
+    assert seen == [(5, 0, 0, False)]
+    assert (fresh_board(arena).votes, can_hold_battles(arena)) == (5, True)
+
+
+def test_a_cancelled_load_stops_and_clears_up(arena):
+    before = row_counts()
+
+    with pytest.raises(JobStopped):
+        load_rows(
+            arena, VOTES, watcher=lambda _, done, total: done and cancel_job(Job.objects.get())
+        )
+
+    assert row_counts() == before
+
+
+def test_the_next_load_clears_what_a_killed_one_left(arena):
+    load_rows(arena, VOTES + record("P", "ghost", 1, 0))
+    Load.objects.update(is_visible=False)
+    lapsed = timezone.now() - timedelta(seconds=1)
+    Job.objects.update(state=Job.State.RUNNING, lease_until=lapsed)
+
+    assert load_rows(arena, VOTES)["added"] == Vote.objects.count() == 5
+    assert Contestant.objects.count() == 2
+
+
+def test_prompts_match_by_trimmed_text(arena):
+    load_rows(arena, [answer()])
+
+    report = load_rows(arena, [answer("Q", prompt="Name a fruit. "), answer("Q", prompt="Other")])
+
+    assert "1 prompt matched, 1 new" in report["summary"]
+    assert can_hold_battles(arena)
+
+
+def test_a_prompt_gains_its_id_text_and_category_from_later_files(arena):
+    load_rows(arena, VOTES)
+    load_rows(arena, [answer(prompt="Why?")])
+
+    load_files(arena, {"p.csv": "prompt_id,prompt,category,reference\n1,How?,x,So.\n2,Why?,y,"})
+
+    stored = Prompt.objects.order_by("pk").values_list(
+        "external_id", "turns", "category", "reference"
+    )
+    assert list(stored) == [("1", ["How?"], "x", ["So."]), ("2", ["Why?"], "y", [])]
+
+
+def test_colliding_ids_need_a_prompt_set(arena):
+    load_rows(arena, [answer(prompt_id=1, prompt="Why?")])
+    other = [answer(prompt_id=1, prompt="How?")]
+
+    with pytest.raises(BadFile, match=r"row 1: .* --prompt-set"):
+        load_rows(arena, other)
+    assert load_rows(arena, other, prompt_set="second")["new_prompts"] == 1
+
+
+def test_one_prompt_twice_is_two_samples_reported_with_both_rows(arena):
+    report = load_rows(arena, [answer(), answer("Q"), answer(text="A pear.")])
+
+    assert report["notes"] == ["Same model and prompt, kept as samples: rows 1 and 3."]
+    assert list(Answer.objects.order_by("pk").values_list("sample", flat=True)) == [0, 0, 1]
+
+
+@pytest.mark.parametrize("blank", ["", " \n", None, float("nan"), "<think>Let me count"])
+def test_a_blank_answer_is_stored_and_reported_but_never_shown(arena, blank):
+    report = load_rows(arena, [answer(), answer("Q", blank)])
+
+    assert (report["added"], can_hold_battles(arena)) == (2, False)
+    assert report["notes"] == ["Blank answer, stored but never put to a vote: row 2."]
+
+
+def test_a_renamed_model_is_still_found_by_its_files(arena):
+    load_rows(arena, [answer()])
+    update_contestant(Contestant.objects.get(), name="Better name")
+
+    report = load_rows(arena, [answer(), answer("Better name")])
+
+    assert (report["new_models"], Contestant.objects.count()) == (0, 1)
+
+
+def test_answers_inside_a_vote_file_are_stored_once(arena):
+    texts = {"prompt": "Why?", "answer_a": "Because.", "answer_b": "No idea."}
+
+    load_rows(arena, [row | texts for row in record("P", "Q", 2, 1)])
+
+    assert Answer.objects.count() == 2
+    assert {vote.answer_b.turns[0] for vote in Vote.objects.all()} == {"No idea."}
+
+
+def test_characters_that_no_database_holds_are_replaced(arena):
+    load_rows(arena, [answer(text="a\0b\ud800c")])
+
+    assert Answer.objects.get().turns == ["a\ufffdb\ufffdc"]

@@ -1,0 +1,61 @@
+from playwright.sync_api import expect
+
+from tests.helpers import PASSWORD, answers_for, json_lines, record
+
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.querySelector(".drop").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+}"""
+
+
+def test_a_new_admin_goes_from_the_printed_link_to_a_public_arena(site, page, new_visitor):
+    with site.serve() as server:
+        page.goto(server.link("first admin"))
+        page.get_by_label("Username").fill("ada")
+        for field in page.get_by_label("Password").all():
+            field.fill(PASSWORD)
+        page.get_by_role("button", name="Create the account").click()
+        page.get_by_role("link", name="New arena").click()
+        page.get_by_label("Name").fill("Fruit")
+        page.get_by_role("button", name="Make the arena").click()
+        page.wait_for_url("**/a/fruit/manage/")
+
+        page.evaluate(DROP, ["bad.csv", "model_a,model_b,winner\nP,Q,tie\nP,Q,draw?"])
+        expect(page.locator(".job")).to_contain_text("bad.csv, row 3: the winner 'draw?'")
+
+        files = {"answers.jsonl": answers_for("PQ", 3), "votes.jsonl": record("P", "Q", 9000, 3000)}
+        for name, rows in files.items():
+            (site.folder / name).write_text(json_lines(rows))
+        page.locator("[name=files]").set_input_files([site.folder / name for name in files])
+        expect(page.locator(".job progress[value]")).to_be_visible()
+        expect(page.locator(".job").first).to_contain_text("12,000 votes added")
+        expect(page.get_by_role("img", name="answered")).to_have_count(6)
+
+        stranger, leaderboard = new_visitor(), f"{server.url}/a/fruit/leaderboard/"
+        assert stranger.goto(leaderboard).status == 404
+        page.get_by_role("link", name="make it public").click()
+        page.get_by_label("Public").check()
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text("Saved.")).to_be_visible()
+        stranger.goto(leaderboard)
+        expect(stranger.locator("tbody .rating strong")).to_have_text(["1095", "905"])
+
+
+def test_a_leaderboard_follows_the_shell_and_survives_a_restart(site, page):
+    def load(wins):
+        (site.folder / "votes.jsonl").write_text(json_lines(record("P", "Q", wins, 0)))
+        site.run("load", "votes.jsonl", "--arena", "x", "--public")
+
+    load(2)
+    votes = page.locator(".counts strong").first
+    with site.serve() as server:
+        page.goto(f"{server.url}/a/x/leaderboard/")
+        expect(votes).to_have_text("2")
+        load(3)
+        expect(votes).to_have_text("3")
+    expect(page.locator("#live")).to_contain_text("Reconnecting")
+    load(5)
+
+    with site.serve("--port", server.url.rpartition(":")[2]):
+        expect(votes).to_have_text("5")

@@ -1,0 +1,78 @@
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from benchmarks.voters import battle_and_vote, crowd, stored_site_votes
+from tests.helpers import board_votes, eventually, get, json_lines, record
+
+
+def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(site):
+    with site.serve("--demo") as server:
+        assert "Which answer is better?" in get(server.link("demo")).text
+        assert "Create the first admin" in get(server.link("first admin")).text
+        assert "DEBUG" not in get(f"{server.url}/nowhere/").text
+        assert eventually(lambda: get(f"{server.url}/healthz").json()["worker"] == "ok")
+
+        second = site.attempt("serve", "--port", server.url.rpartition(":")[2])
+        assert (second.returncode, second.stderr.count("\n")) == (1, 1)
+        assert "Choose another --port" in second.stderr
+        assert get(server.link("first admin")).status_code == 200
+
+        assert server.stop() == 0
+    assert server.output.endswith("Press Ctrl-C to stop.\nStopped.\n")
+    assert str(site.home) in server.output
+    assert (site.home / "secret_key").stat().st_mode & 0o077 == 0
+
+
+def test_fifty_voters_at_once_lose_no_vote_even_if_the_server_is_killed(site):
+    site.settings["ARENA_VOTES_PER_MINUTE"] = "0"
+    with site.serve("--demo") as server:
+        tally = crowd(server.url, "demo", 50, 3, battle_and_vote)
+        server.process.kill()
+        server.process.wait()
+
+    assert (tally.errors, len(tally.acknowledged)) == ([], 150)
+    assert sorted(vote["vote_id"] for vote in stored_site_votes(site, "demo")) == sorted(
+        tally.acknowledged
+    )
+    with site.serve() as server:
+        assert eventually(lambda: board_votes(server, "demo") == 150)
+
+
+def test_a_load_that_is_killed_half_way_shows_nothing(site):
+    (site.folder / "votes.jsonl").write_text(json_lines(record("P", "Q", 30_000, 0)))
+    site.run("migrate")
+
+    def rows_written():
+        with closing(sqlite3.connect(site.home / "arena.sqlite3")) as database:
+            return database.execute("SELECT COUNT(*) FROM arena_vote").fetchone()[0]
+
+    arguments = [*site.command, "load", "votes.jsonl", "--arena", "x"]
+    with subprocess.Popen(arguments, env=site.environment, cwd=site.folder) as loading:
+        eventually(rows_written)
+        loading.kill()
+
+    assert 0 < rows_written() < 30_000
+    assert site.run("export", "votes", "--arena", "x", "--format", "jsonl") == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "message"),
+    [
+        (["rate", "missing.csv"], {}, "missing.csv: No such file"),
+        (["board", "--arena", "nope"], {}, "no arena 'nope'"),
+        (["load", "x.csv", "--arena", "two words"], {}, "such as my-arena"),
+        (["worker"], {}, "needs REDIS_URL"),
+        (["serve"], {"ARENA_VOTES_PER_MINUTE": "many"}, "must be a whole number"),
+        (["serve"], {"DATABASE_URL": "nonsense"}, "must look like postgresql"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_no_traceback(site, arguments, settings, message):
+    site.settings = settings
+
+    result = site.attempt(*arguments)
+
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert message in result.stderr

@@ -1,0 +1,126 @@
+import csv
+import io
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Barrier
+
+import httpx
+from django.core.management import call_command
+from django.db import connection
+from django.test import Client
+
+from arena.actions.boards import refit
+from arena.actions.loads import LoadRequest, load_now
+from arena.queries.boards import board_of, results_of
+
+PASSWORD = "correct-horse-battery"
+
+
+def record(a, b, wins, losses, ties=0, both_bad=0):
+    """Vote rows in which `a` has this record against `b`."""
+    counts = {"model_a": wins, "model_b": losses, "tie": ties, "both_bad": both_bad}
+    return [
+        {"model_a": a, "model_b": b, "winner": winner}
+        for winner, count in counts.items()
+        for _ in range(count)
+    ]
+
+
+def columns(rows):
+    return [[row[name] for row in rows] for name in ("model_a", "model_b", "winner")]
+
+
+def answers_for(models, prompts):
+    """Each text is "Answer <model's place>.<prompt>", so a test can tell whose it is."""
+    return [
+        {"model": model, "prompt": f"Question {prompt}", "answer": f"Answer {place}.{prompt}"}
+        for place, model in enumerate(models)
+        for prompt in range(prompts)
+    ]
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def csv_rows(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def load_files(arena, files, watcher=None, **options):
+    """`files` maps each name to its text. Returns the reports."""
+    with TemporaryDirectory() as folder:
+        for name, text in files.items():
+            Path(folder, name).write_bytes(text.encode())
+        request = LoadRequest([(f"{folder}/{name}", name) for name in files], **options)
+        return load_now(arena, request, watcher)
+
+
+def load_rows(arena, rows, name="rows.jsonl", **options):
+    return load_files(arena, {name: json_lines(rows)}, **options)[0]
+
+
+def fresh_board(arena, source=""):
+    return results_of(refit(board_of(arena, source).pk))
+
+
+def command(*arguments):
+    output = io.StringIO(newline="")
+    call_command(*map(str, arguments), stdout=output, stderr=io.StringIO())
+    return output.getvalue()
+
+
+class ApiVoter:
+    def __init__(self, arena, client=None):
+        self.client, self.slug = client or Client(), arena.slug
+
+    def post(self, path, body=None, **extra):
+        return self.client.post(f"/api/v1/{path}", body or {}, "application/json", **extra)
+
+    def battle(self, **options):
+        response = self.post(f"arenas/{self.slug}/battles", options)
+        assert response.status_code in (200, 204), response.content
+        return response.json() if response.status_code == 200 else None
+
+    def vote(self, battle, choice="a", **extra):
+        return self.post(f"battles/{battle['token']}/vote", {"choice": choice}, **extra)
+
+    def vote_to_the_end(self):
+        seen = []
+        while battle := self.battle():
+            seen.append(battle | self.vote(battle).json())
+        return seen
+
+
+def at_once(*calls):
+    """Run the calls in threads that start together, and return their results."""
+    together = Barrier(len(calls))
+
+    def run(call):
+        together.wait()
+        try:
+            return call()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
+
+
+def get(url):
+    return httpx.get(url, trust_env=False, timeout=30)
+
+
+def board_votes(server, slug):
+    return get(f"{server.url}/api/v1/arenas/{slug}/leaderboard").json()["votes"]

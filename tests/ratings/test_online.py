@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+import ratings
+from ratings import online
+from ratings.simulation import World
+from tests.helpers import columns, record
+
+
+def test_two_wins_worked_out_by_hand():
+    second = 4 * (1 - 1 / (1 + 10 ** (-4 / 400)))
+
+    result = ratings.elo(*columns(record("P", "Q", 2, 0)))
+
+    assert result.rating == pytest.approx([1002 + second, 998 - second])
+
+
+def test_the_latest_votes_count_most():
+    rows = record("P", "Q", 50, 50)
+
+    assert (
+        ratings.elo(*columns(rows)).rating[0] < 1000 < ratings.elo(*columns(rows[::-1])).rating[0]
+    )
+
+
+def test_the_bootstrap_equals_playing_each_round_vote_by_vote(monkeypatch):
+    monkeypatch.setattr(online, "WEIGHTS_AT_ONCE", 1000)
+    votes, rounds = World(models=9).votes(300, seed=0), 10
+    share = [{"a": 1, "b": 0, "tie": 0.5}[winner] for winner in votes.winner]
+    played = np.full((9, rounds), 1000.0)
+    weights = np.random.default_rng(5).poisson(1, (300, rounds))
+    for a, b, score, weight in zip(votes.a, votes.b, share, weights, strict=True):
+        change = 32 * weight * (score - 1 / (1 + 10 ** ((played[b] - played[a]) / 400)))
+        played[a] += change
+        played[b] -= change
+
+    result = ratings.elo(votes.a, votes.b, votes.winner, k=32, rounds=rounds, seed=5)
+
+    t_9 = 2.262157
+    expected = t_9 * played.std(axis=1, ddof=1)[result.models]
+    assert result.upper - result.rating == pytest.approx(expected, rel=1e-5)
+
+
+def test_k_must_be_positive():
+    with pytest.raises(ratings.InvalidVotes, match="k is 0"):
+        ratings.elo(["P"], ["Q"], ["tie"], k=0)

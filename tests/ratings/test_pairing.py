@@ -1,0 +1,54 @@
+from collections import Counter
+
+import numpy as np
+
+from ratings.pairing import Entry, History, Pool
+
+
+def pool_of(cells):
+    return Pool(
+        [Entry(number, model, prompt, number) for number, (model, prompt) in enumerate(cells)]
+    )
+
+
+def draws(pool, count=1000, pair_votes=None, history=None):
+    rng, weights = np.random.default_rng(0), pool.weights(pair_votes or {})
+    return [pool.draw(weights, history or History(), rng) for _ in range(count)]
+
+
+def pairs_drawn(models, pair_votes):
+    drawn = draws(pool_of((model, 0) for model in models), pair_votes=pair_votes)
+    return Counter(frozenset((a.model, b.model)) for a, b in drawn)
+
+
+def test_each_model_is_on_the_left_about_half_the_time_and_never_meets_itself():
+    drawn = draws(pool_of([(1, 0), (1, 0), (2, 0), (2, 0)]))
+
+    assert 450 <= sum(a.model == 1 for a, _ in drawn) <= 550
+    assert all(a.model != b.model for a, b in drawn)
+    assert len({frozenset((a.answer, b.answer)) for a, b in drawn}) == 4
+
+
+def test_a_pair_with_few_votes_is_favoured():
+    counts = pairs_drawn([1, 2, 3], {(1, 2): 100, (3, 1): 100, (2, 3): 10})
+
+    assert counts[frozenset((2, 3))] > 750
+    assert len(counts) == 3
+
+
+def test_a_model_with_few_votes_is_favoured_among_equal_pairs():
+    counts = pairs_drawn([1, 2, 3], {(1, 9): 500, (2, 9): 500})
+
+    assert counts[frozenset((1, 2))] < 80
+
+
+def test_only_models_with_a_prompt_in_common_meet():
+    assert not pool_of([(1, 0), (2, 1)]).has_pairs
+    assert draws(pool_of([]), 1) == [None]
+    assert {a.prompt for a, _ in draws(pool_of([(1, 0), (2, 1), (3, 1)]), 20)} == {1}
+
+
+def test_prompts_new_to_the_voter_come_first():
+    pool = pool_of((model, prompt) for model in (1, 2) for prompt in range(5))
+
+    assert {a.prompt for a, _ in draws(pool, 20, history=History(prompts={0, 1, 2, 4}))} == {3}

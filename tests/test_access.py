@@ -1,0 +1,185 @@
+"""Every route has a rule, and everyone the rule leaves out is kept out."""
+
+import re
+
+import pytest
+from django.contrib import admin
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from arena.actions import accounts
+from arena.actions.arenas import create_arena, update_arena
+from arena.models import ApiToken, Invite, Membership, Role, User
+from tests.helpers import ApiVoter, fresh_board
+
+EVERYONE = {
+    "stranger",
+    "other owner",
+    "other token",
+    "revoked token",
+    "viewer",
+    "owner",
+    "token",
+    "admin",
+}
+OWNERS = {"owner", "admin"}
+MEMBERS = OWNERS | {"viewer"}
+SIGNED_IN = MEMBERS | {"other owner"}
+
+# Who gets through when the arena is private.
+RULES = {
+    **dict.fromkeys(["home", "healthz", "sign-in", "admin-sign-in", "sign-out"], EVERYONE),
+    **dict.fromkeys(["api:openapi-json", "api:openapi-view"], EVERYONE),
+    **dict.fromkeys(["join", "api:api-root"], frozenset()),  # without the secret; and unused
+    "password": SIGNED_IN,
+    "new-arena": {"admin"},
+    **dict.fromkeys(["vote", "leaderboard"], MEMBERS),
+    **dict.fromkeys(["api:battles", "api:leaderboard"], MEMBERS | {"token"}),
+    **dict.fromkeys(["api:vote", "api:skip"], frozenset({"viewer"})),  # whose battle it is
+    **dict.fromkeys(
+        [
+            *("manage", "upload", "job", "cancel-job", "manage-models", "edit-model"),
+            *("merge-model", "manage-access", "invite", "withdraw-invite", "set-role"),
+            *("issue-token", "revoke-token", "manage-settings"),
+        ],
+        OWNERS,
+    ),
+    **dict.fromkeys(
+        ["api:arena", "api:models", "api:model", "api:merge", "api:loads", "api:job"],
+        frozenset({"token"}),
+    ),
+}
+OPENED_BY_GOING_PUBLIC = {"vote", "leaderboard", "api:battles", "api:leaderboard"}
+
+
+def routes(resolver=None, namespace="", above=""):
+    for pattern in (resolver or get_resolver()).url_patterns:
+        path = above + str(pattern.pattern)
+        if not isinstance(pattern, URLResolver):
+            yield f"{namespace}{pattern.name}", re.findall(r"<\w+:(\w+)>", path)
+        elif pattern.namespace != "admin":
+            yield from routes(
+                pattern, f"{pattern.namespace}:" if pattern.namespace else namespace, path
+            )
+
+
+ROUTES = dict(routes())
+
+
+@pytest.fixture
+def clients(stocked, owner):
+    other = User.objects.create_user("otto")
+    users = {
+        "owner": owner,
+        "other owner": other,
+        "viewer": User.objects.create_user("vera"),
+        "admin": User.objects.create_superuser("ada"),
+    }
+    Membership.objects.create(arena=stocked, user=users["viewer"], role=Role.VIEWER)
+    elsewhere = create_arena("elsewhere", owner=other)
+    tokens = {
+        "token": accounts.issue_token(stocked, owner, "good"),
+        # Even a site admin's token opens only its own arena.
+        "other token": accounts.issue_token(elsewhere, users["admin"], "other"),
+        "revoked token": accounts.issue_token(stocked, owner, "revoked"),
+    }
+    accounts.revoke_token(stocked, ApiToken.objects.get(name="revoked").pk)
+    clients = {"stranger": Client()}
+    clients |= {
+        who: Client(headers={"Authorization": f"Bearer {token}"}) for who, token in tokens.items()
+    }
+    for who, user in users.items():
+        clients[who] = Client()
+        clients[who].force_login(user)
+    return clients
+
+
+def gets_through(client, url):
+    """Tries every method, and undoes whatever that changed."""
+    answers = []
+    for method in ("GET", "POST", "PATCH"):
+        with transaction.atomic():
+            response = client.generic(
+                method, url, '{"choice": "a", "into": null}', "application/json"
+            )
+            transaction.set_rollback(True)
+        assert response.status_code != 500
+        sent_to_sign_in = response.get("Location", "").startswith(reverse("sign-in"))
+        answers.append(response.status_code not in (401, 403, 404, 405) and not sent_to_sign_in)
+    return any(answers)
+
+
+def test_every_route_has_a_rule():
+    assert ROUTES.keys() == RULES.keys()
+
+
+@pytest.mark.parametrize("public", [False, True])
+@pytest.mark.parametrize("name", ROUTES)
+def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, public):
+    values = {
+        "slug": stocked.slug,
+        "job": stocked.jobs.get().pk,
+        "model": stocked.contestants.first().pk,
+        "pk": stocked.memberships.get(role=Role.VIEWER).pk,
+        "token": ApiVoter(stocked, clients["viewer"]).battle()["token"],
+        "secret": "0" * 40,
+    }
+    update_arena(stocked, is_public=public)
+    url = reverse(name, kwargs={argument: values[argument] for argument in ROUTES[name]})
+    expected = RULES[name]
+    if public and name in OPENED_BY_GOING_PUBLIC:
+        expected = EVERYONE - ({"revoked token"} if name.startswith("api:") else set())
+
+    assert {who for who, client in clients.items() if gets_through(client, url)} == expected
+
+
+def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, owner, clients):
+    accounts.invite(stocked, Role.VIEWER, owner)
+    token, invite = ApiToken.objects.get(name="good"), Invite.objects.get()
+    rows = {
+        "edit-model": stocked.contestants.first(),
+        "merge-model": stocked.contestants.first(),
+        "job": stocked.jobs.get(),
+        "cancel-job": stocked.jobs.get(),
+        "set-role": stocked.memberships.first(),
+    }
+    client = clients["other owner"]
+
+    for name, row in rows.items():
+        assert not gets_through(client, reverse(name, args=["elsewhere", row.pk]))
+    client.post(reverse("revoke-token", args=["elsewhere", token.pk]))
+    client.post(reverse("withdraw-invite", args=["elsewhere", invite.pk]))
+
+    token.refresh_from_db()
+    assert (token.revoked_at, Invite.objects.count()) == (None, 1)
+
+
+def test_a_private_arena_looks_like_none_at_all(stocked, client):
+    update_arena(stocked, is_public=False)
+
+    hidden, missing = (
+        client.get(f"/api/v1/arenas/{slug}/leaderboard") for slug in ("test", "nope")
+    )
+
+    assert hidden.content == missing.content
+    assert "Test arena" not in client.get("/").text
+
+
+def test_djangos_admin_opens_for_site_admins_alone(stocked, clients):
+    ApiVoter(stocked).vote_to_the_end()
+    fresh_board(stocked)
+
+    for table in admin.site._registry:
+        listing = reverse(f"admin:arena_{table._meta.model_name}_changelist")
+        for url in (listing, f"{listing}{table.objects.first().pk}/change/"):
+            assert {who for who, one in clients.items() if one.get(url).status_code == 200} == {
+                "admin"
+            }
+
+
+def test_forms_need_their_csrf_token(owner):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(owner)
+
+    assert client.post(reverse("manage-settings", args=["test"]), {"name": "x"}).status_code == 403
