@@ -5,7 +5,8 @@ from tests.helpers import PASSWORD, answers_for, json_lines, record
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
-    document.querySelector(".drop").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+    const drop = new DragEvent("drop", {dataTransfer, bubbles: true});
+    document.querySelector(".drop").dispatchEvent(drop);
 }"""
 
 

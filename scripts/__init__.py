@@ -1,0 +1,1 @@
+"""Tools that make files kept in the repository."""
