@@ -3,20 +3,24 @@
 Whatever a board rests on is read-only here.
 """
 
+import json
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
 
 from arena import models
-from arena.actions.arenas import contents_changed
+from arena.actions.arenas import contents_changed, delete_arena
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
+    PromptModelForm = forms.ModelForm[models.Prompt]
 else:
-    ModelAdmin = admin.ModelAdmin
+    ModelAdmin, PromptModelForm = admin.ModelAdmin, forms.ModelForm
 
 admin.site.site_header = admin.site.site_title = "Pairena records"
 admin.site.unregister(Group)
@@ -48,6 +52,13 @@ class ArenaAdmin(ModelAdmin):
         super().save_model(request, obj, form, change)
         contents_changed(obj)
 
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        delete_arena(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        for arena in queryset:
+            delete_arena(arena)
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """A summary, where the default would list every vote and refuse for want of permission."""
         return (
@@ -64,8 +75,36 @@ class MembershipAdmin(ModelAdmin):
     list_filter = ["arena"]
 
 
+class ReferenceField(forms.CharField):
+    """Plain text for one turn, or a JSON list with a text per turn."""
+
+    widget = forms.Textarea
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        if len(value) == 1 and self.to_python(value[0]) == value:
+            return value[0]
+        return json.dumps(value, ensure_ascii=False) if value else ""
+
+    def to_python(self, value: Any) -> Any:
+        text = super().to_python(value)
+        with suppress(ValueError, RecursionError):
+            turns = json.loads(text or "[]")
+            if isinstance(turns, list) and all(isinstance(turn, str) for turn in turns):
+                return turns
+        return [text]
+
+
+class PromptForm(PromptModelForm):
+    reference = ReferenceField(
+        required=False, help_text='For several turns, write a list: ["first", "second"].'
+    )
+
+
 @admin.register(models.Prompt)
 class PromptAdmin(Record):
+    form = PromptForm
     list_display = ["__str__", "arena", "prompt_set", "external_id", "category"]
     list_filter = ["arena"]
     search_fields = ["external_id", "turns"]

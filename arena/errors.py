@@ -19,6 +19,10 @@ class NotFound(UserError):
     status = 404
 
 
+class WrongMethod(UserError):
+    status = 405
+
+
 class Conflict(UserError):
     status = 409
 
@@ -29,6 +33,10 @@ class TooLarge(UserError):
 
 class WrongContentType(UserError):
     status = 415
+
+
+class BadFields(UserError):
+    status = 422
 
 
 class TooFast(UserError):

@@ -103,14 +103,14 @@ def make_board(
         "elo_rounds": elo_rounds,
         "version": METHOD_VERSION,
     }
-    return Board(len(votes), method, _warnings(votes, strengths), standings)
+    return Board(len(votes), method, _warnings(votes, strengths, anchor is not None), standings)
 
 
 def _cell(column: Any, index: int) -> Any:
     return None if column is None else column[index].item()
 
 
-def _warnings(votes: Votes, strengths: BradleyTerry) -> list[str]:
+def _warnings(votes: Votes, strengths: BradleyTerry, anchored: bool) -> list[str]:
     if not len(votes):
         return ["There are no votes to rate yet."]
     warnings = []
@@ -118,6 +118,7 @@ def _warnings(votes: Votes, strengths: BradleyTerry) -> list[str]:
         warnings.append(
             f"The models fall into {groups + 1} groups that no chain of votes connects. "
             "Ratings and ranks compare models only within a group."
+            + (" Groups without the anchor average 1000." if anchored else "")
         )
     if too_few := strengths.conditional_on:
         these = (

@@ -13,7 +13,7 @@ from ratings.outcomes import SHARE_OF_A, Outcome, parse_outcome
 
 OUTCOMES = list(Outcome)
 UNKNOWN = -1
-MIN_ROUNDS = 2
+MIN_ROUNDS, MAX_ROUNDS = 2, 100_000
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,10 @@ def encode_votes(
 
 
 def check_rounds(rounds: int, seed: int) -> None:
-    if rounds < 0 or 0 < rounds < MIN_ROUNDS:
-        raise InvalidVotes(f"rounds is {rounds}; use {MIN_ROUNDS} or more, or 0 for no intervals.")
+    if rounds and not MIN_ROUNDS <= rounds <= MAX_ROUNDS:
+        raise InvalidVotes(
+            f"rounds is {rounds}; use {MIN_ROUNDS} to {MAX_ROUNDS:,}, or 0 for no intervals."
+        )
     if seed < 0:
         raise InvalidVotes(f"seed is {seed}; it cannot be negative.")
 

@@ -1,9 +1,11 @@
 import re
 import uuid
+from functools import partial
 
 from django.db import IntegrityError, transaction
 
 from arena.actions.boards import request_refit
+from arena.actions.events import send_board_changed
 from arena.errors import Conflict, UserError
 from arena.formats.records import SourceKind
 from arena.models import Arena, Board, Membership, Role, Source, User
@@ -45,6 +47,14 @@ def contents_changed(arena: Arena) -> None:
 def lock_arena(arena: Arena) -> None:
     """Take turns with other changes to the arena's set-up, without holding up votes."""
     Arena.objects.select_for_update(no_key=True).filter(pk=arena.pk).first()
+
+
+@transaction.atomic
+def delete_arena(arena: Arena) -> None:
+    """Open leaderboards are told, so that they stop saying they are live."""
+    for board in arena.boards.values_list("pk", flat=True):
+        transaction.on_commit(partial(send_board_changed, board), robust=True)
+    arena.delete()
 
 
 def delete_if_unused(arena: Arena) -> None:

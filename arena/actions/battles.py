@@ -9,7 +9,7 @@ from arena.actions.boards import boards_showing, request_refit
 from arena.actions.limits import spend_allowance
 from arena.errors import Conflict
 from arena.formats.records import SourceKind
-from arena.models import Answer, Arena, Battle, Vote, Voter
+from arena.models import Answer, Arena, Battle, User, Vote, Voter
 from arena.models.secrets import new_secret, secret_digest
 from arena.models.votes import SITE_SOURCE
 from arena.queries import battles as queries
@@ -26,19 +26,28 @@ def voter_for(arena: Arena, caller: Caller, cookie: str, address: str) -> Voter:
     """The voter who asks for a battle, new if need be."""
     limit = BATTLES_PER_VOTE * settings.ARENA_VOTES_PER_MINUTE
     spend_allowance("battles", limit, f"address {address}")
-    voter = queries.find_voter(arena, caller, cookie)
+    in_browser = queries.voter_by_cookie(arena, cookie)
+    digest = secret_digest(cookie)
     if caller.user is None:
-        return (
-            voter
-            or Voter.objects.get_or_create(arena=arena, cookie_digest=secret_digest(cookie))[0]
-        )
-    if voter and voter.user_id == caller.user.pk:
-        return voter
-    # Signing in keeps what the voter has seen so far, unless the browser's voter is someone else.
-    if voter and Voter.objects.filter(pk=voter.pk, user=None).update(user=caller.user):
-        return voter
-    defaults = {} if voter else {"cookie_digest": secret_digest(cookie)}
+        return in_browser or Voter.objects.get_or_create(arena=arena, cookie_digest=digest)[0]
+    if in_browser and in_browser.user_id == caller.user.pk:
+        return in_browser
+    if in_browser and in_browser.user_id is None:
+        return _sign_in(in_browser, caller.user)
+    # An account's history follows it between browsers.
+    defaults = {} if in_browser else {"cookie_digest": digest}
     return Voter.objects.get_or_create(arena=arena, user=caller.user, defaults=defaults)[0]
+
+
+@transaction.atomic
+def _sign_in(anonymous: Voter, user: User) -> Voter:
+    """The account takes over what was seen in this browser before."""
+    if account := Voter.objects.filter(arena=anonymous.arena_id, user=user).first():
+        anonymous.battles.update(voter=account)
+        Voter.objects.filter(pk=anonymous.pk).update(cookie_digest="")
+        return account
+    Voter.objects.filter(pk=anonymous.pk).update(user=user)
+    return anonymous
 
 
 def next_battle(

@@ -4,7 +4,7 @@ from django.db.models import Q
 from arena.actions.arenas import contents_changed, lock_arena
 from arena.errors import Conflict, UserError
 from arena.formats.row import tidy_name
-from arena.models import Contestant
+from arena.models import Arena, Contestant
 
 
 @transaction.atomic
@@ -40,7 +40,17 @@ def merge_contestant(contestant: Contestant, into: Contestant | None) -> None:
         into = into.canonical
         if into == contestant or into.arena_id != contestant.arena_id:
             raise UserError("Choose a different model of this arena to merge into.")
-        contestant.merged.update(merged_into=into)
-    contestant.merged_into = into
-    contestant.save(update_fields=["merged_into"])
+    Contestant.objects.filter(pk=contestant.pk).update(merge_target=into)
+    _follow_merges(contestant.arena)
+    contestant.refresh_from_db()
     contents_changed(contestant.arena)
+
+
+def _follow_merges(arena: Arena) -> None:
+    rows = list(arena.contestants.values_list("pk", "merge_target", "merged_into"))
+    targets = {pk: target for pk, target, _ in rows if target}
+    for pk, end, stored in rows:
+        while end in targets:
+            end = targets[end]
+        if end != stored:
+            Contestant.objects.filter(pk=pk).update(merged_into=end)

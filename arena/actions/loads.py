@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from arena.actions.arenas import contents_changed
 from arena.actions.boards import open_board
@@ -113,13 +113,15 @@ class _Loader:
         scans = self._scan()
         done, total, reports = 0, sum(one.rows for one in scans), []
         for one in scans:
-            report = Report(one.file.name, one.file.kind)
+            report = Report(one.file.name, one.file.kind, advice=one.file.advice())
             write = self._writer(one, report)
             for batch in _batches(one.file.records()):
                 self._lease.report(f"Loading {one.file.name}", done, total)
                 with one.file.naming_errors():
                     write(batch)
                 done += len(batch)
+            if report.kind == FileKind.VOTES and report.added:
+                report.advice += self._twin_warnings(one)
             reports.append(report.as_dict())
         self._lease.report("Finishing", done, total)
         return reports
@@ -148,6 +150,19 @@ class _Loader:
         loads = self._arena.loads.filter(digest__in=scanned.beginnings).exclude(default_source=None)
         longest = loads.order_by("rows", "pk").last()
         return longest.default_source if longest else None
+
+    def _twin_warnings(self, scanned: Scan) -> list[str]:
+        """Say so if the votes just added may already count under another source."""
+        load = Load.objects.get(pk=self.loads[-1])
+        alike = Q(file_name=load.file_name) | Q(digest__in=scanned.beginnings)
+        twins = self._arena.loads.filter(alike).exclude(default_source=None)
+        twin = twins.exclude(default_source=load.default_source).order_by("pk").last()
+        if twin is None or load.default_source is None:
+            return []
+        return [
+            f"{twin.file_name} was loaded before, as {twin.default_source}. "
+            "Any vote that is in both files is now stored twice."
+        ]
 
     def _writer(self, scanned: Scan, report: Report) -> Callable[[Sequence[Any]], None]:
         file = scanned.file

@@ -2,9 +2,10 @@
 
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
+from ninja.errors import ValidationError
 
 from arena.api import arenas, battles, boards, contestants, loads
-from arena.errors import UserError
+from arena.errors import BadFields, UserError
 from arena.views.errors import refusal
 
 
@@ -28,3 +29,9 @@ for module in (battles, boards, arenas, contestants, loads):
 @api.exception_handler(UserError)
 def _refuse(request: HttpRequest, error: UserError) -> HttpResponse:
     return refusal(request, error)
+
+
+@api.exception_handler(ValidationError)
+def _refuse_fields(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    problems = (f"{one['loc'][-1]}: {one['msg']}." for one in error.errors)
+    return refusal(request, BadFields(" ".join(problems)))

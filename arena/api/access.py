@@ -6,7 +6,7 @@ from typing import Annotated, Any, cast
 from django.http import HttpRequest
 from ninja import Schema
 from ninja.security import HttpBearer
-from pydantic import StringConstraints
+from pydantic import ConfigDict, StringConstraints
 
 from arena.errors import Forbidden, NotSignedIn, WrongContentType
 from arena.formats.records import MAX_NAME_LENGTH
@@ -24,6 +24,12 @@ Name = Annotated[
 ]
 Description = Annotated[str, StringConstraints(max_length=2000, pattern=_NO_NUL)]
 TOKEN_OPTIONAL: dict[str, Any] = {"security": [{}, {"Token": []}]}
+
+
+class Changes(Schema):
+    """A misspelt field is refused, where ignoring it would look like success."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 class Refusal(Schema):

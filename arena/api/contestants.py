@@ -2,7 +2,7 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
 from arena.actions.contestants import merge_contestant, update_contestant
-from arena.api.access import Description, Name, Token, ownership_of, refusals
+from arena.api.access import Changes, Description, Name, Token, ownership_of, refusals
 from arena.models import Contestant
 from arena.queries.contestants import contestant_in, contestants_of
 
@@ -18,13 +18,13 @@ class ModelOut(Schema):
     merged_into_id: int | None
 
 
-class ModelChanges(Schema):
+class ModelChanges(Changes):
     name: Name | None = None
     description: Description | None = None
     is_retired: bool | None = None
 
 
-class Merge(Schema):
+class Merge(Changes):
     into: int | None = Field(description="The other model's id; null undoes a merge.")
 
 

@@ -65,9 +65,9 @@ def read_vote(row: Row) -> list[VoteRecord]:
         model_b=model_b,
         outcome=_outcome(row, model_a, model_b),
         prompt=prompt_fields(row),
-        voter=row.name("voter"),
+        voter=row.identifier("voter"),
         time=row.time("time"),
-        vote_id=row.name("vote_id"),
+        vote_id=row.identifier("vote_id"),
         answer_a=_turns_or_text(row, "answer_a"),
         answer_b=_turns_or_text(row, "answer_b"),
         source=source,
@@ -82,7 +82,7 @@ def read_vote(row: Row) -> list[VoteRecord]:
 
 def prompt_fields(row: Row) -> PromptFields | None:
     turns = _turns_or_text(row, "prompt")
-    prompt_id, has_text = row.name("prompt_id"), any(map(str.strip, turns))
+    prompt_id, has_text = row.identifier("prompt_id"), any(map(str.strip, turns))
     if not prompt_id and not has_text:
         return None
     listed = isinstance(row.raw("reference"), list)

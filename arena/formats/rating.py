@@ -47,7 +47,7 @@ def rate_file(
         voter=groupings["voter"] if cluster in ("auto", "voter") else None,
     )
     board = make_board(encoded, rounds=rounds, seed=seed, anchor=anchor, feature_names=names)
-    return replace(board, warnings=warnings + board.warnings)
+    return replace(board, warnings=warnings + board.warnings + file.advice())
 
 
 def _counted_votes(file: DataFile) -> tuple[list[VoteRecord], list[str]]:

@@ -1,5 +1,6 @@
 """Recognising a file from its content, and reading its records."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -40,6 +41,12 @@ _BEYOND_PROMPTS = (
     *("model", "model_a", "model_b", "winner", "left", "right", "score"),
     *("answer", "answer_turns", "answer_a", "answer_b", "response", "output", "completion"),
 )
+_ANSWER_COLUMNS = {"answer", "answerturns", "choices"}
+# The columns that tell a vote's prompt and voter, and what other tools call them.
+_CLUSTER_COLUMNS = {
+    "prompt_id": (("prompt_id", "prompt", "prompt_turns"), re.compile("question|task|item|query")),
+    "voter": (("voter", "worker"), re.compile("judge|user|annotator|rater|participant")),
+}
 
 
 @dataclass(frozen=True)
@@ -79,8 +86,27 @@ class DataFile:
             self.mapped_fields = {
                 name for name, column in self.options.columns.items() if first.has(column)
             }
-            self._layout = _recognise(self._with_options(first), first)
+            self._first = self._with_options(first)
+            self._layout = _recognise(self._first, first)
         self.kind = self._layout.kind
+
+    def advice(self) -> list[str]:
+        """Columns that are not read, where that may lose answers or narrow the intervals."""
+        first = self._first
+        unread = [key for key in first.cells if key and key not in _KNOWN_COLUMNS]
+        if self.kind == FileKind.PROMPTS and unread:
+            return [
+                f"Read as prompts only, without the columns {_listed(unread)}. "
+                "Answers need a row each, with model and answer columns."
+            ]
+        if self.kind != FileKind.VOTES:
+            return []
+        return [
+            f"No column names the {name}. If {key} does, give --map {name}={key}."
+            for name, (columns, look_alike) in _CLUSTER_COLUMNS.items()
+            if not any(map(first.has, columns))
+            for key in list(filter(look_alike.search, first.cells))[:1]
+        ]
 
     def records(self) -> Iterator[Record]:
         with self.naming_errors():
@@ -122,7 +148,7 @@ class DataFile:
                 cells[column_key(name)] = row.raw(column)
         if options.prompt_set and not row.raw("prompt_set"):
             cells[column_key("prompt_set")] = options.prompt_set
-        if options.model and not cells.get("model") and cells.keys() & {"answer", "answerturns"}:
+        if options.model and not cells.get("model") and cells.keys() & _ANSWER_COLUMNS:
             cells["model"] = options.model
         return Row(row.number, cells)
 
@@ -135,14 +161,20 @@ def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
             raise BadFile(names, f"there is no column {column!r} to use as {name}.")
 
 
+def _listed(columns: list[str]) -> str:
+    return ", ".join(key[:30] for key in columns[:15])
+
+
 def _recognise(row: Row, as_written: Row) -> Layout:
+    if {type(cell) for cell in as_written.cells.values()} == {dict}:
+        raise UserError('this holds columns, not rows. In pandas, save it with orient="records".')
     for layout in LAYOUTS:
         loses_columns = layout.read is plain.read_prompt and any(map(row.has, _BEYOND_PROMPTS))
         if row.has(*layout.columns) and not loses_columns:
             return layout
     if row.has("answer"):
         raise UserError("the answers name no model. Add a model column, or give --model NAME.")
-    found = ", ".join(key[:30] for key in list(as_written.cells)[:15])
+    found = _listed(list(as_written.cells))
     raise UserError(
         f"cannot tell what this holds from its columns ({found}). Votes need model_a, model_b "
         "and winner; answers need model, answer, and prompt or prompt_id; prompts need prompt_id "

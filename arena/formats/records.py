@@ -89,6 +89,6 @@ Record = PromptRecord | AnswerRecord | VoteRecord
 def split_source(label: str) -> tuple[SourceKind | None, str]:
     """The kind, if one is given, and the name in a label such as "judge:gpt-4"."""
     kind, _, name = label.partition(":")
-    if name.strip() and kind in tuple(SourceKind):
+    if name.strip() and (kind := kind.strip().casefold()) in tuple(SourceKind):
         return SourceKind(kind), name.strip()
     return None, label.strip()

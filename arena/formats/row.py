@@ -1,10 +1,13 @@
 """One row of a table, and the strict reading of its cells."""
 
+import ast
 import hashlib
 import json
 import math
 import re
 import unicodedata
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -15,12 +18,13 @@ from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.times import parse_time
 
 _TRUTH = {
-    **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
-    **dict.fromkeys(("false", "no", "n", "f", "0"), False),
+    **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False),
 }
 # Neither database can store a NUL or half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -79,6 +83,11 @@ class Row:
             raise self.error(f"{field} is longer than the limit of {MAX_NAME_LENGTH} characters.")
         return name
 
+    def identifier(self, field: str) -> str:
+        """An id. pandas writes 7 as 7.0 wherever its column has a gap."""
+        name = self.name(field)
+        return name[:-2] if _WHOLE_FLOAT.fullmatch(name) else name
+
     def required_name(self, field: str) -> str:
         if name := self.name(field):
             return name
@@ -88,10 +97,7 @@ class Row:
         """A list of texts, which a CSV cell holds as JSON."""
         value = self.raw(field)
         if isinstance(value, str) and value.strip():
-            try:
-                value = json.loads(value, parse_int=str, parse_float=str)
-            except (ValueError, RecursionError):
-                value = True
+            value = _written_list(value)
         elif isinstance(value, str) or value is None:
             return ()
         if not isinstance(value, list):
@@ -129,6 +135,19 @@ class Row:
     def digest(self) -> str:
         filled = {key: value for key, value in self.cells.items() if value not in (None, "")}
         return text_digest(filled)
+
+
+def _written_list(text: str) -> object:
+    """A list as JSON spells it, or as pandas does in CSV; None if it is neither."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_int=str, parse_float=str)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(text.strip())
+        # Python would join numpy's ['a' 'b'] into one text, so it must spell it back the same.
+        if repr(value) == text.strip() and all(isinstance(turn, str) for turn in value):
+            return value
+    return None
 
 
 def text_digest(value: object) -> str:

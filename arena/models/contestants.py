@@ -13,7 +13,9 @@ class Contestant(Loaded):
     loaded_name = models.CharField(max_length=MAX_NAME_LENGTH, editable=False)
     description = models.TextField(blank=True, max_length=2000)
     is_retired = models.BooleanField(default=False)
-    # Merging rewrites no vote or answer, so it can be undone. The target is never itself merged.
+    # Merging rewrites no vote or answer, so it can be undone. An admin chose `merge_target`;
+    # `merged_into` is the end of that chain, and is never itself merged.
+    merge_target = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
     merged_into = models.ForeignKey("self", models.RESTRICT, null=True, related_name="merged")
 
     class Meta:

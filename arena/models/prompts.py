@@ -38,6 +38,8 @@ class Answer(Loaded):
     sample = models.PositiveIntegerField(default=0)
     turns = models.JSONField()
     digest = models.CharField(max_length=32)
+    # A digest of the first turn as it is shown: what a voter would know it by.
+    wording = models.CharField(max_length=32)
     is_blank = models.BooleanField()  # in any turn, once reasoning is set aside
     names_author = models.BooleanField()
 

@@ -21,12 +21,8 @@ class Turn:
     b: str
 
 
-def find_voter(arena: Arena, caller: Caller, cookie: str) -> Voter | None:
-    """By account if there is one, so that a voter's history follows them between browsers."""
-    voters = Voter.objects.filter(arena=arena)
-    if caller.user and (voter := voters.filter(user=caller.user).first()):
-        return voter
-    return voters.filter(cookie_digest=secret_digest(cookie)).first() if cookie else None
+def voter_by_cookie(arena: Arena, cookie: str) -> Voter | None:
+    return Voter.objects.filter(arena=arena, cookie_digest=secret_digest(cookie)).first()
 
 
 def battles_in_full() -> QuerySet[Battle]:
@@ -69,7 +65,7 @@ class PastBattle:
 def past_battles(voter: Voter) -> list[PastBattle]:
     rows = voter.battles.order_by("pk").values_list(
         *("token", "state", "names_revealed", "prompt", "answer_a", "answer_b"),
-        *("answer_a__digest", "answer_b__digest"),
+        *("answer_a__wording", "answer_b__wording"),
     )
     return [
         PastBattle(
@@ -98,9 +94,9 @@ def history_of(past: list[PastBattle], reveal_names: bool) -> History:
 
 
 def has_learnt_an_author(battle: Battle) -> bool:
-    digests = [battle.answer_a.digest, battle.answer_b.digest]
+    shown = [battle.answer_a.wording, battle.answer_b.wording]
     told = battle.voter.battles.filter(prompt=battle.prompt, names_revealed=True)
-    return told.filter(Q(answer_a__digest__in=digests) | Q(answer_b__digest__in=digests)).exists()
+    return told.filter(Q(answer_a__wording__in=shown) | Q(answer_b__wording__in=shown)).exists()
 
 
 def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
@@ -126,7 +122,7 @@ def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
     answers = Answer.objects.visible().filter(contestant__arena=arena, is_blank=False)
     rows = list(
         answers.exclude(prompt__digest="").values_list(
-            "pk", "contestant", "prompt", "digest", "names_author"
+            "pk", "contestant", "prompt", "wording", "names_author"
         )
     )
     canonical = canonical_contestants(arena)

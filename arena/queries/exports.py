@@ -1,6 +1,6 @@
 """An arena's contents in the plain columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 from arena.models import Answer, Arena, Prompt
 from arena.queries.votes import votes_in_order
@@ -9,7 +9,11 @@ from ratings.outcomes import Outcome
 ExportRow = dict[str, object]
 
 
-def vote_rows(arena: Arena) -> Iterator[ExportRow]:
+def pseudonym(voter: int) -> str:
+    return f"voter-{voter}"
+
+
+def vote_rows(arena: Arena) -> Generator[ExportRow]:
     votes = votes_in_order(arena).select_related(
         *("contestant_a__merged_into", "contestant_b__merged_into"),
         *("prompt", "answer_a", "answer_b", "source"),
@@ -24,7 +28,7 @@ def vote_rows(arena: Arena) -> Iterator[ExportRow]:
             "model_b": model_b,
             "winner": Outcome(vote.outcome).label,
             **_prompt_cells(vote.prompt),
-            "voter": vote.voter_id and f"voter-{vote.voter_id}",
+            "voter": vote.voter_id and pseudonym(vote.voter_id),
             "time": (vote.time or vote.received_at).isoformat(),
             "vote_id": vote.key,
             **_turn_cells("answer_a", vote.answer_a.turns if vote.answer_a else ()),
@@ -38,7 +42,7 @@ def vote_rows(arena: Arena) -> Iterator[ExportRow]:
         }
 
 
-def answer_rows(arena: Arena) -> Iterator[ExportRow]:
+def answer_rows(arena: Arena) -> Generator[ExportRow]:
     answers = Answer.objects.visible().filter(contestant__arena=arena).order_by("pk")
     for answer in answers.select_related("contestant__merged_into", "prompt").iterator(1000):
         yield {

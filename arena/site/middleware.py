@@ -1,9 +1,9 @@
 from collections.abc import Callable
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
 
-from arena.errors import TooLarge, UserError
+from arena.errors import TooLarge, UserError, WrongMethod
 from arena.views.callers import caller_from_header, session_caller
 from arena.views.errors import refusal
 
@@ -35,7 +35,12 @@ class RefusalMiddleware:
             _check_size(request)
         except UserError as error:
             return refusal(request, error)
-        return self.get_response(request)
+        response = self.get_response(request)
+        if isinstance(response, HttpResponseNotAllowed):
+            allowed = response["Allow"]
+            response = refusal(request, WrongMethod(f"This address takes only {allowed}."))
+            response["Allow"] = allowed
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
         return refusal(request, error) if isinstance(error, UserError) else None

@@ -66,3 +66,6 @@ find("[data-copy]")?.addEventListener("click", async ({ target }) => {
   // Over plain HTTP there is no clipboard, and the text is left selected.
   target.textContent = await (navigator.clipboard?.writeText(field.value).then(() => "Copied") ?? "Press Ctrl-C");
 });
+
+// A new secret arrives in answer to a form. A reload must not send that form again.
+if (find("#secret")) history.replaceState(null, "", find("[data-address]").dataset.address);

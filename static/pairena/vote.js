@@ -123,7 +123,7 @@ function vote(choice) {
     votesCast += 1;
     if (a === null) {
       deafUntil = performance.now() + DOUBLE_CLICK_MS;
-      return advance(`${SAID[choice]} ${votesInWords()} so far.`);
+      return advance(`${SAID[choice]} ${votesInWords()} so far.`).then(() => find("#tally").prepend(`${SAID[choice]} `));
     }
     const remark = remarkOn({ a, b }, choice, blind);
     drawAuthors({ a, b }, choice);

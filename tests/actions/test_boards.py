@@ -142,6 +142,16 @@ def test_merges_form_no_chain_or_circle(arena):
         merge_contestant(model("R"), model("P"))
 
 
+def test_undoing_a_merge_takes_along_what_was_merged_into_that_model(arena):
+    load_rows(arena, record("P", "Q", 1, 0) + record("R", "Q", 1, 0))
+    merge_contestant(model("P"), model("Q"))
+    merge_contestant(model("Q"), model("R"))
+
+    merge_contestant(model("Q"), None)
+
+    assert [model(name).canonical.name for name in "PQR"] == ["Q", "Q", "R"]
+
+
 def test_a_rename_reaches_new_snapshots_only_and_takes_no_other_models_name(arena):
     load_rows(arena, record("P", "Q", 2, 1))
     old = boards.refit(board_of(arena).pk)

@@ -87,6 +87,40 @@ def test_one_vote_id_cannot_name_two_votes(arena):
     assert "another winner" in load_rows(arena, [other], source="s")["notes"][0]
 
 
+@pytest.mark.parametrize("change", [{"model_b": "R"}, {"voter": "bo"}])
+def test_nor_across_the_files_of_one_source(arena, change):
+    vote = VOTES[0] | {"vote_id": 1}
+    load_rows(arena, [vote], source="s")
+
+    with pytest.raises(BadFile, match="row 1: the vote_id '1' belongs to a different vote"):
+        load_rows(arena, [vote | change], source="s")
+
+
+@pytest.mark.parametrize(
+    ("rows", "name", "source"), [(VOTES[::-1], "log.jsonl", ""), (VOTES, "copy.jsonl", "Judge:owl")]
+)
+def test_a_file_that_may_be_stored_twice_is_pointed_out(arena, rows, name, source):
+    assert load_rows(arena, VOTES, "log.jsonl")["notes"] == []
+
+    report = load_rows(arena, rows, name, source=source)
+
+    assert report["notes"][0].startswith("log.jsonl was loaded before, as people:log.")
+    assert report["source"] == (source.lower() or "people:log-2")
+
+
+def test_columns_that_may_hold_answers_or_clusters_are_pointed_out(arena):
+    wide = "prompt_id,prompt,orca,wren\n1,Why?,So.,Thus."
+    votes = "model_a,model_b,winner,question_id,judge\nP,Q,tie,1,ann"
+
+    prompts, votes = load_files(arena, {"wide.csv": wide, "votes.csv": votes})
+
+    assert "without the columns orca, wren" in prompts["notes"][0]
+    assert [note.split("--map ")[1] for note in votes["notes"]] == [
+        "prompt_id=questionid.",
+        "voter=judge.",
+    ]
+
+
 def test_a_fault_in_the_last_row_of_the_last_file_leaves_no_trace(stocked):
     before = row_counts()
     good = json_lines(answers_for(["new"], 5))

@@ -116,6 +116,14 @@ def test_nor_the_same_words_in_another_sample(arena):
     assert len(ApiVoter(arena).vote_to_the_end()) == 1
 
 
+def test_nor_the_same_words_after_other_reasoning_or_with_more_turns(arena):
+    load_pair(arena, "<think>Hm.</think>Seven.", "Six.")
+    load_pair(arena, "<think>Well.</think>Seven. ", "Six.\n")
+    load_rows(arena, [{"model": "P", "prompt": "How many?", "answer_turns": ["Seven.", "Yes."]}])
+
+    assert len(ApiVoter(arena).vote_to_the_end()) == 1
+
+
 def test_with_names_hidden_a_voter_judges_every_pair_once(arena):
     load_rows(arena, answers_for(MODELS, 2))
     update_arena(arena, reveal_names=False)
@@ -148,6 +156,19 @@ def test_signing_in_keeps_what_a_voter_has_learnt_in_every_browser(
     voter.vote(voter.battle())
 
     assert len(ApiVoter(stocked, owner_client).vote_to_the_end()) == 1
+
+
+def test_an_account_with_a_history_also_takes_over_the_browsers(
+    voter, stocked, owner, owner_client
+):
+    elsewhere = ApiVoter(stocked, owner_client)
+    learnt = {(first := elsewhere.battle())["prompt"]}
+    elsewhere.vote(first)
+    learnt |= {one["prompt"] for one in voter.vote_to_the_end()}
+
+    voter.client.force_login(owner)
+
+    assert (len(learnt), voter.battle(), elsewhere.battle()) == (3, None, None)
 
 
 def test_a_reload_resumes_the_battle_and_spends_no_answers(voter):

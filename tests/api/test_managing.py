@@ -50,6 +50,24 @@ def test_a_token_makes_an_arena_private_and_still_reads_it(api, client):
     assert [one.get(f"{URL}/leaderboard").status_code for one in (api, client)] == [200, 404]
 
 
+def test_a_token_sets_and_clears_the_anchor(api, stocked):
+    model = api.get(f"{URL}/models").json()[0]["id"]
+    changes = [{"anchor_id": model}, {"name": "New"}, {"anchor_id": None}]
+
+    after = [api.patch(URL, one, "application/json").json()["anchor_id"] for one in changes]
+
+    assert after == [model, model, None]
+    assert api.patch(URL, {"anchor_id": model + 99}, "application/json").status_code == 404
+
+
+def test_a_misspelt_field_or_a_wrong_method_is_refused_in_a_sentence(api):
+    misspelt, wrong = api.patch(URL, {"public": False}, "application/json"), api.delete(URL)
+
+    assert (misspelt.status_code, wrong.status_code) == (422, 405)
+    assert misspelt.json()["detail"].startswith("public: ")
+    assert "PATCH" in wrong.json()["detail"]
+
+
 def test_the_leaderboard_is_the_latest_snapshot_in_full(arena, client):
     assert client.get(f"{URL}/leaderboard").json()["standings"] == []
     load_rows(arena, record("P", "Q", 3, 1))

@@ -1,6 +1,7 @@
 """LLMFAO's 8,931 crowd votes, against ratings worked out independently."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -25,3 +26,14 @@ def test_load_and_board_and_rate_give_the_expected_ratings(site, data):
         assert found == pytest.approx(
             {row["model"]: float(row[theirs]) for row in expected}, abs=tolerance
         )
+
+
+def test_an_export_whose_reader_goes_away_ends_quietly(site, data):
+    site.run("load", data / "llmfao/crowd-comparisons.csv", "--arena", "llmfao")
+    command, pipe = [*site.command, "export", "votes", "--arena", "llmfao"], subprocess.PIPE
+
+    with subprocess.Popen(command, env=site.environment, stdout=pipe, stderr=pipe) as export:
+        assert export.stdout.readline().startswith(b"model_a,")
+        export.stdout.close()
+
+        assert export.stderr.read() == b""

@@ -125,6 +125,21 @@ def test_a_number_under_prompt_in_a_crowd_file_is_an_id(read):
     )
 
 
+def test_what_pandas_does_to_ids_flags_and_lists_is_undone(read):
+    [vote] = read(
+        f"{VOTES},prompt_id,voter,blind,prompt_turns\nP,Q,tie,7.0,1.10,0.0,\"['a', 'b\\n']\""
+    )
+
+    assert (vote.prompt.prompt_id, vote.voter, vote.blind) == ("7", "1.10", False)
+    assert vote.prompt.turns == ("a", "b\n")
+
+
+def test_the_model_can_be_named_for_mt_bench_answers(read):
+    row = {"question_id": 1, "model_id": "run-3", "choices": [{"turns": ["x"]}]}
+
+    assert read(json.dumps(row), model="P")[0].model == "P"
+
+
 def test_columns_can_be_mapped_and_the_model_named(read):
     [answer] = read(
         "q,response\nWhy?,Because.", columns={"prompt": "Q", "answer": "response"}, model="P"
@@ -149,6 +164,8 @@ def test_columns_can_be_mapped_and_the_model_named(read):
         ('model,prompt,answer\nP,Hi,"never closed\nQ,Hi,x', "row 2: the quotation marks"),
         ("model,prompt,answer\nP,Hi,one, two", "row 2: there are 4 cells under 3"),
         ("model,prompt,answer,Answer\nP,Hi,x,y", "row 1: the column 'answer' appears twice"),
+        ("prompt_turns\n['a' 'b']", "row 2: prompt_turns must be a list"),
+        (json.dumps({name: {"0": cell} for name, cell in ROW.items()}), 'orient="records"'),
         ("prompt,answer\nHi,x", "name no model"),
         ("model,prompt,response\nP,Hi,x", "--map"),
         (json.dumps(ROW) + '\n{"model": "P', "row 2: this is not valid JSON"),

@@ -51,6 +51,7 @@ def test_rate_resamples_what_it_is_asked_to(file_of):
         ("--map=colour=red", "FIELD is one of"),
         ("--style", "needs the answers"),
         ("--anchor=Z", "'Z' is in none"),
+        ("--rounds=1000000000", "to 100,000"),
         ("--seed=-1", "cannot be negative"),
     ],
 )

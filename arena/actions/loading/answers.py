@@ -91,6 +91,7 @@ class AnswerWriter:
             sample=next(number for number in count(record.sample or 0) if number not in taken),
             turns=record.turns,
             digest=digest,
+            wording=text_digest(shown[0].split()),
             is_blank=not all(map(str.strip, shown)),
             names_author=any(names_its_author(turn, record.model) for turn in shown),
         )

@@ -19,6 +19,7 @@ class Report:
     new_prompts: set[int] = field(default_factory=set)
     seen_prompts: set[int] = field(default_factory=set)
     source: str = ""
+    advice: list[str] = field(default_factory=list)  # about the file as a whole
     _notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _counts: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
@@ -39,7 +40,7 @@ class Report:
             "matched_prompts": matched,
             "source": self.source,
             "summary": self._summary(matched),
-            "notes": [self._remark(remark) for remark in self._notes],
+            "notes": [*self.advice, *map(self._remark, self._notes)],
         }
 
     def _summary(self, matched: int) -> str:

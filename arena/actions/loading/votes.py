@@ -58,20 +58,30 @@ class VoteWriter:
         for _, vote in votes:
             keys[vote.source_id].append(vote.key)
         stored = {
-            (source, key): outcome
+            (source, one.key): one
             for source, wanted in keys.items()
-            for key, outcome in Vote.objects.filter(source=source, key__in=wanted).values_list(
-                "key", "outcome"
-            )
+            for one in Vote.objects.filter(source=source, key__in=wanted)
         }
+        new = []
         for record, vote in votes:
-            if stored.get((vote.source_id, vote.key), vote.outcome) != vote.outcome:
-                self._report.note(
-                    "This vote_id is stored with another winner, which stands", record.row
-                )
-        return [
-            (record, vote) for record, vote in votes if (vote.source_id, vote.key) not in stored
-        ]
+            if (earlier := stored.get((vote.source_id, vote.key))) is None:
+                new.append((record, vote))
+            elif record.vote_id:
+                self._compare(record, earlier)
+        return new
+
+    def _compare(self, record: VoteRecord, earlier: Vote) -> None:
+        """Skipping a different vote that happens to have the same id would lose it."""
+        if not self._names.are_those_of(record, earlier):
+            raise BadRow(
+                record.row,
+                f"the vote_id {quoted(record.vote_id)} belongs to a different vote in this "
+                "source. Give the file a source of its own, or leave the column out.",
+            )
+        if record.outcome != earlier.outcome:
+            self._report.note(
+                "This vote_id is stored with another winner, which stands", record.row
+            )
 
     def _build(self, record: VoteRecord, key: str) -> Vote:
         return Vote(

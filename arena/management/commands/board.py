@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from arena.actions.boards import open_board, refit
 from arena.management import base
 from arena.queries.arenas import arena_by_slug
-from arena.queries.boards import board_of, results_of, source_of
+from arena.queries.boards import board_of, results_of, separate_boards, source_of
 
 
 class Command(base.Command):
@@ -21,4 +21,8 @@ class Command(base.Command):
     def handle(self, *, slug: str, source: str | None, format: str, **_: Any) -> None:
         arena = arena_by_slug(slug)
         board = open_board(source_of(arena, source)) if source else board_of(arena)
-        self.print_board(results_of(refit(board.pk)), format)
+        results = results_of(refit(board.pk))
+        self.print_board(results, format)
+        if not results.votes and not source:
+            for other in separate_boards(arena):
+                self.tell(f"Note: --source {other.source} has a board of its own.")

@@ -1,3 +1,4 @@
+from contextlib import closing
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -21,4 +22,6 @@ class Command(base.Command):
 
     def handle(self, *, table: str, slug: str, format: str, **_: Any) -> None:
         columns, rows = TABLES[table]
-        write_rows(self.output, format, columns, rows(arena_by_slug(slug)))
+        # If the reader goes away, the cursor must close before the database does.
+        with closing(rows(arena_by_slug(slug))) as found:
+            write_rows(self.output, format, columns, found)
