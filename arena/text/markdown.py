@@ -13,7 +13,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from arena.text.indentation import indentation_plugin
+from arena.text.lists import lists_plugin
+from arena.text.literals import URL_SCHEMES, is_address, literals_plugin
 from arena.text.maths import maths_plugin
+from arena.text.tables import tables_plugin
 
 # Past this many characters a text is shown as it is, since rendering would hold up the voter.
 MAX_RENDERED = 50_000
@@ -31,13 +35,15 @@ _CLEANER = nh3.Cleaner(
     tags={*_PROSE.split(), *_MATHS.split()},
     attributes={
         **{tag: set(_MATHS_ATTRIBUTES.split()) for tag in _MATHS.split()},
-        "a": {"href"},
+        "a": {"href", "title"},
         "div": {"class", "role", "aria-level"},
+        "li": {"value", "data-marker"},
+        "menclose": {"notation"},
         "mspace": {"width"},
-        "ol": {"start"},
+        "ol": {"start", "data-digits"},
         "span": {"class"},
     },
-    url_schemes={"http", "https", "mailto"},
+    url_schemes=set(URL_SCHEMES),
     link_rel="nofollow noopener noreferrer",
     # Blocks that scroll sideways must be reachable from the keyboard.
     set_tag_attribute_values={"a": {"target": "_blank"}, "pre": {"tabindex": "0"}},
@@ -58,12 +64,22 @@ def _open_heading(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) 
     return f'<div class="heading-{min(level, 3)}" role="heading" aria-level="{min(level + 2, 6)}">'
 
 
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        """Markdown would take <std::vector> for an address."""
+        return is_address(url)
+
+
 # Images would let an answer call home. Entities and link definitions would hide characters.
 _MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True, "highlight": _highlight})
-    .enable(["table", "strikethrough"])
+    _Parser("commonmark", {"html": False, "breaks": True, "highlight": _highlight})
+    .enable("strikethrough")
     .disable(["image", "entity", "reference"])
     .use(maths_plugin)
+    .use(tables_plugin)
+    .use(lists_plugin)
+    .use(literals_plugin)
+    .use(indentation_plugin)
 )
 _MARKDOWN.add_render_rule("heading_open", _open_heading)
 _MARKDOWN.add_render_rule("heading_close", lambda *_: "</div>")
@@ -71,10 +87,18 @@ _MARKDOWN.add_render_rule("heading_close", lambda *_: "</div>")
 
 def render_markdown(text: str) -> str:
     if len(text) > MAX_RENDERED:
-        return f'<div class="plain">{html.escape(text)}</div>'
+        return _plain(text)
     return _render(text)
 
 
 @lru_cache(maxsize=2048)
 def _render(text: str) -> str:
-    return _CLEANER.clean(_MARKDOWN.render(text))
+    tokens = _MARKDOWN.parse(text)
+    # The parser silently drops whatever lies past its limit on nesting.
+    if any(token.level + token.nesting >= _MARKDOWN.options["maxNesting"] for token in tokens):
+        return _plain(text)
+    return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+
+
+def _plain(text: str) -> str:
+    return f'<div class="plain">{html.escape(text)}</div>'
