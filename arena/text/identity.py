@@ -24,8 +24,27 @@ _MADE_BY = (
     rf"(?:[\w-]+\s+){{0,4}}?(?:{_MAKERS})\b"
 )
 _SAME_CLAUSE = r"[^.!?\n]{0,60}?"
+# These start a new phrase, so a model named after one is not the writer: "a fan of the model".
+_LINKING_WORD = (
+    r"(?:an?|the|this|that|which|who|about|at|by|for|from|in|of|on|to|with|like|use|using)\s"
+)
+_KIND_OF_MACHINE = (
+    r"(?:(?:type|kind|version|instance)\s+of\s+(?:an?\s+)?)?"
+    rf"(?:(?!{_LINKING_WORD})[\w.()-]{{1,30}},?\s+){{0,6}}?{_MACHINE}"
+)
+_OWN_NAME = r"(?:(?:called|not)\s+)?(?-i:[A-Z][\w.-]{0,30},?\s+){1,3}(?:[-–—]\s+|but\s+)?"
+_I_AM_A_MACHINE = (
+    rf"{_I_AM}\s+(?:(?:just|still|also|indeed|\w{{2,12}}ly)\s+)?(?:{_OWN_NAME})?"
+    rf"(?:an?|the|your)\s+{_KIND_OF_MACHINE}"
+)
+_AND_ITS_MAKER = rf",?\s+(?:(?:that|which)\s+was\s+)?{_MADE_BY}"
+_AS_A_MACHINE = rf"as\s+an?\s+{_KIND_OF_MACHINE}{_AND_ITS_MAKER}"
+_CLAUSE_START = r"(?:(?<![\w ])|(?<=\W )|\b(?:and|because|but|however|since|so|that)\s)"
 _NAMES_MAKER = re.compile(
-    rf"(?:{_I_AM}|\bas\s+an?\b){_SAME_CLAUSE}{_MACHINE},?\s+(?:(?:that|which)\s+was\s+)?{_MADE_BY}"
+    rf"{_I_AM_A_MACHINE}{_AND_ITS_MAKER}"
+    # "As a model from…" may describe anything, so the writer has to be in the sentence.
+    rf"|{_CLAUSE_START}{_AS_A_MACHINE}{_SAME_CLAUSE}\b(?:I|me|my)\b"
+    rf"|\bI(?:,|\s+(?:cannot|can['’]t|do\s+not|don['’]t){_SAME_CLAUSE})\s{_AS_A_MACHINE}"
     rf"|(?:{_I_AM}|\bI\s+was)\s+(?!from){_MADE_BY}"
     rf"|\bmy\s+(?:creators?|developers?|makers?),?\s+(?:at\s+|is\s+|are\s+)?(?:{_MAKERS})\b"
     rf"|{_I_AM}\s+(?:{_MAKERS})['’]s\s{_SAME_CLAUSE}{_MACHINE}",
@@ -49,7 +68,7 @@ def _names_model(model_name: str) -> re.Pattern[str]:
     names = "|".join([f"(?i:{_FAMILIES})", *map(re.escape, own)])
     lead = (
         rf"(?i:{_I_AM}(?:\s+called|\s+based\s+on(?:\s+the)?)?|\bmy\s+name\s+is|\bcall\s+me"
-        rf"|{_I_AM}{_SAME_CLAUSE}{_MACHINE},?\s+(?:called|named|known\s+as))"
+        rf"|{_I_AM_A_MACHINE},?\s+(?:called|named|known\s+as))"
     )
     # A surname makes it a person, as in "I am Claude Monet"; a size or tier does not.
     surname = r" (?!Opus|Sonnet|Haiku|Instant|Pro\b|Flash|Large|Small|Turbo|Chat)[A-Z][a-z]"
