@@ -17,6 +17,8 @@ NEED_TABLES = (
     "loaddata",
     "shell",
 )
+# These start sooner, as they need neither the tables nor the pages.
+WITHOUT_SITE = ("rate",)
 INTERRUPTED = 130
 
 
@@ -43,8 +45,11 @@ def _run(arguments: list[str]) -> None:
         return
 
     import django
-    from django.core.management import execute_from_command_line
+    from django.core.management import execute_from_command_line, load_command_class
 
+    if arguments and arguments[0] in WITHOUT_SITE:
+        load_command_class("arena", arguments[0]).run_from_argv(["pairena", *arguments])
+        return
     django.setup()
     from arena.home import ensure_home
     from arena.site.database import prepare_database

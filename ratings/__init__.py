@@ -1,16 +1,22 @@
 """Ratings from pairwise votes, with intervals that allow for shared prompts and voters."""
 
+from ratings.checks import Robustness, robustness
+from ratings.differences import Comparison
 from ratings.errors import InvalidVotes, NotConverged
 from ratings.online import elo
-from ratings.results import BradleyTerry, Effect, Ratings
+from ratings.results import BradleyTerry, Effect, Ratings, Ties
 from ratings.strengths import bradley_terry
 
 __all__ = [
     "BradleyTerry",
+    "Comparison",
     "Effect",
     "InvalidVotes",
     "NotConverged",
     "Ratings",
+    "Robustness",
+    "Ties",
     "bradley_terry",
     "elo",
+    "robustness",
 ]

@@ -1,13 +1,20 @@
-"""Names for the array types that the rating code passes around."""
+"""The array types that the rating code passes around, and how it walks through long ones."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
+Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 # A list, an array or a data-frame column.
 Column = Collection[Any]
+
+# Working on this many rows at a time keeps intermediate arrays in the processor's cache.
+CHUNK = 1 << 15
+
+
+def chunks(size: int, start: int = 0, step: int = CHUNK) -> Iterator[slice]:
+    return (slice(low, min(low + step, size)) for low in range(start, size, step))

@@ -7,18 +7,15 @@ from typing import Any
 import numpy as np
 
 from ratings import online
-from ratings.bootstrap import count_clusters
-from ratings.outcomes import Outcome
-from ratings.results import BradleyTerry
+from ratings.caveats import board_warnings
 from ratings.strengths import rate_strengths
 from ratings.uncertainty import LEVEL
-from ratings.votes import OUTCOMES, Votes
+from ratings.votes import Votes
 
 # Raised whenever the same votes, settings and seed would give other figures.
 METHOD_VERSION = 1
 DEFAULT_ROUNDS = 1000
-# Below this many prompts or voters, their number is what limits a board.
-FEW_CLUSTERS = 30
+CLUSTER_CHOICES = ("auto", "vote", "prompt", "voter")
 
 
 @dataclass(frozen=True)
@@ -60,12 +57,17 @@ def make_board(
     seed: int = 0,
     anchor: Hashable | None = None,
     feature_names: Sequence[str] = (),
+    side: bool = False,
+    ties: str = "half",
+    cluster: str = "auto",
 ) -> Board:
     """Rate votes, given in the order that online Elo is to take them. Best first in each group."""
-    strengths = rate_strengths(votes, rounds, seed, anchor)
+    resampled = votes.resampling(cluster)
+    strengths = rate_strengths(resampled, rounds, seed, anchor, side=side, ties=ties)
     elo_rounds = min(rounds, online.DEFAULT_ROUNDS)
     elo = online.rate_online(votes, online.DEFAULT_K, elo_rounds, seed)
-    a, b, tie, both_bad = (votes.outcome == OUTCOMES.index(outcome) for outcome in Outcome)
+    on_a, on_b = np.einsum("abo->oa", resampled.tally), np.einsum("abo->ob", resampled.tally)
+    wins, losses, tied, both_bad = on_a + on_b[[1, 0, 2, 3]]
     columns = {
         "rating": strengths.rating,
         "lower": strengths.lower,
@@ -76,11 +78,11 @@ def make_board(
         "elo": elo.rating,
         "elo_lower": elo.lower,
         "elo_upper": elo.upper,
-        "votes": votes.counts(),
-        "wins": votes.per_model(a, b).astype(int),
-        "losses": votes.per_model(b, a).astype(int),
-        "ties": votes.per_model(tie, tie).astype(int),
-        "both_bad": votes.per_model(both_bad, both_bad).astype(int),
+        "votes": strengths.votes,
+        "wins": wins,
+        "losses": losses,
+        "ties": tied,
+        "both_bad": both_bad,
         "group": strengths.group,
         "provisional": strengths.provisional,
     }
@@ -89,7 +91,7 @@ def make_board(
         for index, model in enumerate(votes.models)
     ]
     standings.sort(key=lambda standing: (standing.group, standing.rank, standing.model))
-    sizes = {name: int(cluster.max()) + 1 for name, cluster in votes.clusters.items()}
+    sizes = {name: len(names) for name, names in votes.cluster_names.items()}
     method = {
         "level": LEVEL,
         "rounds": rounds,
@@ -99,49 +101,15 @@ def make_board(
         "voters": sizes.get("voter"),
         "anchor": anchor,
         "effects": dict(zip(feature_names, map(asdict, strengths.effects), strict=True)),
+        "side": strengths.side and asdict(strengths.side),
+        "ties": strengths.ties and asdict(strengths.ties),
         "elo_k": online.DEFAULT_K,
         "elo_rounds": elo_rounds,
         "version": METHOD_VERSION,
     }
-    return Board(len(votes), method, _warnings(votes, strengths, anchor is not None), standings)
+    warnings = list(board_warnings(votes, strengths, anchored=anchor is not None, side=side))
+    return Board(len(votes), method, warnings, standings)
 
 
 def _cell(column: Any, index: int) -> Any:
     return None if column is None else column[index].item()
-
-
-def _warnings(votes: Votes, strengths: BradleyTerry, anchored: bool) -> list[str]:
-    if not len(votes):
-        return ["There are no votes to rate yet."]
-    warnings = []
-    if groups := int(strengths.group.max()):
-        warnings.append(
-            f"The models fall into {groups + 1} groups that no chain of votes connects. "
-            "Ratings and ranks compare models only within a group."
-            + (" Groups without the anchor average 1000." if anchored else "")
-        )
-    if too_few := strengths.conditional_on:
-        these = (
-            f"this one {name}" if n == 1 else f"these {n} {name}s" for name, n in too_few.items()
-        )
-        warnings.append(
-            f"The ratings and intervals hold for {' and '.join(these)} only: "
-            "that is too few to tell how others would differ."
-        )
-    if strengths.clusters == ["vote"] and not strengths.conditional_on:
-        warnings.append(
-            "The intervals treat votes as independent. They are too narrow if votes share "
-            "prompts or voters."
-        )
-    for name in strengths.clusters:
-        if name != "vote" and (count := count_clusters(votes.clusters[name])) < FEW_CLUSTERS:
-            warnings.append(
-                f"The votes cover only {count} {name}s. If the intervals are wide, "
-                f"more {name}s may help more than more votes."
-            )
-    if thin := int(np.count_nonzero(strengths.provisional)):
-        warnings.append(
-            f"{thin} of {len(votes.models)} ratings {'is' if thin == 1 else 'are'} provisional: "
-            "few votes, votes mostly from one or two voters or prompts, or only wins or losses."
-        )
-    return warnings

@@ -1,16 +1,22 @@
 """The score bootstrap (Kline and Santos 2012): a random sign per cluster, then one Newton step."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ratings.arrays import Floats, Ints
-from ratings.likelihood import Games
-from ratings.votes import UNKNOWN
+from ratings.arrays import CHUNK, Floats, Ints, chunks
+from ratings.games import Kinds
+from ratings.likelihood import Terms
+from ratings.numbering import UNKNOWN, recode
+from ratings.votes import Votes
 
 # Past this many, clusters are merged at random: cheaper, and the same variance on average.
-MAX_CLUSTERS = 2000
-ROUNDS_AT_ONCE = 1000
+MAX_CLUSTERS = 1024
+ROUNDS_AT_ONCE = 250
+CACHED_CELLS = 1 << 16
+# The largest share that one of two effective clusters can have.
+MAX_LEVERAGE = 0.7
 
 
 @dataclass(frozen=True)
@@ -18,26 +24,73 @@ class Resampled:
     """How the fit moves when one kind of cluster is resampled."""
 
     covariance: Floats
-    clusters: Floats  # per model: how many clusters of equal size its votes are worth
+    clusters: Floats  # per parameter: how many clusters of equal size its votes are worth
+    shortfall: Floats  # per parameter: the factor by which fitting shrank its variance
 
 
 def resample(
-    games: Games,
-    residuals: Floats,
+    kinds: Kinds,
+    found: Terms,
     response: Floats,
-    cluster: Ints,
+    groupings: Mapping[str, Ints],
     rounds: int,
-    rng: np.random.Generator,
-) -> Resampled:
+    seed: int,
+) -> dict[str, Resampled]:
     """`response` maps a change in the score vector to the change in the estimates."""
-    cluster, count = _merged(cluster, rng)
-    moves = games.scores(residuals, cluster, count) @ response.T
-    squares = np.zeros((len(response), len(response)))
-    for done in range(0, rounds, ROUNDS_AT_ONCE):
-        signs = rng.choice([-1.0, 1.0], (min(ROUNDS_AT_ONCE, rounds - done), count))
-        draws = signs @ moves
+    votes, rng = kinds.votes, np.random.default_rng(seed)
+    by_margin = kinds.per_vote(found.residual)
+    others = [by_margin * feature for feature in kinds.features_by_vote()]
+    others += [] if found.tie_residual is None else [kinds.per_vote(found.tie_residual)]
+    results = {}
+    for name, cluster in groupings.items():
+        scores, shares = _sums(votes, by_margin, others, *_merged(cluster, rng))
+        covariance = response @ _drawn_covariance(scores, rounds, rng) @ response.T
+        kish = 1 / _sum_of_squares(shares)
+        results[name] = Resampled(covariance, kish, _shortfall(scores, shares))
+    return results
+
+
+def _sums(
+    votes: Votes, by_margin: Floats, others: list[Floats], cluster: Ints, count: int
+) -> tuple[Floats, Floats]:
+    """By cluster and parameter: the score, and the share of the votes that bear on it."""
+    models = len(votes.models)
+    # Cache misses are most of the cost. In a large table each cell sums few votes.
+    kind = np.float32 if count * models > CACHED_CELLS else np.float64
+    scores, sizes = np.zeros((2, count * models), kind)
+    for part in chunks(len(votes), step=4 * CHUNK):
+        start, residual = cluster[part] * np.intp(models), by_margin[part].astype(kind, copy=False)
+        on_a, on_b = start + votes.a[part], start + votes.b[part]
+        weight = kind(1) if votes.given_weight is None else votes.weight[part].astype(kind)
+        np.add.at(scores, on_a, residual)
+        np.subtract.at(scores, on_b, residual)
+        np.add.at(sizes, on_a, weight)
+        np.add.at(sizes, on_b, weight)
+    scores, sizes = scores.reshape(count, models), sizes.reshape(count, models)
+    totals = [np.bincount(cluster, one, count) for one in others]
+    sizes = np.column_stack([sizes, *[sizes.sum(axis=1)] * len(others)])
+    return np.column_stack([scores, *totals]).astype(np.float32), sizes / sizes.sum(axis=0)
+
+
+def _drawn_covariance(scores: Floats, rounds: int, rng: np.random.Generator) -> Floats:
+    squares = np.zeros((scores.shape[1],) * 2)
+    for part in chunks(rounds, step=ROUNDS_AT_ONCE):
+        draws = (_signs(part.stop - part.start, len(scores), rng) @ scores).astype(np.float64)
         squares += draws.T @ draws
-    return Resampled(squares / rounds, _effective_clusters(games, cluster, count))
+    return squares / rounds
+
+
+def _shortfall(scores: Floats, shares: Floats) -> Floats:
+    """The fit bends towards a cluster, and hides its residual, in proportion to its share. Undoing
+    that gives the jackknife's variance; for G equal clusters the factor is G / (G - 1)."""
+    before = _sum_of_squares(scores)
+    after = _sum_of_squares(scores / (1 - np.minimum(shares, MAX_LEVERAGE)))
+    ratio = np.divide(after, before, out=np.ones_like(before), where=before > 0)
+    return np.asarray(np.maximum(ratio * (1 - 1 / (shares > 0).sum(axis=0)), 1))
+
+
+def _sum_of_squares(columns: Floats) -> Floats:
+    return np.asarray(np.einsum("gp,gp->p", columns, columns), np.float64)
 
 
 def count_clusters(cluster: Ints) -> int:
@@ -46,18 +99,16 @@ def count_clusters(cluster: Ints) -> int:
 
 
 def _merged(cluster: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
-    count, unknown = count_clusters(cluster), cluster == UNKNOWN
-    cluster = cluster.copy()
-    cluster[unknown] = np.arange(count - np.count_nonzero(unknown), count)
+    count = count_clusters(cluster)
+    if (unknown := cluster == UNKNOWN).any():
+        cluster = cluster.copy()
+        cluster[unknown] = np.arange(count - np.count_nonzero(unknown), count)
     if count <= MAX_CLUSTERS:
         return cluster, count
-    return (rng.permutation(count) % MAX_CLUSTERS)[cluster], MAX_CLUSTERS
+    return recode(cluster.copy(), rng.permutation(count) % MAX_CLUSTERS), MAX_CLUSTERS
 
 
-def _effective_clusters(games: Games, cluster: Ints, count: int) -> Floats:
-    """Kish's (sum of k)^2 / (sum of k^2), over a model's votes k in each cluster."""
-    cells, start = count * games.models, cluster * games.models
-    sizes = np.bincount(start + games.a, games.weight, cells)
-    sizes += np.bincount(start + games.b, games.weight, cells)
-    by_model = sizes.reshape(count, games.models)
-    return np.asarray(by_model.sum(axis=0) ** 2 / (by_model**2).sum(axis=0))
+def _signs(rounds: int, clusters: int, rng: np.random.Generator) -> Floats:
+    size = rounds * clusters
+    bits = np.unpackbits(np.frombuffer(rng.bytes(size // 8 + 1), np.uint8), count=size)
+    return np.asarray((2 * bits.view(np.int8) - 1).astype(np.float32).reshape(rounds, clusters))

@@ -9,11 +9,13 @@ from ratings.arrays import Flags, Floats
 def contrasts(side_a: ArrayLike, side_b: ArrayLike) -> tuple[Floats, Flags]:
     """(a - b) / (a + b) for each measure, and which measures vary and so were kept.
 
-    Each is scaled to a root mean square of one but not centred: zero must still mean that the
-    two answers are alike, whichever side they are on.
+    Each is scaled to a standard deviation of one but not centred: zero must still mean that the
+    two answers are alike.
     """
     a, b = np.asarray(side_a, dtype=np.float64), np.asarray(side_b, dtype=np.float64)
     relative = np.divide(a - b, a + b, out=np.zeros_like(a), where=a + b > 0)
-    varies = np.ptp(relative, axis=0) > 0
+    varies = (relative != relative[:1]).any(axis=0)
+    if not varies.any():
+        return np.empty((len(a), 0)), varies
     kept = relative[:, varies]
-    return kept / np.sqrt(np.mean(kept**2, axis=0)), varies
+    return np.asfortranarray(kept / kept.std(axis=0)), varies

@@ -1,21 +1,26 @@
 """Online Elo, which takes votes one at a time and so depends on their order."""
 
 import math
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import pairwise, repeat
 
 import numpy as np
-from scipy.special import expit, stdtrit
+from numpy.typing import NDArray
+from scipy.special import pdtr, stdtrit
 
-from ratings.arrays import Column, Floats, Ints
+from ratings.arrays import Column, Floats, Ints, chunks
 from ratings.errors import InvalidVotes
-from ratings.results import BASE_RATING, POINTS_PER_LOGIT, Ratings
+from ratings.results import Ratings
+from ratings.scale import BASE_RATING, POINTS_PER_LOGIT
 from ratings.uncertainty import LEVEL
-from ratings.votes import Votes, check_rounds, encode_votes
+from ratings.votes import SHARES, Votes, check_rounds, encode_votes
 
 DEFAULT_K = 4
 DEFAULT_ROUNDS = 100
-# Bounds the memory that the bootstrap's weights take.
-WEIGHTS_AT_ONCE = 1_000_000
+# Few enough to stay in the processor's cache.
+WEIGHTS_AT_ONCE = 100_000
+LONGEST_STRETCH, STRETCHES_AT_ONCE = 1000, 256
+_POISSON = np.searchsorted(pdtr(np.arange(12), 1), (np.arange(2**16) + 0.5) / 2**16).astype("f4")
 
 
 def elo(
@@ -41,49 +46,82 @@ def rate_online(votes: Votes, k: float, rounds: int, seed: int) -> Ratings:
     check_rounds(rounds, seed)
     if not 0 < k < math.inf:
         raise InvalidVotes(f"k is {k}; it must be above 0.")
-    steps = votes.weight * (k / POINTS_PER_LOGIT)
-    rating = BASE_RATING + POINTS_PER_LOGIT * _play(votes, steps)
+    step = k / POINTS_PER_LOGIT
+    rating = BASE_RATING + POINTS_PER_LOGIT * _play(votes, step)
     if not rounds:
         return Ratings(votes.models, rating, None, None)
-    error = POINTS_PER_LOGIT * _replay(votes, steps, rounds, seed).std(axis=1, ddof=1)
+    error = POINTS_PER_LOGIT * _replay(votes, step, rounds, seed).std(axis=1, ddof=1)
     half_width = error * stdtrit(rounds - 1, (1 + LEVEL) / 2)
     return Ratings(votes.models, rating, rating - half_width, rating + half_width)
 
 
-def _play(votes: Votes, steps: Floats) -> Floats:
-    logits = [0.0] * len(votes.models)
-    columns = votes.a.tolist(), votes.b.tolist(), votes.share.tolist(), steps.tolist()
-    for a, b, share, step in zip(*columns, strict=True):
-        # The logistic function by way of tanh, which cannot overflow.
-        change = step * (share - 0.5 - 0.5 * math.tanh((logits[a] - logits[b]) / 2))
-        logits[a] += change
-        logits[b] -= change
-    return np.array(logits)
+def _moves(votes: Votes, part: slice, step: float) -> tuple[Floats, Floats]:
+    """In half logits, a vote moves side A by `result + pull * tanh(B - A)`.
+
+    That is Elo's update with the logistic function written as tanh, which cannot overflow.
+    """
+    share = SHARES.take(votes.outcome[part]) if votes.given_share is None else votes.share[part]
+    weight = np.ones(len(share)) if votes.given_weight is None else votes.weight[part]
+    return (share - 0.5) * weight * (step / 2), weight * (step / 4)
 
 
-def _replay(votes: Votes, steps: Floats, rounds: int, seed: int) -> Floats:
+def _play(votes: Votes, step: float) -> Floats:
+    halves, tanh = [0.0] * len(votes.models), math.tanh
+    for part in chunks(len(votes)):
+        result, pull = _moves(votes, part, step)
+        pulls = repeat(step / 4) if votes.given_weight is None else pull.tolist()
+        columns = votes.a[part].tolist(), votes.b[part].tolist(), result.tolist(), pulls
+        for a, b, change, scale in zip(*columns, strict=False):
+            left, right = halves[a], halves[b]
+            change += scale * tanh(right - left)
+            halves[a], halves[b] = left + change, right - change
+    return np.array([2 * half for half in halves])
+
+
+def _replay(votes: Votes, step: float, rounds: int, seed: int) -> Floats:
     """Play all rounds side by side; returns logits, as models by rounds."""
-    rng = np.random.default_rng(seed)
-    logits = np.zeros((len(votes.models), rounds))
-    chunk = max(1, WEIGHTS_AT_ONCE // rounds)
-    for start in range(0, len(votes), chunk):
-        part = slice(start, start + chunk)
-        waves = _waves(votes.a[part], votes.b[part], len(logits))
+    rng, halves = np.random.default_rng(seed), np.zeros((len(votes.models), rounds), np.float32)
+    stretch = min(max(1, WEIGHTS_AT_ONCE // rounds), LONGEST_STRETCH)
+    for part, waves in zip(chunks(len(votes), step=stretch), _waves(votes, stretch), strict=True):
         order = np.argsort(waves, kind="stable")
-        weighted = (rng.poisson(1, (len(waves), rounds)) * steps[part, None])[order]
-        a, b, share = votes.a[part][order], votes.b[part][order], votes.share[part][order, None]
+        a, b = (side[part][order].astype(np.intp) for side in (votes.a, votes.b))
+        result, pull = (one[order, None].astype(np.float32) for one in _moves(votes, part, step))
+        weights = poisson_weights(rng, order, rounds)
+        results = weights * result
+        weights *= pull
         for low, high in pairwise(np.cumsum(np.bincount(waves)).tolist()):
-            left, right = a[low:high], b[low:high]
-            change = weighted[low:high] * (share[low:high] - expit(logits[left] - logits[right]))
-            logits[left] += change
-            logits[right] -= change
-    return logits
+            on_a, on_b = a[low:high], b[low:high]
+            left, right = halves.take(on_a, axis=0), halves.take(on_b, axis=0)
+            change = np.tanh(right - left)
+            change *= weights[low:high]
+            change += results[low:high]
+            left += change
+            right -= change
+            halves[on_a], halves[on_b] = left, right
+    return 2 * halves.astype(np.float64)
 
 
-def _waves(a: Ints, b: Ints, models: int) -> Ints:
-    """Number votes from 1 so that those in one wave share no model and can be played at once."""
-    latest, waves = [0] * models, []
-    for left, right in zip(a.tolist(), b.tolist(), strict=True):
-        latest[left] = latest[right] = wave = max(latest[left], latest[right]) + 1
-        waves.append(wave)
-    return np.array(waves)
+def poisson_weights(rng: np.random.Generator, order: Ints, rounds: int) -> NDArray[np.float32]:
+    """A row of Poisson(1) draws per vote, then put in this order. Looking 16 random bits up in
+    a table of quantiles is many times faster than drawing each."""
+    size = len(order) * rounds
+    bits = rng.bit_generator.random_raw(-(-size // 4)).view(np.uint16)[:size]
+    return _POISSON.take(bits.reshape(len(order), rounds).take(order, axis=0), mode="wrap")
+
+
+def _waves(votes: Votes, stretch: int) -> Iterator[Ints]:
+    """For each stretch of votes, number them from 1 so that those in one wave share no model and
+    can be played at once. Many stretches are walked through in step."""
+    models = len(votes.models)
+    for part in chunks(len(votes), step=stretch * STRETCHES_AT_ONCE):
+        size = part.stop - part.start
+        starts = np.arange(0, size, stretch)
+        own = np.arange(len(starts)) * models
+        a, b = (
+            np.resize(side[part], (len(starts), min(stretch, size))).T + own
+            for side in (votes.a, votes.b)
+        )
+        latest, waves = np.zeros(len(starts) * models, np.int16), np.empty(a.shape, np.int16)
+        for left, right, wave in zip(a, b, waves, strict=True):
+            wave[:] = latest[left] = latest[right] = np.maximum(latest[left], latest[right]) + 1
+        yield from np.split(waves.T.ravel()[:size], starts[1:])

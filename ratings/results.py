@@ -1,17 +1,21 @@
 """What the rating functions return."""
 
-import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ratings.arrays import Flags, Floats, Ints
+from ratings.differences import Comparison, Differences
+from ratings.errors import InvalidVotes
+from ratings.fitted import Fitted
+from ratings.printing import html_table, text_table
+from ratings.scale import tie_chance
+from ratings.uncertainty import Uncertainty
 
-# The Elo scale: a lead of 400 points means odds of 10 to 1.
-POINTS_PER_LOGIT = 400 / math.log(10)
-BASE_RATING = 1000.0
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Ratings:
     """One entry per model, in order of first appearance. With no rounds the bounds are None."""
 
@@ -19,6 +23,37 @@ class Ratings:
     rating: Floats
     lower: Floats | None
     upper: Floats | None
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """Columns with the best model first, as any data-frame library takes them."""
+        order = self._order().tolist()
+        columns = {name: getattr(self, name) for name in self._columns()}
+        return {"model": [self.models[place] for place in order]} | {
+            name: column[order].tolist() for name, column in columns.items() if column is not None
+        }
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row per model, best first."""
+        try:
+            import pandas
+        except ImportError:
+            raise ImportError("to_frame needs pandas. Install it, or use to_dict.") from None
+        return pandas.DataFrame(self.to_dict())
+
+    def __repr__(self) -> str:
+        return text_table(self.to_dict(), self._remarks())
+
+    def _repr_html_(self) -> str:
+        return html_table(self.to_dict(), self._remarks())
+
+    def _order(self) -> Ints:
+        return np.argsort(-self.rating, kind="stable")
+
+    def _columns(self) -> list[str]:
+        return ["rating", "lower", "upper"]
+
+    def _remarks(self) -> list[str]:
+        return []
 
 
 @dataclass(frozen=True)
@@ -29,14 +64,73 @@ class Effect:
     lower: float | None
     upper: float | None
 
+    def __str__(self) -> str:
+        interval = "" if self.lower is None else f" ({self.lower:+.1f} to {self.upper:+.1f})"
+        return f"{self.points:+.1f} points{interval}"
+
 
 @dataclass(frozen=True)
+class Ties:
+    """Davidson's model. Its rates count "both bad" as a tie."""
+
+    weight: float
+    rate: float  # between equal models
+    lower: float | None
+    upper: float | None
+
+    def chance(self, lead: float) -> float:
+        """Of a tie between models that are this many points apart."""
+        return float(tie_chance(lead, self.weight))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class BradleyTerry(Ratings):
+    votes: Ints
     group: Ints  # ratings and ranks compare only within a group
     rank: Ints
     rank_best: Ints | None
     rank_worst: Ints | None
     provisional: Flags
+    standard_error: Floats | None = None  # as resampled, before corrections for small samples
     effects: list[Effect] = field(default_factory=list)
+    side: Effect | None = None  # of being on side A
+    ties: Ties | None = None
     clusters: list[str] = field(default_factory=list)  # what was resampled
-    conditional_on: dict[str, int] = field(default_factory=dict)  # too few to resample
+    # Per model, how many prompts and voters of equal activity its votes are worth.
+    effective: dict[str, Floats] = field(default_factory=dict)
+    uncertainty: Uncertainty | None = None
+    fitted: Fitted | None = None  # None if there are no votes
+
+    @cached_property
+    def differences(self) -> Differences:
+        if self.uncertainty is None:
+            raise InvalidVotes("Comparing models needs intervals, so rounds cannot be 0.")
+        return Differences.of(self.rating, self.group, self.uncertainty)
+
+    def compare(self, a: Any, b: Any) -> Comparison:
+        """Is model `a` better than model `b`?"""
+        for model in (a, b):
+            if model not in self.models:
+                raise InvalidVotes(f"{model!r} is in none of the votes.")
+        places = self.models.index(a), self.models.index(b)
+        if found := self.differences.between(*places, self.ties.weight if self.ties else 0):
+            return found
+        problem = "they are one model" if a == b else "no chain of votes connects them"
+        raise InvalidVotes(f"{a!r} and {b!r} cannot be compared: {problem}.")
+
+    def _order(self) -> Ints:
+        return np.lexsort((self.rank, self.group))
+
+    def _columns(self) -> list[str]:
+        ranks = ["rank", "rank_best", "rank_worst"]
+        return [*super()._columns(), *ranks, "votes", "group", "provisional"]
+
+    def _remarks(self) -> list[str]:
+        remarks = [f"Feature {place}: {one}" for place, one in enumerate(self.effects)]
+        if self.side:
+            remarks.append(f"Side A: {self.side}")
+        if self.ties:
+            remarks.append(f"Equal models tie {self.ties.rate:.1%} of the time.")
+        if self.clusters:
+            remarks.append(f"95% intervals from resampling {'s and '.join(self.clusters)}s.")
+        return remarks

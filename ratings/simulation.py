@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import expit
 
 from ratings.arrays import Floats, Ints
-from ratings.likelihood import Games, fit
+from ratings.games import Games
+from ratings.likelihood import fit
 from ratings.outcomes import Outcome
-from ratings.results import BASE_RATING, POINTS_PER_LOGIT
+from ratings.scale import BASE_RATING, POINTS_PER_LOGIT
 
 MAX_TIE_RATE = 0.5
 
@@ -34,6 +35,7 @@ class World:
     tie_rate: float = 0.2  # between equal answers; lower as they differ
     prompt_effect: float = 0.4
     voter_effect: float = 0.2
+    voter_skew: float = 0.0  # the nth voter casts votes in proportion to n to the minus this
 
     def strengths(self) -> Floats:
         return np.linspace(0.5, -0.5, self.models) * self.spread / POINTS_PER_LOGIT
@@ -49,7 +51,7 @@ class World:
             expit((strengths[a] - strengths[b])[:, None] + blur * nodes) @ weights / weights.sum()
         )
         endless = Games(self.models, a, b, share, np.full(len(a), 1e6), np.empty((len(a), 0)))
-        logits = fit(endless)
+        logits = fit(endless).parameters
         return BASE_RATING + POINTS_PER_LOGIT * (logits - float(logits.mean()))
 
     def votes(self, count: int, seed: int) -> SimulatedVotes:
@@ -60,10 +62,9 @@ class World:
         for_voter = rng.normal(0, self.voter_effect, (self.voters, self.models))
         a = rng.integers(self.models, size=count)
         b = (a + rng.integers(1, self.models, size=count)) % self.models
-        prompt, voter = (
-            rng.integers(self.prompts, size=count),
-            rng.integers(self.voters, size=count),
-        )
+        activity = np.arange(1, self.voters + 1) ** -float(self.voter_skew)
+        prompt = rng.integers(self.prompts, size=count)
+        voter = rng.choice(self.voters, count, p=activity / activity.sum())
         share = expit(
             on_prompt[prompt, a] - on_prompt[prompt, b] + for_voter[voter, a] - for_voter[voter, b]
         )

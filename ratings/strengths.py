@@ -2,21 +2,23 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ratings.arrays import Column, Floats, Ints
+from ratings.arrays import Column, Floats
 from ratings.bootstrap import count_clusters
 from ratings.errors import InvalidVotes
-from ratings.likelihood import Games, fit
-from ratings.ranks import find_groups, rank_ranges, ranks
-from ratings.results import BASE_RATING, POINTS_PER_LOGIT, BradleyTerry, Effect
+from ratings.fitted import Fitted
+from ratings.ranks import rank_ranges, ranks
+from ratings.results import BradleyTerry, Effect, Ties
+from ratings.scale import BASE_RATING, POINTS_PER_LOGIT, tie_chance
+from ratings.threads import threads_for
 from ratings.uncertainty import LEVEL, measure_uncertainty
 from ratings.votes import Votes, check_rounds, encode_votes
 
-# With fewer prompts or voters than this, their spread cannot be measured.
-MIN_CLUSTERS = 5
+TIE_MODELS = ("half", "davidson")
 # A model is provisional below this many votes, or this many effective prompts or voters.
 SETTLED_VOTES = 30
 SETTLED_CLUSTERS = 3
@@ -35,86 +37,91 @@ def bradley_terry(
     weight: Column | None = None,
     share_a: Column | None = None,
     anchor: Hashable | None = None,
+    side: bool = False,
+    ties: str = "half",
 ) -> BradleyTerry:
     """Rate models on the Elo scale, with 95% intervals that resample prompts and voters.
 
-    `winner` holds "model_a", "model_b", "tie" or "both_bad"; the last two are half a win each.
-    `features` has a row per vote of numbers, measured as side A against side B, to hold equal.
+    `winner` holds "model_a", "model_b", "tie" or "both_bad". The last two are half a win each,
+    or with `ties="davidson"` a third outcome whose rate is fitted too.
+    `features` has a row per vote of numbers, measured as side A against side B, to hold equal;
+    `side=True` also holds equal the advantage of being on side A.
     Ratings have a mean of 1000 in each group, unless the model named as `anchor` is put there.
     """
     votes = encode_votes(
         model_a, model_b, winner,
         prompt=prompt, voter=voter, features=features, weight=weight, share_a=share_a,
     )  # fmt: skip
-    return rate_strengths(votes, rounds, seed, anchor)
+    return rate_strengths(votes, rounds, seed, anchor, side=side, ties=ties)
 
 
 def rate_strengths(
-    votes: Votes, rounds: int, seed: int, anchor: Hashable | None = None
+    votes: Votes,
+    rounds: int,
+    seed: int,
+    anchor: Hashable | None = None,
+    *,
+    side: bool = False,
+    ties: str = "half",
 ) -> BradleyTerry:
     check_rounds(rounds, seed)
+    if ties not in TIE_MODELS:
+        raise InvalidVotes(f"ties is {ties!r}; use {' or '.join(map(repr, TIE_MODELS))}.")
     if anchor is not None and anchor not in votes.models:
         raise InvalidVotes(f"The anchor {anchor!r} is in none of the votes.")
     if not len(votes):
         return _no_ratings(rounds)
+    with threads_for(len(votes.models)):
+        return _results(Fitted.of(votes, anchor, side, ties), rounds, seed)
 
-    games = Games.of(votes).pooled()
-    parameters, wins, models = fit(games), games.wins(), games.models
-    group = find_groups(wins)
-    reference = _reference(
-        group, games.size, None if anchor is None else votes.models.index(anchor)
-    )
-    points = POINTS_PER_LOGIT * reference @ parameters
 
-    sizes = {name: count_clusters(cluster) for name, cluster in votes.clusters.items()}
-    too_few = {name: size for name, size in sizes.items() if size < MIN_CLUSTERS}
-    one_sided = (wins.sum(axis=1) == 0) | (wins.sum(axis=0) == 0)
+def _results(fitted: Fitted, rounds: int, seed: int) -> BradleyTerry:
+    votes, group, models = fitted.kinds.votes, fitted.group, len(fitted.group)
+    rating, counts = fitted.ratings(fitted.fit.parameters), votes.counts()
+    too_few = any(count_clusters(one) < SETTLED_CLUSTERS for one in votes.clusters.values())
     result = BradleyTerry(
-        models=votes.models,
-        rating=BASE_RATING + points[:models],
-        lower=None,
-        upper=None,
-        group=group,
-        rank=ranks(points[:models], group),
-        rank_best=None,
-        rank_worst=None,
-        provisional=one_sided | (votes.counts() < SETTLED_VOTES) | bool(too_few),
-        effects=[Effect(effect, None, None) for effect in points[models:].tolist()],
-        conditional_on=too_few,
-    )
+        votes.models, rating, None, None, counts, group, ranks(rating, group), None, None,
+        provisional=fitted.one_sided | (counts < SETTLED_VOTES) | too_few, fitted=fitted,
+    )  # fmt: skip
     if not rounds:
-        return result
+        return replace(result, **_beyond_models(fitted, fitted.fit.parameters[:, None]))
 
-    groupings = [name for name in sizes if name not in too_few]
-    found = measure_uncertainty(votes, games, parameters, reference, groupings, rounds, seed)
-    lower, upper = POINTS_PER_LOGIT * found.lower, POINTS_PER_LOGIT * found.upper
+    found = measure_uncertainty(
+        fitted.kinds, fitted.pooled, fitted.fit, fitted.reference, rounds, seed
+    )
+    lower, upper = found.bounds()
     best, worst = rank_ranges(found.p_better, group, LEVEL)
-    narrow_base = np.any([each < SETTLED_CLUSTERS for each in found.clusters.values()], axis=0)
+    effective = {name: found.by_grouping[name].clusters[:models] for name in votes.clusters}
+    narrow_base = np.any([each < SETTLED_CLUSTERS for each in effective.values()], axis=0)
     return replace(
         result,
-        lower=BASE_RATING + lower[:models],
-        upper=BASE_RATING + upper[:models],
+        lower=BASE_RATING + POINTS_PER_LOGIT * lower[:models],
+        upper=BASE_RATING + POINTS_PER_LOGIT * upper[:models],
         rank_best=best,
         rank_worst=worst,
         provisional=result.provisional | narrow_base,
-        effects=[Effect(*row) for row in np.column_stack([points, lower, upper])[models:].tolist()],
-        clusters=groupings or ["vote"],
+        standard_error=POINTS_PER_LOGIT * found.standard_errors()[:models],
+        clusters=list(found.by_grouping),
+        effective=effective,
+        uncertainty=found,
+        **_beyond_models(fitted, np.column_stack([fitted.fit.parameters, lower, upper])),
     )
 
 
-def _reference(group: Ints, size: int, anchor: int | None) -> Floats:
-    """The matrix that measures each model from its group's mean, or from the anchor."""
-    models = len(group)
-    together = group[:, None] == group
-    origin = together / together.sum(axis=1, keepdims=True)
-    if anchor is not None:
-        origin[together[anchor]] = np.arange(models) == anchor
-    matrix = np.eye(size)
-    matrix[:models, :models] -= origin
-    return matrix
+def _beyond_models(fitted: Fitted, estimates: Floats) -> dict[str, Any]:
+    """`estimates` has a row per parameter: its value, then any bounds."""
+    rows, ties = list(estimates[len(fitted.group) :]), None
+    unbounded = [None] * (3 - estimates.shape[1])
+    if fitted.pooled.tied is not None:
+        weights = np.exp(rows.pop()).tolist()
+        rates: list[Any] = [float(tie_chance(0, weight)) for weight in weights]
+        ties = Ties(weights[0], *rates, *unbounded)
+    effects = [Effect(*(POINTS_PER_LOGIT * row).tolist(), *unbounded) for row in rows]
+    return {"side": effects.pop() if fitted.side else None, "effects": effects, "ties": ties}
 
 
 def _no_ratings(rounds: int) -> BradleyTerry:
     points, places = np.empty(0), np.empty(0, np.intp)
     bound, place = (points, places) if rounds else (None, None)
-    return BradleyTerry([], points, bound, bound, places, places, place, place, np.empty(0, bool))
+    flags = np.empty(0, bool)
+    return BradleyTerry([], points, bound, bound, places, places, places, place, place, flags)

@@ -1,20 +1,26 @@
 """How far estimates and their differences can be trusted. docs/ratings.md gives the reasons."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtr, stdtr, stdtrit
 
-from ratings.arrays import Floats, Ints
+from ratings.arrays import Floats
 from ratings.bootstrap import Resampled, resample
-from ratings.likelihood import Games, gap_variances, steady_fit
-from ratings.votes import UNKNOWN, Votes
+from ratings.games import Games, Kinds
+from ratings.likelihood import PRIOR_PRECISION, Fit, Terms, gap_variances, steady_fit, terms
+from ratings.numbering import UNKNOWN
 
 LEVEL = 0.95
-# The most that two votes on one prompt, or from one voter, are taken to be correlated. It
-# bounds an interval where a model has too few clusters to measure their spread.
-MAX_CORRELATION = 0.5
+# With fewer effective prompts or voters than this, their spread cannot be measured at all.
+MEASURABLE_CLUSTERS = 2
+# A model's strength is then taken to vary between them by this many logits: a large effect.
+ASSUMED_SPREAD = 1.0
+# Student's t is so wide below this that the assumed spread is the better guide.
+LEAST_FREEDOM = 4
+MANY_FREEDOMS = 100
 # Ties make outcomes vary less than coin tosses. This many coin tosses are mixed into the
 # measured spread, so that a handful of ties does not look like certainty.
 PRIOR_TOSSES = 4
@@ -31,130 +37,167 @@ class Spread:
         return np.asarray(self.error * stdtrit(self.freedom, (1 + LEVEL) / 2))
 
     def p_value(self, lead: Floats) -> Floats:
-        """One-sided: the chance of at least this lead if there is none."""
-        return np.asarray(stdtr(self.freedom, -lead / np.maximum(self.error, 1e-150)))
+        """One-sided: the chance of at least this lead, of 0 or more, if there is none."""
+        score = -lead / np.maximum(self.error, 1e-100)
+        # With many degrees of freedom this is as good as the exact tail, and much faster.
+        chance: Floats = ndtr(-np.sqrt((self.freedom - 0.5) * np.log1p(score**2 / self.freedom)))
+        heavy = (self.freedom < MANY_FREEDOMS) & (score < 0)
+        chance[heavy] = stdtr(self.freedom[heavy], score[heavy])
+        return chance
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The measured spread, held between what the likelihood says is the least and the most."""
+    """The measured spread, with what holds it in where the votes are too few to measure it."""
 
     measured: Spread
-    least: Spread
-    most: Spread
+    independent: Spread  # the least: as if no votes shared anything
+    assumed: Spread
 
     def half_width(self) -> Floats:
-        return np.clip(self.measured.half_width(), self.least.half_width(), self.most.half_width())
+        most = np.maximum(self._tamed().half_width(), self.assumed.half_width())
+        width = np.minimum(self.measured.half_width(), most)
+        return np.maximum(width, self.independent.half_width())
 
     def p_value(self, lead: Floats) -> Floats:
-        measured = np.maximum(self.measured.p_value(lead), self.least.p_value(lead))
-        return np.minimum(measured, self.most.p_value(lead))
+        chance = self.measured.p_value(lead)
+        if (self.measured.freedom < LEAST_FREEDOM).any():
+            most = np.maximum(self._tamed().p_value(lead), self.assumed.p_value(lead))
+            chance = np.minimum(chance, most)
+        return np.maximum(chance, self.independent.p_value(lead))
+
+    def _tamed(self) -> Spread:
+        return Spread(self.measured.error, np.maximum(self.measured.freedom, LEAST_FREEDOM))
 
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """All in logits; one entry per model, then one per feature."""
+    """All in logits, for the estimates that `reference` makes of the parameters."""
 
-    lower: Floats
-    upper: Floats
-    p_better: Floats  # [i, j]: small if model j is shown to be better than model i
-    clusters: dict[str, Floats]  # effective prompts and voters behind each model
+    models: int
+    reference: Floats
+    centres: Floats  # from the fit and from the steady fit; an interval spans both
+    by_grouping: dict[str, Resampled]  # under "vote" if nothing else is known
+    single: Floats  # the covariance measured as if each vote were a cluster
+    independent: Floats  # the same, as the likelihood expects it
+    counts: Floats  # of the votes behind each parameter
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        # An estimate is as poorly founded as its anchor, if it has one.
+        rests_on = np.abs(self.reference) > 0.75
+        np.fill_diagonal(rests_on, True)
+        own = self._evidence(np.diag, lambda each: np.where(rests_on, each, np.inf).min(axis=1))
+        half_width = own.half_width()
+        return self.centres.min(axis=0) - half_width, self.centres.max(axis=0) + half_width
+
+    def standard_errors(self) -> Floats:
+        """As resampled, before any correction for small samples."""
+        parts = [np.diag(one.covariance) for one in self.by_grouping.values()]
+        variance: Floats = np.max([_two_way(parts, np.diag(self.single)), *parts], axis=0)
+        return np.asarray(np.sqrt(variance.clip(0)))
+
+    def gap_bounds(self) -> tuple[Floats, Floats]:
+        """[i, j] is for the lead of model i over model j."""
+        lower = self._least_leads - self._gaps.half_width()
+        return lower, -lower.T
+
+    @cached_property
+    def p_better(self) -> Floats:
+        """[i, j] is small if model j is shown to be better than model i."""
+        return self._gaps.p_value(np.maximum(self._least_leads.T, 0))
+
+    @cached_property
+    def _least_leads(self) -> Floats:
+        strengths = self.centres[:, : self.models]
+        return np.asarray((strengths[:, :, None] - strengths[:, None]).min(axis=0))
+
+    @cached_property
+    def _gaps(self) -> Evidence:
+        models = slice(self.models)
+        return self._evidence(
+            lambda covariance: gap_variances(covariance[models, models]),
+            lambda each: np.minimum.outer(each[models], each[models]),
+        )
+
+    def _evidence(
+        self, variance_of: Callable[[Floats], Floats], least_of: Callable[[Floats], Floats]
+    ) -> Evidence:
+        """Judge some estimates, given how to read their variances from a covariance matrix, and
+        the least of a figure among the parameters that each rests on."""
+        single, votes = np.maximum(variance_of(self.single), 0), least_of(self.counts)
+        parts, noise = [], np.zeros_like(single)
+        assumed, unmeasured = np.zeros((2, len(self.counts)))
+        for name, one in self.by_grouping.items():
+            clusters = least_of(one.clusters)
+            part = np.maximum(variance_of(one.covariance), 0) / least_of(1 / one.shortfall)
+            parts.append(np.where(clusters < MEASURABLE_CLUSTERS, np.maximum(part, single), part))
+            noise += parts[-1] ** 2 / np.maximum(clusters - 1, 1)
+            if name != "vote":
+                assumed += (each := ASSUMED_SPREAD**2 / one.clusters)
+                unmeasured += each * (one.clusters < MEASURABLE_CLUSTERS)
+
+        def spread_of(variances: Floats) -> Floats:
+            return variance_of((self.reference * variances) @ self.reference.T)
+
+        variance = np.maximum(_two_way(parts, single), single)
+        if unmeasured.any():
+            variance += spread_of(unmeasured)
+        satterthwaite = np.maximum(variance**2 / np.maximum(noise, 1e-200), 1)
+        independent = np.maximum(variance_of(self.independent), 0)
+        # The likelihood of n votes has about the tails of Student's t on 2n + 1 degrees.
+        tails = 2 * votes + 1
+        return Evidence(
+            Spread(np.sqrt(variance), satterthwaite),
+            Spread(np.sqrt(independent), tails),
+            Spread(np.sqrt(independent + spread_of(assumed)), tails),
+        )
 
 
 def measure_uncertainty(
-    votes: Votes,
-    pooled: Games,
-    parameters: Floats,
-    reference: Floats,
-    groupings: Sequence[str],
-    rounds: int,
-    seed: int,
+    kinds: Kinds, pooled: Games, plain: Fit, reference: Floats, rounds: int, seed: int
 ) -> Uncertainty:
-    """`reference` is the matrix that turns parameters into the estimates that are reported."""
-    games, rng = Games.of(votes), np.random.default_rng(seed)
-    steady = steady_fit(pooled, parameters)
-    response = reference @ pooled.covariance(steady)
-    residuals, variances = games.residuals(steady), games.variances(steady)
-
-    def resampled(cluster: Ints) -> Resampled:
-        return resample(games, residuals, response, cluster, rounds, rng)
-
-    by_grouping = {name: resampled(votes.clusters[name]) for name in groupings}
-    sources = _Sources(
-        clustered=list(by_grouping.values()),
-        single=resampled(np.full(len(votes), UNKNOWN)),
-        coin_tosses=response @ games.information(variances * games.weight) @ response.T,
-        dispersion=_dispersion(games, variances),
-        counts=votes.counts().astype(np.float64),
-    )
-    models, features = games.models, games.size - games.models
-    own = sources.evidence(np.diag, lambda each: np.append(each, np.full(features, each.max())))
-    gaps = sources.evidence(
-        lambda covariance: gap_variances(covariance[:models, :models]),
-        lambda each: np.minimum.outer(each, each),
-    )
-
-    # Where the two fits differ, as for an unbeaten model, the interval spans both.
-    centres, half_width = np.array([reference @ parameters, reference @ steady]), own.half_width()
-    lead = np.minimum(*(centre[:models] - centre[:models, None] for centre in centres))
+    votes, games = kinds.votes, kinds.games
+    steady = steady_fit(pooled, plain)
+    response, found = reference @ steady.covariance, terms(games, steady.parameters)
+    groupings = votes.clusters or {"vote": np.full(len(votes), UNKNOWN, np.int32)}
+    single, independent = _score_covariances(kinds, found)
     return Uncertainty(
-        lower=centres.min(axis=0) - half_width,
-        upper=centres.max(axis=0) + half_width,
-        p_better=gaps.p_value(np.maximum(lead, 0)),
-        clusters={name: one.clusters for name, one in by_grouping.items()},
+        games.models,
+        reference,
+        np.array([reference @ plain.parameters, reference @ steady.parameters]),
+        resample(kinds, found, response, groupings, rounds, seed),
+        response @ single @ response.T,
+        response @ independent @ response.T,
+        np.append(votes.counts(), np.full(games.size - games.models, float(len(votes)))),
     )
 
 
-@dataclass(frozen=True)
-class _Sources:
-    clustered: list[Resampled]
-    single: Resampled
-    coin_tosses: Floats  # the covariance if every vote were an independent toss
-    dispersion: float
-    counts: Floats
-
-    def evidence(
-        self, variance_of: Callable[[Floats], Floats], count_of: Callable[[Floats], Floats]
-    ) -> Evidence:
-        """Judge some estimates, given how to read their variances from a covariance matrix and
-        their sample sizes from the models'."""
-        votes, tosses = count_of(self.counts), np.maximum(variance_of(self.coin_tosses), 0)
-        groupings = self.clustered or [self.single]
-        clusters = [count_of(one.clusters) for one in groupings]
-        parts = [
-            _corrected(variance_of(one.covariance), count)
-            for one, count in zip(groupings, clusters, strict=True)
-        ]
-        single = _corrected(variance_of(self.single.covariance), count_of(self.single.clusters))
-
-        # Two-way clustering (Cameron, Gelbach and Miller 2011) counts each vote twice.
-        variance = np.sum(parts, axis=0) - (len(parts) - 1) * single
-        variance = np.maximum.reduce([variance, single, *parts])
-        noise = [part**2 / _freedom(count) for part, count in zip(parts, clusters, strict=True)]
-        satterthwaite = variance**2 / np.maximum(np.sum(noise, axis=0), 1e-300)
-
-        cluster_size = votes / np.min(clusters, axis=0)
-        worst = tosses * (1 + MAX_CORRELATION * np.maximum(cluster_size - 1, 0))
-        # The likelihood of n votes has about the tails of Student's t on 2n + 1 degrees.
-        tails = 2 * votes + 1
-        least = Spread(np.sqrt(self.dispersion * tosses), tails)
-        most = Spread(np.sqrt(worst), tails)
-        # Residuals cancel within a lone cluster, so they say nothing about its spread.
-        unmeasured = np.min(clusters, axis=0) < 2
-        error = np.where(unmeasured, most.error, np.sqrt(variance))
-        return Evidence(Spread(error, np.maximum(satterthwaite, 1)), least, most)
+def _two_way(parts: list[Floats], single: Floats) -> Floats:
+    """Adding two groupings counts each vote twice (Cameron, Gelbach and Miller 2011)."""
+    return np.asarray(sum(parts) - (len(parts) - 1) * single)
 
 
-def _freedom(clusters: Floats) -> Floats:
-    return np.maximum(clusters - 1, 1)
+def _score_covariances(kinds: Kinds, found: Terms) -> tuple[Floats, Floats]:
+    """The gradient's covariance if votes are independent: as measured, and as expected."""
+    games, residual, tie = kinds.games, found.residual / kinds.count, found.tie_residual
+    each = games.weight / kinds.count
+    if tie is None or found.covariance is None or found.tie_variance is None:
+        measured = games.matrix(residual * found.residual, None, None)
+        expected = games.matrix(each * found.variance, None, None) * _dispersion(kinds, found)
+    else:
+        measured = games.matrix(residual * found.residual, residual * tie, tie**2 / kinds.count)
+        expected = games.matrix(
+            each * found.variance, each * found.covariance, each * found.tie_variance
+        )
+    # Without the prior, whatever the votes cannot tell apart would look exactly known.
+    return measured, expected + PRIOR_PRECISION * np.eye(games.size)
 
 
-def _corrected(variance: Floats, clusters: Floats) -> Floats:
-    return variance * (1 + 1 / _freedom(clusters))
-
-
-def _dispersion(games: Games, variances: Floats) -> float:
+def _dispersion(kinds: Kinds, found: Terms) -> float:
     """The outcomes' variance as a share of that of coin tosses: p(1 - p) less E[y(1 - y)]."""
-    saved_by_ties = games.weight**2 @ (games.share * (1 - games.share))
-    tosses = max(variances @ games.weight, saved_by_ties)
-    return float(1 - saved_by_ties / (tosses + PRIOR_TOSSES * np.mean(games.weight**2) / 4))
+    games = kinds.games
+    each = games.weight / kinds.count
+    squares = each * games.weight
+    saved_by_ties = squares @ (games.share * (1 - games.share))
+    tosses = max(found.variance @ each, saved_by_ties)
+    return float(1 - saved_by_ties / (tosses + PRIOR_TOSSES * squares.sum() / len(kinds.votes) / 4))

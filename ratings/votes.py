@@ -1,19 +1,32 @@
 """Columns of names, checked and turned into arrays of numbers."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ratings.arrays import Column, Flags, Floats, Ints
+from ratings.arrays import Column, Flags, Floats, Ints, chunks
 from ratings.errors import InvalidVotes
+from ratings.numbering import (
+    UNKNOWN,
+    Places,
+    distinct,
+    first_places,
+    is_missing,
+    number,
+    recode,
+)
 from ratings.outcomes import SHARE_OF_A, Outcome, parse_outcome
+from ratings.threads import side_by_side
 
 OUTCOMES = list(Outcome)
-UNKNOWN = -1
+SHARES = np.array(list(SHARE_OF_A.values()))
 MIN_ROUNDS, MAX_ROUNDS = 2, 100_000
+# Every step of a fit solves a dense system of this size.
+MAX_MODELS = 5000
 
 
 @dataclass(frozen=True)
@@ -24,23 +37,62 @@ class Votes:
     a: Ints
     b: Ints
     outcome: Ints  # positions in OUTCOMES
-    share: Floats  # of the win that went to side A
-    weight: Floats
+    given_share: Floats | None  # None if each outcome's own share stands
+    given_weight: Floats | None  # None if all are 1
     features: Floats  # a column per feature
     clusters: dict[str, Ints]  # "prompt" and "voter", each if known for any vote; else UNKNOWN
+    cluster_names: Mapping[str, list[Any]]
 
     def __len__(self) -> int:
         return len(self.a)
 
-    def per_model(self, on_a: Floats | Flags, on_b: Floats | Flags) -> Floats:
-        """Sum for each model what it has on side A and what it has on side B."""
-        size = len(self.models)
-        total = np.bincount(self.a, on_a, size) + np.bincount(self.b, on_b, size)
-        return total.astype(np.float64)
+    @cached_property
+    def share(self) -> Floats:
+        """Of the win that went to side A."""
+        return SHARES[self.outcome] if self.given_share is None else self.given_share
+
+    @cached_property
+    def weight(self) -> Floats:
+        return np.ones(len(self)) if self.given_weight is None else self.given_weight
+
+    @cached_property
+    def tally(self) -> Ints:
+        """How many votes there are by side A's model, side B's model and outcome."""
+        shape = len(self.models), len(self.models), len(OUTCOMES)
+        counts = np.zeros(np.prod(shape), np.int32)
+        for part in chunks(len(self)):
+            np.add.at(counts, self.kinds(part), np.int32(1))
+        return counts.reshape(shape)
+
+    def kinds(self, part: slice) -> Ints:
+        """These votes' places in the flattened tally."""
+        return (self.a[part] * len(self.models) + self.b[part]) * len(OUTCOMES) + self.outcome[part]
 
     def counts(self) -> Ints:
-        size = len(self.models)
-        return np.bincount(self.a, minlength=size) + np.bincount(self.b, minlength=size)
+        return np.asarray(np.einsum("abo->a", self.tally) + np.einsum("abo->b", self.tally))
+
+    def subset(self, rows: Flags | Ints | slice) -> "Votes":
+        """Some of the votes, numbered as if they were all there is."""
+        a, b, same = self.a[rows].copy(), self.b[rows].copy(), np.arange(len(self.models))
+        models = _renumber(self.models, (a, same), (b, same))
+        names, clusters = {}, {}
+        for name, codes in self.clusters.items():
+            known, cluster = codes[rows] != UNKNOWN, codes[rows].copy()
+            if known.any():
+                kept, cluster[known] = number(cluster[known])
+                names[name] = [self.cluster_names[name][code] for code in kept]
+                clusters[name] = cluster
+        share, weight = (
+            None if one is None else one[rows] for one in (self.given_share, self.given_weight)
+        )
+        return Votes(
+            models, a, b, self.outcome[rows], share, weight, self.features[rows], clusters, names
+        )
+
+    def resampling(self, cluster: str) -> "Votes":
+        """The same votes with only the named grouping; all with "auto", none with "vote"."""
+        kept = {name: one for name, one in self.clusters.items() if cluster in ("auto", name)}
+        return self if len(kept) == len(self.clusters) else replace(self, clusters=kept)
 
 
 def encode_votes(
@@ -56,24 +108,27 @@ def encode_votes(
 ) -> Votes:
     """Check the columns and number them. In `prompt`, `voter`, `weight` and `share_a`, single
     entries may be missing."""
-    size = len(model_a)
-    others = {"model_b": model_b, "winner": winner, "prompt": prompt, "voter": voter}
-    for name, column in (others | {"weight": weight, "share_a": share_a}).items():
-        if column is not None and len(column) != size:
-            raise InvalidVotes(f"model_a has {size} entries but {name} has {len(column)}.")
-
-    models, a, b = _number_models(model_a, model_b)
-    outcome = _number_outcomes(winner)
-    share = _numbers_or(share_a, np.array(list(SHARE_OF_A.values()))[outcome], "share_a")
-    _require((share >= 0) & (share <= 1), share, "share_a", "must be from 0 to 1")
-    weights = _numbers_or(weight, np.ones(size), "weight")
-    _require(np.isfinite(weights) & (weights > 0), weights, "weight", "must be above 0")
-    clusters = {
-        name: codes
-        for name in ("prompt", "voter")
-        if (column := others[name]) is not None and ((codes := _number(column)[1]) >= 0).any()
-    }
-    return Votes(models, a, b, outcome, share, weights, _feature_matrix(features, size), clusters)
+    groupings = {"voter": voter, "prompt": prompt}
+    others = {"model_b": model_b, "winner": winner, "weight": weight, "share_a": share_a}
+    size = _common_length({"model_a": model_a} | others | groupings)
+    given = {name: column for name, column in groupings.items() if column is not None}
+    with side_by_side(size) as each:
+        numbered = each(number, given.values())
+        side_a, side_b, outcomes = each(distinct, (model_a, model_b, winner))
+        found = {name: one for name, one in zip(given, numbered, strict=True) if one[0]}
+    models, a, b = _number_models({"model_a": (model_a, side_a), "model_b": (model_b, side_b)})
+    outcome = _number_outcomes(winner, *outcomes)
+    return Votes(
+        models,
+        a,
+        b,
+        outcome,
+        _shares(share_a, outcome),
+        _weights(weight),
+        _feature_matrix(features, size),
+        {name: found[name][1] for name in sorted(found)},
+        {name: found[name][0] for name in sorted(found)},
+    )
 
 
 def check_rounds(rounds: int, seed: int) -> None:
@@ -85,34 +140,35 @@ def check_rounds(rounds: int, seed: int) -> None:
         raise InvalidVotes(f"seed is {seed}; it cannot be negative.")
 
 
-def _as_list(column: Column) -> list[Any]:
-    # tolist() is much faster than iterating, and gives plain str for numpy's strings.
-    return column.tolist() if hasattr(column, "tolist") else list(column)
+def _common_length(columns: dict[str, Any]) -> int:
+    lengths = {}
+    for name, column in columns.items():
+        if column is None and name not in ("model_a", "model_b", "winner"):
+            continue
+        if isinstance(column, str) or not isinstance(column, Collection):
+            raise InvalidVotes(f"{name} is {column!r}, not a column with an entry per vote.")
+        lengths[name] = size = len(column)
+        if size != lengths["model_a"]:
+            raise InvalidVotes(f"model_a has {lengths['model_a']} entries but {name} has {size}.")
+        first = next(iter(column), None)
+        if not isinstance(first, Hashable):
+            raise InvalidVotes(f"{name}[0] is {first!r}, not a single value.")
+    return size
 
 
-def _is_missing(value: Hashable) -> bool:
-    try:
-        return bool(value is None or value != value or value == "")
-    except TypeError:  # pandas.NA has no truth value
-        return True
-
-
-def _number(column: Column) -> tuple[list[Any], Ints]:
-    values = _as_list(column)
-    codes = dict.fromkeys(values, UNKNOWN)
-    present = [value for value in codes if not _is_missing(value)]
-    codes.update(zip(present, range(len(present)), strict=True))
-    return present, np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
-
-
-def _number_models(model_a: Column, model_b: Column) -> tuple[list[Any], Ints, Ints]:
-    names: list[Any] = [None] * (2 * len(model_a))
-    names[0::2], names[1::2] = _as_list(model_a), _as_list(model_b)
-    models, codes = _number(names)
-    if len(missing := np.flatnonzero(codes == UNKNOWN)):
-        position, side = divmod(int(missing[0]), 2)
-        raise InvalidVotes(f"model_{'ab'[side]}[{position}] is {names[missing[0]]!r}, not a name.")
-    a, b = codes[0::2].copy(), codes[1::2].copy()
+def _number_models(
+    sides: dict[str, tuple[Column, tuple[list[Any], Ints]]],
+) -> tuple[list[Any], Ints, Ints]:
+    places, tables = Places(), []
+    for name, (column, (values, codes)) in sides.items():
+        if any(map(is_missing, values)) or codes.min(initial=0) == UNKNOWN:
+            position, value = next(one for one in enumerate(column) if is_missing(one[1]))
+            raise InvalidVotes(f"{name}[{position}] is {_plain(value)!r}, not a name.")
+        tables.append(places.of(values))
+    if len(places) > MAX_MODELS:
+        raise InvalidVotes(f"The votes name {len(places):,} models; the limit is {MAX_MODELS:,}.")
+    a, b = (codes for _, (_, codes) in sides.values())
+    models = _renumber(list(places), (a, tables[0]), (b, tables[1]))
     if len(same := np.flatnonzero(a == b)):
         raise InvalidVotes(
             f"The vote at position {same[0]} has {models[a[same[0]]]!r} on both sides."
@@ -120,36 +176,70 @@ def _number_models(model_a: Column, model_b: Column) -> tuple[list[Any], Ints, I
     return models, a, b
 
 
-def _number_outcomes(winner: Column) -> Ints:
-    labels = _as_list(winner)
-    codes = {}
-    for label in dict.fromkeys(labels):
-        if (outcome := parse_outcome(label)) is None:
-            position = next(index for index, other in enumerate(labels) if other is label)
-            raise InvalidVotes(
-                f"winner[{position}] is {label!r}; use 'model_a', 'model_b', 'tie' or 'both_bad'."
-            )
-        codes[label] = OUTCOMES.index(outcome)
-    return np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels))
+def _renumber(models: list[Any], *sides: tuple[Ints, Ints]) -> list[Any]:
+    """Number the models on both sides as they appear, in place, and list those that do.
+
+    A side is its codes, and the table that turns them into places in `models`.
+    """
+    never = 2 * len(sides[0][0])
+    first = np.full(len(models), never)
+    for turn, (codes, table) in enumerate(sides):
+        np.minimum.at(first, table, 2 * first_places(codes, len(table)) + turn)
+    order = np.argsort(first)
+    for codes, table in sides:
+        recode(codes, np.argsort(order)[table])
+    return [models[place] for place in order[: np.count_nonzero(first < never)]]
+
+
+def _number_outcomes(winner: Column, labels: list[Any], codes: Ints) -> Ints:
+    outcomes = [outcome for label in labels if (outcome := parse_outcome(label))]
+    if len(outcomes) < len(labels) or codes.min(initial=0) == UNKNOWN:
+        position, label = next(one for one in enumerate(winner) if not parse_outcome(one[1]))
+        raise InvalidVotes(
+            f"winner[{position}] is {_plain(label)!r}; "
+            "use 'model_a', 'model_b', 'tie' or 'both_bad'."
+        )
+    return recode(codes, [OUTCOMES.index(outcome) for outcome in outcomes])
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _shares(column: Column | None, outcome: Ints) -> Floats | None:
+    if column is None:
+        return None
+    numbers, usual = _as_floats(column, "share_a"), SHARES[outcome]
+    shares = np.where(np.isnan(numbers), usual, numbers)
+    _require((shares >= 0) & (shares <= 1), shares, "share_a", "must be from 0 to 1")
+    return None if np.array_equal(shares, usual) else shares
+
+
+def _weights(column: Column | None) -> Floats | None:
+    if column is None:
+        return None
+    numbers = _as_floats(column, "weight")
+    weights = np.where(np.isnan(numbers), 1.0, numbers)
+    _require(np.isfinite(weights) & (weights > 0), weights, "weight", "must be above 0")
+    return None if (weights == 1).all() else weights
 
 
 def _as_floats(values: Any, name: str) -> Floats:
     try:
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
+        rows = values.to_numpy() if hasattr(values, "to_numpy") else values
+        for position, value in enumerate(rows):
+            try:
+                np.asarray(value, dtype=np.float64)
+            except (TypeError, ValueError):
+                raise InvalidVotes(f"{name}[{position}] is {value!r}, not a number.") from None
         raise InvalidVotes(f"{name} must hold numbers: {error}.") from None
-
-
-def _numbers_or(column: Column | None, default: Floats, name: str) -> Floats:
-    if column is None:
-        return default
-    numbers = _as_floats(column, name)
-    return np.where(np.isnan(numbers), default, numbers)
 
 
 def _require(holds: Flags, values: Floats, name: str, rule: str) -> None:
     if not holds.all():
-        position = int(np.argmin(holds))
+        position = int(np.argwhere(~holds)[0, 0])
         raise InvalidVotes(f"{name}[{position}] is {values[position]}; it {rule}.")
 
 
@@ -161,5 +251,5 @@ def _feature_matrix(features: ArrayLike | None, size: int) -> Floats:
         matrix = matrix[:, None]
     if matrix.ndim != 2 or len(matrix) != size:
         raise InvalidVotes(f"features needs a row for each of {size} votes, not {matrix.shape}.")
-    _require(np.asarray(np.isfinite(matrix).all(axis=1)), matrix, "features", "must be finite")
-    return matrix
+    _require(np.isfinite(matrix), matrix, "features", "must be finite")
+    return np.asfortranarray(matrix)

@@ -19,7 +19,9 @@ class Method(Schema):
     prompts: int | None
     voters: int | None
     anchor: str | None = Field(description="The model pinned at 1000; null if the mean is.")
-    effects: dict[str, dict[str, float]]
+    effects: dict[str, dict[str, float]] = Field(description="Of style, per standard deviation.")
+    side: dict[str, float] | None = Field(description="The left side's advantage, if held equal.")
+    ties: dict[str, float] | None = Field(description="Davidson's model, if it was fitted.")
     elo_k: int
     elo_rounds: int
     version: int

@@ -19,6 +19,7 @@ _LEFT_OUT = {
     "not_blind": "not blind, as the voter could tell who wrote an answer",
     "merged": "between models that are now merged",
     "not_people": "not cast by people",
+    "no_answers": "without the answers, whose style would be measured",
 }
 
 

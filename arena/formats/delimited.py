@@ -19,7 +19,7 @@ csv.field_size_limit(2**31 - 1)
 
 def read_delimited(file: TextIO, known_columns: Collection[str]) -> Iterator[Row]:
     """Rows, numbered as a spreadsheet would, below the first that names the most known columns."""
-    delimiter, header_row, padded = _find_header(file, known_columns)
+    delimiter, header_row, padded = find_header(file, known_columns)
     file.seek(0)
     reader = csv.reader(file, delimiter=delimiter, strict=True, skipinitialspace=padded)
     number = 0
@@ -38,6 +38,11 @@ def read_delimited(file: TextIO, known_columns: Collection[str]) -> Iterator[Row
         ) from None
 
 
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that kept it from running as a formula."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
 def write_delimited(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV in which no text can run as a formula; reading it gives the same text back."""
     writer = csv.writer(file)
@@ -50,7 +55,7 @@ def _looks_like_formula(cell: object) -> bool:
     return isinstance(cell, str) and bool(_FORMULA.match(cell))
 
 
-def _find_header(file: TextIO, known_columns: Collection[str]) -> tuple[str, int, bool]:
+def find_header(file: TextIO, known_columns: Collection[str]) -> tuple[str, int, bool]:
     """The delimiter, the header's row, and whether a space follows each delimiter."""
     candidates = []
     for delimiter in DELIMITERS:
@@ -83,8 +88,5 @@ def _row(number: int, header: list[str], cells: list[str]) -> Row:
     filled = cells + [""] * (len(header) - len(cells))
     return Row(
         number,
-        {
-            column_key(name): cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
-            for name, cell in zip(header, filled, strict=False)
-        },
+        {column_key(name): unguarded(cell) for name, cell in zip(header, filled, strict=False)},
     )

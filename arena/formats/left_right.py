@@ -13,10 +13,14 @@ _PLAIN_NAMES = {"left": "model_a", "right": "model_b", "worker": "voter"}
 def read_vote(row: Row) -> list[VoteRecord]:
     for side in ("left", "right"):
         row.required_name(side)
+    return plain.read_vote(as_plain(row))
+
+
+def as_plain(row: Row) -> Row:
     cells = dict(row.cells)
     for own, plain_name in _PLAIN_NAMES.items():
         cells.setdefault(column_key(plain_name), cells.pop(own, None))
     # These files number their prompts in a column called "prompt".
     if not row.has("prompt_id") and (number := _NUMBER.fullmatch(row.text("prompt").strip())):
         cells |= {column_key("prompt_id"): number[1], "prompt": None}
-    return plain.read_vote(Row(row.number, cells))
+    return Row(row.number, cells)

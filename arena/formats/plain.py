@@ -52,12 +52,8 @@ def read_vote(row: Row) -> list[VoteRecord]:
     model_a, model_b = row.required_name("model_a"), row.required_name("model_b")
     if model_a == model_b:
         raise row.error(f"{quoted(model_a)} is on both sides. Correct or remove the row.")
-    weight, share_a = row.decimal("weight"), row.decimal("share_a")
-    if weight is not None and not 1 / MAX_WEIGHT <= weight <= MAX_WEIGHT:
-        raise row.error(f"weight is {weight:g}; use from {1 / MAX_WEIGHT:g} to {MAX_WEIGHT:g}.")
-    if share_a is not None and not 0 <= share_a <= 1:
-        raise row.error(f"share_a is {share_a:g}; it must be from 0 to 1.")
-    prefix, source = split_source(row.name("source"))
+    weight, share_a = weighing(row)
+    source_kind, excluded, blind = standing(row)
     vote = VoteRecord(
         row=row.number,
         digest=row.digest(),
@@ -70,14 +66,30 @@ def read_vote(row: Row) -> list[VoteRecord]:
         vote_id=row.identifier("vote_id"),
         answer_a=_turns_or_text(row, "answer_a"),
         answer_b=_turns_or_text(row, "answer_b"),
-        source=source,
-        source_kind=_source_kind(row) or prefix,
-        excluded=row.flag("excluded", False),
-        blind=row.flag("blind", True),
-        weight=weight or 1.0,
+        source=split_source(row.name("source"))[1],
+        source_kind=source_kind,
+        excluded=excluded,
+        blind=blind,
+        weight=weight,
         share_a=share_a,
     )
     return [vote]
+
+
+def weighing(row: Row) -> tuple[float, float | None]:
+    """A vote's weight, and side A's share if it is given."""
+    weight, share_a = row.decimal("weight"), row.decimal("share_a")
+    if weight is not None and not 1 / MAX_WEIGHT <= weight <= MAX_WEIGHT:
+        raise row.error(f"weight is {weight:g}; use from {1 / MAX_WEIGHT:g} to {MAX_WEIGHT:g}.")
+    if share_a is not None and not 0 <= share_a <= 1:
+        raise row.error(f"share_a is {share_a:g}; it must be from 0 to 1.")
+    return weight or 1.0, share_a
+
+
+def standing(row: Row) -> tuple[SourceKind | None, bool, bool]:
+    """What decides whether a vote counts: its source's kind, and if it is excluded, and blind."""
+    kind = _source_kind(row) or split_source(row.name("source"))[0]
+    return kind, row.flag("excluded", False), row.flag("blind", True)
 
 
 def prompt_fields(row: Row) -> PromptFields | None:

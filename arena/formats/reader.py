@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TextIO
 
 from arena.errors import BadFile, UserError
 from arena.formats import left_right, mt_bench, plain
+from arena.formats.columnar import read_columns
 from arena.formats.delimited import read_delimited
 from arena.formats.encoding import detect_encoding
 from arena.formats.json_rows import looks_like_json, read_json
 from arena.formats.records import FileKind, Record
 from arena.formats.row import BadRow, Row, column_key
+from ratings.numbering import Coded
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,14 @@ class Layout:
     kind: FileKind
     columns: tuple[str, ...]
     read: Callable[[Row], Sequence[Record]]
+    # For votes: any part of a row in the plain columns, so that a file can be read by column.
+    as_plain: Callable[[Row], Row] | None = None
 
 
 # The first whose columns are all present is used.
 LAYOUTS = (
-    Layout(FileKind.VOTES, ("model_a", "model_b", "winner"), plain.read_vote),
-    Layout(FileKind.VOTES, ("left", "right", "winner"), left_right.read_vote),
+    Layout(FileKind.VOTES, ("model_a", "model_b", "winner"), plain.read_vote, lambda row: row),
+    Layout(FileKind.VOTES, ("left", "right", "winner"), left_right.read_vote, left_right.as_plain),
     Layout(FileKind.ANSWERS, ("question_id", "model_id", "choices"), mt_bench.read_answers),
     Layout(FileKind.ANSWERS, ("model", "answer"), plain.read_answer),
     Layout(FileKind.ANSWERS, ("model", "answer_turns"), plain.read_answer),
@@ -88,7 +93,7 @@ class DataFile:
             }
             self._first = self._with_options(first)
             self._layout = _recognise(self._first, first)
-        self.kind = self._layout.kind
+        self.kind, self.as_plain = self._layout.kind, self._layout.as_plain
 
     def advice(self) -> list[str]:
         """Columns that are not read, where that may lose answers or narrow the intervals."""
@@ -113,6 +118,13 @@ class DataFile:
             for row in self._rows():
                 yield from self._layout.read(self._with_options(row))
 
+    def columns(self, fields: Iterable[str]) -> dict[str, Coded] | None:
+        """Those of the fields that the file has, by key; None if only `records` can read it."""
+        wanted = set(map(column_key, (*fields, *self.options.columns.values())))
+        with self.naming_errors(), self._open() as (file, is_json):
+            found = None if is_json else read_columns(file, self._known_columns, wanted)
+        return found and self._mapped(Row(0, found))
+
     @contextmanager
     def naming_errors(self) -> Iterator[None]:
         """Put the file's name in front of whatever goes wrong inside."""
@@ -128,24 +140,34 @@ class DataFile:
         except OSError as error:
             raise BadFile(self.name, f"cannot read {self.path}: {error.strerror}.") from None
 
-    def _rows(self) -> Iterator[Row]:
+    @property
+    def _known_columns(self) -> set[str]:
+        return {*_KNOWN_COLUMNS, *map(column_key, self.options.columns.values())}
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[TextIO, bool]]:
         with self.path.open(encoding=self._encoding, newline="") as file:
             is_json = looks_like_json(file.read(4096))
             file.seek(0)
-            mapped = map(column_key, self.options.columns.values())
-            yield from (
-                read_json(file) if is_json else read_delimited(file, {*_KNOWN_COLUMNS, *mapped})
-            )
+            yield file, is_json
+
+    def _rows(self) -> Iterator[Row]:
+        with self._open() as (file, is_json):
+            yield from read_json(file) if is_json else read_delimited(file, self._known_columns)
+
+    def _mapped(self, row: Row) -> dict[str, Any]:
+        taken = {column_key(column) for column in self.options.columns.values()}
+        cells = {key: cell for key, cell in row.cells.items() if key not in taken}
+        for name, column in self.options.columns.items():
+            if row.has(column):
+                cells[column_key(name)] = row.raw(column)
+        return cells
 
     def _with_options(self, row: Row) -> Row:
         options = self.options
         if not (options.columns or options.model or options.prompt_set):
             return row
-        taken = {column_key(column) for column in options.columns.values()}
-        cells = {key: cell for key, cell in row.cells.items() if key not in taken}
-        for name, column in options.columns.items():
-            if row.has(column):
-                cells[column_key(name)] = row.raw(column)
+        cells = self._mapped(row)
         if options.prompt_set and not row.raw("prompt_set"):
             cells[column_key("prompt_set")] = options.prompt_set
         if options.model and not cells.get("model") and cells.keys() & _ANSWER_COLUMNS:

@@ -41,6 +41,8 @@ def column_key(header: str) -> str:
 
 
 def tidy_name(text: str) -> str:
+    if text.isascii() and text.isprintable() and " " not in text:
+        return text
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 

@@ -1,8 +1,17 @@
 """Measures of how an answer looks, apart from what it says."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from numpy.typing import ArrayLike
+
+from arena.text.reasoning import final_answer
+from ratings.features import contrasts
+from ratings.votes import Votes
 
 STYLE_FEATURES = ("length", "headers", "lists", "bold")
+BLANK_STYLE = (0,) * len(STYLE_FEATURES)
 _CODE = re.compile(r"```.*?```", re.DOTALL)
 _MARKUP = (
     re.compile(r"^ {0,3}#{1,6}\s", re.MULTILINE),
@@ -15,3 +24,17 @@ def measure_style(text: str) -> list[int]:
     """Characters, then the headers, list items and bold spans outside code."""
     prose = _CODE.sub("", text)
     return [len(text), *(len(pattern.findall(prose)) for pattern in _MARKUP)]
+
+
+def style_of_answer(turns: Sequence[str]) -> tuple[int, ...]:
+    """Of all the turns, as a voter sees them."""
+    return tuple(measure_style("\n".join(map(final_answer, turns))))
+
+
+def hold_style_equal(votes: Votes, side_a: ArrayLike, side_b: ArrayLike) -> tuple[Votes, list[str]]:
+    """The votes with a feature for each measure that varies, and those measures' names."""
+    if not len(votes):
+        return votes, []
+    features, kept = contrasts(side_a, side_b)
+    names = [name for name, varies in zip(STYLE_FEATURES, kept, strict=True) if varies]
+    return replace(votes, features=features), names

@@ -144,7 +144,7 @@ def test_with_names_hidden_a_double_click_casts_one_vote_and_moves_on(page, url)
 
     page.get_by_role("button", name="A is better").dblclick(delay=100)
 
-    expect(page.locator("#tally")).to_have_text("1 vote so far")
+    expect(page.locator("#tally")).to_have_text("You chose A. 1 vote so far")
     wait_for(page, "voting")
     assert "orca" not in page.content()
 

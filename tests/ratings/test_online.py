@@ -24,11 +24,12 @@ def test_the_latest_votes_count_most():
 
 
 def test_the_bootstrap_equals_playing_each_round_vote_by_vote(monkeypatch):
-    monkeypatch.setattr(online, "WEIGHTS_AT_ONCE", 1000)
+    monkeypatch.setattr(online, "WEIGHTS_AT_ONCE", 400)
+    monkeypatch.setattr(online, "STRETCHES_AT_ONCE", 3)
     votes, rounds = World(models=9).votes(300, seed=0), 10
     share = [{"a": 1, "b": 0, "tie": 0.5}[winner] for winner in votes.winner]
     played = np.full((9, rounds), 1000.0)
-    weights = np.random.default_rng(5).poisson(1, (300, rounds))
+    weights = online.poisson_weights(np.random.default_rng(5), np.arange(300), rounds)
     for a, b, score, weight in zip(votes.a, votes.b, share, weights, strict=True):
         change = 32 * weight * (score - 1 / (1 + 10 ** ((played[b] - played[a]) / 400)))
         played[a] += change
@@ -39,6 +40,19 @@ def test_the_bootstrap_equals_playing_each_round_vote_by_vote(monkeypatch):
     t_9 = 2.262157
     expected = t_9 * played.std(axis=1, ddof=1)[result.models]
     assert result.upper - result.rating == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_weights_are_poisson():
+    weights = online.poisson_weights(np.random.default_rng(0), np.arange(2000), 100)
+
+    shares = np.bincount(weights.astype(int).ravel())[:4] / weights.size
+    assert shares == pytest.approx(np.exp(-1) * np.array([1, 1, 1 / 2, 1 / 6]), abs=0.004)
+
+
+def test_a_weight_scales_the_step_and_a_share_replaces_the_result():
+    result = ratings.elo(["P"], ["Q"], ["model_b"], weight=[3], share_a=[0.75])
+
+    assert result.rating == pytest.approx([1003, 997])
 
 
 def test_k_must_be_positive():

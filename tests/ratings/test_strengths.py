@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import ratings
-from ratings.results import POINTS_PER_LOGIT
+from ratings.scale import POINTS_PER_LOGIT
+from ratings.simulation import World
 from tests.helpers import columns, record
 
 vote_lists = st.lists(
@@ -115,6 +116,85 @@ def test_a_feature_takes_over_the_lead_that_it_causes():
     assert held.effects[0].lower < POINTS_PER_LOGIT < held.effects[0].upper < 200
 
 
+def test_planted_effects_and_a_side_advantage_are_recovered():
+    rng, size = np.random.default_rng(0), 20_000
+    strength, planted = np.linspace(1, -1, 6), np.array([0.5, 0, -0.2, 0.1])
+    a = rng.integers(6, size=size)
+    b = (a + rng.integers(1, 6, size=size)) % 6
+    features = rng.normal(size=(size, 4)) + (a - b)[:, None] / 4
+    won = rng.random(size) < expit(strength[a] - strength[b] + features @ planted + 0.3)
+
+    result = ratings.bradley_terry(a, b, np.where(won, "a", "b"), features=features, side=True)
+
+    assert result.rating == pytest.approx(1000 + POINTS_PER_LOGIT * strength[result.models], abs=10)
+    for effect, true in zip([*result.effects, result.side], [*planted, 0.3], strict=True):
+        assert effect.lower - 1 < POINTS_PER_LOGIT * true < effect.upper + 1 < effect.lower + 15
+
+
+def test_a_side_advantage_is_not_guessed_where_a_baseline_keeps_its_side():
+    rows = record("base", "P", 30, 10) + record("base", "Q", 20, 20)
+
+    assert rate(rows, side=True).side is None
+    assert rate(rows + record("P", "Q", 5, 5), side=True).side is not None
+
+
+def test_a_feature_that_only_restates_the_models_leaves_both_unknown():
+    result = rate(record("P", "Q", 300, 100), features=[1] * 400)
+
+    assert result.effects[0].lower < 0 < 191 < result.effects[0].upper
+
+
+def test_davidsons_model_worked_out_by_hand():
+    result = rate(record("P", "Q", 4000, 1000, ties=2000, both_bad=1000), ties="davidson")
+
+    gap = result.rating[0] - result.rating[1]
+    assert gap == pytest.approx(400 * np.log10(4), abs=0.01)
+    assert result.ties.weight == pytest.approx(3000 / np.sqrt(4000 * 1000), rel=1e-4)
+    assert result.ties.chance(gap) == pytest.approx(3 / 8, rel=1e-4)
+    assert result.compare("P", "Q").win_probability == pytest.approx(5.5 / 8, rel=1e-4)
+    assert result.standard_error[0] == pytest.approx(
+        POINTS_PER_LOGIT * np.sqrt(1 / 4000 + 1 / 1000) / 2, rel=0.06
+    )
+    assert 0.41 < result.ties.lower < result.ties.rate < result.ties.upper < 0.45
+
+
+@pytest.mark.parametrize("rows", [record("P", "Q", 9, 3), record("P", "Q", 0, 0, ties=12)])
+def test_the_tie_model_stays_finite_with_no_ties_or_nothing_else(rows):
+    result = rate(rows, ties="davidson")
+
+    assert np.isfinite([*result.lower, *result.upper, result.ties.lower]).all()
+    assert round(result.ties.rate) == (rows[0]["winner"] == "tie")
+
+
+@pytest.mark.parametrize("options", [{}, {"side": True, "ties": "davidson"}])
+def test_pooling_equal_votes_changes_nothing(options):
+    drawn = World(models=5).votes(70_000, seed=0)
+    votes = drawn.a, drawn.b, drawn.winner, drawn.prompt, drawn.voter
+
+    pooled = ratings.bradley_terry(*votes, **options)
+    apart = ratings.bradley_terry(*votes, weight=np.full(70_000, 1 + 1e-12), **options)
+
+    assert pooled.lower == pytest.approx(apart.lower, abs=0.01)
+
+
+@given(vote_lists)
+def test_renaming_and_swapping_sides_change_no_interval(rows):
+    flip, clusters = {"model_a": "model_b", "model_b": "model_a"}, np.arange(len(rows)) % 7
+    a, b, winner = columns(rows)
+
+    plain = rate(rows, voter=clusters, rounds=50)
+    changed = ratings.bradley_terry(
+        [name * 2 for name in b],
+        [name * 2 for name in a],
+        [flip.get(one, one) for one in winner],
+        voter=-clusters,
+        rounds=50,
+    )
+
+    places = [changed.models.index(name * 2) for name in plain.models]
+    assert changed.lower[places] == pytest.approx(plain.lower, abs=0.5)
+
+
 @given(vote_lists, st.integers(0, 100))
 def test_order_sides_and_names_change_no_rating(rows, seed):
     flip = {"model_a": "model_b", "model_b": "model_a"}
@@ -172,6 +252,10 @@ def test_no_rounds_gives_no_intervals_and_no_votes_no_models():
         ({"features": [[1], [np.inf]]}, r"features\[1\]"),
         ({"features": [1, 2, 3]}, "a row for each of 2 votes"),
         ({"anchor": "Z"}, "'Z' is in none"),
+        ({"ties": "drop"}, "ties is 'drop'"),
+        ({"model_a": "PP"}, "model_a is 'PP', not a column"),
+        ({"model_b": [["Q"], ["Q"]]}, r"model_b\[0\] is \['Q'\]"),
+        ({"weight": [1, "heavy"]}, r"weight\[1\] is 'heavy'"),
         ({"rounds": -1}, "rounds is -1"),
     ],
 )

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import ratings
-from benchmarks.coverage import coverage
+from benchmarks.coverage import measure
+from benchmarks.refitting import standard_errors
 from ratings.ranks import rank_ranges
-from ratings.results import POINTS_PER_LOGIT
+from ratings.scale import POINTS_PER_LOGIT
 from ratings.simulation import World
 from tests.helpers import columns, record
 
@@ -64,11 +65,24 @@ def test_repeating_the_same_few_judgements_does_not_settle_them(grouping):
     assert result.lower[0] < 1000 < rate(rows).lower[0]
 
 
-def test_one_voter_makes_a_board_conditional_and_provisional():
-    result = rate(record("P", "Q", 60, 40), voter=["ann"] * 100, prompt=range(100))
+@pytest.mark.parametrize(
+    ("rows", "clusters"),
+    [
+        (record("P", "Q", 3, 0), {}),
+        (record("P", "Q", 1, 0), {}),
+        (record("P", "Q", 0, 0, ties=1), {"prompt": [1], "voter": [1]}),
+        (record("P", "Q", 600, 400), {"voter": ["ann"] * 1000, "prompt": range(1000)}),
+        (record("P", "Q", 600, 400), {"voter": range(1000), "prompt": ["why"] * 1000}),
+        (record("P", "Q", 600, 400), {"voter": ["bo", "cy", *["ann"] * 998]}),
+    ],
+    ids=["3-0", "one vote", "one tie", "one voter", "one prompt", "nearly one voter"],
+)
+def test_thin_data_is_wide_finite_and_provisional(rows, clusters):
+    result = rate(rows, **clusters)
 
-    assert (result.conditional_on, result.clusters) == ({"voter": 1}, ["prompt"])
+    assert ((result.upper - result.lower > 400) & (result.upper - result.lower < 3000)).all()
     assert result.provisional.all()
+    assert list(result.rank_worst) == [2, 2]
 
 
 def test_a_model_seen_on_one_prompt_of_many_is_wide_and_provisional():
@@ -91,11 +105,35 @@ def test_merging_many_clusters_keeps_their_effect():
     assert in_pairs.upper[0] - 1000 > 1.15 * (alone.upper[0] - 1000)
 
 
-def test_intervals_hold_the_truth_where_per_vote_ones_do_not():
-    world = World(models=8, prompts=25, voters=25, prompt_effect=0.8, voter_effect=0.5)
+@pytest.mark.parametrize(("effects", "skew"), [((0.8, 0.5), 0), ((0, 0.8), 1.2)])
+def test_intervals_hold_the_truth_where_per_vote_ones_do_not(effects, skew):
+    cell = measure(World(8, 25, 25, 400, 0.2, *effects, skew), 2000, trials=100)
 
-    assert 0.93 <= coverage(world, 2000, trials=80, clustered=True)[0] <= 0.985
-    assert coverage(world, 2000, trials=80, clustered=False)[0] < 0.75
+    assert 0.93 <= cell.held <= 0.98
+    assert cell.ranks_held >= 0.95
+    assert cell.per_vote_held < 0.75
+
+
+def test_with_no_effects_little_width_is_wasted():
+    cell = measure(World(8, 40, 40, prompt_effect=0, voter_effect=0), 2000, trials=100)
+
+    assert cell.is_well_measured
+    assert cell.held <= 0.98
+    assert 1 < cell.width / cell.per_vote_width <= 1.2
+
+
+def test_one_newton_step_agrees_with_refitting_every_resample(data):
+    ours, refitted = standard_errors(resamples=400)
+
+    assert np.median(ours) == pytest.approx(np.median(refitted), rel=0.05)
+
+
+def test_copying_each_vote_within_its_prompt_adds_no_certainty():
+    rows = record("P", "Q", 120, 80)
+
+    once, copied = (rate(rows * n, prompt=[*range(200)] * n) for n in (1, 20))
+
+    assert copied.upper - copied.lower == pytest.approx(once.upper - once.lower, rel=0.06)
 
 
 def test_equal_models_are_seldom_told_apart():

@@ -4,11 +4,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from arena.errors import UserError
-from arena.formats.rating import CLUSTER_CHOICES, rate_file
+from arena.formats.rating import rate_file
 from arena.formats.reader import DataFile, ReadOptions, check_mapping_used, parse_column_map
 from arena.management import base
 from ratings import InvalidVotes
-from ratings.board import DEFAULT_ROUNDS
+from ratings.board import CLUSTER_CHOICES, DEFAULT_ROUNDS
+from ratings.strengths import TIE_MODELS
 
 
 class Command(base.Command):
@@ -30,6 +31,12 @@ class Command(base.Command):
             "--style", action="store_true", help="hold length, headers, lists and bold equal"
         )
         parser.add_argument("--anchor", metavar="MODEL", help="pin this model at 1000")
+        parser.add_argument(
+            "--ties",
+            choices=TIE_MODELS,
+            default="half",
+            help="half a win each, or Davidson's model, which also predicts the tie rate",
+        )
         base.add_column_map(parser)
 
     def handle(self, *, file: Path, format: str, **options: Any) -> None:
@@ -37,7 +44,7 @@ class Command(base.Command):
         votes = DataFile(file, reading)
         check_mapping_used([votes], reading)
         settings = {
-            name: options[name] for name in ("cluster", "rounds", "seed", "style", "anchor")
+            name: options[name] for name in ("cluster", "rounds", "seed", "style", "anchor", "ties")
         }
         try:
             self.print_board(rate_file(votes, **settings), format)

@@ -22,6 +22,7 @@ OPTIONS: dict[str, tuple[float, float, str]] = {
     "tie_rate": (0, MAX_TIE_RATE, "share of ties between equal answers"),
     "prompt_effect": (0, 10, "how much a model's strength varies by prompt, in logits"),
     "voter_effect": (0, 10, "how much voters' tastes differ, in logits"),
+    "voter_skew": (0, 10, "0: all vote equally often; 1: the nth casts 1/n as many as the first"),
     "seed": (0, math.inf, "of the random draws"),
 }
 

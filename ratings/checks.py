@@ -1,0 +1,44 @@
+"""How firm a ranking is."""
+
+from dataclasses import dataclass, field
+from itertools import islice, pairwise
+
+import numpy as np
+
+from ratings.influence import Influence, Swap, Sway
+from ratings.misfit import Band, Cycles, calibration, find_cycles
+from ratings.results import BradleyTerry
+from ratings.threads import threads_for
+
+LISTED = 5
+CHALLENGERS = 5
+
+
+@dataclass(frozen=True)
+class Robustness:
+    first_place: Swap | None = None  # the cheapest way found to unseat the leader
+    neighbours: list[Swap] = field(default_factory=list)  # from the top down
+    voters: list[Sway] = field(default_factory=list)
+    prompts: list[Sway] = field(default_factory=list)
+    cycles: Cycles = field(default_factory=lambda: Cycles(0, 0, 0, []))
+    calibration: list[Band] = field(default_factory=list)
+
+
+def robustness(result: BradleyTerry, neighbours: int | None = None) -> Robustness:
+    """Check a result of `bradley_terry`. Each pair of neighbours takes several refits, so
+    `neighbours` can limit them to the first so many."""
+    if (fitted := result.fitted) is None:
+        return Robustness()
+    order, influence = np.lexsort((-result.rating, result.group)).tolist(), Influence(fitted)
+    pairs = (pair for pair in pairwise(order) if result.group[pair[0]] == result.group[pair[1]])
+    rivals = [one for one in order[1 : CHALLENGERS + 1] if result.group[one] == 0]
+    with threads_for(len(order)):
+        challenges = [influence.swap(order[0], rival) for rival in rivals]
+        return Robustness(
+            min(challenges, key=lambda swap: swap.votes or np.inf),
+            [influence.swap(*pair) for pair in islice(pairs, neighbours)],
+            influence.most_swaying("voter", LISTED),
+            influence.most_swaying("prompt", LISTED),
+            find_cycles(fitted, LISTED),
+            calibration(fitted),
+        )

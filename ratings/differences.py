@@ -1,0 +1,68 @@
+"""Is one model better than another?"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ratings.arrays import Floats, Ints
+from ratings.scale import POINTS_PER_LOGIT, expected_share
+from ratings.uncertainty import LEVEL, Uncertainty
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Model A against model B. The interval is for this pair alone."""
+
+    difference: float  # A's lead, in points
+    lower: float
+    upper: float
+    win_probability: float  # of A, a tie being half a win
+    win_lower: float
+    win_upper: float
+    p_value: float  # two-sided, for this pair alone
+    p_adjusted: float  # by Holm's method, for all the pairs that can be compared
+    pairs: int
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_adjusted < 1 - LEVEL
+
+
+@dataclass(frozen=True)
+class Differences:
+    """[i, j] is for model i against model j, and NaN where they are in different groups."""
+
+    lead: Floats
+    lower: Floats
+    p_value: Floats
+    p_adjusted: Floats
+
+    @classmethod
+    def of(cls, rating: Floats, group: Ints, uncertainty: Uncertainty) -> Self:
+        comparable = (group[:, None] == group) & ~np.eye(len(group), dtype=bool)
+        p_value = np.minimum(2 * np.minimum(uncertainty.p_better, uncertainty.p_better.T), 1)
+        adjusted, once = np.zeros_like(p_value), np.triu(comparable)
+        adjusted[once] = holm(p_value[once])
+        lower = POINTS_PER_LOGIT * uncertainty.gap_bounds()[0]
+        matrices = rating[:, None] - rating, lower, p_value, adjusted + adjusted.T
+        return cls(*(np.where(comparable, matrix, np.nan) for matrix in matrices))
+
+    def between(self, a: int, b: int, tie_weight: float = 0) -> Comparison | None:
+        if np.isnan(self.lead[a, b]):
+            return None
+        points = np.array([self.lead[a, b], self.lower[a, b], -self.lower[b, a]], np.float64)
+        difference, lower, upper = points.tolist()
+        win, win_lower, win_upper = expected_share(points, tie_weight).tolist()
+        p_value, p_adjusted = float(self.p_value[a, b]), float(self.p_adjusted[a, b])
+        pairs = int(np.count_nonzero(~np.isnan(self.lead))) // 2
+        return Comparison(
+            difference, lower, upper, win, win_lower, win_upper, p_value, p_adjusted, pairs
+        )
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's (1979) adjustment, which holds however the tests depend on each other."""
+    order, adjusted = np.argsort(p_values), np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -1,0 +1,156 @@
+"""Votes as the likelihood sees them.
+
+Parameters are the models' strengths in logits, then one effect per feature, then, with Davidson's
+(1970) tie model, the logarithm of its tie weight.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ratings.arrays import CHUNK, Floats, Ints, chunks
+from ratings.votes import SHARES, Votes
+
+
+@dataclass(frozen=True)
+class Games:
+    """Weighted games between numbered models; a row stands for one vote or for many."""
+
+    models: int
+    a: Ints
+    b: Ints
+    share: Floats
+    weight: Floats
+    features: Floats
+    tied: Floats | None = None  # the share that were ties; None without the tie model
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    @property
+    def size(self) -> int:
+        return self.models + int(self.features.shape[1]) + (self.tied is not None)
+
+    def parts(self) -> Iterator["Games"]:
+        """Each is long enough to be worth the matrices that are summed over parts."""
+        for rows in chunks(len(self), step=max(2 * CHUNK, self.models**2)):
+            yield Games(
+                self.models, self.a[rows], self.b[rows], self.share[rows], self.weight[rows],
+                self.features[rows], None if self.tied is None else self.tied[rows],
+            )  # fmt: skip
+
+    def per_pair(self, values: Floats) -> Floats:
+        """Sum values into a matrix of side A by side B."""
+        sums = np.bincount(self.a * self.models + self.b, values, self.models**2)
+        return sums.reshape(self.models, self.models).astype(np.float64, copy=False)
+
+    def wins(self) -> Floats:
+        """wins[i, j] is how often i beat j, a tie being half a win for each."""
+        won = self.weight * self.share
+        return self.per_pair(won) + self.per_pair(self.weight - won).T
+
+    def pooled(self) -> "Games":
+        """The same likelihood with a row per pair, which makes a fit's cost independent of the
+        number of votes. Rows whose features differ cannot be pooled."""
+        if (self.features != self.features[:1]).any():
+            return self
+        tied = None if self.tied is None else self.per_pair(self.weight * self.tied)
+        played, won = self.per_pair(self.weight), self.per_pair(self.weight * self.share)
+        if not self.features.shape[1]:  # then the sides do not matter
+            played, won = np.triu(played + played.T), won + (played - won).T
+            tied = None if tied is None else tied + tied.T
+        cells = np.flatnonzero(played)
+        weight, (a, b) = played.take(cells), np.divmod(cells, self.models)
+        features = np.repeat(self.features[:1], len(cells), axis=0)
+        tied = None if tied is None else tied.take(cells) / weight
+        return Games(self.models, a, b, won.take(cells) / weight, weight, features, tied)
+
+    def with_even_games(self, games: Floats) -> "Games":
+        """Add this many games to each row, of which each side won half."""
+        weight = self.weight + games
+        share = (self.weight * self.share + games / 2) / weight
+        tied = None if self.tied is None else self.weight * self.tied / weight
+        return replace(self, weight=weight, share=share, tied=tied)
+
+    def margins(self, parameters: Floats) -> Floats:
+        """The log-odds that side A wins each game rather than loses it."""
+        margins = parameters.take(self.a) - parameters.take(self.b)
+        if effects := self.features.shape[1]:
+            margins += self.features @ parameters[self.models : self.models + effects]
+        return margins
+
+    def vector(self, by_margin: Floats, by_tie: Floats | None = None) -> Floats:
+        """Turn each row's derivatives, by its margin and by the tie weight, into a gradient."""
+        strengths = np.bincount(self.a, by_margin, self.models)
+        strengths -= np.bincount(self.b, by_margin, self.models)
+        tie = [] if self.tied is None else [0 if by_tie is None else by_tie.sum()]
+        return np.concatenate([strengths, by_margin @ self.features, tie])
+
+    def matrix(self, by_margin: Floats, mixed: Floats | None, by_tie: Floats | None) -> Floats:
+        """The same for second derivatives: X'DX, without building the design matrix X."""
+        models, pairs = self.models, self.per_pair(by_margin)
+        pairs = pairs + pairs.T
+        matrix = np.empty((self.size, self.size))
+        matrix[:models, :models] = np.diag(pairs.sum(axis=1)) - pairs
+        for index, feature in enumerate(self.features.T, start=models):
+            matrix[index] = matrix[:, index] = self.vector(by_margin * feature)
+        if mixed is not None:
+            matrix[-1] = matrix[:, -1] = self.vector(mixed, by_tie)
+        return matrix
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """The votes, with those that the likelihood cannot tell apart in one row."""
+
+    votes: Votes
+    games: Games
+    count: Floats  # of the votes in each row
+    kinds: Ints | None  # each row's place in the votes' tally; None if each vote has its own row
+
+    @classmethod
+    def of(cls, votes: Votes, side: bool = False, ties: bool = False) -> Self:
+        """With `side`, a last feature of 1 stands for being on side A."""
+        models, kinds = len(votes.models), None
+        is_plain = votes.given_share is None and votes.given_weight is None
+        if is_plain and not votes.features.shape[1] and len(votes) > models**2:
+            kinds = np.flatnonzero(votes.tally)
+            pair, outcome = np.divmod(kinds.astype(np.int32), np.int32(len(SHARES)))
+            count = votes.tally.take(kinds).astype(np.float64)
+            a, b = np.divmod(pair, np.int32(models))
+            games = Games(models, a, b, SHARES.take(outcome), count, np.empty((len(kinds), 0)))
+        else:
+            outcome, count = votes.outcome, np.ones(len(votes))
+            games = Games(models, votes.a, votes.b, votes.share, votes.weight, votes.features)
+        if side:
+            games = replace(games, features=np.vstack([games.features.T, np.ones(len(games))]).T)
+        if ties:
+            # A tie with a share of its own can be no more of a tie than that share allows.
+            tied = (SHARES[outcome] == 0.5) * (1 - np.abs(2 * games.share - 1))
+            games = replace(games, tied=tied)
+        return cls(votes, games, count, kinds)
+
+    def per_vote(self, totals: Floats) -> Floats:
+        """Share out each row's total among its votes, in single precision."""
+        each: Floats = (totals / self.count).astype(np.float32)
+        if self.kinds is None:
+            return each
+        table = np.zeros(self.votes.tally.size, np.float32)
+        table[self.kinds] = each
+        return np.concatenate(
+            [table.take(self.votes.kinds(one)) for one in chunks(len(self.votes))]
+        )
+
+    @cached_property
+    def row_of_vote(self) -> Ints:
+        if self.kinds is None:
+            return np.arange(len(self.votes))
+        return np.searchsorted(self.kinds, self.votes.kinds(slice(None)))
+
+    def features_by_vote(self) -> Floats:
+        """A row per feature. Votes share a row of the games only if no feature varies."""
+        features = self.games.features.T
+        return features if self.kinds is None else features[:, :1]

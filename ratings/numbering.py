@@ -1,0 +1,169 @@
+"""Numbering the values of a column, at close to the cost of reading it."""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ratings.arrays import Column, Ints, chunks
+
+UNKNOWN = -1
+# Shorter columns go through a dictionary, which needs no setting up.
+LONG_COLUMN = 20_000
+SAMPLE = 2048
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+_SLOT_BITS = 15
+
+
+def number(column: Column) -> tuple[list[Any], Ints]:
+    """The distinct values in order of first appearance, and each entry's place among them:
+    UNKNOWN where it is missing."""
+    values, codes, is_final = _distinct(column)
+    if is_final:
+        return values, codes
+    first = first_places(codes, len(values))
+    order = [place for place in np.argsort(first).tolist() if not is_missing(values[place])]
+    places = np.full(len(values) + 1, UNKNOWN)
+    places[order] = np.arange(len(order))
+    return [values[place] for place in order], recode(codes, places)
+
+
+def distinct(column: Column) -> tuple[list[Any], Ints]:
+    """As `number`, but in any order, and a missing value may be among the values."""
+    return _distinct(column)[:2]
+
+
+def _distinct(column: Any) -> tuple[list[Any], Ints, bool]:
+    """Also says whether the result is already what `number` must give."""
+    if isinstance(column, Coded):
+        return column.values, column.codes.astype(np.int32), False
+    if len(column) >= LONG_COLUMN:
+        if (array := _plain_array(column)) is not None and _repeats(keys := _bits(array)):
+            return *_by_bits(array, keys), False
+        if hasattr(column, "factorize"):  # pandas
+            codes, found = column.factorize()
+            values = np.asarray(found, object).tolist()
+            return values, codes.astype(np.int32), "" not in values
+        if array is not None and array.dtype != object:
+            found, codes = np.unique(array, return_inverse=True)
+            return found.tolist(), codes.astype(np.int32), False
+    places = Places()
+    codes = places.of(column.tolist() if hasattr(column, "tolist") else column)
+    return list(places), codes, False
+
+
+class Places(dict[Any, int]):
+    """Gives each new value the next number."""
+
+    def __missing__(self, value: Any) -> int:
+        self[value] = place = len(self)
+        return place
+
+    def of(self, values: Column) -> Ints:
+        return np.fromiter(map(self.__getitem__, values), np.int32, len(values))
+
+
+class Coded:
+    """A column held as its distinct values, each of them used, and every entry's place in them."""
+
+    def __init__(self, values: list[Any], codes: Ints) -> None:
+        self.values, self.codes = values, codes
+
+    @staticmethod
+    def together(columns: list["Coded"], size: int) -> "Coded":
+        """A column of tuples, with an entry from each of these."""
+        values: list[Any] = [()]
+        codes: Ints = np.zeros(size, np.int32)
+        for column in columns:
+            width = len(column.values)
+            if len(values) == 1:
+                used, codes = np.arange(width), column.codes
+            else:
+                used, codes = np.unique(codes * np.int64(width) + column.codes, return_inverse=True)
+            values = [(*values[one // width], column.values[one % width]) for one in used.tolist()]
+        return Coded(values, codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.values.__getitem__, self.codes)
+
+    def __contains__(self, value: object) -> bool:
+        return value in self.values
+
+    def map(self, function: Callable[[Any], Hashable]) -> "Coded":
+        """Calls the function once for each distinct value."""
+        places = Places()
+        table = places.of([function(value) for value in self.values])
+        return Coded(list(places), table.take(self.codes))
+
+    def array(self, function: Callable[[Any], object], dtype: type = float) -> NDArray[Any]:
+        return np.array([function(value) for value in self.values], dtype).take(self.codes, axis=0)
+
+
+def recode(codes: Ints, table: Any) -> Ints:
+    """Replace each code by its entry in the table, in place. UNKNOWN takes the last entry."""
+    table = np.asarray(table, codes.dtype)
+    for part in chunks(len(codes)):
+        codes[part] = table.take(codes[part])
+    return codes
+
+
+def first_places(codes: Ints, count: int) -> Ints:
+    """Where each code first appears. Often all do so early, and the rest is never read."""
+    first = np.full(count + 1, len(codes))
+    for part in chunks(len(codes)):
+        np.minimum.at(first, codes[part], np.arange(part.start, part.stop))
+        if first[:count].max(initial=0) < len(codes):
+            break
+    return first[:count]
+
+
+def is_missing(value: Hashable) -> bool:
+    try:
+        return bool(value is None or value != value or value == "")
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
+def _plain_array(column: Any) -> NDArray[Any] | None:
+    """The column's own array, if it holds whole numbers or Python objects."""
+    dtype = getattr(column, "dtype", None)
+    is_plain = isinstance(dtype, np.dtype) and dtype.kind in "iuO"
+    if is_plain or getattr(dtype, "storage", None) == "python":
+        return np.ascontiguousarray(column)
+    return None
+
+
+def _bits(array: NDArray[Any]) -> NDArray[Any]:
+    """Entries with equal bits are equal. An object's bits are its address."""
+    return np.frombuffer(array.data, np.uintp) if array.dtype == object else array
+
+
+def _repeats(keys: NDArray[Any]) -> bool:
+    samples = keys[:SAMPLE], keys[-SAMPLE:]
+    return all(len(np.unique(sample)) < SAMPLE * 0.7 for sample in samples)
+
+
+def _by_bits(array: NDArray[Any], keys: NDArray[Any]) -> tuple[list[Any], Ints]:
+    """A column of names mostly repeats a few objects, so a table of recent addresses spares
+    all but a few entries from being hashed and compared as text."""
+    places, codes = Places(), np.empty(len(keys), np.int32)
+    owner = np.zeros(1 << _SLOT_BITS, np.uint64)
+    owner[0] = 1  # only the key 0 could match an empty slot, and this is its slot
+    code, claim = np.zeros(len(owner), np.int32), np.zeros(len(owner), np.intp)
+    for part in chunks(len(keys), step=1 << 14):
+        key, found = keys[part].astype(np.uint64, copy=False), codes[part]
+        slots = ((key * _SCATTER) >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+        code.take(slots, out=found, mode="clip")
+        unseen = np.flatnonzero(owner.take(slots, mode="clip") != key)
+        while len(unseen):
+            slot = slots[unseen]
+            claim[slot] = unseen
+            new = unseen[claim[slot] == unseen]
+            owner[slots[new]], code[slots[new]] = key[new], places.of(array[part][new].tolist())
+            found[unseen] = code[slot]
+            unseen = unseen[owner[slot] != key[unseen]]
+    return list(places), codes

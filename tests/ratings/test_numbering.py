@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import ratings
+from ratings import numbering
+from ratings.numbering import UNKNOWN, number
+
+SIZE = 40_000
+FORMS = {
+    "list": list,
+    "objects": lambda values: np.array(values, object),
+    "strided": lambda values: np.array([values, values], object).T[:, 0],
+    "fresh objects": lambda values: pd.Series(
+        [one and one[:1] + one[1:] for one in values], dtype=object
+    ),
+    **{
+        dtype: lambda values, dtype=dtype: pd.Series(values, dtype=dtype)
+        for dtype in ("string[python]", "string[pyarrow]", "category")
+    },
+}
+
+
+def expected(values):
+    names = [one for one in dict.fromkeys(values) if one not in (None, "")]
+    places = {name: place for place, name in enumerate(names)}
+    return names, [places.get(one, UNKNOWN) for one in values]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kinds", [5, 900, 30_000])
+def test_a_long_column_is_numbered_alike_in_every_form(form, kinds):
+    names = [None, "", *(f"name {one}" for one in range(kinds))]
+    values = [names[one] for one in np.random.default_rng(0).integers(len(names), size=SIZE)]
+
+    found, codes = number(FORMS[form](values))
+
+    assert (found, codes.tolist()) == expected(values)
+
+
+@pytest.mark.parametrize("kinds", [50, 30_000])
+def test_whole_numbers_survive_a_crowded_table(kinds, monkeypatch):
+    monkeypatch.setattr(numbering, "_SLOT_BITS", 3)
+    values = np.random.default_rng(0).integers(-kinds, kinds, size=SIZE)
+
+    found, codes = number(values)
+
+    assert (found, codes.tolist()) == expected(values.tolist())
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("column", "value"), [("model_b", None), ("winner", None), ("winner", "?")]
+)
+def test_a_fault_deep_in_a_long_column_is_placed(form, column, value):
+    votes = {"model_a": ["P"] * SIZE, "model_b": ["Q"] * SIZE, "winner": ["tie"] * SIZE}
+    votes[column][33_333] = value
+
+    with pytest.raises(ratings.InvalidVotes, match=rf"{column}\[33333\] is "):
+        ratings.elo(**{name: FORMS[form](one) for name, one in votes.items()})
+
+
+def test_too_many_models_are_refused_before_any_fit():
+    with pytest.raises(ratings.InvalidVotes, match="6,000 models; the limit is 5,000"):
+        ratings.bradley_terry(range(3000), range(3000, 6000), ["tie"] * 3000)
