@@ -7,6 +7,13 @@ class UserError(Exception):
     status = 400
 
 
+class NotReady(UserError):
+    status = 202
+
+    def __init__(self) -> None:
+        super().__init__("This is being worked out. Ask again in a moment.")
+
+
 class NotSignedIn(UserError):
     status = 401
 

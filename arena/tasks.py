@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from celery import shared_task
 
-from arena.actions import boards, jobs
+from arena.actions import analyses, boards, jobs, variants
 from arena.actions.health import record_heartbeat
 from arena.actions.loads import run_load
 from arena.actions.uploads import discard_stray_uploads, discard_upload
@@ -14,6 +14,14 @@ from arena.models import Job
 
 def refit(board_id: int) -> None:
     boards.refit_if_stale(board_id)
+
+
+def refit_variant(board_id: int) -> None:
+    variants.refit_variant(board_id)
+
+
+def analyse(board_id: int) -> None:
+    analyses.analyse_if_due(board_id)
 
 
 def run_job(job_id: int) -> None:
@@ -32,5 +40,5 @@ def heartbeat() -> None:
     discard_stray_uploads()
 
 
-for task in (refit, run_job, heartbeat):
+for task in (refit, refit_variant, analyse, run_job, heartbeat):
     shared_task(task, name=f"arena.{task.__name__}")

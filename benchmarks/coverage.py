@@ -53,6 +53,7 @@ class Cell:
     held: float
     held_error: float  # Monte Carlo
     width: float
+    gaps_held: float
     ranks_held: float
     per_vote_held: float
     per_vote_width: float
@@ -65,6 +66,7 @@ class Cell:
             "too narrow": self.held < LEAST - slack,
             "covers too often": measured and self.held > MOST + slack,
             "too wide": measured and no_effects and self.width > WIDEST * self.per_vote_width,
+            "differences too narrow": self.gaps_held < LEAST - slack,
             "rank ranges too narrow": self.ranks_held < 0.95,
         }
         return [miss for miss, happened in checks.items() if happened]
@@ -73,12 +75,13 @@ class Cell:
 def measure(world: World, votes: int, trials: int) -> Cell:
     truth = world.true_ratings()
     rows = np.array([_trial(world.votes(votes, seed), truth, seed) for seed in range(trials)])
-    ties, held, width, ranks_held, their_held, their_width, count, clusters = rows.mean(axis=0)
+    ties, held, *figures, count, clusters = rows.mean(axis=0).tolist()
+    width, gaps, ranks_held, their_held, their_width = figures
     error = rows[:, 1].std(ddof=1) / math.sqrt(trials)
-    well_measured = bool(count >= 100 and clusters >= 30)
     return Cell(
-        world, votes, ties, held, error, width, ranks_held, their_held, their_width, well_measured
-    )
+        world, votes, ties, held, error, width, gaps, ranks_held, their_held, their_width,
+        is_well_measured=count >= 100 and clusters >= 30,
+    )  # fmt: skip
 
 
 def _trial(drawn: SimulatedVotes, truth: Floats, seed: int) -> list[float]:
@@ -88,10 +91,12 @@ def _trial(drawn: SimulatedVotes, truth: Floats, seed: int) -> list[float]:
     true, together = truth[ours.models], ours.group[:, None] == ours.group
     true += 1000 - together @ true / together.sum(axis=1)
     true_rank, half_width = ranks(true, ours.group), per_vote_half_widths(drawn, together)
+    overstated = ours.differences.lower > true[:, None] - true
     figures = [
         [winner == "tie" for winner in drawn.winner],
         (ours.lower <= true) & (true <= ours.upper),
         ours.upper - ours.lower,
+        ~(overstated | overstated.T)[np.triu(together, 1)],
         (ours.rank_best <= true_rank) & (true_rank <= ours.rank_worst),
         np.abs(ours.rating - true) <= half_width,
         2 * half_width,
@@ -121,6 +126,7 @@ def _row(cell: Cell) -> str:
         f"{world.prompt_effect}, {world.voter_effect}",
         f"{cell.held:.1%} ± {cell.held_error:.1%} ({cell.width:.0f})",
         f"{cell.per_vote_held:.1%} ({cell.per_vote_width:.0f})",
+        f"{cell.gaps_held:.1%}",
         f"{cell.ranks_held:.1%}",
         ", ".join(["well measured"] * cell.is_well_measured + cell.misses()),
     )
@@ -135,6 +141,7 @@ def _summary(title: str, cells: list[Cell]) -> str:
         span([one.held for one in cells], ".1%"),
         span([one.per_vote_held for one in cells], ".1%"),
         span([one.width / one.per_vote_width for one in cells], ".2f"),
+        span([one.gaps_held for one in cells], ".1%"),
         f"{min(one.ranks_held for one in cells):.1%}",
     )
     return f"| {title} | {len(cells)} | {' | '.join(figures)} |"
@@ -149,7 +156,7 @@ def main() -> None:
         for (models, prompts, voters, skew, votes, ties), effects in product(DESIGNS, EFFECTS)
     ]
     print("| Models | Prompts | Voters | Skew | Votes | Ties | Effects ", end="")
-    print("| Ours (width) | Per vote (width) | Ranks | |\n" + "|---" * 11 + "|")
+    print("| Ours (width) | Per vote (width) | Differences | Ranks | |\n" + "|---" * 12 + "|")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     cells = []
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as processes:
@@ -159,8 +166,10 @@ def main() -> None:
 
     measured = [one for one in cells if one.is_well_measured]
     plain = [one for one in measured if one.world.prompt_effect == one.world.voter_effect == 0]
-    print("\n| Cells | Count | Ours | Per vote | Width over per-vote | Ranks, least |")
-    print("|---" * 6 + "|")
+    print(
+        "\n| Cells | Count | Ours | Per vote | Width over per-vote | Differences | Ranks, least |"
+    )
+    print("|---" * 7 + "|")
     print(_summary("All", cells))
     print(_summary("Well measured", measured))
     print(_summary("Well measured, no effects", plain))

@@ -26,6 +26,7 @@ class Resampled:
     covariance: Floats
     clusters: Floats  # per parameter: how many clusters of equal size its votes are worth
     shortfall: Floats  # per parameter: the factor by which fitting shrank its variance
+    squares: Floats  # per parameter: the sum of its clusters' squared scores
 
 
 def resample(
@@ -39,19 +40,23 @@ def resample(
     """`response` maps a change in the score vector to the change in the estimates."""
     votes, rng = kinds.votes, np.random.default_rng(seed)
     by_margin = kinds.per_vote(found.residual)
-    others = [by_margin * feature for feature in kinds.features_by_vote()]
-    others += [] if found.tie_residual is None else [kinds.per_vote(found.tie_residual)]
+    # A feature that is mostly zero rests on the few clusters in which it is not.
+    others = [(by_margin * one, votes.weight * one**2) for one in kinds.features_by_vote()]
+    if found.tie_residual is not None:
+        others.append((kinds.per_vote(found.tie_residual), votes.weight))
     results = {}
     for name, cluster in groupings.items():
         scores, shares = _sums(votes, by_margin, others, *_merged(cluster, rng))
         covariance = response @ _drawn_covariance(scores, rounds, rng) @ response.T
         kish = 1 / _sum_of_squares(shares)
-        results[name] = Resampled(covariance, kish, _shortfall(scores, shares))
+        results[name] = Resampled(
+            covariance, kish, _shortfall(scores, shares), _sum_of_squares(scores)
+        )
     return results
 
 
 def _sums(
-    votes: Votes, by_margin: Floats, others: list[Floats], cluster: Ints, count: int
+    votes: Votes, by_margin: Floats, others: list[tuple[Floats, Floats]], cluster: Ints, count: int
 ) -> tuple[Floats, Floats]:
     """By cluster and parameter: the score, and the share of the votes that bear on it."""
     models = len(votes.models)
@@ -67,8 +72,10 @@ def _sums(
         np.add.at(sizes, on_a, weight)
         np.add.at(sizes, on_b, weight)
     scores, sizes = scores.reshape(count, models), sizes.reshape(count, models)
-    totals = [np.bincount(cluster, one, count) for one in others]
-    sizes = np.column_stack([sizes, *[sizes.sum(axis=1)] * len(others)])
+    index = cluster.astype(np.intp) if others else cluster
+    totals = [np.bincount(index, score, count) for score, _ in others]
+    bearings = (np.bincount(index, bearing, count) for _, bearing in others)
+    sizes = np.column_stack([sizes, *(one if one.any() else one + 1 for one in bearings)])
     return np.column_stack([scores, *totals]).astype(np.float32), sizes / sizes.sum(axis=0)
 
 

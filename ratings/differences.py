@@ -1,6 +1,7 @@
 """Is one model better than another?"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -55,10 +56,13 @@ class Differences:
         difference, lower, upper = points.tolist()
         win, win_lower, win_upper = expected_share(points, tie_weight).tolist()
         p_value, p_adjusted = float(self.p_value[a, b]), float(self.p_adjusted[a, b])
-        pairs = int(np.count_nonzero(~np.isnan(self.lead))) // 2
         return Comparison(
-            difference, lower, upper, win, win_lower, win_upper, p_value, p_adjusted, pairs
+            difference, lower, upper, win, win_lower, win_upper, p_value, p_adjusted, self.pairs
         )
+
+    @cached_property
+    def pairs(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.lead))) // 2
 
 
 def holm(p_values: Floats) -> Floats:

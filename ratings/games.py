@@ -36,11 +36,11 @@ class Games:
 
     def parts(self) -> Iterator["Games"]:
         """Each is long enough to be worth the matrices that are summed over parts."""
-        for rows in chunks(len(self), step=max(2 * CHUNK, self.models**2)):
-            yield Games(
-                self.models, self.a[rows], self.b[rows], self.share[rows], self.weight[rows],
-                self.features[rows], None if self.tied is None else self.tied[rows],
-            )  # fmt: skip
+        for rows in chunks(len(self), step=max(CHUNK, self.models**2)):
+            a, b = self.a[rows], self.b[rows]
+            tied = None if self.tied is None else self.tied[rows]
+            share, weight = self.share[rows], self.weight[rows]
+            yield Games(self.models, a, b, share, weight, self.features[rows], tied)
 
     def per_pair(self, values: Floats) -> Floats:
         """Sum values into a matrix of side A by side B."""
@@ -55,7 +55,7 @@ class Games:
     def pooled(self) -> "Games":
         """The same likelihood with a row per pair, which makes a fit's cost independent of the
         number of votes. Rows whose features differ cannot be pooled."""
-        if (self.features != self.features[:1]).any():
+        if any((feature != feature[0]).any() for feature in self.features.T):
             return self
         tied = None if self.tied is None else self.per_pair(self.weight * self.tied)
         played, won = self.per_pair(self.weight), self.per_pair(self.weight * self.share)
@@ -124,7 +124,8 @@ class Kinds:
             games = Games(models, a, b, SHARES.take(outcome), count, np.empty((len(kinds), 0)))
         else:
             outcome, count = votes.outcome, np.ones(len(votes))
-            games = Games(models, votes.a, votes.b, votes.share, votes.weight, votes.features)
+            a, b = votes.a.astype(np.intp), votes.b.astype(np.intp)
+            games = Games(models, a, b, votes.share, votes.weight, votes.features)
         if side:
             games = replace(games, features=np.vstack([games.features.T, np.ones(len(games))]).T)
         if ties:

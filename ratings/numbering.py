@@ -11,9 +11,9 @@ from ratings.arrays import Column, Ints, chunks
 UNKNOWN = -1
 # Shorter columns go through a dictionary, which needs no setting up.
 LONG_COLUMN = 20_000
-SAMPLE = 2048
+# Bits in the table of addresses: one that stays in the cache, and one for many kinds of entry.
+FEW, MANY = 15, 19
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
-_SLOT_BITS = 15
 
 
 def number(column: Column) -> tuple[list[Any], Ints]:
@@ -39,12 +39,15 @@ def _distinct(column: Any) -> tuple[list[Any], Ints, bool]:
     if isinstance(column, Coded):
         return column.values, column.codes.astype(np.int32), False
     if len(column) >= LONG_COLUMN:
-        if (array := _plain_array(column)) is not None and _repeats(keys := _bits(array)):
-            return *_by_bits(array, keys), False
+        array = _plain_array(column)
+        if array is not None and _repeats(_bits(array), FEW):
+            return *_by_bits(array, FEW), False
         if hasattr(column, "factorize"):  # pandas
             codes, found = column.factorize()
             values = np.asarray(found, object).tolist()
             return values, codes.astype(np.int32), "" not in values
+        if array is not None and _repeats(_bits(array), MANY):
+            return *_by_bits(array, MANY), False
         if array is not None and array.dtype != object:
             found, codes = np.unique(array, return_inverse=True)
             return found.tolist(), codes.astype(np.int32), False
@@ -142,21 +145,23 @@ def _bits(array: NDArray[Any]) -> NDArray[Any]:
     return np.frombuffer(array.data, np.uintp) if array.dtype == object else array
 
 
-def _repeats(keys: NDArray[Any]) -> bool:
-    samples = keys[:SAMPLE], keys[-SAMPLE:]
-    return all(len(np.unique(sample)) < SAMPLE * 0.7 for sample in samples)
+def _repeats(keys: NDArray[Any], bits: int) -> bool:
+    """Whether a table of this size would be mostly empty, to judge by the first and last keys."""
+    size = 1 << (bits - 4)
+    samples = np.sort(keys[:size]), np.sort(keys[-size:])
+    return all(np.count_nonzero(np.diff(sample)) < 0.8 * len(sample) for sample in samples)
 
 
-def _by_bits(array: NDArray[Any], keys: NDArray[Any]) -> tuple[list[Any], Ints]:
+def _by_bits(array: NDArray[Any], bits: int) -> tuple[list[Any], Ints]:
     """A column of names mostly repeats a few objects, so a table of recent addresses spares
     all but a few entries from being hashed and compared as text."""
-    places, codes = Places(), np.empty(len(keys), np.int32)
-    owner = np.zeros(1 << _SLOT_BITS, np.uint64)
+    keys, places, codes = _bits(array), Places(), np.empty(len(array), np.int32)
+    owner = np.zeros(1 << bits, np.uint64)
     owner[0] = 1  # only the key 0 could match an empty slot, and this is its slot
     code, claim = np.zeros(len(owner), np.int32), np.zeros(len(owner), np.intp)
     for part in chunks(len(keys), step=1 << 14):
         key, found = keys[part].astype(np.uint64, copy=False), codes[part]
-        slots = ((key * _SCATTER) >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+        slots = ((key * _SCATTER) >> np.uint64(64 - bits)).view(np.int64)
         code.take(slots, out=found, mode="clip")
         unseen = np.flatnonzero(owner.take(slots, mode="clip") != key)
         while len(unseen):

@@ -80,14 +80,15 @@ class Uncertainty:
     by_grouping: dict[str, Resampled]  # under "vote" if nothing else is known
     single: Floats  # the covariance measured as if each vote were a cluster
     independent: Floats  # the same, as the likelihood expects it
+    information: Floats  # on each parameter, were the others known
     counts: Floats  # of the votes behind each parameter
+    assumed: Floats  # each parameter's variance between clusters, where that cannot be measured
 
     def bounds(self) -> tuple[Floats, Floats]:
-        # An estimate is as poorly founded as its anchor, if it has one.
+        # An estimate rests on its anchor too, if it has one.
         rests_on = np.abs(self.reference) > 0.75
         np.fill_diagonal(rests_on, True)
-        own = self._evidence(np.diag, lambda each: np.where(rests_on, each, np.inf).min(axis=1))
-        half_width = own.half_width()
+        half_width = self._evidence(np.diag, lambda each: rests_on @ each).half_width()
         return self.centres.min(axis=0) - half_width, self.centres.max(axis=0) + half_width
 
     def standard_errors(self) -> Floats:
@@ -116,24 +117,30 @@ class Uncertainty:
         models = slice(self.models)
         return self._evidence(
             lambda covariance: gap_variances(covariance[models, models]),
-            lambda each: np.minimum.outer(each[models], each[models]),
+            lambda each: np.add.outer(each[models], each[models]),
         )
 
     def _evidence(
-        self, variance_of: Callable[[Floats], Floats], least_of: Callable[[Floats], Floats]
+        self, variance_of: Callable[[Floats], Floats], sum_of: Callable[[Floats], Floats]
     ) -> Evidence:
         """Judge some estimates, given how to read their variances from a covariance matrix, and
-        the least of a figure among the parameters that each rests on."""
-        single, votes = np.maximum(variance_of(self.single), 0), least_of(self.counts)
+        how to add up a figure over the parameters that each rests on."""
+
+        def mean_of(figure: Floats, weight: Floats) -> Floats:
+            return sum_of(figure * weight) / sum_of(weight)
+
+        single = np.maximum(variance_of(self.single), 0)
         parts, noise = [], np.zeros_like(single)
         assumed, unmeasured = np.zeros((2, len(self.counts)))
         for name, one in self.by_grouping.items():
-            clusters = least_of(one.clusters)
-            part = np.maximum(variance_of(one.covariance), 0) / least_of(1 / one.shortfall)
-            parts.append(np.where(clusters < MEASURABLE_CLUSTERS, np.maximum(part, single), part))
-            noise += parts[-1] ** 2 / np.maximum(clusters - 1, 1)
+            # Each parameter's corrections count as far as it makes the estimate uncertain.
+            own = np.maximum(one.squares * one.shortfall, self.information) / self.information**2
+            part = np.maximum(variance_of(one.covariance), 0) * mean_of(one.shortfall, own)
+            is_thin = sum_of((one.clusters < MEASURABLE_CLUSTERS).astype(np.float64)) > 0
+            parts.append(np.where(is_thin, np.maximum(part, single), part))
+            noise += parts[-1] ** 2 * mean_of(1 / np.maximum(one.clusters - 1, 1), own)
             if name != "vote":
-                assumed += (each := ASSUMED_SPREAD**2 / one.clusters)
+                assumed += (each := self.assumed / one.clusters)
                 unmeasured += each * (one.clusters < MEASURABLE_CLUSTERS)
 
         def spread_of(variances: Floats) -> Floats:
@@ -145,7 +152,7 @@ class Uncertainty:
         satterthwaite = np.maximum(variance**2 / np.maximum(noise, 1e-200), 1)
         independent = np.maximum(variance_of(self.independent), 0)
         # The likelihood of n votes has about the tails of Student's t on 2n + 1 degrees.
-        tails = 2 * votes + 1
+        tails = 2 / mean_of(1 / self.counts, 1 / self.information) + 1
         return Evidence(
             Spread(np.sqrt(variance), satterthwaite),
             Spread(np.sqrt(independent), tails),
@@ -168,8 +175,19 @@ def measure_uncertainty(
         resample(kinds, found, response, groupings, rounds, seed),
         response @ single @ response.T,
         response @ independent @ response.T,
+        np.diag(steady.curvature),
         np.append(votes.counts(), np.full(games.size - games.models, float(len(votes)))),
+        _assumed_variances(pooled),
     )
+
+
+def _assumed_variances(games: Games) -> Floats:
+    """An effect is per unit of its feature, so it is scaled by that feature's usual size."""
+    variances = np.full(games.size, ASSUMED_SPREAD**2)
+    for place, feature in enumerate(games.features.T, start=games.models):
+        if (squares := feature**2).any():
+            variances[place] *= squares.sum() / (squares @ squares)
+    return variances
 
 
 def _two_way(parts: list[Floats], single: Floats) -> Floats:

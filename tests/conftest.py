@@ -8,7 +8,7 @@ from hypothesis import settings
 from arena.actions.arenas import create_arena
 from arena.models import Membership, Role, User
 from benchmarks.site import SHARED_DATA, Installation
-from tests.helpers import PASSWORD, answers_for, load_rows
+from tests.helpers import PASSWORD, answers_for, catch_up, load_rows, record
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -63,3 +63,29 @@ def owner_client(owner):
     client = Client()
     client.force_login(owner)
     return client
+
+
+@pytest.fixture
+def explored(arena):
+    """P beats Q on sums in March and loses on poems in April; both beat R. P writes at length."""
+    length = {"P": 9, "Q": 3, "<b>R&": 1}
+    answers = [
+        {"model": model, "prompt_id": prompt, "prompt": f"Question {prompt}"}
+        | {"category": "poems" if prompt % 2 else "sums"}
+        | {"answer": f"Words of {place}.{prompt}" + " more" * (size + prompt % 5 * place)}
+        for place, (model, size) in enumerate(length.items())
+        for prompt in range(20)
+    ]
+    rest = record("<b>R&", "P", 4, 36) + record("Q", "<b>R&", 30, 6, ties=4)
+    votes = [
+        row | {"prompt_id": number % 10 * 2 + odd, "voter": f"secret-{number % 7}", "time": day}
+        for odd, day, rows in (
+            (0, "2025-03-31T23:59:59Z", record("P", "Q", 50, 10)),
+            (1, "2025-04-01T00:00:00Z", record("P", "Q", 15, 25)),
+        )
+        for number, row in enumerate(rows + rest)
+    ]
+    load_rows(arena, answers)
+    load_rows(arena, votes, source="crowd")
+    catch_up()
+    return arena

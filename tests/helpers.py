@@ -11,10 +11,14 @@ import httpx
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
+from django.utils import timezone
 
+from arena.actions.analyses import analyse_if_due, due_analyses
 from arena.actions.boards import refit
 from arena.actions.loads import LoadRequest, load_now
-from arena.queries.boards import board_of, results_of
+from arena.actions.variants import due_variants, refit_variant
+from arena.models import Analysis, Board
+from arena.queries.boards import board_of, results_of, stale_boards
 
 PASSWORD = "correct-horse-battery"
 
@@ -124,3 +128,23 @@ def get(url):
 
 def board_votes(server, slug):
     return get(f"{server.url}/api/v1/arenas/{slug}/leaderboard").json()["votes"]
+
+
+def catch_up():
+    """Do what the workers would, with no rests between."""
+    past = timezone.now()
+    Board.objects.update(due_at=past)
+    Analysis.objects.update(due_at=past)
+    for board in stale_boards():
+        refit(board.pk)
+    for board in due_variants():
+        refit_variant(board.pk)
+    for analysis in due_analyses():
+        analyse_if_due(analysis.board_id)
+
+
+def settled(client, url, **parameters):
+    """The response once the workers have done what the first request asks of them."""
+    client.get(url, parameters)
+    catch_up()
+    return client.get(url, parameters)

@@ -27,6 +27,12 @@ OWNERS = {"owner", "admin"}
 MEMBERS = OWNERS | {"viewer"}
 SIGNED_IN = MEMBERS | {"other owner"}
 
+READERS_PAGES = (
+    *("vote", "leaderboard", "matchups", "history", "robustness", "compare", "model"),
+    *("download", "chart"),
+)
+READERS_CALLS = ("api:battles", "api:leaderboard", "api:compare", "api:robustness")
+
 # Who gets through when the arena is private.
 RULES = {
     **dict.fromkeys(["home", "healthz", "sign-in", "admin-sign-in", "sign-out"], EVERYONE),
@@ -34,8 +40,8 @@ RULES = {
     **dict.fromkeys(["join", "api:api-root"], frozenset()),  # without the secret; and unused
     "password": SIGNED_IN,
     "new-arena": {"admin"},
-    **dict.fromkeys(["vote", "leaderboard"], MEMBERS),
-    **dict.fromkeys(["api:battles", "api:leaderboard"], MEMBERS | {"token"}),
+    **dict.fromkeys(READERS_PAGES, MEMBERS),
+    **dict.fromkeys(READERS_CALLS, MEMBERS | {"token"}),
     **dict.fromkeys(["api:vote", "api:skip"], frozenset({"viewer"})),  # whose battle it is
     **dict.fromkeys(
         [
@@ -50,7 +56,7 @@ RULES = {
         frozenset({"token"}),
     ),
 }
-OPENED_BY_GOING_PUBLIC = {"vote", "leaderboard", "api:battles", "api:leaderboard"}
+OPENED_BY_GOING_PUBLIC = {*READERS_PAGES, *READERS_CALLS}
 
 
 def routes(resolver=None, namespace="", above=""):
@@ -124,6 +130,8 @@ def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, publ
         "pk": stocked.memberships.get(role=Role.VIEWER).pk,
         "token": ApiVoter(stocked, clients["viewer"]).battle()["token"],
         "secret": "0" * 40,
+        "suffix": "csv",
+        "name": "intervals",
     }
     update_arena(stocked, is_public=public)
     url = reverse(name, kwargs={argument: values[argument] for argument in ROUTES[name]})

@@ -1,5 +1,8 @@
 """Dealing battles and taking votes."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from django.conf import settings
 from django.db import transaction
@@ -16,7 +19,7 @@ from arena.queries import battles as queries
 from arena.queries.arenas import Caller
 from ratings.arrays import Floats
 from ratings.outcomes import Outcome
-from ratings.pairing import History, Pool
+from ratings.pairing import History, Pool, Wording
 
 # Room for skips, reloads and the battle that the page fetches ahead.
 BATTLES_PER_VOTE = 3
@@ -44,10 +47,27 @@ def _sign_in(anonymous: Voter, user: User) -> Voter:
     """The account takes over what was seen in this browser before."""
     if account := Voter.objects.filter(arena=anonymous.arena_id, user=user).first():
         anonymous.battles.update(voter=account)
+        _add_disclosed(account, anonymous.disclosed)
         Voter.objects.filter(pk=anonymous.pk).update(cookie_digest="")
         return account
     Voter.objects.filter(pk=anonymous.pk).update(user=user)
     return anonymous
+
+
+@transaction.atomic
+def disclose(voter: Voter, answers: Iterable[Answer]) -> None:
+    """The voter is about to read these with their author's name, so can never judge them blind."""
+    _add_disclosed(voter, [[answer.prompt_id, answer.wording] for answer in answers])
+
+
+def _add_disclosed(voter: Voter, wordings: list[Any]) -> None:
+    known = _locked(voter.pk).disclosed
+    new = [one for one in wordings if one not in known]
+    Voter.objects.filter(pk=voter.pk).update(disclosed=known + new)
+
+
+def _locked(voter: int) -> Voter:
+    return Voter.objects.select_for_update(no_key=True).get(pk=voter)
 
 
 def next_battle(
@@ -60,12 +80,13 @@ def next_battle(
     pools = queries.weighted_pools(arena)
     with transaction.atomic():
         # Two tabs take turns here, so they are never dealt the same answer.
-        Voter.objects.select_for_update(no_key=True).get(pk=voter.pk)
+        voter = _locked(voter.pk)
         past = queries.past_battles(voter)
-        history = queries.history_of(past, arena.reveal_names)
-        if resume and (battle := _left_open(past, showing)):
+        learnt = queries.learnt_wordings(voter, past)
+        history = queries.history_of(past, learnt, arena.reveal_names)
+        if resume and (battle := _left_open(past, learnt, showing)):
             return battle
-        return _deal(arena, voter, pools, history) or _left_open(past, showing)
+        return _deal(arena, voter, pools, history) or _left_open(past, learnt, showing)
 
 
 def _deal(
@@ -83,8 +104,7 @@ def _deal(
     return None
 
 
-def _left_open(past: list[queries.PastBattle], showing: str) -> Battle | None:
-    learnt = queries.learnt_wordings(past)
+def _left_open(past: list[queries.PastBattle], learnt: set[Wording], showing: str) -> Battle | None:
     for one in past:
         if one.state == Battle.State.OPEN and one.token != showing and not one.wordings & learnt:
             battle = queries.battles_in_full().get(token=one.token)
@@ -100,8 +120,7 @@ def cast_vote(battle: Battle, choice: Outcome, address: str, seconds: float | No
         limit = settings.ARENA_VOTES_PER_MINUTE
         spend_allowance("votes", limit, f"voter {battle.voter_id}", f"address {address}")
     with transaction.atomic():
-        Voter.objects.select_for_update(no_key=True).get(pk=battle.voter_id)
-        knew_an_author = queries.has_learnt_an_author(battle)
+        knew_an_author = queries.has_learnt_an_author(_locked(battle.voter_id), battle)
         if _close(battle, Battle.State.VOTED, seconds, reveal=battle.arena.reveal_names):
             return _record(battle, choice, knew_an_author)
     vote = Vote.objects.filter(battle=battle).first()

@@ -1,18 +1,18 @@
 """Keeping boards up to date."""
 
 import time
-from collections import Counter
 from dataclasses import asdict
 from datetime import timedelta
 
+import numpy as np
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from arena.actions.events import enqueue, send_board_changed
 from arena.formats.boards import left_out_warnings
-from arena.models import Board, Snapshot, Source, Standing
-from arena.queries.boards import arena_warnings, boards, stale_boards
+from arena.models import Analysis, Board, Snapshot, Source, Standing
+from arena.queries.boards import anchor_of, arena_warnings, boards, stale_boards
 from arena.queries.votes import Selection, select_votes
 from ratings.board import make_board
 
@@ -22,6 +22,7 @@ BURST = timedelta(seconds=0.4)
 
 def request_refit(affected: QuerySet[Board]) -> None:
     """Call this inside the transaction that changes what the boards show."""
+    affected = affected.filter(parent=None)  # variants follow their parents
     affected.update(wanted=F("wanted") + 1)
     if asleep := list(affected.filter(woken_at=None).values_list("pk", flat=True)):
         Board.objects.filter(pk__in=asleep).update(woken_at=timezone.now())
@@ -35,7 +36,7 @@ def boards_showing(source: Source) -> QuerySet[Board]:
 
 def open_board(source: Source) -> Board:
     """Give a source a board of its own, which is kept up to date from then on."""
-    return Board.objects.get_or_create(arena_id=source.arena_id, source=source)[0]
+    return Board.objects.get_or_create(arena_id=source.arena_id, source=source, parent=None)[0]
 
 
 def refit_if_stale(board_id: int) -> None:
@@ -55,12 +56,20 @@ def refit(board_id: int) -> Snapshot:
     board = boards().get(pk=board_id)
     selection = select_votes(board)
     warnings = [*arena_warnings(board.arena), *left_out_warnings(**selection.left_out)]
-    anchor = board.arena.anchor.canonical.name if board.arena.anchor else None
+    anchor = anchor_of(board)
     if anchor and anchor not in selection.votes.models:
         warnings.append(f"The anchor, {anchor}, has no votes here, so the average is 1000.")
         anchor = None
-    results = make_board(selection.votes, anchor=anchor)
-    pair_votes = _pair_votes(selection)
+    options = board.options
+    results = make_board(
+        selection.votes,
+        anchor=anchor,
+        feature_names=selection.feature_names,
+        side=bool(options.style),
+        ties=options.ties,
+        cluster=options.cluster,
+    )
+    pair_votes = [] if board.parent_id else _pair_votes(selection)
 
     with transaction.atomic():
         snapshot = Snapshot.objects.create(
@@ -74,9 +83,13 @@ def refit(board_id: int) -> Snapshot:
             for one in results.standings
         )
         # A slower refit of older votes must not replace a newer one.
-        Board.objects.filter(pk=board_id, fitted__lte=board.wanted).update(
-            latest=snapshot, fitted=board.wanted, pair_votes=pair_votes, is_announced=False
+        Board.objects.filter(pk=board_id, fitted__lte=board.version).update(
+            latest=snapshot, fitted=board.version, pair_votes=pair_votes, is_announced=False
         )
+        if board.parent_id is None:
+            Analysis.objects.defer("facts", "arrays").get_or_create(board=board)
+        elif board.latest_id:  # a page may be reading that one just now
+            board.snapshots.filter(pk__lt=board.latest_id).delete()
     return snapshot
 
 
@@ -96,5 +109,5 @@ def wake_boards() -> None:
 
 def _pair_votes(selection: Selection) -> list[list[int]]:
     ids = [selection.contestants[name].pk for name in selection.votes.models]
-    pairs = Counter(zip(selection.votes.a.tolist(), selection.votes.b.tolist(), strict=True))
-    return [[ids[a], ids[b], count] for (a, b), count in pairs.items()]
+    counts = selection.votes.tally.sum(axis=2)
+    return [[ids[a], ids[b], int(counts[a, b])] for a, b in np.argwhere(counts).tolist()]

@@ -26,6 +26,7 @@ def ensure_demo() -> Arena:
         "Small models",
         description="Thirty everyday prompts, answered by five open models that run on a laptop.",
         is_public=True,
+        show_answers=True,
     )
     _fill(arena, [DEMO_FOLDER / "prompts.jsonl", DEMO_FOLDER / "answers.jsonl"])
     return arena

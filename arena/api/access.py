@@ -12,7 +12,7 @@ from arena.errors import Forbidden, NotSignedIn, WrongContentType
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Arena, User
 from arena.queries.accounts import caller_by_token
-from arena.queries.arenas import Caller, arena_to_manage
+from arena.queries.arenas import Caller, arena_to_manage, arena_to_view
 from arena.views.callers import caller_from_header, is_own_origin, session_caller
 
 _NO_NUL = r"^[^\x00]*$"
@@ -67,6 +67,16 @@ def ownership_of(request: HttpRequest) -> Ownership:
 
 def anyone(request: HttpRequest) -> Caller:
     return caller_from_header(request) or session_caller(request)
+
+
+def any_reader(request: HttpRequest) -> Arena:
+    """The arena in the path, if the caller may see it; checked before the parameters are."""
+    assert request.resolver_match is not None
+    return arena_to_view(anyone(request), request.resolver_match.kwargs["slug"])
+
+
+def arena_of(request: HttpRequest) -> Arena:
+    return cast(Arena, cast(Any, request).auth)
 
 
 def any_voter(request: HttpRequest) -> Caller:

@@ -14,6 +14,7 @@ class ArenaChanges(Changes):
     description: Description | None = None
     is_public: bool | None = None
     reveal_names: bool | None = None
+    show_answers: bool | None = None
     anchor_id: int | None = Field(None, description="The model to pin at 1000; null for none.")
 
 
@@ -23,6 +24,7 @@ class ArenaOut(Schema):
     description: str
     is_public: bool
     reveal_names: bool
+    show_answers: bool
     anchor_id: int | None
     is_simulated: bool
 

@@ -1,8 +1,5 @@
-import re
-from datetime import timedelta
 from typing import Annotated, Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from ninja import Body, Field, Router, Schema, Status
 
@@ -13,11 +10,9 @@ from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
 from arena.queries.battles import battle_for_voter, shown_turns
 from arena.text.markdown import render_markdown
-from arena.views.callers import client_address
+from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
 from ratings.outcomes import Outcome
 
-VOTER_COOKIE = "pairena_voter"
-COOKIE_LIFETIME = timedelta(days=400)
 REFUSALS = refusals(401, 403, 404, 415, 429)
 
 router = Router(tags=["Voting"], auth=any_voter)
@@ -78,16 +73,9 @@ def get_a_battle(
     """
     caller, options = caller_of(request), options or BattleOptions.model_validate({})
     arena = arena_to_view(caller, slug)
-    cookie = _cookie(request) or new_secret()
+    cookie = voter_cookie(request) or new_secret()
     voter = actions.voter_for(arena, caller, cookie, client_address(request))
-    response.set_cookie(
-        VOTER_COOKIE,
-        cookie,
-        max_age=COOKIE_LIFETIME,
-        httponly=True,
-        samesite="Lax",
-        secure=settings.SESSION_COOKIE_SECURE,
-    )
+    keep_voter_cookie(response, cookie)
     battle = actions.next_battle(arena, voter, options.resume, options.showing)
     if battle is None:
         return Status(204, None)
@@ -129,13 +117,8 @@ def skip(request: HttpRequest, token: str, body: Annotated[Timed | None, Body()]
     return Status(204, None)
 
 
-def _cookie(request: HttpRequest) -> str:
-    cookie = request.COOKIES.get(VOTER_COOKIE, "")
-    return cookie if re.fullmatch("[0-9a-f]{40}", cookie) else ""
-
-
 def _own_battle(request: HttpRequest, token: str) -> Battle:
-    return battle_for_voter(token, caller_of(request), _cookie(request))
+    return battle_for_voter(token, caller_of(request), voter_cookie(request))
 
 
 def _rendered(turn: dict[str, str]) -> dict[str, str]:

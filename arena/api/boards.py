@@ -1,14 +1,20 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Field, Router, Schema
+from ninja import Field, Query, Router, Schema
 
-from arena.api.access import TOKEN_OPTIONAL, anyone, caller_of, refusals
-from arena.queries.arenas import arena_to_view
-from arena.queries.boards import board_of, latest_results
+from arena.actions.analyses import analysis_for
+from arena.actions.variants import board_for
+from arena.api.access import TOKEN_OPTIONAL, any_reader, arena_of, refusals
+from arena.formats.board_options import BoardOptions
+from arena.models import Board
+from arena.queries.analyses import named_checks, place_of, ready_findings
+from arena.queries.boards import ready_results
+from arena.views.callers import client_address
+from ratings import Comparison
 from ratings.board import Standing
 
-router = Router(tags=["Leaderboards"], auth=anyone)
+router = Router(tags=["Leaderboards"], auth=any_reader)
 
 
 class Method(Schema):
@@ -34,12 +40,66 @@ class Leaderboard(Schema):
     standings: list[Standing]
 
 
+class Which(Schema):
+    source: str = Field("", description="Such as `judge:NAME`; by default all of people's votes.")
+    category: str = ""
+    since: str = Field("", description="A day in UTC, such as 2025-03-31.")
+    until: str = Field("", description="The last day to include.")
+    style: bool = Field(False, description="Hold length, headers, lists, bold and side equal.")
+    ties: str = Field("half", description="`half` or `davidson`.")
+    cluster: str = Field("auto", description="Resample only `prompt`, `voter` or `vote`.")
+
+
+class Pair(Schema):
+    a: str
+    b: str
+
+
+class Compared(Schema):
+    votes: int = Field(description="On the whole board, when this was worked out.")
+    comparison: Comparison | None = Field(description="Null if no chain of votes connects them.")
+
+
+REFUSALS = refusals(202, 400, 401, 404, 429)
+
+
 @router.get(
     "/arenas/{slug:slug}/leaderboard",
-    response={200: Leaderboard, **refusals(401, 404)},
+    response={200: Leaderboard, **REFUSALS},
     url_name="leaderboard",
     openapi_extra=TOKEN_OPTIONAL,
 )
-def leaderboard(request: HttpRequest, slug: str, source: str = "") -> Any:
-    """The latest snapshot of people's votes, or of a source such as `judge:NAME`."""
-    return latest_results(board_of(arena_to_view(caller_of(request), slug), source)).as_dict()
+def leaderboard(request: HttpRequest, slug: str, which: Query[Which]) -> Any:
+    """The latest snapshot. A board with options may first answer 202: ask again in a moment."""
+    return ready_results(_board(request, which)).as_dict()
+
+
+@router.get(
+    "/arenas/{slug:slug}/compare",
+    response={200: Compared, **REFUSALS},
+    url_name="compare",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def compare(request: HttpRequest, slug: str, pair: Query[Pair], which: Query[Which]) -> Any:
+    """Is model `a` better than model `b`?"""
+    findings = ready_findings(analysis_for(_board(request, which)))
+    found = findings.compare(place_of(findings, pair.a), place_of(findings, pair.b))
+    return {"votes": findings.facts["votes"], "comparison": found}
+
+
+@router.get(
+    "/arenas/{slug:slug}/robustness",
+    response={200: dict[str, Any], **REFUSALS},
+    url_name="robustness",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def robustness(request: HttpRequest, slug: str, which: Query[Which]) -> Any:
+    """The figures of the robustness page. Voters have pseudonyms."""
+    board = _board(request, which)
+    findings = ready_findings(analysis_for(board))
+    return {"votes": findings.facts["votes"], **named_checks(board.arena, findings, False)}
+
+
+def _board(request: HttpRequest, which: Which) -> Board:
+    options = BoardOptions.parse(which.model_dump())
+    return board_for(arena_of(request), options, client_address(request))

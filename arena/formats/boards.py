@@ -3,22 +3,26 @@
 import json
 from collections.abc import Iterator
 from dataclasses import astuple, fields
-from typing import TextIO
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from arena.formats.delimited import write_delimited
+from arena.formats.papers import COLUMNS, latex_lines, markdown_lines, tables
+from arena.text.style import STYLE_FEATURES
+from ratings import Effect
 from ratings.board import Board, Standing
 
-BOARD_FORMATS = ("table", "csv", "json")
+BOARD_FORMATS = ("table", "csv", "json", "markdown", "latex")
 SIMULATED_WARNING = "These votes are simulated. They say nothing about real models."
 _LEFT_OUT = {
     "excluded": "excluded",
     "not_blind": "not blind, as the voter could tell who wrote an answer",
     "merged": "between models that are now merged",
     "not_people": "not cast by people",
+    "no_time": "without a time",
     "no_answers": "without the answers, whose style would be measured",
 }
 
@@ -35,8 +39,9 @@ def describe_method(board: Board) -> str:
     units = " and ".join(f"{name}s" for name in method["clusters"])
     scale = f"{method['anchor']} is pinned at 1000" if method["anchor"] else "the average is 1000"
     relative = f", relative to {method['anchor']}," if method["anchor"] else ""
+    ties = "a third outcome (Davidson's model)" if method["ties"] else "half a win"
     sentence = (
-        "Ratings are a Bradley-Terry fit to all votes, with a tie or “both bad” as half a win; "
+        f"Ratings are a Bradley-Terry fit, with a tie or “both bad” as {ties}; "
         f"{scale}, and a lead of 400 points means odds of 10 to 1."
     )
     if units:
@@ -46,57 +51,53 @@ def describe_method(board: Board) -> str:
     return sentence
 
 
-def write_board(board: Board, format: str, file: TextIO) -> None:
+def effects_of(board: Board) -> dict[str, dict[str, Any]]:
+    side = {"the left side": board.method["side"]} if board.method["side"] else {}
+    effects: dict[str, dict[str, Any]] = board.method["effects"]
+    # The database need not keep the order of keys.
+    return {name: effects[name] for name in STYLE_FEATURES if name in effects} | side
+
+
+def describe_ties(ties: dict[str, Any]) -> str:
+    interval = "" if ties["lower"] is None else f" ({ties['lower']:.0%} to {ties['upper']:.0%})"
+    return f"Equal models are predicted to tie {ties['rate']:.0%} of the time{interval}."
+
+
+def write_board(board: Board, format: str, file: TextIO, title: str = "") -> None:
     if format == "json":
         file.write(json.dumps(board.as_dict(), indent=2, allow_nan=False) + "\n")
     elif format == "csv":
         write_delimited(file, [one.name for one in fields(Standing)], map(astuple, board.standings))
+    elif format != "table":
+        notes = [*([f"{title}."] if title else []), *_notes(board), *board.warnings]
+        lines = markdown_lines if format == "markdown" else latex_lines
+        file.writelines(f"{line}\n" for line in lines(board, notes))
     elif board.standings:
         _write_table(board, file)
+
+
+def _notes(board: Board) -> Iterator[str]:
+    for name, effect in effects_of(board).items():
+        yield f"Held equal: {name}, worth {Effect(**effect)}."
+    if board.method["ties"]:
+        yield describe_ties(board.method["ties"])
+    yield f"{board.votes:,} votes. {describe_method(board)} Elo depends on vote order."
 
 
 def _write_table(board: Board, file: TextIO) -> None:
     console = Console(file=file, highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
         console.width = 400
-    groups = sorted({standing.group for standing in board.standings})
-    for group in groups:
+    for title, rows in tables(board):
         table = Table(box=None, pad_edge=False)
-        for title in (
-            "Rank",
-            "Range",
-            "Model",
-            "Rating",
-            "95% interval",
-            "Elo",
-            "95% interval",
-            "Votes",
-        ):
-            table.add_column(
-                title, justify="left" if title == "Model" else "right", overflow="fold"
-            )
-        for one in (standing for standing in board.standings if standing.group == group):
-            name = "".join(char if char.isprintable() else " " for char in one.model)
-            table.add_row(
-                str(one.rank),
-                _span(one.rank_best, one.rank_worst, "-"),
-                Text(name + (" (provisional)" if one.provisional else "")),
-                f"{one.rating:.1f}",
-                _span(one.lower, one.upper, " to "),
-                f"{one.elo:.1f}",
-                _span(one.elo_lower, one.elo_upper, " to "),
-                f"{one.votes:,}",
-            )
-        if len(groups) > 1:
-            console.print(f"Group {group + 1}")
+        for name in COLUMNS:
+            table.add_column(name, justify="left" if name == "Model" else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(Text, row))
+        if title:
+            console.print(title)
         console.print(table)
         console.print()
     console.width = min(console.width, 100)
-    for name, effect in board.method["effects"].items():
-        interval = _span(effect["lower"], effect["upper"], " to ")
-        console.print(f"Held equal: {name}, worth {effect['points']:+.0f} points ({interval})")
-    console.print(f"{board.votes:,} votes. {describe_method(board)} Elo depends on vote order.")
-
-
-def _span(low: float | None, high: float | None, joiner: str) -> str:
-    return "" if low is None else f"{low:.0f}{joiner}{high:.0f}"
+    for note in _notes(board):
+        console.print(note)

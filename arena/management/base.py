@@ -13,7 +13,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from arena.formats.boards import BOARD_FORMATS, write_board
 from arena.site.database import prepare_database
-from ratings.board import Board
+from ratings.board import CLUSTER_CHOICES, Board
+from ratings.strengths import TIE_MODELS
 
 _DJANGO_OPTIONS = {
     "version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color",
@@ -56,6 +57,24 @@ class Command(BaseCommand):
 
 def add_board_format(parser: CommandParser) -> None:
     parser.add_argument("--format", choices=BOARD_FORMATS, default="table")
+
+
+def add_rating_options(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--cluster",
+        choices=CLUSTER_CHOICES,
+        default="auto",
+        help="what to resample; auto takes prompts and voters, where the votes name them",
+    )
+    parser.add_argument(
+        "--style", action="store_true", help="hold length, headers, lists, bold and side equal"
+    )
+    parser.add_argument(
+        "--ties",
+        choices=TIE_MODELS,
+        default="half",
+        help="half a win each, or Davidson's model, which also predicts the tie rate",
+    )
 
 
 def add_column_map(parser: CommandParser) -> None:

@@ -3,7 +3,7 @@
 from arena.models.accounts import ApiToken, Invite, Membership, Role, User
 from arena.models.arenas import Arena
 from arena.models.battles import Battle, Voter
-from arena.models.boards import Board, Snapshot, Standing
+from arena.models.boards import Analysis, Board, Snapshot, Standing
 from arena.models.contestants import Contestant
 from arena.models.jobs import Heartbeat, Job
 from arena.models.loads import Load
@@ -11,7 +11,7 @@ from arena.models.prompts import Answer, Prompt
 from arena.models.votes import Source, Vote
 
 __all__ = [
-    "Answer", "ApiToken", "Arena", "Battle", "Board", "Contestant", "Heartbeat", "Invite", "Job",
-    "Load", "Membership", "Prompt", "Role", "Snapshot", "Source", "Standing", "User", "Vote",
-    "Voter",
+    "Analysis", "Answer", "ApiToken", "Arena", "Battle", "Board", "Contestant", "Heartbeat",
+    "Invite", "Job", "Load", "Membership", "Prompt", "Role", "Snapshot", "Source", "Standing",
+    "User", "Vote", "Voter",
 ]  # fmt: skip

@@ -13,6 +13,8 @@ class Arena(models.Model):
     description = models.TextField(blank=True, max_length=2000)
     is_public = models.BooleanField(default=False)
     reveal_names = models.BooleanField(default=True)
+    # Whether readers other than owners can see answers with their authors, on a model's page.
+    show_answers = models.BooleanField(default=False)
     anchor = models.ForeignKey(
         "Contestant", models.SET_NULL, null=True, blank=True, related_name="+"
     )

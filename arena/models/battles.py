@@ -13,6 +13,8 @@ class Voter(Loaded):
     user = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
     cookie_digest = models.CharField(max_length=64, blank=True)
     imported_name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    # [prompt, wording] of the answers they have read on a model's page.
+    disclosed = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

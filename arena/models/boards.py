@@ -1,11 +1,22 @@
+from datetime import timedelta
+
 from django.db import models
+from django.utils import timezone
+
+from arena.formats.board_options import BoardOptions
+
+# A variant is kept up to date for this long after it was last read.
+READ_FOR = timedelta(minutes=10)
 
 
 class Board(models.Model):
-    """A selection of votes: one source's, or with no source all of people's."""
+    """A selection of votes: one source's, or with no source all of people's.
+
+    A board with a parent is a variant: it narrows its parent's votes, or rates them another way.
+    """
 
     arena = models.ForeignKey("Arena", models.CASCADE, related_name="boards")
-    source = models.OneToOneField("Source", models.CASCADE, null=True, related_name="board")
+    source = models.ForeignKey("Source", models.CASCADE, null=True, related_name="boards")
     latest = models.ForeignKey("Snapshot", models.SET_NULL, null=True, related_name="+")
     # `wanted` rises in the same transaction as each change, so a refit can miss none.
     wanted = models.PositiveBigIntegerField(default=0)
@@ -17,12 +28,50 @@ class Board(models.Model):
     # [contestant, contestant, votes] as of the latest snapshot, for pairing.
     pair_votes = models.JSONField(default=list)
 
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="variants")
+    given_options = models.JSONField(default=dict)
+    key = models.CharField(max_length=32, blank=True)  # a digest of those
+    read_at = models.DateTimeField(null=True, db_index=True)
+    due_at = models.DateTimeField(default=timezone.now)  # no refit of a variant starts sooner
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["arena"], condition=models.Q(source=None), name="one_main_board"
-            )
+                fields=["arena"],
+                condition=models.Q(source=None, parent=None),
+                name="one_main_board",
+            ),
+            models.UniqueConstraint(
+                fields=["source"], condition=models.Q(parent=None), name="one_board_per_source"
+            ),
+            models.UniqueConstraint(fields=["parent", "key"], name="one_variant_per_key"),
         ]
+
+    @property
+    def options(self) -> BoardOptions:
+        return BoardOptions(**self.given_options | {"source": str(self.source or "")})
+
+    @property
+    def version(self) -> int:
+        """Rises with each change to what the board should show."""
+        return (self.parent or self).wanted
+
+
+class Analysis(models.Model):
+    """The latest findings on a board. All of it can be worked out again from the votes."""
+
+    board = models.OneToOneField(Board, models.CASCADE, related_name="analysis")
+    facts = models.JSONField(default=dict)
+    arrays = models.BinaryField()
+    fitted = models.PositiveBigIntegerField(default=0)  # the board's version
+    made_at = models.DateTimeField(null=True)
+    # The next starts at `due_at`, which a reader can bring forward to `soonest_at`.
+    due_at = models.DateTimeField(default=timezone.now)
+    soonest_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.fitted < self.board.version
 
 
 class Snapshot(models.Model):

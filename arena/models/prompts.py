@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils.text import Truncator
 
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models.loads import Loaded
@@ -27,7 +28,7 @@ class Prompt(Loaded):
         ]
 
     def __str__(self) -> str:
-        return str(self.turns[0][:80]) if self.turns else f"Prompt {self.external_id}"
+        return Truncator(self.turns[0]).chars(80) if self.turns else f"Prompt {self.external_id}"
 
 
 class Answer(Loaded):
@@ -42,6 +43,7 @@ class Answer(Loaded):
     wording = models.CharField(max_length=32)
     is_blank = models.BooleanField()  # in any turn, once reasoning is set aside
     names_author = models.BooleanField()
+    style = models.JSONField()  # a count for each of STYLE_FEATURES
 
     class Meta:
         constraints = [

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from arena.formats.records import MAX_NAME_LENGTH, SourceKind
+from arena.formats.records import MAIN_BOARD_KINDS, MAX_NAME_LENGTH, SourceKind
 from arena.models.loads import Loaded
 from ratings.outcomes import Outcome
 
@@ -23,6 +23,11 @@ class Source(Loaded):
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.name}"
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether its votes never pool with people's."""
+        return self.kind not in MAIN_BOARD_KINDS
 
 
 class Vote(Loaded):

@@ -80,28 +80,31 @@ def past_battles(voter: Voter) -> list[PastBattle]:
     ]
 
 
-def learnt_wordings(past: list[PastBattle]) -> set[Wording]:
+def learnt_wordings(voter: Voter, past: list[PastBattle]) -> set[Wording]:
     """The answers whose author the voter has been told."""
-    return {wording for battle in past if battle.names_revealed for wording in battle.wordings}
+    read = {(prompt, _text_number(wording)) for prompt, wording in voter.disclosed}
+    return read.union(*(battle.wordings for battle in past if battle.names_revealed))
 
 
-def history_of(past: list[PastBattle], reveal_names: bool) -> History:
-    barred = learnt_wordings(past)
+def history_of(past: list[PastBattle], learnt: set[Wording], reveal_names: bool) -> History:
+    barred = set(learnt)
     if reveal_names:
         # A vote on an open battle will reveal its answers, so no other battle may hold them.
         barred.update(*(one.wordings for one in past if one.state == Battle.State.OPEN))
     return History(barred, {one.answers for one in past}, {one.prompt for one in past})
 
 
-def has_learnt_an_author(battle: Battle) -> bool:
+def has_learnt_an_author(voter: Voter, battle: Battle) -> bool:
     shown = [battle.answer_a.wording, battle.answer_b.wording]
-    told = battle.voter.battles.filter(prompt=battle.prompt, names_revealed=True)
+    if any([battle.prompt_id, wording] in voter.disclosed for wording in shown):
+        return True
+    told = voter.battles.filter(prompt=battle.prompt, names_revealed=True)
     return told.filter(Q(answer_a__wording__in=shown) | Q(answer_b__wording__in=shown)).exists()
 
 
 def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
     """The answers to draw from, in order of preference, each with its pairs' weights."""
-    latest = Board.objects.filter(arena=arena, source=None).values_list("latest", flat=True).first()
+    latest = _main_board(arena).values_list("latest", flat=True).first()
     return _weighted_pools(arena, arena.revision, latest)
 
 
@@ -111,7 +114,7 @@ def can_hold_battles(arena: Arena) -> bool:
 
 @lru_cache(maxsize=32)
 def _weighted_pools(arena: Arena, revision: UUID, _latest: int | None) -> list[tuple[Pool, Floats]]:
-    counts = Board.objects.values_list("pair_votes", flat=True).get(arena=arena, source=None)
+    counts = _main_board(arena).values_list("pair_votes", flat=True).get()
     pair_votes = {(one, other): count for one, other, count in counts}
     return [(pool, pool.weights(pair_votes)) for pool in _pools(arena, revision)]
 
@@ -133,6 +136,10 @@ def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
             entry = Entry(pk, model.pk, prompt, _text_number(digest))
             (others if names_author else blind).append(entry)
     return [Pool(blind), Pool(blind + others)] if others else [Pool(blind)]
+
+
+def _main_board(arena: Arena) -> QuerySet[Board]:
+    return Board.objects.filter(arena=arena, source=None, parent=None)
 
 
 def _text_number(digest: str) -> int:

@@ -1,18 +1,21 @@
 from collections.abc import Iterable
 from dataclasses import fields
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
-from arena.errors import NotFound
+from arena.errors import NotFound, NotReady
 from arena.formats.boards import SIMULATED_WARNING
-from arena.formats.records import MAIN_BOARD_KINDS, split_source
-from arena.models import Arena, Board, Snapshot, Source
+from arena.formats.records import split_source
+from arena.models import Arena, Board, Prompt, Snapshot, Source, Vote
 from ratings import board as rated
 from ratings.votes import encode_votes
 
+MOST_LISTED = 300
+
 
 def boards() -> QuerySet[Board]:
-    return Board.objects.defer("pair_votes").select_related("arena", "source", "latest")
+    found = Board.objects.select_related("arena", "source", "latest", "parent")
+    return found.defer("pair_votes", "parent__pair_votes")
 
 
 def source_of(arena: Arena, label: str) -> Source:
@@ -27,17 +30,36 @@ def source_of(arena: Arena, label: str) -> Source:
 
 
 def board_of(arena: Arena, source: str = "") -> Board:
-    """People's board, or that of one source."""
+    """People's board, or that of a source that stands apart."""
     chosen = source_of(arena, source) if source else None
-    if board := boards().filter(arena=arena, source=chosen).first():
+    if board := boards().filter(arena=arena, source=chosen, parent=None).first():
         return board
     raise NotFound(f"{source} has no board of its own; its votes count on the main one.")
 
 
 def separate_boards(arena: Arena) -> QuerySet[Board]:
     """The boards whose votes never pool with people's."""
-    own = boards().filter(arena=arena).exclude(source=None)
-    return own.exclude(source__kind__in=MAIN_BOARD_KINDS).order_by("source__name")
+    return boards().filter(arena=arena, parent=None).exclude(source=None).order_by("source__name")
+
+
+def categories_of(arena: Arena) -> list[str]:
+    named = Prompt.objects.visible().filter(arena=arena).exclude(category="").order_by("category")
+    return list(named.values_list("category", flat=True).distinct()[:MOST_LISTED])
+
+
+def check_category(arena: Arena, category: str) -> None:
+    if category and not Prompt.objects.visible().filter(arena=arena, category=category).exists():
+        known = ", ".join(categories_of(arena)[:20]) or "none"
+        raise NotFound(f"This arena has no category {category!r}. Its categories are: {known}.")
+
+
+def sources_with_votes(arena: Arena) -> list[Source]:
+    sources = Source.objects.visible().filter(arena=arena).order_by("kind", "name")
+    return list(sources.filter(Exists(Vote.objects.filter(source=OuterRef("pk"))))[:MOST_LISTED])
+
+
+def anchor_of(board: Board) -> str | None:
+    return board.arena.anchor.canonical.name if board.arena.anchor else None
 
 
 def stale_boards() -> QuerySet[Board]:
@@ -51,6 +73,13 @@ def latest_results(board: Board) -> rated.Board:
     return results_of(board.latest)
 
 
+def ready_results(board: Board) -> rated.Board:
+    """For programs, which must not take a variant that is still being fitted for an empty one."""
+    if board.parent_id and board.latest is None:
+        raise NotReady
+    return latest_results(board)
+
+
 def results_of(snapshot: Snapshot) -> rated.Board:
     names = [field.name for field in fields(rated.Standing)]
     standings = [rated.Standing(*row) for row in snapshot.standings.values_list(*names)]
@@ -62,4 +91,5 @@ def arena_warnings(arena: Arena) -> list[str]:
 
 
 def main_snapshots(arenas: Iterable[Arena]) -> dict[int, Snapshot | None]:
-    return {one.arena_id: one.latest for one in boards().filter(arena__in=arenas, source=None)}
+    main = boards().filter(arena__in=arenas, source=None, parent=None)
+    return {one.arena_id: one.latest for one in main}

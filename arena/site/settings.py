@@ -109,6 +109,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
+                "arena.templatetags.figures",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],
@@ -135,7 +136,11 @@ LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 
 CELERY_IMPORTS = ["arena.tasks"]
 CELERY_TASK_DEFAULT_QUEUE = "refits"
-CELERY_TASK_ROUTES = {"arena.run_job": {"queue": "jobs"}}
+CELERY_TASK_ROUTES = {
+    "arena.run_job": {"queue": "jobs"},
+    "arena.refit_variant": {"queue": "variants"},
+    "arena.analyse": {"queue": "analyses"},
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

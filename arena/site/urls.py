@@ -6,7 +6,31 @@ from django.urls import include, path, re_path
 
 from arena import consumers
 from arena.api import api
-from arena.views import accounts, arenas, battles, boards, contestants, health, loads, members
+from arena.views import (
+    accounts,
+    analyses,
+    arenas,
+    battles,
+    boards,
+    comparisons,
+    contestants,
+    downloads,
+    health,
+    loads,
+    members,
+    profiles,
+)
+
+board_urlpatterns = [
+    path("", boards.leaderboard, name="leaderboard"),
+    path("matchups/", analyses.matchups, name="matchups"),
+    path("history/", analyses.history, name="history"),
+    path("robustness/", analyses.robustness, name="robustness"),
+    path("compare/", comparisons.compare, name="compare"),
+    path("models/<int:model>/", profiles.profile, name="model"),
+    path("download.<slug:suffix>", downloads.table, name="download"),
+    path("charts/<slug:name>.svg", downloads.chart, name="chart"),
+]
 
 manage_urlpatterns = [
     path("", loads.manage, name="manage"),
@@ -29,7 +53,7 @@ urlpatterns = [
     path("", arenas.home, name="home"),
     path("new/", arenas.new_arena, name="new-arena"),
     path("a/<slug:slug>/", battles.vote_page, name="vote"),
-    path("a/<slug:slug>/leaderboard/", boards.leaderboard, name="leaderboard"),
+    path("a/<slug:slug>/leaderboard/", include(board_urlpatterns)),
     path("a/<slug:slug>/manage/", include(manage_urlpatterns)),
     path("join/<slug:secret>/", accounts.join, name="join"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),

@@ -13,13 +13,15 @@ from itertools import count
 from celery.signals import task_prerun
 from django.db import close_old_connections
 
+from arena.actions.analyses import wake_analyses
 from arena.actions.boards import wake_boards
 from arena.actions.events import enqueue
 from arena.actions.jobs import wake_jobs
+from arena.actions.variants import wake_variants
 from arena.site.celery import make_app
 
 logger = logging.getLogger(__name__)
-QUEUES = ("refits", "jobs")
+QUEUES = ("refits", "variants", "analyses", "jobs")
 SWEEP_SECONDS = 1
 SWEEPS_PER_HEARTBEAT = 15
 RESTART_SECONDS = 5
@@ -66,6 +68,8 @@ def _sweep() -> None:
             if number % SWEEPS_PER_HEARTBEAT == 0:
                 enqueue("arena.heartbeat")
             wake_boards()
+            wake_variants()
+            wake_analyses()
             wake_jobs()
         except Exception:
             logger.exception("The sweep failed")

@@ -51,6 +51,12 @@ class SettingsForm(ArenaForm):
         help_text="Once told who wrote an answer, a voter never sees it again. "
         "Keep the names hidden and each voter can judge many more pairs.",
     )
+    show_answers = forms.BooleanField(
+        required=False,
+        label="Show answers on the models' pages",
+        help_text="Readers can then open a model's answers to its best and worst prompts, and "
+        "are never asked to vote on those. Owners always can.",
+    )
     anchor = forms.ModelChoiceField(
         Contestant.objects.none(),
         required=False,

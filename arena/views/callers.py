@@ -1,14 +1,19 @@
 """Who is asking, and from where."""
 
 import ipaddress
+import re
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from arena.models import User
 from arena.queries.accounts import caller_by_token
 from arena.queries.arenas import Caller
+
+VOTER_COOKIE = "pairena_voter"
+COOKIE_LIFETIME = timedelta(days=400)
 
 
 def session_caller(request: HttpRequest) -> Caller:
@@ -18,6 +23,22 @@ def session_caller(request: HttpRequest) -> Caller:
 def caller_from_header(request: HttpRequest) -> Caller | None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     return caller_by_token(secret.strip()) if scheme.lower() == "bearer" else None
+
+
+def voter_cookie(request: HttpRequest) -> str:
+    cookie = request.COOKIES.get(VOTER_COOKIE, "")
+    return cookie if re.fullmatch("[0-9a-f]{40}", cookie) else ""
+
+
+def keep_voter_cookie(response: HttpResponse, cookie: str) -> None:
+    response.set_cookie(
+        VOTER_COOKIE,
+        cookie,
+        max_age=COOKIE_LIFETIME,
+        httponly=True,
+        samesite="Lax",
+        secure=settings.SESSION_COOKIE_SECURE,
+    )
 
 
 def client_address(request: HttpRequest) -> str:

@@ -3,9 +3,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from arena.actions.limits import WINDOW_SECONDS
-from arena.errors import Forbidden, NotFound, NotSignedIn, TooFast, UserError
+from arena.errors import Forbidden, NotFound, NotReady, NotSignedIn, TooFast, UserError
 
-_TITLES = {403: "Not allowed", 404: "Not found", 429: "Too fast"}
+RETRY_SECONDS = 1
+_TITLES = {202: "One moment", 403: "Not allowed", 404: "Not found", 429: "Too fast"}
 
 
 def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
@@ -22,7 +23,15 @@ def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
         response = render(request, "error.html", context, status=error.status)
     if isinstance(error, TooFast):
         response["Retry-After"] = WINDOW_SECONDS
+    if isinstance(error, NotReady):
+        ask_again(response)
     return response
+
+
+def ask_again(response: HttpResponse) -> None:
+    """Browsers do so by themselves."""
+    response.status_code = NotReady.status
+    response["Retry-After"] = response["Refresh"] = RETRY_SECONDS
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

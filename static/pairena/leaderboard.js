@@ -1,5 +1,7 @@
 // Swaps in each new snapshot as the server sends it, and reconnects when the line drops.
 
+import { arrange } from "./standings.js";
+
 const ACCESS_ENDED = 4403;
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 15_000;
@@ -17,7 +19,11 @@ function show({ snapshot, votes, html }) {
   if (String(snapshot ?? "") === board.dataset.snapshot) return;
   const rows = () => [...board.querySelectorAll("[data-model]")];
   const before = new Map(rows().map(({ dataset }) => [dataset.model, dataset.votes]));
+  const controls = () => [...board.querySelectorAll("a, button")];
+  const focused = controls().find((control) => control === document.activeElement)?.outerHTML;
   board.innerHTML = html; // rendered and escaped by the server
+  arrange();
+  if (focused) controls().find(({ outerHTML }) => outerHTML === focused)?.focus({ preventScroll: true });
   Object.assign(board.dataset, { snapshot, votes });
   for (const row of rows()) {
     row.classList.toggle("changed", before.get(row.dataset.model) !== row.dataset.votes);

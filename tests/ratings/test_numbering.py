@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import ratings
-from ratings import numbering
 from ratings.numbering import UNKNOWN, number
 
 SIZE = 40_000
@@ -38,9 +37,8 @@ def test_a_long_column_is_numbered_alike_in_every_form(form, kinds):
     assert (found, codes.tolist()) == expected(values)
 
 
-@pytest.mark.parametrize("kinds", [50, 30_000])
-def test_whole_numbers_survive_a_crowded_table(kinds, monkeypatch):
-    monkeypatch.setattr(numbering, "_SLOT_BITS", 3)
+@pytest.mark.parametrize("kinds", [50, 15_000, 10**12])
+def test_so_are_whole_numbers(kinds):
     values = np.random.default_rng(0).integers(-kinds, kinds, size=SIZE)
 
     found, codes = number(values)

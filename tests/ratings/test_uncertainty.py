@@ -110,6 +110,7 @@ def test_intervals_hold_the_truth_where_per_vote_ones_do_not(effects, skew):
     cell = measure(World(8, 25, 25, 400, 0.2, *effects, skew), 2000, trials=100)
 
     assert 0.93 <= cell.held <= 0.98
+    assert 0.93 <= cell.gaps_held <= 0.98
     assert cell.ranks_held >= 0.95
     assert cell.per_vote_held < 0.75
 
@@ -126,6 +127,16 @@ def test_one_newton_step_agrees_with_refitting_every_resample(data):
     ours, refitted = standard_errors(resamples=400)
 
     assert np.median(ours) == pytest.approx(np.median(refitted), rel=0.05)
+
+
+def test_a_feature_seen_on_one_prompt_has_an_unsettled_effect():
+    rows = record("P", "Q", 1, 1) * 500 + record("P", "Q", 80, 20)
+    prompt = [*range(1000), *["tables"] * 100]
+
+    for unit in (1, 1000):
+        effect = rate(rows, prompt=prompt, features=[0] * 1000 + [unit] * 100).effects[0]
+
+        assert -500 < unit * effect.lower < 0 < 240 < unit * effect.upper < 1000
 
 
 def test_copying_each_vote_within_its_prompt_adds_no_certainty():

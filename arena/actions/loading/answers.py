@@ -13,6 +13,7 @@ from arena.formats.row import BadRow, quoted, text_digest
 from arena.models import Answer, Load
 from arena.text.identity import names_its_author
 from arena.text.reasoning import final_answer
+from arena.text.style import style_of_answer
 
 Slot = tuple[int, int]  # a prompt and a contestant
 
@@ -92,6 +93,7 @@ class AnswerWriter:
             turns=record.turns,
             digest=digest,
             wording=text_digest(shown[0].split()),
+            style=style_of_answer(record.turns),
             is_blank=not all(map(str.strip, shown)),
             names_author=any(names_its_author(turn, record.model) for turn in shown),
         )

@@ -2,10 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from arena.actions.boards import open_board, refit
+from arena.actions.boards import refit
+from arena.actions.variants import board_for
+from arena.formats.board_options import BoardOptions
 from arena.management import base
 from arena.queries.arenas import arena_by_slug
-from arena.queries.boards import board_of, results_of, separate_boards, source_of
+from arena.queries.boards import results_of, separate_boards
 
 
 class Command(base.Command):
@@ -16,13 +18,17 @@ class Command(base.Command):
         parser.add_argument(
             "--source", help="one source, as in judge:NAME; default: people's votes"
         )
+        parser.add_argument("--category", help="only votes on prompts of this category")
+        parser.add_argument("--since", metavar="DAY", help="only votes from this day on, in UTC")
+        parser.add_argument("--until", metavar="DAY", help="only votes up to the end of this day")
+        base.add_rating_options(parser)
         base.add_board_format(parser)
 
-    def handle(self, *, slug: str, source: str | None, format: str, **_: Any) -> None:
+    def handle(self, *, slug: str, source: str | None, format: str, **options: Any) -> None:
         arena = arena_by_slug(slug)
-        board = open_board(source_of(arena, source)) if source else board_of(arena)
+        board = board_for(arena, BoardOptions.parse(options | {"source": source}))
         results = results_of(refit(board.pk))
         self.print_board(results, format)
-        if not results.votes and not source:
+        if not results.votes and not board.options.changes:
             for other in separate_boards(arena):
                 self.tell(f"Note: --source {other.source} has a board of its own.")

@@ -8,8 +8,7 @@ from arena.formats.rating import rate_file
 from arena.formats.reader import DataFile, ReadOptions, check_mapping_used, parse_column_map
 from arena.management import base
 from ratings import InvalidVotes
-from ratings.board import CLUSTER_CHOICES, DEFAULT_ROUNDS
-from ratings.strengths import TIE_MODELS
+from ratings.board import DEFAULT_ROUNDS
 
 
 class Command(base.Command):
@@ -19,24 +18,10 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
         base.add_board_format(parser)
-        parser.add_argument(
-            "--cluster",
-            choices=CLUSTER_CHOICES,
-            default="auto",
-            help="what to resample; auto takes prompts and voters, where the file names them",
-        )
+        base.add_rating_options(parser)
         parser.add_argument("--rounds", type=int, default=DEFAULT_ROUNDS, help="0: no intervals")
         parser.add_argument("--seed", type=int, default=0)
-        parser.add_argument(
-            "--style", action="store_true", help="hold length, headers, lists and bold equal"
-        )
         parser.add_argument("--anchor", metavar="MODEL", help="pin this model at 1000")
-        parser.add_argument(
-            "--ties",
-            choices=TIE_MODELS,
-            default="half",
-            help="half a win each, or Davidson's model, which also predicts the tie rate",
-        )
         base.add_column_map(parser)
 
     def handle(self, *, file: Path, format: str, **options: Any) -> None:

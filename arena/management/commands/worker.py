@@ -14,7 +14,7 @@ class Command(base.Command):
     help = "Run Celery workers on Redis."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--queue", choices=workers.QUEUES, help="only this one; default: both")
+        parser.add_argument("--queue", choices=workers.QUEUES, help="only this one; default: all")
 
     def handle(self, *, queue: str | None, **_: Any) -> None:
         if not settings.REDIS_URL:
@@ -25,5 +25,5 @@ class Command(base.Command):
         queues = [queue] if queue else workers.QUEUES
         workers.start_workers(queues)
         workers.start_sweep()
-        self.tell(f"Working on {' and '.join(queues)}. Press Ctrl-C to stop.")
+        self.tell(f"Working on {', '.join(queues)}. Press Ctrl-C to stop.")
         stop.wait()

@@ -1,0 +1,82 @@
+"""Keeping each board's findings up to date, at a pace that leaves room for votes."""
+
+from datetime import timedelta
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from arena.actions.events import enqueue
+from arena.formats.findings import Findings, Study
+from arena.models import Analysis, Board, Vote
+from arena.models.boards import READ_FOR
+from arena.queries.boards import anchor_of, boards
+from arena.queries.votes import select_votes
+
+# The rest after an analysis: at least this long, and at least this many times what it took.
+REST_IF_READ = timedelta(seconds=2), 3
+REST_IF_UNREAD = timedelta(seconds=60), 20
+# A worker that took one and then died holds it up this long.
+CLAIM = timedelta(seconds=60)
+
+
+def analysis_for(board: Board) -> Analysis:
+    """As it stands. If it is behind the votes, the next is brought forward."""
+    analysis, _ = Analysis.objects.defer("facts", "arrays").get_or_create(board=board)
+    analysis.board = board
+    if analysis.is_stale and analysis.due_at > analysis.soonest_at:
+        Analysis.objects.filter(pk=analysis.pk).update(due_at=F("soonest_at"))
+    if analysis.made_at is None:
+        enqueue("arena.analyse", board.pk)
+    return analysis
+
+
+def due_analyses() -> QuerySet[Analysis]:
+    now, wanted = timezone.now(), Coalesce("board__parent__wanted", "board__wanted")
+    is_stale = Q(made_at=None) | Q(fitted__lt=wanted)
+    is_of_interest = Q(board__parent=None) | Q(board__read_at__gt=now - READ_FOR)
+    return Analysis.objects.filter(is_stale, is_of_interest, due_at__lte=now)
+
+
+def wake_analyses() -> None:
+    for board in due_analyses().values_list("board", flat=True):
+        enqueue("arena.analyse", board)
+
+
+def analyse_if_due(board_id: int) -> None:
+    now, same = timezone.now(), Analysis.objects.filter(board=board_id)
+    if not due_analyses().filter(board=board_id).exists():
+        return
+    if same.filter(due_at__lte=now).update(due_at=now + CLAIM, soonest_at=now + CLAIM):
+        analyse(board_id)
+
+
+def analyse(board_id: int) -> None:
+    start, board = timezone.now(), boards().get(pk=board_id)
+    findings = _findings(board)
+    now = timezone.now()
+    soonest, due = (
+        now + max(least, times * (now - start)) for least, times in (REST_IF_READ, REST_IF_UNREAD)
+    )
+    # A slower analysis of older votes must not replace a newer one.
+    Analysis.objects.filter(board=board, fitted__lte=board.version).update(
+        facts=findings.facts,
+        arrays=findings.packed(),
+        fitted=board.version,
+        made_at=now,
+        soonest_at=soonest,
+        due_at=due,
+    )
+
+
+def _findings(board: Board) -> Findings:
+    selection = select_votes(board)
+    categories = board.arena.prompts.exclude(category="").values_list("pk", "category")
+    findings = Study(selection.votes, board.options, anchor_of(board)).findings(dict(categories))
+    for model in findings.models:
+        model["id"] = selection.contestants[model["model"]].pk
+    last_votes = [selection.ids[count - 1] for count in findings.facts.get("checkpoints", [])]
+    times = dict(Vote.objects.filter(pk__in=last_votes).values_list("pk", "time"))
+    findings.facts["days"] = [(time := times[pk]) and time.date().isoformat() for pk in last_votes]
+    findings.facts["version"] = board.version
+    return findings

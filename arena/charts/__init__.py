@@ -1,0 +1,1 @@
+"""Charts as SVG, for pages and for download. No Django."""

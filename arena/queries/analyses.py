@@ -1,0 +1,56 @@
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from arena.errors import NotFound, NotReady
+from arena.formats.findings import Findings
+from arena.formats.row import quoted
+from arena.models import Analysis, Answer, Arena, Contestant, Prompt
+from arena.queries.contestants import counts_as
+from arena.queries.exports import pseudonym
+
+
+def ready_findings(analysis: Analysis) -> Findings:
+    """They are shared between requests, so must not be changed."""
+    if analysis.made_at is None:
+        raise NotReady
+    return _findings(analysis.pk, analysis.made_at)
+
+
+@lru_cache(maxsize=8)
+def _findings(pk: int, _made_at: datetime) -> Findings:
+    facts, arrays = Analysis.objects.values_list("facts", "arrays").get(pk=pk)
+    return Findings.unpack(facts, bytes(arrays))
+
+
+def place_of(findings: Findings, name: str) -> int:
+    if name not in findings.places:
+        raise NotFound(f"No model called {quoted(name)} has votes on this board.")
+    return findings.places[name]
+
+
+def named_checks(arena: Arena, findings: Findings, real_names: bool) -> dict[str, Any]:
+    """The checks with words in place of ids. Only owners may learn who a voter is."""
+    checks = findings.facts.get("checks", {"voters": [], "prompts": []})
+    voters = arena.voters.filter(pk__in=[one["name"] for one in checks["voters"]])
+    known = voters.values_list("pk", "imported_name", "user__username") if real_names else []
+    voter_names = {pk: imported or username for pk, imported, username in known}
+    prompts = prompts_by_id(arena, [one["name"] for one in checks["prompts"]])
+    return dict(
+        checks,
+        voters=[
+            one | {"name": voter_names.get(one["name"]) or pseudonym(one["name"])}
+            for one in checks["voters"]
+        ],
+        prompts=[one | {"name": str(prompts.get(one["name"], ""))} for one in checks["prompts"]],
+    )
+
+
+def prompts_by_id(arena: Arena, ids: list[int]) -> dict[int, Prompt]:
+    return arena.prompts.in_bulk(ids)
+
+
+def first_answers(contestant: Contestant, prompts: list[int]) -> dict[int, Answer]:
+    """By prompt, the model's earliest answer to it."""
+    answers = Answer.objects.visible().filter(prompt__in=prompts).alias(own=counts_as("contestant"))
+    return {one.prompt_id: one for one in answers.filter(own=contestant.pk).order_by("-pk")}

@@ -1,0 +1,20 @@
+"""How pages spell figures."""
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+@register.filter
+def signed(points: float) -> str:
+    return f"{round(points):+}".replace("-", "−") if round(points) else "0"
+
+
+@register.filter
+def p_value(chance: float) -> str:
+    return "< 0.001" if chance < 0.001 else f"{chance:.3f}"

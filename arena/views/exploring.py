@@ -1,0 +1,151 @@
+"""What the pages of one board share: its options, its addresses and its findings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Concatenate
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from arena.actions.analyses import analysis_for
+from arena.actions.variants import board_for
+from arena.charts.drawing import Scale
+from arena.errors import UserError
+from arena.formats.board_options import BoardOptions
+from arena.formats.findings import Findings
+from arena.models import Arena, Board
+from arena.queries.analyses import ready_findings
+from arena.queries.boards import categories_of, sources_with_votes
+from arena.views.callers import client_address
+from arena.views.errors import ask_again
+from arena.views.pages import View, arena_page, for_viewers
+
+TABS = {
+    "leaderboard": "Standings",
+    "matchups": "Matchups",
+    "compare": "Head to head",
+    "history": "History",
+    "robustness": "Robustness",
+}
+# What a page's own address holds besides the board's options.
+KEPT = ("a", "b", "ranks")
+MARGIN_PERCENT = 4
+
+
+def for_board(view: Callable[Concatenate[HttpRequest, Board, ...], HttpResponse]) -> View:
+    """Hands the view the board that the address asks for, if the visitor may see it."""
+
+    @for_viewers
+    @wraps(view)
+    def gate(request: HttpRequest, arena: Arena, **arguments: Any) -> HttpResponse:
+        options = BoardOptions.parse(request.GET.dict())
+        return view(request, board_for(arena, options, client_address(request)), **arguments)
+
+    return gate
+
+
+def with_findings(
+    view: Callable[Concatenate[HttpRequest, Board, Findings, ...], HttpResponse],
+) -> View:
+    """The view runs only once the board has findings on some votes."""
+
+    @for_board
+    @wraps(view)
+    def gate(request: HttpRequest, board: Board, **arguments: Any) -> HttpResponse:
+        analysis = analysis_for(board)
+        findings = ready_findings(analysis) if analysis.made_at else None
+        if findings and findings.models:
+            return view(request, board, findings, **arguments)
+        is_waiting = findings is None or analysis.is_stale
+        response = board_page(request, board, "explore/nothing.html", is_waiting=is_waiting)
+        if is_waiting:
+            ask_again(response)
+        return response
+
+    return gate
+
+
+@dataclass(frozen=True)
+class Links:
+    """Addresses that stay on one board."""
+
+    slug: str
+    options: dict[str, str]
+
+    @classmethod
+    def of(cls, board: Board) -> "Links":
+        return cls(board.arena.slug, board.options.changes)
+
+    def to(self, route: str, *arguments: object, **parameters: object) -> str:
+        query = urlencode(self.options | parameters)
+        return reverse(route, args=[self.slug, *arguments]) + (f"?{query}" if query else "")
+
+    def compare(self, a: str, b: str) -> str:
+        return self.to("compare", a=a, b=b)
+
+
+def board_page(
+    request: HttpRequest, board: Board, template: str, /, **context: Any
+) -> HttpResponse:
+    links, options = Links.of(board), board.options
+    sources = sources_with_votes(board.arena)
+    if findings := context.get("findings"):
+        context["is_behind"] = findings.version < board.version
+    return arena_page(
+        request,
+        board.arena,
+        template,
+        **{
+            "board": board,
+            "options": options,
+            "tabs": [(route, label, links.to(route)) for route, label in TABS.items()],
+            "categories": categories_of(board.arena),
+            "sources": sources
+            if len(sources) > 1 or any(one.stands_apart for one in sources)
+            else [],
+            "kept": {name: request.GET[name] for name in KEPT if name in request.GET},
+            **context,
+        },
+    )
+
+
+@dataclass(frozen=True)
+class Window:
+    """A stretch of a board's places, as in ?ranks=26-50."""
+
+    start: int
+    stop: int
+
+    @classmethod
+    def asked(cls, request: HttpRequest, models: int, usual: int, most: int) -> "Window":
+        first, _, last = (request.GET.get("ranks") or f"1-{usual}").partition("-")
+        if not all(one.isdecimal() and len(one) < 7 for one in (first, last)):
+            raise UserError("Write ranks as the first and the last, like ranks=1-20.")
+        if not 0 <= int(last) - int(first) < most or int(first) < 1:
+            raise UserError(f"ranks must run upwards from 1 or more, and span at most {most}.")
+        # A narrower board may have fewer models than the one this address came from.
+        start = int(first) - 1 if int(first) <= models else 0
+        return cls(start, min(start + int(last) - int(first) + 1, models))
+
+    @classmethod
+    def steps(cls, models: int, size: int) -> list["Window"]:
+        return [cls(start, min(start + size, models)) for start in range(0, models, size)]
+
+    @property
+    def places(self) -> slice:
+        return slice(self.start, self.stop)
+
+    def __str__(self) -> str:
+        return f"{self.start + 1}-{self.stop}"
+
+
+class Bars:
+    """Intervals drawn in a table's cells, on one scale."""
+
+    def __init__(self, intervals: list[tuple[Any, Any, Any]]) -> None:
+        ends = (end for interval in intervals for end in interval)
+        scale = Scale.around(ends, MARGIN_PERCENT, 100 - MARGIN_PERCENT)
+        self.ticks = [(value, f"{scale(value):.2f}%") for value in scale.ticks()]
+        self.drawn = [[f"{scale(value):.2f}%" for value in interval] for interval in intervals]

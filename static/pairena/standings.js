@@ -1,0 +1,39 @@
+// Sorting and searching the standings. Both outlast a live update.
+
+const board = document.querySelector("#board");
+const search = document.querySelector("#search");
+const byName = new Intl.Collator(undefined, { numeric: true });
+const BEST_IS_HIGH = ["rating", "elo", "votes"];
+let key = "rank";
+let ascending = true;
+
+function compare({ dataset: one }, { dataset: other }) {
+  const order = key === "name" ? byName.compare(one.name, other.name) : one[key] - other[key];
+  return ascending ? order : -order;
+}
+
+export function arrange() {
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  for (const body of board.querySelectorAll(".standings tbody")) {
+    const sorted = [...body.rows].sort(compare);
+    if (sorted.some((row, place) => row !== body.rows[place])) body.append(...sorted);
+    for (const row of sorted) row.hidden = !words.every((word) => row.dataset.name.toLowerCase().includes(word));
+  }
+  for (const button of board.querySelectorAll("[data-sort]")) {
+    button.parentElement.ariaSort = button.dataset.sort !== key ? null : ascending ? "ascending" : "descending";
+  }
+  const count = (selector) => board.querySelectorAll(selector).length;
+  const found = words.length ? `${count("[data-model]:not([hidden])")} of ${count("[data-model]")} models match.` : "";
+  const status = document.querySelector("#found");
+  if (status.textContent !== found) status.textContent = found;
+}
+
+board.addEventListener("click", ({ target }) => {
+  const chosen = target.closest("[data-sort]")?.dataset.sort;
+  if (!chosen) return;
+  ascending = chosen === key ? !ascending : !BEST_IS_HIGH.includes(chosen);
+  key = chosen;
+  arrange();
+});
+search.addEventListener("input", arrange);
+arrange();

@@ -1,0 +1,72 @@
+"""A researcher's visit, with the real workers."""
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.site import Installation
+from tests.helpers import answers_for, json_lines, record
+
+MODELS = ["orca-10", "orca-9", "wren"]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    site = Installation(tmp_path_factory.mktemp("site"))
+    rows = record("wren", "orca-9", 40, 10) + record("orca-10", "orca-9", 5, 25)
+    votes = [row | {"prompt": f"Question {n % 10}"} for n, row in enumerate(rows)]
+    answers = [row | {"category": "sums"} for row in answers_for(MODELS, 10)]
+    (site.folder / "a.jsonl").write_text(json_lines(answers))
+    (site.folder / "v.jsonl").write_text(json_lines(votes))
+    site.run("load", "a.jsonl", "v.jsonl", "--arena", "birds", "--public")
+    with site.serve() as running:
+        yield running
+
+
+def cast_a_vote(server):
+    with httpx.Client(base_url=f"{server.url}/api/v1", trust_env=False) as voter:
+        token = voter.post("/arenas/birds/battles", json={}).json()["token"]
+        voter.post(f"/battles/{token}/vote", json={"choice": "tie"}).raise_for_status()
+
+
+def test_a_filtered_board_is_live_and_keeps_its_sorting_search_and_focus(page, server):
+    page.goto(f"{server.url}/a/birds/leaderboard/")
+    page.get_by_label("Category").select_option("sums")
+    page.wait_for_url("**/?category=sums")
+    page.get_by_role("switch", name="Style control").click()
+    page.wait_for_url("**/?category=sums&style=1")
+    names = page.locator("[data-model]:visible bdi")
+    expect(names).to_have_text(["wren", "orca-9", "orca-10"])
+
+    page.get_by_label("Find a model").fill("ORCA")
+    page.get_by_role("button", name="Model").dblclick()
+    cast_a_vote(server)
+
+    expect(page.locator("#board")).to_have_attribute("data-votes", "81")
+    expect(names).to_have_text(["orca-10", "orca-9"])
+    expect(page.get_by_role("button", name="Model")).to_be_focused()
+    page.get_by_text("Download").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Markdown").click()
+    assert "| wren |" in download.value.path().read_text("utf-8")
+
+
+def test_a_cell_of_the_heat_map_leads_to_the_verdict(page, server):
+    page.goto(f"{server.url}/a/birds/leaderboard/matchups/?cluster=vote")
+
+    page.locator(".chart a").first.click()
+
+    expect(page.get_by_role("heading", name="Yes, wren is better")).to_be_visible()
+    assert "cluster=vote" in page.url
+
+
+@pytest.mark.parametrize(
+    "path", ["", "matchups/", "compare/", "history/", "robustness/", "models/1/"]
+)
+def test_no_page_is_wider_than_a_phone(new_visitor, server, path):
+    page = new_visitor(viewport={"width": 360, "height": 700})
+
+    page.goto(f"{server.url}/a/birds/leaderboard/{path}")
+
+    expect(page.locator("table, figure").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
