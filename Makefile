@@ -20,7 +20,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 benchmark: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.live_arena $(ARGS)
+	$(BIN)/python -m benchmarks.$(or $(NAME),live_arena) $(ARGS)
 
 wheel: $(VENV)/.dev
 	$(BIN)/python -m build --wheel

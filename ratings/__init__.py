@@ -1,5 +1,6 @@
 """Ratings from pairwise votes, with intervals that allow for shared prompts and voters."""
 
+from ratings import features
 from ratings.checks import Robustness, robustness
 from ratings.differences import Comparison
 from ratings.errors import InvalidVotes, NotConverged
@@ -18,5 +19,6 @@ __all__ = [
     "Ties",
     "bradley_terry",
     "elo",
+    "features",
     "robustness",
 ]

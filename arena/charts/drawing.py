@@ -71,7 +71,7 @@ class Drawing:
 
     def standalone(self, captions: Sequence[str]) -> str:
         """A file that makes sense away from its page."""
-        width = max(self.width, 420) + 32
+        width = max(self.width, 420, 8 * len(self.title)) + 32
         per_line = int(width / CHARACTER_WIDTH) - 6
         lines = [line for one in captions for line in textwrap.wrap(one, per_line)]
         page = Drawing(self.title, width, self.height + 18 * len(lines) + 64)

@@ -61,9 +61,9 @@ def latex_lines(board: Board, notes: Sequence[str]) -> Iterator[str]:
     def line(row: Sequence[str]) -> str:
         return " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
 
-    yield r"% Needs \usepackage{booktabs,longtable}"
+    yield r"% Needs \usepackage{array,booktabs,longtable}"
     yield r"\begingroup\footnotesize\setlength{\tabcolsep}{4pt}"
-    yield r"\begin{longtable}{rrlrrrrr}"
+    yield r"\begin{longtable}{rr>{\raggedright}p{0.21\linewidth}rrrrr}"
     yield from (r"\toprule", line(COLUMNS), r"\midrule", r"\endhead")
     for title, rows in tables(board):
         yield from [rf"\multicolumn{{8}}{{l}}{{\textit{{{title}}}}} \\"] if title else []
