@@ -32,7 +32,9 @@ def board_warnings(votes: Votes, rated: BradleyTerry, anchored: bool, side: bool
         )
     elif rated.clusters:
         for name, cluster in votes.clusters.items():
-            yield from _on_clusters(name, count_clusters(cluster), rated)
+            yield from _on_clusters(
+                name, len(votes.cluster_names[name]), count_clusters(cluster), rated
+            )
     if thin := int(np.count_nonzero(rated.provisional)):
         yield (
             f"{thin} of {len(votes.models)} ratings {'is' if thin == 1 else 'are'} provisional: "
@@ -40,9 +42,10 @@ def board_warnings(votes: Votes, rated: BradleyTerry, anchored: bool, side: bool
         )
 
 
-def _on_clusters(name: str, count: int, rated: BradleyTerry) -> Iterator[str]:
+def _on_clusters(name: str, named: int, count: int, rated: BradleyTerry) -> Iterator[str]:
+    """`count` includes a cluster for each vote that names none."""
     if name not in rated.effective:
-        these = f"this one {name}" if count == 1 else f"these {count:,} {name}s"
+        these = f"this one {name}" if named == 1 else f"these {named:,} {name}s"
         yield f"The intervals hold for {these} only. They do not allow for how others would differ."
         return
     effective = float(np.median(rated.effective[name]))
@@ -55,7 +58,7 @@ def _on_clusters(name: str, count: int, rated: BradleyTerry) -> Iterator[str]:
         )
     elif count < FEW_CLUSTERS:
         yield (
-            f"The votes cover only {count} {name}s. If the intervals are wide, "
+            f"The votes name only {named} {name}{'s' * (named > 1)}. If the intervals are wide, "
             f"more {name}s may help more than more votes."
         )
     elif effective < min(FEW_CLUSTERS, count / 4, float(np.median(rated.votes)) / 4):

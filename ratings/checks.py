@@ -5,7 +5,10 @@ from itertools import islice, pairwise
 
 import numpy as np
 
+from ratings.errors import InvalidVotes
+from ratings.fitted import Fitted
 from ratings.influence import Influence, Swap, Sway
+from ratings.likelihood import gap_variances
 from ratings.misfit import Band, Cycles, calibration, find_cycles
 from ratings.results import BradleyTerry
 from ratings.threads import threads_for
@@ -27,11 +30,13 @@ class Robustness:
 def robustness(result: BradleyTerry, neighbours: int | None = None) -> Robustness:
     """Check a result of `bradley_terry`. Each pair of neighbours takes several refits, so
     `neighbours` can limit them to the first so many."""
+    if not isinstance(result, BradleyTerry):
+        raise InvalidVotes("robustness takes a result of bradley_terry.")
     if (fitted := result.fitted) is None:
         return Robustness()
     order, influence = np.lexsort((-result.rating, result.group)).tolist(), Influence(fitted)
     pairs = (pair for pair in pairwise(order) if result.group[pair[0]] == result.group[pair[1]])
-    rivals = [one for one in order[1 : CHALLENGERS + 1] if result.group[one] == 0]
+    rivals = _challengers(result, fitted, order)
     with threads_for(len(order)):
         challenges = [influence.swap(order[0], rival) for rival in rivals]
         return Robustness(
@@ -42,3 +47,13 @@ def robustness(result: BradleyTerry, neighbours: int | None = None) -> Robustnes
             find_cycles(fitted, LISTED),
             calibration(fitted),
         )
+
+
+def _challengers(result: BradleyTerry, fitted: Fitted, order: list[int]) -> list[int]:
+    """The nearest rivals, and those whose gap to the leader a single vote moves most of."""
+    leader, rivals = order[0], [one for one in order[1:] if result.group[one] == 0]
+    votes = (result.rating[leader] - result.rating) / np.maximum(
+        gap_variances(fitted.fit.covariance)[leader, : len(order)], 1e-300
+    )
+    cheapest = sorted(rivals, key=votes.__getitem__)
+    return list(dict.fromkeys(rivals[:CHALLENGERS] + cheapest[:CHALLENGERS]))

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from ratings.arrays import Floats, Ints
-from ratings.scale import POINTS_PER_LOGIT, expected_share
+from ratings.scale import POINTS_PER_LOGIT
 from ratings.uncertainty import LEVEL, Uncertainty
 
 
@@ -36,6 +37,8 @@ class Differences:
 
     lead: Floats
     lower: Floats
+    win: Floats
+    win_lower: Floats
     p_value: Floats
     p_adjusted: Floats
 
@@ -46,18 +49,24 @@ class Differences:
         adjusted, once = np.zeros_like(p_value), np.triu(comparable)
         adjusted[once] = holm(p_value[once])
         lower = POINTS_PER_LOGIT * uncertainty.gap_bounds()[0]
-        matrices = rating[:, None] - rating, lower, p_value, adjusted + adjusted.T
+        lead = rating[:, None] - rating
+        wins = (expit(one / POINTS_PER_LOGIT) for one in (lead, lower))
+        matrices = lead, lower, *wins, p_value, adjusted + adjusted.T
         return cls(*(np.where(comparable, matrix, np.nan) for matrix in matrices))
 
-    def between(self, a: int, b: int, tie_weight: float = 0) -> Comparison | None:
+    def between(self, a: int, b: int) -> Comparison | None:
         if np.isnan(self.lead[a, b]):
             return None
-        points = np.array([self.lead[a, b], self.lower[a, b], -self.lower[b, a]], np.float64)
-        difference, lower, upper = points.tolist()
-        win, win_lower, win_upper = expected_share(points, tie_weight).tolist()
-        p_value, p_adjusted = float(self.p_value[a, b]), float(self.p_adjusted[a, b])
         return Comparison(
-            difference, lower, upper, win, win_lower, win_upper, p_value, p_adjusted, self.pairs
+            difference=float(self.lead[a, b]),
+            lower=float(self.lower[a, b]),
+            upper=-float(self.lower[b, a]),
+            win_probability=float(self.win[a, b]),
+            win_lower=float(self.win_lower[a, b]),
+            win_upper=1 - float(self.win_lower[b, a]),
+            p_value=float(self.p_value[a, b]),
+            p_adjusted=float(self.p_adjusted[a, b]),
+            pairs=self.pairs,
         )
 
     @cached_property

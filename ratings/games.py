@@ -110,11 +110,14 @@ class Kinds:
     games: Games
     count: Floats  # of the votes in each row
     kinds: Ints | None  # each row's place in the votes' tally; None if each vote has its own row
+    units: Floats  # what each feature was divided by, so that the prior treats all alike
 
     @classmethod
     def of(cls, votes: Votes, side: bool = False, ties: bool = False) -> Self:
         """With `side`, a last feature of 1 stands for being on side A."""
         models, kinds = len(votes.models), None
+        units = np.sqrt(np.einsum("vf,vf->f", votes.features, votes.features) / len(votes))
+        units[units == 0] = 1
         is_plain = votes.given_share is None and votes.given_weight is None
         if is_plain and not votes.features.shape[1] and len(votes) > models**2:
             kinds = np.flatnonzero(votes.tally)
@@ -125,14 +128,14 @@ class Kinds:
         else:
             outcome, count = votes.outcome, np.ones(len(votes))
             a, b = votes.a.astype(np.intp), votes.b.astype(np.intp)
-            games = Games(models, a, b, votes.share, votes.weight, votes.features)
+            games = Games(models, a, b, votes.share, votes.weight, votes.features / units)
         if side:
             games = replace(games, features=np.vstack([games.features.T, np.ones(len(games))]).T)
         if ties:
             # A tie with a share of its own can be no more of a tie than that share allows.
             tied = (SHARES[outcome] == 0.5) * (1 - np.abs(2 * games.share - 1))
             games = replace(games, tied=tied)
-        return cls(votes, games, count, kinds)
+        return cls(votes, games, count, kinds, np.append(units, [1] * side))
 
     def per_vote(self, totals: Floats) -> Floats:
         """Share out each row's total among its votes, in single precision."""

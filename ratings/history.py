@@ -21,10 +21,11 @@ class History:
 
 
 def rating_history(
-    votes: Votes, final: BradleyTerry, rate: Callable[[Votes], BradleyTerry]
+    votes: Votes, final: BradleyTerry, rate: Callable[[Votes], BradleyTerry], anchor: object = None
 ) -> History:
     """Refit the first so many votes with `rate`. Each fit is moved so that its models average what
-    they do at the end; otherwise every newcomer would seem to move all the others."""
+    they do at the end; otherwise every newcomer would seem to move all the others. A group that
+    holds the anchor is in place already."""
     counts = np.unique(np.ceil(np.linspace(0, len(votes), CHECKPOINTS + 1)[1:]).astype(int))
     ratings = np.full((len(counts), len(votes.models), 3), np.nan)
     for row, count in zip(ratings[:-1], counts.tolist(), strict=False):
@@ -34,7 +35,9 @@ def rating_history(
         measured = then.votes >= LEAST_VOTES
         for group in np.unique(then.group[measured]):
             members = early[measured & (then.group == group)]
-            row[members] = figures[members] + np.mean(final.rating[members] - then.rating[members])
+            is_pinned = anchor in then.models and then.group[then.models.index(anchor)] == group
+            shift = 0 if is_pinned else np.mean(final.rating[members] - then.rating[members])
+            row[members] = figures[members] + shift
     ratings[-1] = _figures(final)
     return History(counts, ratings)
 

@@ -39,6 +39,7 @@ class Sway:
     shift: float  # in points
     ranks_changed: int
     changes_first: bool
+    cut_off: list[Any]  # the models that could no longer be ranked with the rest
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,16 @@ class Influence:
             np.ptp(scores[part] @ response, axis=1) for part in chunks(scores.shape[0], step=4096)
         ]
         suspects = np.argsort(-np.concatenate(moves), kind="stable")[: 2 * count]
-        sways = [self._sway(grouping, int(cluster)) for cluster in suspects]
-        return sorted(sways, key=lambda sway: -abs(sway.shift))[:count]
+        # A cluster that holds all of a model's votes has no score, however much rests on it.
+        theirs = votes.clusters[grouping][(votes.a == self._leader) | (votes.b == self._leader)]
+        sole = [int(theirs[0])] if theirs.min() == theirs.max() != UNKNOWN else []
+        sways = [self._sway(grouping, one) for one in dict.fromkeys(suspects.tolist() + sole)]
+        return sorted(sways, key=lambda sway: (not sway.changes_first, -abs(sway.shift)))[:count]
+
+    @cached_property
+    def _leader(self) -> int:
+        main = np.flatnonzero(self.fitted.group == 0)
+        return int(main[np.argmax(self.fitted.fit.parameters[main])])
 
     @cached_property
     def _terms(self) -> Terms:
@@ -129,15 +138,19 @@ class Influence:
         shift = POINTS_PER_LOGIT * (after - before)
         shift -= (np.bincount(group, shift) / np.bincount(group))[group]
         old, new = (ranks(POINTS_PER_LOGIT * one, group) for one in (before, after))
-        moved, main = int(np.argmax(np.abs(shift))), self.fitted.group == 0
-        leader = np.flatnonzero(main)[np.argmax(before[main])]
+        # Groups are numbered from the largest, so the least number is what remains of each.
+        remains = np.full(len(group), len(group))
+        np.minimum.at(remains, self.fitted.group, group)
+        is_cut_off = (group != remains[self.fitted.group]) | (np.bincount(group)[group] == 1)
+        moved, leader = int(np.argmax(np.abs(shift))), self._leader
         return Sway(
             votes.cluster_names[grouping][cluster],
             len(own),
             votes.models[moved],
             float(shift[moved]),
             int(np.count_nonzero(old != new)),
-            bool(new[leader] != 1),
+            bool(new[leader] != 1 or is_cut_off[leader]),
+            [votes.models[place] for place in np.flatnonzero(is_cut_off)],
         )
 
 

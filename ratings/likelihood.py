@@ -72,12 +72,14 @@ def fit(games: Games, start: Floats | None = None) -> Fit:
         height, gradient, curvature = _posterior(games, parameters + step)
         if height < floor:  # a full step can overshoot where a model is unbeaten
             step /= 2
+            if np.abs(step).max() < LAST_STEP**2:  # only rounding is left
+                return Fit(parameters, curvature)
             continue
         parameters, floor = parameters + step, height - 1e-12 * abs(height)
         step = np.asarray(np.linalg.solve(curvature, gradient), np.float64)
         if np.abs(step).max() < LAST_STEP or gradient @ step < LAST_GAIN:
             return Fit(parameters + step, curvature)
-    raise NotConverged(f"No maximum after {MAX_STEPS} steps.")
+    raise NotConverged("The ratings cannot be fitted. Are some weights or features extreme?")
 
 
 def steady_fit(games: Games, plain: Fit) -> Fit:

@@ -51,7 +51,8 @@ def rate_online(votes: Votes, k: float, rounds: int, seed: int) -> Ratings:
     if not rounds:
         return Ratings(votes.models, rating, None, None)
     error = POINTS_PER_LOGIT * _replay(votes, step, rounds, seed).std(axis=1, ddof=1)
-    half_width = error * stdtrit(rounds - 1, (1 + LEVEL) / 2)
+    # Ties between equals move nothing in any round, yet one other result would have.
+    half_width = np.maximum(error, k / 2) * stdtrit(rounds - 1, (1 + LEVEL) / 2)
     return Ratings(votes.models, rating, rating - half_width, rating + half_width)
 
 
@@ -61,7 +62,7 @@ def _moves(votes: Votes, part: slice, step: float) -> tuple[Floats, Floats]:
     That is Elo's update with the logistic function written as tanh, which cannot overflow.
     """
     share = SHARES.take(votes.outcome[part]) if votes.given_share is None else votes.share[part]
-    weight = np.ones(len(share)) if votes.given_weight is None else votes.weight[part]
+    weight = np.ones(len(share)) if votes.given_weight is None else votes.given_weight[part]
     return (share - 0.5) * weight * (step / 2), weight * (step / 4)
 
 

@@ -1,6 +1,6 @@
 """What the rating functions return."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from ratings.errors import InvalidVotes
 from ratings.fitted import Fitted
 from ratings.printing import html_table, text_table
 from ratings.scale import tie_chance
-from ratings.uncertainty import Uncertainty
+from ratings.uncertainty import Uncertainty, measure_uncertainty
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -80,7 +80,7 @@ class Ties:
 
     def chance(self, lead: float) -> float:
         """Of a tie between models that are this many points apart."""
-        return float(tie_chance(lead, self.weight))
+        return tie_chance(lead, self.weight)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -93,6 +93,7 @@ class BradleyTerry(Ratings):
     provisional: Flags
     standard_error: Floats | None = None  # as resampled, before corrections for small samples
     effects: list[Effect] = field(default_factory=list)
+    feature_names: list[str] = field(default_factory=list)  # if they came as a data frame
     side: Effect | None = None  # of being on side A
     ties: Ties | None = None
     clusters: list[str] = field(default_factory=list)  # what was resampled
@@ -105,7 +106,15 @@ class BradleyTerry(Ratings):
     def differences(self) -> Differences:
         if self.uncertainty is None:
             raise InvalidVotes("Comparing models needs intervals, so rounds cannot be 0.")
-        return Differences.of(self.rating, self.group, self.uncertainty)
+        found = Differences.of(self.rating, self.group, self.uncertainty)
+        if self.ties is None or self.fitted is None:
+            return found
+        # A win probability depends on both the lead and the tie weight, which vary together.
+        # The fit with half wins measures it directly.
+        halves = Fitted.of(self.fitted.kinds.votes, side=self.fitted.side)
+        spread = measure_uncertainty(halves, self.uncertainty.rounds, self.uncertainty.seed)
+        direct = Differences.of(halves.ratings(halves.fit.parameters), self.group, spread)
+        return replace(found, win=direct.win, win_lower=direct.win_lower)
 
     def compare(self, a: Any, b: Any) -> Comparison:
         """Is model `a` better than model `b`?"""
@@ -113,7 +122,7 @@ class BradleyTerry(Ratings):
             if model not in self.models:
                 raise InvalidVotes(f"{model!r} is in none of the votes.")
         places = self.models.index(a), self.models.index(b)
-        if found := self.differences.between(*places, self.ties.weight if self.ties else 0):
+        if found := self.differences.between(*places):
             return found
         problem = "they are one model" if a == b else "no chain of votes connects them"
         raise InvalidVotes(f"{a!r} and {b!r} cannot be compared: {problem}.")
@@ -126,7 +135,8 @@ class BradleyTerry(Ratings):
         return [*super()._columns(), *ranks, "votes", "group", "provisional"]
 
     def _remarks(self) -> list[str]:
-        remarks = [f"Feature {place}: {one}" for place, one in enumerate(self.effects)]
+        names = self.feature_names or [f"Feature {place}" for place in range(len(self.effects))]
+        remarks = [f"{name}: {one}" for name, one in zip(names, self.effects, strict=False)]
         if self.side:
             remarks.append(f"Side A: {self.side}")
         if self.ties:

@@ -52,7 +52,8 @@ def bradley_terry(
         model_a, model_b, winner,
         prompt=prompt, voter=voter, features=features, weight=weight, share_a=share_a,
     )  # fmt: skip
-    return rate_strengths(votes, rounds, seed, anchor, side=side, ties=ties)
+    result = rate_strengths(votes, rounds, seed, anchor, side=side, ties=ties)
+    return replace(result, feature_names=list(map(str, getattr(features, "columns", ()))))
 
 
 def rate_strengths(
@@ -78,17 +79,16 @@ def rate_strengths(
 def _results(fitted: Fitted, rounds: int, seed: int) -> BradleyTerry:
     votes, group, models = fitted.kinds.votes, fitted.group, len(fitted.group)
     rating, counts = fitted.ratings(fitted.fit.parameters), votes.counts()
+    is_thin = votes.effective_counts() < SETTLED_VOTES
     too_few = any(count_clusters(one) < SETTLED_CLUSTERS for one in votes.clusters.values())
     result = BradleyTerry(
         votes.models, rating, None, None, counts, group, ranks(rating, group), None, None,
-        provisional=fitted.one_sided | (counts < SETTLED_VOTES) | too_few, fitted=fitted,
+        provisional=fitted.one_sided | is_thin | too_few, fitted=fitted,
     )  # fmt: skip
     if not rounds:
         return replace(result, **_beyond_models(fitted, fitted.fit.parameters[:, None]))
 
-    found = measure_uncertainty(
-        fitted.kinds, fitted.pooled, fitted.fit, fitted.reference, rounds, seed
-    )
+    found = measure_uncertainty(fitted, rounds, seed)
     lower, upper = found.bounds()
     best, worst = rank_ranges(found.p_better, group, LEVEL)
     effective = {name: found.by_grouping[name].clusters[:models] for name in votes.clusters}
@@ -113,10 +113,13 @@ def _beyond_models(fitted: Fitted, estimates: Floats) -> dict[str, Any]:
     rows, ties = list(estimates[len(fitted.group) :]), None
     unbounded = [None] * (3 - estimates.shape[1])
     if fitted.pooled.tied is not None:
-        weights = np.exp(rows.pop()).tolist()
-        rates: list[Any] = [float(tie_chance(0, weight)) for weight in weights]
+        weights = np.exp(np.clip(rows.pop(), -100, 100)).tolist()
+        rates: list[Any] = [tie_chance(0, weight) for weight in weights]
         ties = Ties(weights[0], *rates, *unbounded)
-    effects = [Effect(*(POINTS_PER_LOGIT * row).tolist(), *unbounded) for row in rows]
+    effects = [
+        Effect(*(POINTS_PER_LOGIT * row / unit).tolist(), *unbounded)
+        for row, unit in zip(rows, fitted.kinds.units, strict=True)
+    ]
     return {"side": effects.pop() if fitted.side else None, "effects": effects, "ties": ties}
 
 

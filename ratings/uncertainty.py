@@ -9,8 +9,9 @@ from scipy.special import ndtr, stdtr, stdtrit
 
 from ratings.arrays import Floats
 from ratings.bootstrap import Resampled, resample
+from ratings.fitted import Fitted
 from ratings.games import Games, Kinds
-from ratings.likelihood import PRIOR_PRECISION, Fit, Terms, gap_variances, steady_fit, terms
+from ratings.likelihood import PRIOR_PRECISION, Terms, gap_variances, steady_fit, terms
 from ratings.numbering import UNKNOWN
 
 LEVEL = 0.95
@@ -74,6 +75,8 @@ class Evidence:
 class Uncertainty:
     """All in logits, for the estimates that `reference` makes of the parameters."""
 
+    rounds: int
+    seed: int
     models: int
     reference: Floats
     centres: Floats  # from the fit and from the steady fit; an interval spans both
@@ -160,15 +163,16 @@ class Uncertainty:
         )
 
 
-def measure_uncertainty(
-    kinds: Kinds, pooled: Games, plain: Fit, reference: Floats, rounds: int, seed: int
-) -> Uncertainty:
+def measure_uncertainty(fitted: Fitted, rounds: int, seed: int) -> Uncertainty:
+    kinds, pooled, plain, reference = fitted.kinds, fitted.pooled, fitted.fit, fitted.reference
     votes, games = kinds.votes, kinds.games
     steady = steady_fit(pooled, plain)
     response, found = reference @ steady.covariance, terms(games, steady.parameters)
     groupings = votes.clusters or {"vote": np.full(len(votes), UNKNOWN, np.int32)}
     single, independent = _score_covariances(kinds, found)
     return Uncertainty(
+        rounds,
+        seed,
         games.models,
         reference,
         np.array([reference @ plain.parameters, reference @ steady.parameters]),

@@ -27,6 +27,7 @@ SHARES = np.array(list(SHARE_OF_A.values()))
 MIN_ROUNDS, MAX_ROUNDS = 2, 100_000
 # Every step of a fit solves a dense system of this size.
 MAX_MODELS = 5000
+MAX_USUAL_WEIGHT = 10_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ class Votes:
 
     @cached_property
     def weight(self) -> Floats:
-        return np.ones(len(self)) if self.given_weight is None else self.given_weight
+        """Weights are relative. The prior suits those from one to counts in the thousands."""
+        if self.given_weight is None:
+            return np.ones(len(self))
+        usual = float(np.median(self.given_weight))
+        return self.given_weight * (min(max(usual, 1), MAX_USUAL_WEIGHT) / usual)
 
     @cached_property
     def tally(self) -> Ints:
@@ -70,6 +75,16 @@ class Votes:
 
     def counts(self) -> Ints:
         return np.asarray(np.einsum("abo->a", self.tally) + np.einsum("abo->b", self.tally))
+
+    def effective_counts(self) -> Floats:
+        """How many votes of equal weight each model's are worth."""
+        if self.given_weight is None:
+            return self.counts().astype(np.float64)
+        total, squares = (
+            np.bincount(self.a, one, len(self.models)) + np.bincount(self.b, one, len(self.models))
+            for one in (self.weight, self.weight**2)
+        )
+        return np.asarray(np.round(total**2 / squares, 6))
 
     def subset(self, rows: Flags | Ints | slice) -> "Votes":
         """Some of the votes, numbered as if they were all there is."""
@@ -108,6 +123,9 @@ def encode_votes(
 ) -> Votes:
     """Check the columns and number them. In `prompt`, `voter`, `weight` and `share_a`, single
     entries may be missing."""
+    model_a, model_b, winner, prompt, voter = map(
+        _plain_column, (model_a, model_b, winner, prompt, voter)
+    )
     groupings = {"voter": voter, "prompt": prompt}
     others = {"model_b": model_b, "winner": winner, "weight": weight, "share_a": share_a}
     size = _common_length({"model_a": model_a} | others | groupings)
@@ -132,12 +150,19 @@ def encode_votes(
 
 
 def check_rounds(rounds: int, seed: int) -> None:
+    for name, value in (("rounds", rounds), ("seed", seed)):
+        if not isinstance(value, int | np.integer):
+            raise InvalidVotes(f"{name} is {value!r}; use a whole number.")
     if rounds and not MIN_ROUNDS <= rounds <= MAX_ROUNDS:
         raise InvalidVotes(
             f"rounds is {rounds}; use {MIN_ROUNDS} to {MAX_ROUNDS:,}, or 0 for no intervals."
         )
     if seed < 0:
         raise InvalidVotes(f"seed is {seed}; it cannot be negative.")
+
+
+def _plain_column(column: Any) -> Any:
+    return column.to_pylist() if hasattr(column, "to_pylist") else column  # Arrow
 
 
 def _common_length(columns: dict[str, Any]) -> int:
@@ -150,6 +175,8 @@ def _common_length(columns: dict[str, Any]) -> int:
         lengths[name] = size = len(column)
         if size != lengths["model_a"]:
             raise InvalidVotes(f"model_a has {lengths['model_a']} entries but {name} has {size}.")
+        if getattr(column, "ndim", 1) != 1:
+            raise InvalidVotes(f"{name} is a table; give one column.")
         first = next(iter(column), None)
         if not isinstance(first, Hashable):
             raise InvalidVotes(f"{name}[0] is {first!r}, not a single value.")

@@ -12,12 +12,13 @@ from arena.models import Analysis, Board, Vote
 from arena.models.boards import READ_FOR
 from arena.queries.boards import anchor_of, boards
 from arena.queries.votes import select_votes
+from ratings import NotConverged
 
 # The rest after an analysis: at least this long, and at least this many times what it took.
 REST_IF_READ = timedelta(seconds=2), 3
 REST_IF_UNREAD = timedelta(seconds=60), 20
 # A worker that took one and then died holds it up this long.
-CLAIM = timedelta(seconds=60)
+CLAIM = timedelta(seconds=15)
 
 
 def analysis_for(board: Board) -> Analysis:
@@ -53,7 +54,11 @@ def analyse_if_due(board_id: int) -> None:
 
 def analyse(board_id: int) -> None:
     start, board = timezone.now(), boards().get(pk=board_id)
-    findings = _findings(board)
+    try:
+        findings = _findings(board)
+    except NotConverged as error:
+        findings = Findings({"votes": 0, "problem": str(error)}, {})
+    findings.facts["version"] = board.version
     now = timezone.now()
     soonest, due = (
         now + max(least, times * (now - start)) for least, times in (REST_IF_READ, REST_IF_UNREAD)
@@ -78,5 +83,4 @@ def _findings(board: Board) -> Findings:
     last_votes = [selection.ids[count - 1] for count in findings.facts.get("checkpoints", [])]
     times = dict(Vote.objects.filter(pk__in=last_votes).values_list("pk", "time"))
     findings.facts["days"] = [(time := times[pk]) and time.date().isoformat() for pk in last_votes]
-    findings.facts["version"] = board.version
     return findings

@@ -1,7 +1,7 @@
 """Keeping boards up to date."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 
 import numpy as np
@@ -10,11 +10,15 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from arena.actions.events import enqueue, send_board_changed
+from arena.formats.board_options import BoardOptions
 from arena.formats.boards import left_out_warnings
 from arena.models import Analysis, Board, Snapshot, Source, Standing
 from arena.queries.boards import anchor_of, arena_warnings, boards, stale_boards
 from arena.queries.votes import Selection, select_votes
+from ratings import NotConverged
+from ratings import board as rated
 from ratings.board import make_board
+from ratings.votes import encode_votes
 
 # A refit waits this long after the first vote, so that a burst makes one refit.
 BURST = timedelta(seconds=0.4)
@@ -60,15 +64,7 @@ def refit(board_id: int) -> Snapshot:
     if anchor and anchor not in selection.votes.models:
         warnings.append(f"The anchor, {anchor}, has no votes here, so the average is 1000.")
         anchor = None
-    options = board.options
-    results = make_board(
-        selection.votes,
-        anchor=anchor,
-        feature_names=selection.feature_names,
-        side=bool(options.style),
-        ties=options.ties,
-        cluster=options.cluster,
-    )
+    results = _rated(selection, board.options, anchor)
     pair_votes = [] if board.parent_id else _pair_votes(selection)
 
     with transaction.atomic():
@@ -91,6 +87,20 @@ def refit(board_id: int) -> Snapshot:
         elif board.latest_id:  # a page may be reading that one just now
             board.snapshots.filter(pk__lt=board.latest_id).delete()
     return snapshot
+
+
+def _rated(selection: Selection, options: BoardOptions, anchor: str | None) -> rated.Board:
+    try:
+        return make_board(
+            selection.votes,
+            anchor=anchor,
+            feature_names=selection.feature_names,
+            side=bool(options.style),
+            ties=options.ties,
+            cluster=options.cluster,
+        )
+    except NotConverged as error:  # trying again would not help, so the board says so
+        return replace(make_board(encode_votes([], [], [])), warnings=[str(error)])
 
 
 def announce(board_id: int) -> None:

@@ -20,7 +20,7 @@ NEW_PER_MINUTE = 60
 # After a refit comes a rest this many times as long, which leaves the worker free for others.
 REST = 2
 # A worker that took a board and then died holds it up this long.
-CLAIM = timedelta(seconds=30)
+CLAIM = timedelta(seconds=15)
 
 
 def board_for(arena: Arena, options: BoardOptions, address: str = "") -> Board:

@@ -58,7 +58,7 @@ class Findings:
         return {one["model"]: place for place, one in enumerate(self.models)}
 
     def compare(self, a: int, b: int) -> Comparison | None:
-        return self._differences.between(a, b, self.facts["tie_weight"])
+        return self._differences.between(a, b)
 
     @cached_property
     def _differences(self) -> Differences:
@@ -96,12 +96,13 @@ class Study:
             model["best"], model["worst"] = (list(map(asdict, one)) for one in extremes[place])
             name = model["model"]
             model["categories"] = [rows[name] for rows in categories if name in rows]
-        history = rating_history(self.votes, rated, lambda early: self.rate(early, HISTORY_ROUNDS))
+        history = rating_history(
+            self.votes, rated, lambda early: self.rate(early, HISTORY_ROUNDS), self.anchor
+        )
         pairs = by_pair(fitted) | asdict(rated.differences)
         facts = {
             "votes": len(self.votes),
             "models": models,
-            "tie_weight": rated.ties.weight if rated.ties else 0,
             "checkpoints": history.votes.tolist(),
             "checks": self._checks(whole, len(kinds.games) + len(order) ** 3 // 300),
         }
@@ -120,10 +121,14 @@ class Study:
         for code, _ in sorted(sizes.most_common(MOST_CATEGORIES)):
             rated = self.rate(self.votes.subset(of_vote == code))
             rivals = np.bincount(rated.group).tolist()
-            rows = (
-                one | {"category": labels[code], "of": rivals[one["group"]]} for one in _rows(rated)
-            )
-            found.append({one["model"]: one for one in rows})
+            rows = {one["model"]: one for one in _rows(rated)}
+            pinned = rows[self.anchor]["group"] if self.anchor in rows else None
+            for one in rows.values():
+                lacks_anchor = self.anchor in self.votes.models and one["group"] != pinned
+                one.update(
+                    category=labels[code], of=rivals[one["group"]], lacks_anchor=lacks_anchor
+                )
+            found.append(rows)
         return found
 
     def _checks(self, rated: BradleyTerry, refit_cost: int) -> dict[str, Any]:

@@ -64,6 +64,8 @@ def chart(request: HttpRequest, board: Board, name: str) -> HttpResponse:
         raise NotFound(f"The charts are: intervals, {', '.join(CHARTS)}.")
     elif (findings := ready_findings(analysis_for(board))).models:
         drawing, votes, notes = CHARTS[name](request, findings), findings.facts["votes"], []
+        if findings.version < board.version:
+            notes.append("Later votes or changes are still being added.")
     else:
         raise NotFound("This board has no votes to draw.")
     captions = [f"{_title(board)}; {votes:,} votes.", *arena_warnings(board.arena), *notes]

@@ -59,7 +59,8 @@ def with_findings(
         if findings and findings.models:
             return view(request, board, findings, **arguments)
         is_waiting = findings is None or analysis.is_stale
-        response = board_page(request, board, "explore/nothing.html", is_waiting=is_waiting)
+        context = {"is_waiting": is_waiting, "problem": findings and findings.facts.get("problem")}
+        response = board_page(request, board, "explore/nothing.html", **context)
         if is_waiting:
             ask_again(response)
         return response

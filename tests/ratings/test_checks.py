@@ -22,6 +22,22 @@ def test_a_lead_of_five_wins_is_undone_by_dropping_six():
     assert list(swap.positions) == [0, 1, 2, 3, 4, 5]
 
 
+def test_a_barely_measured_newcomer_far_down_can_be_the_cheapest_challenger():
+    rows = [row for rival in range(6) for row in record("top", rival, 600, 400)]
+
+    swap = check(rows + record("top", "new", 6, 3)).first_place
+
+    assert (swap.worse, swap.votes) == ("new", 4)
+
+
+def test_a_leader_that_one_voter_alone_has_judged_rests_on_them():
+    rows, voters = record("P", "Q", 150, 50) + record("Z", "P", 9, 1), [*range(200), *["fan"] * 10]
+
+    first = check(rows, voter=voters).voters[0]
+
+    assert (first.name, first.changes_first, first.cut_off) == ("fan", True, ["Z"])
+
+
 def test_an_unbeaten_model_cannot_be_unseated():
     assert check(record("P", "Q", 5, 0)).first_place.votes is None
 
@@ -99,3 +115,12 @@ def test_history_ends_at_the_board_and_a_newcomer_moves_nobody():
     assert history.ratings[-1, :, 0] == pytest.approx(final.rating)
     assert history.ratings[9, :2, 0] == pytest.approx(final.rating[:2], abs=1)
     assert np.isnan(history.ratings[9, 2]).all()
+
+
+def test_an_anchor_stays_at_1000_throughout_history():
+    votes = encode_votes(*columns(record("P", "Q", 3, 1) * 50 + record("P", "Q", 1, 3) * 50))
+
+    def rate(early):
+        return rate_strengths(early, 100, 0, "Q")
+
+    assert (rating_history(votes, rate(votes), rate, "Q").ratings[:, 1] == 1000).all()

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import ratings
@@ -56,6 +57,12 @@ def test_a_fault_deep_in_a_long_column_is_placed(form, column, value):
 
     with pytest.raises(ratings.InvalidVotes, match=rf"{column}\[33333\] is "):
         ratings.elo(**{name: FORMS[form](one) for name, one in votes.items()})
+
+
+def test_arrow_columns_are_read_too():
+    table = pa.table({"model_a": ["P"], "model_b": ["Q"], "winner": ["tie"], "voter": [None]})
+
+    assert ratings.bradley_terry(*table.columns).models == ["P", "Q"]
 
 
 def test_too_many_models_are_refused_before_any_fit():

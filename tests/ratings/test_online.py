@@ -55,6 +55,10 @@ def test_a_weight_scales_the_step_and_a_share_replaces_the_result():
     assert result.rating == pytest.approx([1003, 997])
 
 
+def test_a_lone_tie_has_an_interval():
+    assert ratings.elo(["P"], ["Q"], ["tie"]).lower[0] < 997
+
+
 def test_k_must_be_positive():
     with pytest.raises(ratings.InvalidVotes, match="k is 0"):
         ratings.elo(["P"], ["Q"], ["tie"], k=0)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 
@@ -34,6 +35,17 @@ def test_a_comparison_reads_the_same_from_either_side_and_ignores_the_anchor():
         (-other.upper, -other.lower, other.p_adjusted)
     )
     assert one.pairs == 3
+
+
+def test_the_tie_model_is_as_sure_of_a_win_probability_as_half_wins_are():
+    half, tied = (
+        rate(record("P", "Q", 50, 0, ties=50), ties=one).compare("P", "Q")
+        for one in ("half", "davidson")
+    )
+
+    assert (tied.win_lower, tied.win_upper) == (half.win_lower, half.win_upper)
+    assert 0.68 < tied.win_lower < 0.75 < tied.win_upper < 0.81
+    assert tied.difference > 2 * half.difference
 
 
 def test_holms_adjustment_worked_out_by_hand():
@@ -81,4 +93,5 @@ def test_results_print_as_a_table_in_which_names_stay_text():
 
     assert repr(result).splitlines()[1].split()[:2] == ["<b>P", "1095.3"]
     assert "<td>&lt;b&gt;P</td><td>1095.3</td>" in result._repr_html_()
+    assert "cost: " in repr(rate(record("P", "Q", 1, 1), features=pd.DataFrame({"cost": [1, 2]})))
     assert repr(rate([])).startswith("model")

@@ -144,6 +144,29 @@ def test_a_feature_that_only_restates_the_models_leaves_both_unknown():
     assert result.effects[0].lower < 0 < 191 < result.effects[0].upper
 
 
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_the_units_of_features_and_weights_change_nothing(unit):
+    rows, rng = record("P", "Q", 300, 200), np.random.default_rng(0)
+    feature, weight = rng.normal(size=500) + np.repeat([1, 0], [300, 200]), rng.uniform(1, 2, 500)
+
+    plain = rate(rows, features=feature, weight=weight)
+    scaled = rate(rows, features=feature * unit, weight=weight * unit)
+
+    assert scaled.lower == pytest.approx(plain.lower, abs=0.2)
+    assert scaled.effects[0].upper * unit == pytest.approx(plain.effects[0].upper, rel=0.002)
+
+
+@pytest.mark.parametrize("ties", ["half", "davidson"])
+@pytest.mark.parametrize("weight", [[1e9] * 202, [1e9] + [1] * 201, [1] * 201 + [1e9]])
+def test_extreme_weights_give_finite_figures(ties, weight):
+    result = rate(record("P", "Q", 120, 81) + record("R", "P", 0, 0, 1), weight=weight, ties=ties)
+
+    assert np.isfinite(
+        [*result.lower, *result.upper, result.ties.upper if result.ties else 0]
+    ).all()
+    assert result.provisional[0] == (min(weight) == 1)
+
+
 def test_davidsons_model_worked_out_by_hand():
     result = rate(record("P", "Q", 4000, 1000, ties=2000, both_bad=1000), ties="davidson")
 
@@ -256,6 +279,8 @@ def test_no_rounds_gives_no_intervals_and_no_votes_no_models():
         ({"model_a": "PP"}, "model_a is 'PP', not a column"),
         ({"model_b": [["Q"], ["Q"]]}, r"model_b\[0\] is \['Q'\]"),
         ({"weight": [1, "heavy"]}, r"weight\[1\] is 'heavy'"),
+        ({"rounds": 1e3}, "rounds is 1000.0; use a whole number"),
+        ({"weight": pd.DataFrame({"w": [1, 2]})}, "weight is a table"),
         ({"rounds": -1}, "rounds is -1"),
     ],
 )

@@ -9,6 +9,7 @@ import ratings
 from arena.actions.arenas import create_arena, update_arena
 from arena.actions.contestants import merge_contestant
 from arena.models import Vote
+from ratings import likelihood
 from ratings.simulation import World
 from tests.helpers import (
     ApiVoter,
@@ -123,6 +124,33 @@ def test_a_models_categories_are_those_of_the_category_boards(explored, client):
             [there[one] for one in ("rank", "lower", "votes")]
         )
     assert [(row["category"], row["rank"]) for row in rows] == [("poems", 1), ("sums", 2)]
+
+
+def test_a_category_without_the_anchor_says_that_its_scale_differs(explored, client):
+    load_rows(explored, [one | {"prompt_id": 0} for one in record("base", "Q", 30, 10)])
+    update_arena(explored, anchor=explored.contestants.get(name="base"))
+
+    rows = settled(client, page_of(explored, "Q")).context["own"]["categories"]
+
+    assert {one["category"]: one["lacks_anchor"] for one in rows} == {"poems": True, "sums": False}
+
+
+def test_a_fit_that_fails_is_explained_and_not_waited_for(explored, client, monkeypatch):
+    monkeypatch.setattr(likelihood, "MAX_STEPS", 0)
+
+    for page in ("", "history/"):
+        response = settled(client, URL + page, category="sums")
+
+        assert (response.status_code, "cannot be fitted" in response.text) == (200, True)
+
+
+def test_pages_and_charts_say_when_they_are_behind_the_votes(explored, client):
+    urls = f"{URL}matchups/", f"{URL}charts/counts.svg"
+    assert not any("being added" in client.get(url).text for url in urls)
+
+    load_rows(explored, record("P", "Q", 1, 0))
+
+    assert all("being added" in client.get(url).text for url in urls)
 
 
 def test_best_and_worst_prompts_are_where_a_model_beat_and_missed_its_rating(explored, client):

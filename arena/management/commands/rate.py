@@ -7,7 +7,7 @@ from arena.errors import UserError
 from arena.formats.rating import rate_file
 from arena.formats.reader import DataFile, ReadOptions, check_mapping_used, parse_column_map
 from arena.management import base
-from ratings import InvalidVotes
+from ratings import InvalidVotes, NotConverged
 from ratings.board import DEFAULT_ROUNDS
 
 
@@ -33,5 +33,5 @@ class Command(base.Command):
         }
         try:
             self.print_board(rate_file(votes, **settings), format)
-        except InvalidVotes as error:
+        except (InvalidVotes, NotConverged) as error:
             raise UserError(str(error)) from None
