@@ -16,6 +16,8 @@ MAX_STEPS = 200
 # Newton's method squares its error, so after a step this short about 1e-8 logits are left.
 LAST_STEP = 1e-4
 LAST_GAIN = 1e-9
+# With every variance below this, Firth's correction is a tiny part of any interval.
+WELL_MEASURED = 0.002
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ def steady_fit(games: Games, plain: Fit) -> Fit:
     )
     covariance, leverages = plain.covariance, []
     gaps = gap_variances(covariance[models, models])
+    if max(gaps.max(), np.diag(covariance)[games.models :].max(initial=0)) < WELL_MEASURED:
+        return plain
     for part in games.parts():
         variance = gaps.take(part.a * part.models + part.b)
         for feature, row in zip(part.features.T, covariance[effects], strict=True):

@@ -8,6 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from importlib import import_module
 from itertools import count
 
 from celery.signals import task_prerun
@@ -28,6 +29,7 @@ RESTART_SECONDS = 5
 
 
 def start_workers(queues: Sequence[str] = QUEUES) -> None:
+    import_module("choix")  # now, so that the first vote does not wait a second for it
     task_prerun.connect(_renew_connection, weak=False)
     for queue in queues:
         threading.Thread(target=_work, args=[queue], name=f"worker-{queue}", daemon=True).start()
