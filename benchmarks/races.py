@@ -87,7 +87,7 @@ def jobs(frame: Any) -> dict[str, tuple[Job, Job, int, int]]:
 def print_races(frame: Any) -> None:
     print("| Job | Peer | Ours, s | Peer, s | Faster by | Target |\n" + "|---" * 6 + "|")
     for title, (ours, theirs, scale, target) in jobs(frame).items():
-        own, peer = race(ours, theirs, repeats=1 if scale > 1 else 3)
+        own, peer = race(ours, theirs, repeats=1 if scale > 1 else 5)
         lead = scale * peer / own
         verdict = f"{target}{'' if lead >= target else ', missed'}"
         print(f"| {title} | {own:.3f} | {scale * peer:.2f} | {lead:.1f} | {verdict} |", flush=True)

@@ -45,6 +45,7 @@ def main() -> None:
         ours, theirs = race(
             lambda: Installation(Path(folder)).run("rate", path, "--format", "csv"),
             lambda: subprocess.run(script, cwd=ROOT, check=True, capture_output=True),
+            repeats=2,
         )
     print(
         f"Whole process on the CSV file: `pairena rate` {ours:.2f} s, a script that calls "

@@ -8,7 +8,7 @@ import numpy as np
 from ratings.arrays import CHUNK, Floats, Ints, chunks
 from ratings.games import Kinds
 from ratings.likelihood import Terms
-from ratings.numbering import UNKNOWN, recode
+from ratings.numbering import UNKNOWN
 from ratings.votes import Votes
 
 # Past this many, clusters are merged at random: cheaper, and the same variance on average.
@@ -38,45 +38,44 @@ def resample(
     seed: int,
 ) -> dict[str, Resampled]:
     """`response` maps a change in the score vector to the change in the estimates."""
-    votes, rng = kinds.votes, np.random.default_rng(seed)
-    by_margin = kinds.per_vote(found.residual)
+    votes, by_margin = kinds.votes, kinds.per_vote(found.residual)
     # A feature that is mostly zero rests on the few clusters in which it is not.
     others = [(by_margin * one, votes.weight * one**2) for one in kinds.features_by_vote()]
     if found.tie_residual is not None:
         others.append((kinds.per_vote(found.tie_residual), votes.weight))
-    results = {}
+
+    results, rng = {}, np.random.default_rng(seed)
     for name, cluster in groupings.items():
         scores, shares = _sums(votes, by_margin, others, *_merged(cluster, rng))
         covariance = response @ _drawn_covariance(scores, rounds, rng) @ response.T
-        kish = 1 / _sum_of_squares(shares)
-        results[name] = Resampled(
-            covariance, kish, _shortfall(scores, shares), _sum_of_squares(scores)
-        )
+        squares = _sum_of_squares(scores)
+        shortfall = _shortfall(scores, shares, squares)
+        results[name] = Resampled(covariance, 1 / _sum_of_squares(shares), shortfall, squares)
     return results
 
 
 def _sums(
-    votes: Votes, by_margin: Floats, others: list[tuple[Floats, Floats]], cluster: Ints, count: int
+    votes: Votes, by_margin: Floats, others: list[tuple[Floats, Floats]], cluster: Ints, row: Ints
 ) -> tuple[Floats, Floats]:
-    """By cluster and parameter: the score, and the share of the votes that bear on it."""
-    models = len(votes.models)
-    # Cache misses are most of the cost. In a large table each cell sums few votes.
-    kind = np.float32 if count * models > CACHED_CELLS else np.float64
-    scores, sizes = np.zeros((2, count * models), kind)
-    for part in chunks(len(votes), step=4 * CHUNK):
-        start, residual = cluster[part] * np.intp(models), by_margin[part].astype(kind, copy=False)
-        on_a, on_b = start + votes.a[part], start + votes.b[part]
-        weight = kind(1) if votes.given_weight is None else votes.weight[part].astype(kind)
-        np.add.at(scores, on_a, residual)
-        np.subtract.at(scores, on_b, residual)
-        np.add.at(sizes, on_a, weight)
-        np.add.at(sizes, on_b, weight)
-    scores, sizes = scores.reshape(count, models), sizes.reshape(count, models)
-    index = cluster.astype(np.intp) if others else cluster
-    totals = [np.bincount(index, score, count) for score, _ in others]
+    """By `row[cluster]` and parameter: the score, and the share of the votes that bear on it."""
+    models, count = len(votes.models), int(row.max()) + 1
+    # Cache misses are most of the cost, so a score and a size travel as one complex number, and
+    # a large table, whose cells each sum few votes, is in single precision.
+    sums = np.zeros(count * models, np.complex64 if count * models > CACHED_CELLS else complex)
+    starts, values = row * models, np.full(CHUNK, 1j, sums.dtype)
+    for part in chunks(len(votes)):
+        start, each = starts.take(cluster[part]), values[: part.stop - part.start]
+        if votes.given_weight is not None:
+            each.imag = votes.weight[part]
+        each.real = by_margin[part]
+        np.add.at(sums, start + votes.a[part], each)
+        each.real = -by_margin[part]
+        np.add.at(sums, start + votes.b[part], each)
+    table, index = sums.reshape(count, models), row.take(cluster) if others else cluster
+    scores = np.column_stack([table.real, *(np.bincount(index, one, count) for one, _ in others)])
     bearings = (np.bincount(index, bearing, count) for _, bearing in others)
-    sizes = np.column_stack([sizes, *(one if one.any() else one + 1 for one in bearings)])
-    return np.column_stack([scores, *totals]).astype(np.float32), sizes / sizes.sum(axis=0)
+    sizes = np.column_stack([table.imag, *(one if one.any() else one + 1 for one in bearings)])
+    return scores.astype(np.float32, copy=False), sizes / sizes.sum(axis=0)
 
 
 def _drawn_covariance(scores: Floats, rounds: int, rng: np.random.Generator) -> Floats:
@@ -87,10 +86,9 @@ def _drawn_covariance(scores: Floats, rounds: int, rng: np.random.Generator) -> 
     return squares / rounds
 
 
-def _shortfall(scores: Floats, shares: Floats) -> Floats:
+def _shortfall(scores: Floats, shares: Floats, before: Floats) -> Floats:
     """The fit bends towards a cluster, and hides its residual, in proportion to its share. Undoing
     that gives the jackknife's variance; for G equal clusters the factor is G / (G - 1)."""
-    before = _sum_of_squares(scores)
     after = _sum_of_squares(scores / (1 - np.minimum(shares, MAX_LEVERAGE)))
     ratio = np.divide(after, before, out=np.ones_like(before), where=before > 0)
     return np.asarray(np.maximum(ratio * (1 - 1 / (shares > 0).sum(axis=0)), 1))
@@ -105,14 +103,15 @@ def count_clusters(cluster: Ints) -> int:
     return int(cluster.max() + 1 + np.count_nonzero(cluster == UNKNOWN))
 
 
-def _merged(cluster: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
+def _merged(cluster: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Each vote's cluster, and the row that each cluster is summed into."""
     count = count_clusters(cluster)
-    if (unknown := cluster == UNKNOWN).any():
-        cluster = cluster.copy()
+    if cluster.min() == UNKNOWN:
+        unknown, cluster = cluster == UNKNOWN, cluster.copy()
         cluster[unknown] = np.arange(count - np.count_nonzero(unknown), count)
     if count <= MAX_CLUSTERS:
-        return cluster, count
-    return recode(cluster.copy(), rng.permutation(count) % MAX_CLUSTERS), MAX_CLUSTERS
+        return cluster, np.arange(count)
+    return cluster, rng.permutation(count) % MAX_CLUSTERS
 
 
 def _signs(rounds: int, clusters: int, rng: np.random.Generator) -> Floats:

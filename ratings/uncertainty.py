@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
-from ratings.arrays import Floats
+from ratings.arrays import Floats, Ints
 from ratings.bootstrap import Resampled, resample
 from ratings.fitted import Fitted
 from ratings.games import Games, Kinds
@@ -67,6 +67,12 @@ class Evidence:
             chance = np.minimum(chance, most)
         return np.maximum(chance, self.independent.p_value(lead))
 
+    def at(self, places: Ints) -> "Evidence":
+        spreads = self.measured, self.independent, self.assumed
+        return Evidence(
+            *(Spread(one.error.take(places), one.freedom.take(places)) for one in spreads)
+        )
+
     def _tamed(self) -> Spread:
         return Spread(self.measured.error, np.maximum(self.measured.freedom, LEAST_FREEDOM))
 
@@ -108,7 +114,10 @@ class Uncertainty:
     @cached_property
     def p_better(self) -> Floats:
         """[i, j] is small if model j is shown to be better than model i."""
-        return self._gaps.p_value(np.maximum(self._least_leads.T, 0))
+        leads, chances = self._least_leads.T, np.full((self.models, self.models), 0.5)
+        ahead = np.flatnonzero(leads > 0)
+        chances.put(ahead, self._gaps.at(ahead).p_value(leads.take(ahead)))
+        return chances
 
     @cached_property
     def _least_leads(self) -> Floats:

@@ -74,7 +74,9 @@ class Votes:
         return (self.a[part] * len(self.models) + self.b[part]) * len(OUTCOMES) + self.outcome[part]
 
     def counts(self) -> Ints:
-        return np.asarray(np.einsum("abo->a", self.tally) + np.einsum("abo->b", self.tally))
+        by_model = self.tally.reshape(len(self.models), len(self.models) * len(OUTCOMES))
+        on_b = by_model.sum(axis=0).reshape(-1, len(OUTCOMES))
+        return np.asarray(by_model.sum(axis=1) + on_b.sum(axis=1))
 
     def effective_counts(self) -> Floats:
         """How many votes of equal weight each model's are worth."""

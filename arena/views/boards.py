@@ -1,3 +1,4 @@
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -20,14 +21,21 @@ def leaderboard(request: HttpRequest, board: Board) -> HttpResponse:
     links = Links.of(board)
     downloads = [(table.label, links.to("download", suffix)) for suffix, table in TABLES.items()]
     downloads.append(("Interval plot (SVG)", links.to("chart", "intervals")))
-    return board_page(request, board, "leaderboard.html", downloads=downloads, **_context(board))
+    return board_page(
+        request, board, "leaderboard.html", downloads=downloads, **board_update(board)
+    )
 
 
 def board_update(board: Board) -> dict[str, Any]:
-    """What an open leaderboard is sent."""
+    """What an open leaderboard is sent. It is the same for every reader, so is rendered once."""
+    return _rendered(board, board.latest_id, board.arena.revision, board.version > 0)
+
+
+@lru_cache(maxsize=32)
+def _rendered(board: Board, snapshot: int | None, *_state: object) -> dict[str, Any]:
     context = _context(board)
     html = render_to_string("_board.html", {"arena": board.arena, **context})
-    return {"snapshot": board.latest_id, "votes": context["results"].votes, "html": html}
+    return {"snapshot": snapshot, "votes": context["results"].votes, "html": html}
 
 
 def _context(board: Board) -> dict[str, Any]:

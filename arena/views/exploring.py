@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
@@ -84,7 +84,12 @@ class Links:
         return reverse(route, args=[self.slug, *arguments]) + (f"?{query}" if query else "")
 
     def compare(self, a: str, b: str) -> str:
-        return self.to("compare", a=a, b=b)
+        return f"{self._comparing}{quote_plus(a)}&b={quote_plus(b)}"
+
+    @cached_property
+    def _comparing(self) -> str:
+        """Worked out once, as a heat map has hundreds of these links."""
+        return self.to("compare", a="")
 
 
 def board_page(
