@@ -39,18 +39,22 @@ def _distinct(column: Any) -> tuple[list[Any], Ints, bool]:
     if isinstance(column, Coded):
         return column.values, column.codes.astype(np.int32), False
     if len(column) >= LONG_COLUMN:
+        if getattr(getattr(column, "dtype", None), "storage", None) == "pyarrow" and (
+            found := _by_arrow(column.array.__arrow_array__())
+        ):
+            return *found, "" not in found[0]
         array = _plain_array(column)
         if array is not None and _repeats(_bits(array), FEW):
             return *_by_bits(array, FEW), False
         if hasattr(column, "factorize"):  # pandas
-            codes, found = column.factorize()
-            values = np.asarray(found, object).tolist()
+            codes, uniques = column.factorize()
+            values = np.asarray(uniques, object).tolist()
             return values, codes.astype(np.int32), "" not in values
         if array is not None and _repeats(_bits(array), MANY):
             return *_by_bits(array, MANY), False
         if array is not None and array.dtype != object:
-            found, codes = np.unique(array, return_inverse=True)
-            return found.tolist(), codes.astype(np.int32), False
+            uniques, codes = np.unique(array, return_inverse=True)
+            return uniques.tolist(), codes.astype(np.int32), False
     places = Places()
     codes = places.of(column.tolist() if hasattr(column, "tolist") else column)
     return list(places), codes, False
@@ -129,6 +133,15 @@ def is_missing(value: Hashable) -> bool:
         return bool(value is None or value != value or value == "")
     except TypeError:  # pandas.NA has no truth value
         return True
+
+
+def _by_arrow(column: Any) -> tuple[list[Any], Ints] | None:
+    """What pandas' `factorize` does for its own kind of text, less several copies."""
+    if str(column.type) not in ("string", "large_string") or column.null_count:
+        return None
+    parts = column.dictionary_encode().chunks
+    codes = np.concatenate([part.indices.to_numpy() for part in parts])
+    return parts[-1].dictionary.to_numpy(zero_copy_only=False).tolist(), codes
 
 
 def _plain_array(column: Any) -> NDArray[Any] | None:

@@ -43,13 +43,10 @@ def _surely_true(p_values: Floats, alpha: float) -> Ints:
 
     It finds the most claims that Simes' test lets be all false (Goeman and Solari 2011).
     """
-    rows, claims = p_values.shape
-    descending = -np.sort(-p_values, axis=1)
-    place = np.arange(claims)
-    low, high = np.zeros(rows, np.intp), np.full(rows, claims)
-    while (low < high).any():
-        size = (low + high + 1) // 2
-        needed = alpha * (size[:, None] - place) / np.maximum(size, 1)[:, None]
-        may_be_false = ((descending > needed) | (place >= size[:, None])).all(axis=1)
-        low, high = np.where(may_be_false, size, low), np.where(may_be_false, high, size - 1)
-    return np.asarray(claims - low)
+    claims = p_values.shape[1]
+    descending, place = np.sort(p_values, axis=1)[:, ::-1], np.arange(claims)
+    # The first n may all be false if each exceeds alpha * (n - place) / n, so each limits n.
+    room = 1 - descending / alpha
+    limit = np.divide(place, room, out=np.full(room.shape, np.inf), where=room > 0)
+    may_be_false = np.minimum.accumulate(limit, axis=1) > place + 1
+    return np.asarray(claims - may_be_false.sum(axis=1))

@@ -14,6 +14,9 @@ FORMS = {
     "fresh objects": lambda values: pd.Series(
         [one and one[:1] + one[1:] for one in values], dtype=object
     ),
+    "in pieces": lambda values: pd.concat(
+        pd.Series(part, dtype="string[pyarrow]") for part in (values[:9], [], values[9:])
+    ),
     **{
         dtype: lambda values, dtype=dtype: pd.Series(values, dtype=dtype)
         for dtype in ("string[python]", "string[pyarrow]", "category")
@@ -28,9 +31,11 @@ def expected(values):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("kinds", [5, 900, 30_000])
-def test_a_long_column_is_numbered_alike_in_every_form(form, kinds):
-    names = [None, "", *(f"name {one}" for one in range(kinds))]
+@pytest.mark.parametrize(
+    ("kinds", "gaps"), [(5, [None]), (900, [""]), (30_000, [None, ""]), (999, [])]
+)
+def test_a_long_column_is_numbered_alike_in_every_form(form, kinds, gaps):
+    names = [*gaps, *(f"name {one}" for one in range(kinds))]
     values = [names[one] for one in np.random.default_rng(0).integers(len(names), size=SIZE)]
 
     found, codes = number(FORMS[form](values))
