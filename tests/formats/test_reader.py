@@ -173,7 +173,7 @@ def test_columns_can_be_mapped_and_the_model_named(read):
         (json.dumps(ROW | {"answer": {"text": "x"}}), "row 1: answer must be text"),
         ('{"a":' * 100_000, "nested too deeply"),
         (ANSWERS.encode() + b"Q,Hi,caf\xe9", "line 3 is not UTF-8"),
-        (gzip.compress(b"x"), "gzip"),
+        (gzip.compress(b"x", mtime=0), "gzip"),
         ("", "no rows"),
     ],
     ids=lambda value: repr(value[-25:]),
