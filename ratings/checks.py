@@ -1,6 +1,7 @@
 """How firm a ranking is."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice, pairwise
 
 import numpy as np
@@ -37,11 +38,12 @@ def robustness(result: BradleyTerry, neighbours: int | None = None) -> Robustnes
     order, influence = np.lexsort((-result.rating, result.group)).tolist(), Influence(fitted)
     pairs = (pair for pair in pairwise(order) if result.group[pair[0]] == result.group[pair[1]])
     rivals = _challengers(result, fitted, order)
+    swap = cache(influence.swap)  # the runner-up is both a challenger and a neighbour
     with threads_for(len(order)):
-        challenges = [influence.swap(order[0], rival) for rival in rivals]
+        challenges = [swap(order[0], rival) for rival in rivals]
         return Robustness(
-            min(challenges, key=lambda swap: swap.votes or np.inf),
-            [influence.swap(*pair) for pair in islice(pairs, neighbours)],
+            min(challenges, key=lambda one: one.votes or np.inf),
+            [swap(*pair) for pair in islice(pairs, neighbours)],
             influence.most_swaying("voter", LISTED),
             influence.most_swaying("prompt", LISTED),
             find_cycles(fitted, LISTED),

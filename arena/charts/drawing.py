@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Self
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from arena.text.printable import printable
+
 TEAL, PURPLE = "#0b6f6a", "#6a43b8"
 FONT_SIZE = 12
 CHARACTER_WIDTH = 6.6
@@ -91,10 +93,6 @@ class Drawing:
         SubElement(svg, "title").text = printable(self.title)
         svg.append(page.root)
         return tostring(svg, encoding="unicode")
-
-
-def printable(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def shortened(name: str, most: int = LONGEST_LABEL) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.charts.drawing import PURPLE, TEAL, Drawing, printable, room_for, shortened
+from arena.charts.drawing import PURPLE, TEAL, Drawing, room_for, shortened
+from arena.text.printable import printable
 from ratings.arrays import Flags, Floats
 
 CELL = 30

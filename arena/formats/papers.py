@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from arena.text.printable import printable
 from ratings.board import Board
 
 COLUMNS = ("Rank", "Range", "Model", "Rating", "95% interval", "Elo", "95% interval", "Votes")
@@ -30,7 +31,7 @@ def tables(board: Board) -> Iterator[tuple[str, list[list[str]]]]:
             [
                 str(one.rank),
                 span(one.rank_best, one.rank_worst, "-"),
-                _one_line(one.model) + (" (provisional)" if one.provisional else ""),
+                printable(one.model) + (" (provisional)" if one.provisional else ""),
                 f"{one.rating:.1f}",
                 span(one.lower, one.upper, " to "),
                 f"{one.elo:.1f}",
@@ -45,7 +46,7 @@ def tables(board: Board) -> Iterator[tuple[str, list[list[str]]]]:
 
 def markdown_lines(board: Board, notes: Sequence[str]) -> Iterator[str]:
     def escaped(text: str) -> str:
-        return _MARKDOWN_MARKS.sub(r"\\\g<0>", _one_line(text))
+        return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(text))
 
     for title, rows in tables(board):
         yield from [f"**{title}**", ""] if title else []
@@ -69,12 +70,8 @@ def latex_lines(board: Board, notes: Sequence[str]) -> Iterator[str]:
         yield from [rf"\multicolumn{{8}}{{l}}{{\textit{{{title}}}}} \\"] if title else []
         yield from map(line, rows)
     yield from (r"\bottomrule", r"\end{longtable}")
-    yield r"\noindent " + _one_line(" ".join(notes)).translate(_LATEX) + r"\par\endgroup"
+    yield r"\noindent " + printable(" ".join(notes)).translate(_LATEX) + r"\par\endgroup"
 
 
 def span(low: float | None, high: float | None, joiner: str) -> str:
     return "" if low is None else f"{low:.0f}{joiner}{high:.0f}"
-
-
-def _one_line(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)

@@ -24,6 +24,9 @@ class Caller:
     def may_view(self, arena: Arena) -> bool:
         return arena.is_public or self.role_in(arena) is not None
 
+    def may_manage(self, arena: Arena) -> bool:
+        return self.role_in(arena) == Role.OWNER
+
 
 def arena_to_view(caller: Caller, slug: str) -> Arena:
     arena = Arena.objects.filter(slug=slug).first()
@@ -37,7 +40,7 @@ def arena_to_manage(caller: Caller, slug: str) -> Arena:
     if caller.user is None:
         raise NotSignedIn("Sign in to manage this arena.")
     arena = arena_to_view(caller, slug)
-    if caller.role_in(arena) != Role.OWNER:
+    if not caller.may_manage(arena):
         raise Forbidden("Only the arena's owners can manage it.")
     return arena
 

@@ -8,7 +8,7 @@ from arena.charts.heat_maps import MOST_IN_DETAIL, count_map, win_rate_map
 from arena.charts.history import COLOURS
 from arena.formats.boards import describe_ties
 from arena.formats.findings import Findings
-from arena.models import Board, Role
+from arena.models import Board
 from arena.queries.analyses import named_checks
 from arena.views import charts
 from arena.views.callers import session_caller
@@ -54,7 +54,7 @@ def history(request: HttpRequest, board: Board, findings: Findings) -> HttpRespo
 @require_safe
 @with_findings
 def robustness(request: HttpRequest, board: Board, findings: Findings) -> HttpResponse:
-    is_owner = session_caller(request).role_in(board.arena) == Role.OWNER
+    is_owner = session_caller(request).may_manage(board.arena)
     checks, links = named_checks(board.arena, findings, real_names=is_owner), Links.of(board)
     return board_page(
         request,

@@ -76,7 +76,7 @@ def set_role(request: HttpRequest, arena: Arena, pk: int) -> HttpResponse:
     if form.is_valid():
         accounts.set_role(arena, pk, form.cleaned_data["role"])
     report_errors(request, form)
-    if session_caller(request).role_in(arena) != Role.OWNER:
+    if not session_caller(request).may_manage(arena):
         return redirect("home")
     return redirect("manage-access", arena.slug)
 

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
-from arena.models import Arena, Role
+from arena.models import Arena
 from arena.queries.arenas import arena_to_manage, arena_to_view
 from arena.views.callers import session_caller
 
@@ -37,7 +37,7 @@ def for_owners(view: ArenaView) -> View:
 
 
 def arena_page(request: HttpRequest, arena: Arena, template: str, **context: Any) -> HttpResponse:
-    is_owner = session_caller(request).role_in(arena) == Role.OWNER
+    is_owner = session_caller(request).may_manage(arena)
     return render(request, template, {"arena": arena, "is_owner": is_owner, **context})
 
 

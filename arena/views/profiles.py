@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods
 from arena.actions.battles import disclose, voter_for
 from arena.errors import Forbidden
 from arena.formats.findings import Findings
-from arena.models import Answer, Board, Prompt, Role
+from arena.models import Answer, Board, Prompt
 from arena.models.secrets import new_secret
 from arena.queries.analyses import first_answers, prompts_by_id
 from arena.queries.contestants import contestant_in
@@ -27,7 +27,7 @@ def profile(request: HttpRequest, board: Board, findings: Findings, model: int) 
     """A POST also shows the answers. That spends them for this voter, so it is never a GET."""
     arena, caller = board.arena, session_caller(request)
     contestant = contestant_in(arena, model).canonical
-    may_read = arena.show_answers or caller.role_in(arena) == Role.OWNER
+    may_read = arena.show_answers or caller.may_manage(arena)
     if (is_reading := request.method == "POST") and not may_read:
         raise Forbidden("This arena's owners do not show answers with their authors.")
     context: dict[str, Any] = {"findings": findings, "contestant": contestant}
