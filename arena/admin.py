@@ -120,6 +120,7 @@ _COLUMNS: dict[Any, list[str]] = {
     models.Contestant: ["arena", "name", "is_retired", "merged_into"],
     models.Job: ["arena", "title", "state", "created_at"],
     models.Load: ["arena", "file_name", "kind", "rows", "is_visible", "created_at"],
+    models.Score: ["prompt", "contestant", "sample", "source", "value"],
     models.Snapshot: ["board", "votes", "created_at"],
     models.Source: ["arena", "kind", "name"],
     models.Vote: ["arena", "contestant_a", "contestant_b", "outcome", "source", "is_blind", "time"],

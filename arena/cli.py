@@ -7,7 +7,10 @@ from importlib.metadata import PackageNotFoundError, version
 from arena.errors import UserError
 
 # In the order of the help page.
-COMMANDS = ("serve", "load", "board", "rate", "export", "simulate", "reset_password", "worker")
+COMMANDS = (
+    *("serve", "load", "undo", "board", "rate", "export", "backup", "restore"),
+    *("simulate", "reset_password", "worker"),
+)
 # Django's own commands that work on the tables, which may not exist yet.
 NEED_TABLES = (
     "changepassword",

@@ -1,5 +1,6 @@
 """What workers do. Every task is safe to deliver twice, late, or not at all."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from celery import shared_task
@@ -7,9 +8,15 @@ from celery import shared_task
 from arena.actions import analyses, boards, jobs, variants
 from arena.actions.health import record_heartbeat
 from arena.actions.loads import run_load
+from arena.actions.undoing import run_undo
 from arena.actions.uploads import discard_stray_uploads, discard_upload
 from arena.errors import UserError
 from arena.models import Job
+
+_RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
+    Job.Kind.LOAD: run_load,
+    Job.Kind.UNDO: run_undo,
+}
 
 
 def refit(board_id: int) -> None:
@@ -28,7 +35,7 @@ def run_job(job_id: int) -> None:
     if lease := jobs.claim(job_id):
         try:
             with suppress(UserError):  # the job itself records why it failed
-                run_load(lease)
+                _RUNNERS[lease.job.kind](lease)
         finally:
             job = Job.objects.filter(pk=job_id).first()
             if job is None or not job.is_active:

@@ -77,14 +77,14 @@ def set_role(arena: Arena, membership: int, role: Role | None) -> None:
         member.save()
 
 
-def issue_token(arena: Arena, user: User, name: str) -> str:
+def issue_token(arena: Arena | None, user: User, name: str) -> str:
     secret = TOKEN_PREFIX + new_secret()
     ApiToken.objects.create(arena=arena, user=user, name=name, digest=secret_digest(secret))
     return secret
 
 
-def revoke_token(arena: Arena, pk: int) -> None:
-    arena.tokens.filter(pk=pk, revoked_at=None).update(revoked_at=timezone.now())
+def revoke_token(arena: Arena | None, pk: int) -> None:
+    ApiToken.objects.filter(arena=arena, pk=pk, revoked_at=None).update(revoked_at=timezone.now())
 
 
 def reset_password(user: User) -> str:

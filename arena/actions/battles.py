@@ -10,13 +10,14 @@ from django.utils import timezone
 
 from arena.actions.boards import boards_showing, request_refit
 from arena.actions.limits import spend_allowance
-from arena.errors import Conflict
+from arena.errors import Conflict, NotFound
 from arena.formats.records import SourceKind
 from arena.models import Answer, Arena, Battle, User, Vote, Voter
 from arena.models.secrets import new_secret, secret_digest
 from arena.models.votes import SITE_SOURCE
 from arena.queries import battles as queries
 from arena.queries.arenas import Caller
+from arena.queries.contestants import answers_of
 from ratings.arrays import Floats
 from ratings.outcomes import Outcome
 from ratings.pairing import History, Pool, Wording
@@ -95,7 +96,9 @@ def _deal(
     rng = np.random.default_rng()
     for pool, weights in pools:
         if sides := pool.draw(weights, history, rng):
-            answers = Answer.objects.select_related("prompt").in_bulk([one.answer for one in sides])
+            found = answers_of(arena).select_related("prompt")
+            if len(answers := found.in_bulk([one.answer for one in sides])) < 2:
+                return None  # their load has just been undone
             a, b = (answers[one.answer] for one in sides)
             turns = min(len(a.prompt.turns), len(a.turns), len(b.turns))
             return Battle.objects.create(
@@ -142,7 +145,10 @@ def _close(battle: Battle, state: Battle.State, seconds: float | None, reveal: b
     closed = Battle.objects.filter(pk=battle.pk, state=Battle.State.OPEN).update(
         state=state, closed_at=timezone.now(), seconds_on_screen=seconds, names_revealed=reveal
     )
-    battle.refresh_from_db(fields=["state", "closed_at", "names_revealed"])
+    try:
+        battle.refresh_from_db(fields=["state", "closed_at", "names_revealed"])
+    except Battle.DoesNotExist:
+        raise NotFound("This battle's answers have been taken out of the arena.") from None
     return bool(closed)
 
 

@@ -1,11 +1,14 @@
 """The life of a job: queued, leased, renewed, finished."""
 
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -16,6 +19,7 @@ from arena.models import Arena, Job, User
 LEASE = timedelta(seconds=20)
 # A job that keeps taking its worker down with it is given up.
 MAX_ATTEMPTS = 3
+WAIT_SECONDS = 0.5
 # Told the stage, how much is done, and the total if that is known.
 Watcher = Callable[[str, int, int | None], None]
 
@@ -41,14 +45,31 @@ class Lease:
         if self.watcher:
             self.watcher(stage, done, total)
 
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Renew the lease through steps that report nothing, such as unpacking a large file."""
+        ended = threading.Event()
+
+        def renew() -> None:
+            while not ended.wait(LEASE.total_seconds() / 4):
+                with suppress(DatabaseError):
+                    self._held().update(lease_until=timezone.now() + LEASE)
+                connection.close()
+
+        threading.Thread(target=renew, name="lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
     def finish(self, result: dict[str, Any]) -> None:
         """Call this in the transaction that publishes the work."""
         if not self._held().update(state=Job.State.DONE, result=result, stage=""):
             raise JobStopped
 
-    def fail(self, error: BaseException) -> None:
+    def fail(self, error: BaseException, result: dict[str, Any] | None = None) -> None:
         if isinstance(error, UserError):
-            self._held().update(state=Job.State.FAILED, error=str(error))
+            self._held().update(state=Job.State.FAILED, error=str(error), result=result or {})
         elif isinstance(error, Exception):
             message = "The server could not finish this. Its log has the cause."
             self._held().update(state=Job.State.FAILED, error=message)
@@ -91,6 +112,22 @@ def claim(job_id: int, watcher: Watcher | None = None) -> Lease | None:
     except IntegrityError:  # another load is running in this arena
         waiting.filter(is_attended=True).update(lease_until=timezone.now() + LEASE)
     return None
+
+
+def attend(job: Job, run: Callable[[Lease], object], watcher: Watcher | None = None) -> None:
+    """Run a job in this process, after any that is under way in its arena."""
+    try:
+        while (lease := claim(job.pk, watcher)) is None:
+            job.refresh_from_db()
+            if not job.is_active:
+                raise JobStopped
+            if watcher:
+                watcher("Waiting for another load", 0, None)
+            time.sleep(WAIT_SECONDS)
+        run(lease)
+    finally:
+        cancel_job(job)
+        job.refresh_from_db()
 
 
 def cancel_job(job: Job) -> None:

@@ -1,39 +1,40 @@
 """Loading files into an arena: all of them, or nothing."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef
 
 from arena.actions.arenas import contents_changed
 from arena.actions.boards import open_board
-from arena.actions.jobs import JobStopped, Lease, Watcher, cancel_job, claim, create_job
-from arena.actions.loading.answers import AnswerWriter
+from arena.actions.bulk import roomy_cache
+from arena.actions.jobs import Lease, Watcher, attend, create_job
+from arena.actions.loading import overview
+from arena.actions.loading.files import FileWriter
 from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
-from arena.actions.loading.report import Report
-from arena.actions.loading.scan import Scan, scan
+from arena.actions.loading.removal import discard
+from arena.actions.loading.report import Report, counted
 from arena.actions.loading.sources import SourceChooser
-from arena.actions.loading.votes import VoteWriter
-from arena.errors import UserError
-from arena.formats.reader import DataFile, ReadOptions, check_mapping_used
-from arena.formats.records import (
-    MAIN_BOARD_KINDS,
-    MAX_NAME_LENGTH,
-    FileKind,
-    PromptRecord,
-    SourceKind,
-)
-from arena.models import Answer, Arena, Contestant, Job, Load, Prompt, Source, Vote, Voter
+from arena.actions.loading.versions import earlier_version
+from arena.errors import BadFile
+from arena.formats.batches import batches
+from arena.formats.collection import Collection, glimpses, open_collection
+from arena.formats.limits import MEGABYTE
+from arena.formats.options import ReadOptions, check_names
+from arena.formats.reader import DataFile
+from arena.formats.records import MAIN_BOARD_KINDS, FileKind, SourceKind
+from arena.formats.row import BadRow
+from arena.models import Arena, Job, Load, Vote
 
-# Small enough that no vote waits long for the write lock.
-BATCH_SIZE = 500
-WAIT_SECONDS = 0.5
+# A vote on the site may have to wait for one batch, which ends at this many rows or characters.
+BATCH_SIZE = 20_000
+BATCH_CHARACTERS = 8 * MEGABYTE
+NAMES_IN_TITLE = 5
 
 
 @dataclass(frozen=True)
@@ -44,165 +45,179 @@ class LoadRequest:
     prompt_set: str = ""
     source: str = ""
     dry_run: bool = False
+    skip_bad_rows: bool = False
+    is_preview: bool = False  # a dry run whose uploaded files are kept, to be loaded next
+    # As in ReadOptions.
+    winners: dict[str, str] = field(default_factory=dict)
+    dates: str = ""
+    decimal: str = ""
+    encoding: str = ""
+    wide: Sequence[str] = ()
+    prompts_only: bool = False
+    baseline: str = ""
 
     def __post_init__(self) -> None:
-        for name in (self.model, self.prompt_set, self.source):
-            if len(name) > MAX_NAME_LENGTH or not name.isprintable():
-                raise UserError(f"A name must be one line of at most {MAX_NAME_LENGTH} characters.")
+        check_names(self.source, *self.read_options.wide)
 
     @property
     def title(self) -> str:
-        return ", ".join(name for _, name in self.files)
+        names = [name for _, name in self.files]
+        more = f" and {len(names) - NAMES_IN_TITLE:,} more" if len(names) > NAMES_IN_TITLE else ""
+        return ", ".join(names[:NAMES_IN_TITLE]) + more
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(**{one.name: getattr(self, one.name) for one in fields(ReadOptions)})
+
+    @property
+    def paths(self) -> list[tuple[Path, str]]:
+        return [(Path(path), name) for path, name in self.files]
 
     def open_files(self) -> list[DataFile]:
-        options = ReadOptions(self.columns, self.model, self.prompt_set)
-        files = [DataFile(Path(path), options, name) for path, name in self.files]
-        check_mapping_used(files, options)
-        return sorted(files, key=lambda file: list(FileKind).index(file.kind))
+        return open_collection(self.paths, self.read_options).files
+
+
+def create_load(arena: Arena, request: LoadRequest) -> Job:
+    """A job for this process to `attend`."""
+    return create_job(arena, Job.Kind.LOAD, request.title, asdict(request), attended=True)
 
 
 def load_now(
     arena: Arena, request: LoadRequest, watcher: Watcher | None = None
 ) -> list[dict[str, Any]]:
     """Run a load in this process, after any that is under way. Returns a report per file."""
-    job = create_job(arena, Job.Kind.LOAD, request.title, asdict(request), attended=True)
-    try:
-        while (lease := claim(job.pk, watcher)) is None:
-            job.refresh_from_db()
-            if not job.is_active:
-                raise JobStopped
-            if watcher:
-                watcher("Waiting for another load", 0, None)
-            time.sleep(WAIT_SECONDS)
-        reports = run_load(lease)
-        arena.refresh_from_db()
-        return reports
-    finally:
-        cancel_job(job)
+    attend(job := create_load(arena, request), run_load, watcher)
+    arena.refresh_from_db()
+    return list(job.result["files"])
 
 
 def run_load(lease: Lease) -> list[dict[str, Any]]:
     """Safe to run again after a crash: it first clears whatever an earlier try left hidden."""
     arena, request = lease.job.arena, LoadRequest(**lease.job.arguments)
-    loader = None
-    try:
-        _discard(arena.loads.all(), lease)
-        loader = _Loader(arena, request, lease)
-        reports = loader.write()
-        if request.dry_run:
-            _discard(lease.job.loads.all(), lease)
-            lease.finish({"files": reports, "dry_run": True})
-        else:
-            loader.publish(reports)
-        return reports
-    except BaseException as error:
+    result: dict[str, Any] = {"dry_run": request.dry_run}
+    loads: list[int] = []
+    with lease.kept(), roomy_cache():
         try:
-            _discard(Load.objects.filter(pk__in=loader.loads if loader else []))
-        finally:
-            lease.fail(error)
-        raise
+            discard(arena.loads.all(), lambda _: lease.report("Clearing up", 0))
+            lease.job.refused_rows.all().delete()
+            if request.is_preview:
+                result["tables"] = list(islice(glimpses(request.paths, request.read_options), 20))
+            loader = _Loader(arena, request, lease, loads)
+            result |= loader.write()
+            if request.dry_run:
+                discard(lease.job.loads.all(), lambda _: lease.report("Clearing up", 0))
+                _stop_if_refused(request, result["files"])
+                lease.finish(result)
+            else:
+                loader.publish(result)
+        except BaseException as error:
+            try:
+                discard(Load.objects.filter(pk__in=loads))
+            finally:
+                lease.fail(error, result)
+            raise
+    return list(result["files"])
+
+
+def _stop_if_refused(request: LoadRequest, reports: list[dict[str, Any]]) -> None:
+    """A dry run reads on past bad rows, and then ends as the load itself would."""
+    refused = sum(report["refused"] for report in reports)
+    for report in [] if request.skip_bad_rows else reports:
+        for first in report["refusals"][:1]:
+            cure = f"--skip-bad-rows leaves out the {counted(refused, 'bad rows')}."
+            raise BadFile(report["file"], f"{first['problem']} {cure}", first["row"])
+
+
+class _Stopping(Report):
+    """Ends the load at its first bad row."""
+
+    def refuse(self, error: BadRow) -> None:
+        cure = "--dry-run lists all the bad rows, and --skip-bad-rows leaves them out."
+        raise BadRow(error.row, f"{error} {cure}")
 
 
 class _Loader:
-    def __init__(self, arena: Arena, request: LoadRequest, lease: Lease) -> None:
-        self._arena, self._request, self._lease = arena, request, lease
+    def __init__(self, arena: Arena, request: LoadRequest, lease: Lease, loads: list[int]) -> None:
+        self._arena, self._request, self._lease, self._loads = arena, request, lease, loads
         self._prompts, self._names = PromptIndex(arena), Names(arena)
-        self.loads: list[int] = []
 
-    def write(self) -> list[dict[str, Any]]:
-        scans = self._scan()
-        done, total, reports = 0, sum(one.rows for one in scans), []
-        for one in scans:
-            report = Report(one.file.name, one.file.kind, advice=one.file.advice())
-            write = self._writer(one, report)
-            for batch in _batches(one.file.records()):
-                self._lease.report(f"Loading {one.file.name}", done, total)
-                with one.file.naming_errors():
-                    write(batch)
-                done += len(batch)
-            if report.kind == FileKind.VOTES and report.added:
-                report.advice += self._twin_warnings(one)
-            reports.append(report.as_dict())
-        self._lease.report("Finishing", done, total)
-        return reports
+    def write(self) -> dict[str, Any]:
+        self._lease.report(f"Opening {self._request.title}", 0)
+        found = open_collection(self._request.paths, self._request.read_options)
+        reports = [self._write_file(file, found) for file in found.files]
+        self._lease.report("Finishing", 0)
+        return {
+            "files": [report.as_dict() for report in reports],
+            "passed_over": found.passed_over,
+            "similar_names": overview.similar_names(self._arena, self._loads),
+            "coverage": overview.coverage(self._arena, self._loads),
+        }
 
     @transaction.atomic
-    def publish(self, reports: list[dict[str, Any]]) -> None:
-        self._lease.finish({"files": reports, "dry_run": False})
+    def publish(self, result: dict[str, Any]) -> None:
+        self._lease.finish(result)
         self._prompts.save_completions()
-        Load.objects.filter(pk__in=self.loads).update(is_visible=True)
-        sources = self._arena.sources
+        Load.objects.filter(pk__in=self._loads).update(is_visible=True)
+        sources = self._arena.sources.filter(Exists(Vote.objects.filter(source=OuterRef("pk"))))
         for source in sources.exclude(kind__in=MAIN_BOARD_KINDS):
             open_board(source)
         if sources.filter(kind=SourceKind.SIMULATED).exists():
             Arena.objects.filter(pk=self._arena.pk).update(is_simulated=True)
         contents_changed(self._arena)
 
-    def _scan(self) -> list[Scan]:
-        lengths = set(self._arena.loads.values_list("rows", flat=True))
-        scans: list[Scan] = []
-        for file in self._request.open_files():
-            scans.append(scan(file, lengths | {one.rows for one in scans}, self._lease))
-        return scans
-
-    def _earlier_source(self, scanned: Scan) -> Source | None:
-        """Where the votes went when this file, or the start of it, was loaded before."""
-        loads = self._arena.loads.filter(digest__in=scanned.beginnings).exclude(default_source=None)
-        longest = loads.order_by("rows", "pk").last()
-        return longest.default_source if longest else None
-
-    def _twin_warnings(self, scanned: Scan) -> list[str]:
-        """Say so if the votes just added may already count under another source."""
-        load = Load.objects.get(pk=self.loads[-1])
-        alike = Q(file_name=load.file_name) | Q(digest__in=scanned.beginnings)
-        twins = self._arena.loads.filter(alike).exclude(default_source=None)
-        twin = twins.exclude(default_source=load.default_source).order_by("pk").last()
-        if twin is None or load.default_source is None:
-            return []
-        return [
-            f"{twin.file_name} was loaded before, as {twin.default_source}. "
-            "Any vote that is in both files is now stored twice."
-        ]
-
-    def _writer(self, scanned: Scan, report: Report) -> Callable[[Sequence[Any]], None]:
-        file = scanned.file
+    def _write_file(self, file: DataFile, found: Collection) -> Report:
+        request, stage = (
+            self._request,
+            f"{'Checking' if self._request.dry_run else 'Loading'} {file.name}",
+        )
+        earlier = self._earlier_version(file)
         load = Load.objects.create(
             arena=self._arena,
             job=self._lease.job,
             file_name=file.name[-255:],
             kind=file.kind,
-            rows=scanned.rows,
-            digest=scanned.digest,
+            rows=0,
         )
-        self.loads.append(load.pk)
-        if file.kind == FileKind.VOTES:
-            sources = SourceChooser(load, self._request.source, self._earlier_source(scanned))
-            return VoteWriter(load, report, self._prompts, self._names, sources).write
-        if file.kind == FileKind.ANSWERS:
-            return AnswerWriter(load, report, self._prompts, self._names).write
+        self._loads.append(load.pk)
+        report = (Report if request.skip_bad_rows or request.dry_run else _Stopping)(
+            file.name, file.kind, file.layout.name, self._lease.job.pk,
+            skip_bad_rows=True, advice=file.advice(),
+        )  # fmt: skip
+        asked_for = request.source or (file.source_name if file.layout.shares_source else "")
+        sources = SourceChooser(
+            load, asked_for, earlier.default_source if earlier else None, file.source_name
+        )
+        # In a dry run, only a later file could tell whether these votes were stored.
+        only_count = request.dry_run and file is found.files[-1]
+        writer, done = FileWriter(load, report, self._prompts, self._names, sources, only_count), 0
+        self._lease.report(stage, 0)
+        for batch in batches(
+            file.read(report), BATCH_SIZE, BATCH_CHARACTERS, lambda one: one[0].size
+        ):
+            total = (done := done + len(batch)) / (batch[-1][0].reading.progress() or 1)
+            with file.naming_errors():
+                writer.write(batch)
+            self._lease.report(stage, done, max(done, round(total)))
+        writer.finish()
+        if report.kind == FileKind.VOTES and report.added:
+            report.advice += self._twin_warnings(load, earlier)
+        return report
 
-        def write_prompts(records: Sequence[PromptRecord]) -> None:
-            before = len(report.new_prompts)
-            self._prompts.resolve(load, report, [(one.row, one.prompt) for one in records])
-            report.added = len(report.new_prompts)
-            report.existing += len(records) - (report.added - before)
+    def _earlier_version(self, file: DataFile) -> Load | None:
+        if file.kind != FileKind.VOTES or file.layout.shares_source:
+            return None
+        loads = self._arena.loads.exclude(default_source=None).select_related("default_source")
+        return earlier_version(file, list(loads), self._lease)
 
-        return write_prompts
-
-
-def _batches(records: Iterator[Any]) -> Iterator[list[Any]]:
-    while batch := list(islice(records, BATCH_SIZE)):
-        yield batch
-
-
-def _discard(loads: QuerySet[Load], lease: Lease | None = None) -> None:
-    """Delete the hidden ones among these loads, and their rows, a batch at a time."""
-    if not (hidden := list(loads.filter(is_visible=False).values_list("pk", flat=True))):
-        return
-    for table in (Vote, Answer, Prompt, Contestant, Voter, Source):
-        rows = table.objects.filter(load__in=hidden)
-        while batch := list(rows.values_list("pk", flat=True)[:BATCH_SIZE]):
-            table.objects.filter(pk__in=batch).delete()
-            if lease:
-                lease.report("Clearing up", 0)
-    Load.objects.filter(pk__in=hidden).delete()
+    def _twin_warnings(self, load: Load, earlier: Load | None) -> list[str]:
+        """Say so if the votes just added may already count under another source."""
+        named = self._arena.loads.filter(file_name=load.file_name).exclude(default_source=None)
+        twins = [*filter(None, [earlier]), *named.exclude(pk=load.pk).order_by("-pk")]
+        if load.default_source is None:
+            return []
+        return [
+            f"{twin.file_name} was loaded before, as {twin.default_source}. Any vote that is in "
+            f"both files is now stored twice, unless you give --source {twin.default_source}."
+            for twin in twins
+            if twin.default_source != load.default_source
+        ][:1]

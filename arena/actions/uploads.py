@@ -1,56 +1,134 @@
-"""Keeping uploaded files until a worker has loaded them."""
+"""Keeping uploaded files until they have been tried, and then loaded."""
 
 import shutil
 import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
 
+from arena.actions.bulk import LOOKUP_SIZE, delete_rows
 from arena.actions.jobs import create_job
 from arena.actions.loads import LoadRequest
-from arena.errors import UserError
+from arena.errors import Conflict, UserError
+from arena.formats.row import quoted, storable
 from arena.home import home_path
-from arena.models import Arena, Job, User
+from arena.models import Arena, Job, RefusedRow, User
 
 # Longer than any upload takes to be copied in before its job exists.
 UNCLAIMED_SECONDS = 3600
+PREVIEW_LIFETIME = timedelta(days=1)
 
 
 def queue_upload(
-    arena: Arena, uploads: Sequence["UploadedFile[Any]"], options: LoadRequest, by: User | None
+    arena: Arena,
+    uploads: Sequence["UploadedFile[Any]"],
+    options: LoadRequest,
+    by: User | None,
+    paths: Sequence[str] = (),
 ) -> Job:
+    """`paths` places each upload in a folder, where the user gave folders."""
     if not uploads:
         raise UserError("Choose at least one file.")
     folder = _uploads() / uuid.uuid4().hex
-    folder.mkdir(parents=True)
-    files = []
-    for number, upload in enumerate(uploads):
-        # The browser's name for a file is only ever a label.
-        path = folder / str(number)
-        with path.open("wb") as copy:
-            copy.writelines(upload.chunks())
-        files.append((str(path), upload.name or "upload"))
-    request = replace(options, files=files)
-    return create_job(arena, Job.Kind.LOAD, request.title, asdict(request), by)
+    files: list[tuple[str, str]] = []
+    folders: dict[str, Path] = {}
+    for upload, given in zip(uploads, [*paths, *[""] * len(uploads)], strict=False):
+        # The browser's name for a file or an outermost folder is only ever a label.
+        top, *inside = _parts(given) if "/" in given else [storable(upload.name or "upload")]
+        place = folder / str(len(files))
+        if not inside or folders.setdefault(top, place) == place:
+            files.append((str(place), top))
+        _store(upload, folders[top].joinpath(*inside) if inside else place)
+    return _queue(arena, replace(options, files=files), by)
+
+
+def as_preview(options: LoadRequest) -> LoadRequest:
+    return replace(options, dry_run=True, is_preview=True, skip_bad_rows=True)
+
+
+def is_awaiting(job: Job) -> bool:
+    """Whether it is a preview whose files can still be loaded."""
+    is_open = job.arguments.get("is_preview") and "closed" not in job.result
+    return bool(is_open) and not job.is_active and _folder(job).is_dir()
+
+
+@transaction.atomic
+def follow_preview(preview: Job, options: LoadRequest, by: User | None) -> Job:
+    """Load a preview's files, or try them again with other options."""
+    _close(preview)
+    return _queue(preview.arena, replace(options, files=preview.arguments["files"]), by)
+
+
+def confirm_preview(preview: Job, skip_bad_rows: bool, by: User | None) -> Job:
+    tried = LoadRequest(**preview.arguments) if is_awaiting(preview) else LoadRequest([])
+    asked = replace(tried, dry_run=False, is_preview=False, skip_bad_rows=skip_bad_rows)
+    return follow_preview(preview, asked, by)
+
+
+def drop_preview(preview: Job) -> None:
+    with transaction.atomic():
+        _close(preview)
+    shutil.rmtree(_folder(preview), ignore_errors=True)
 
 
 def discard_upload(job: Job) -> None:
-    if not job.is_attended and (folder := _folder(job)).parent == _uploads():
+    if "files" not in job.arguments or job.is_attended or job.arguments.get("is_preview"):
+        return
+    if (folder := _folder(job)).parent == _uploads():
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def discard_stray_uploads() -> None:
-    """Remove the files of jobs that ended without a worker, such as those cancelled early."""
+    """Remove the files of jobs that ended without a worker, and of previews left for a day."""
     old = [
         one for one in _uploads().glob("*") if time.time() - one.stat().st_mtime > UNCLAIMED_SECONDS
     ]
-    active = Job.objects.filter(kind=Job.Kind.LOAD, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    for folder in set(old) - set(map(_folder, active)):
+    loads, day_ago = Job.objects.filter(kind=Job.Kind.LOAD), timezone.now() - PREVIEW_LIFETIME
+    active = loads.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    awaiting = filter(is_awaiting, loads.filter(created_at__gt=day_ago)) if old else []
+    for folder in set(old) - set(map(_folder, [*active, *awaiting])):
         shutil.rmtree(folder, ignore_errors=True)
+        tried = loads.filter(arguments__dry_run=True, created_at__lt=day_ago)
+        delete_rows(RefusedRow.objects.filter(job__in=tried), LOOKUP_SIZE, int)
+
+
+def _queue(arena: Arena, request: LoadRequest, by: User | None) -> Job:
+    return create_job(arena, Job.Kind.LOAD, request.title, asdict(request), by)
+
+
+def _close(preview: Job) -> None:
+    """Of two clicks, only one finds it open."""
+    preview = Job.objects.select_for_update().get(pk=preview.pk)
+    if not is_awaiting(preview):
+        raise Conflict("These files have been loaded or discarded, or have expired.")
+    Job.objects.filter(pk=preview.pk).update(result=preview.result | {"closed": True})
+    preview.refused_rows.all().delete()
+
+
+def _parts(path: str) -> list[str]:
+    parts = path.split("/")
+    if any(
+        part in ("", ".", "..") or not part.isprintable() or "\\" in part or ":" in part[:2]
+        for part in parts
+    ):
+        raise UserError(f"{quoted(path)} cannot be a file's place in a folder. Rename it.")
+    return parts
+
+
+def _store(upload: "UploadedFile[Any]", path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as copy:
+            copy.writelines(upload.chunks())
+    except OSError as error:
+        raise UserError(f"Cannot keep {quoted(upload.name)}: {error.strerror}.") from None
 
 
 def _uploads() -> Path:

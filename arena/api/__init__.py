@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
 
-from arena.api import arenas, battles, boards, contestants, loads
+from arena.api import arenas, backups, battles, boards, contestants, exports, loads
 from arena.errors import BadFields, UserError
 from arena.views.errors import refusal
 
@@ -22,7 +22,7 @@ api = NinjaAPI(
     # The default would send the schema to a validator on the internet.
     docs=Docs(settings={"validatorUrl": None, "persistAuthorization": False}),
 )
-for module in (battles, boards, arenas, contestants, loads):
+for module in (battles, boards, arenas, contestants, loads, exports, backups):
     api.add_router("", module.router)
 
 

@@ -12,7 +12,7 @@ from arena.errors import Forbidden, NotSignedIn, WrongContentType
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Arena, User
 from arena.queries.accounts import caller_by_token
-from arena.queries.arenas import Caller, arena_to_manage, arena_to_view
+from arena.queries.arenas import Caller, arena_to_manage, arena_to_view, site_admin
 from arena.views.callers import caller_from_header, is_own_origin, session_caller
 
 _NO_NUL = r"^[^\x00]*$"
@@ -59,6 +59,13 @@ class Token(HttpBearer):
         assert request.resolver_match is not None
         caller, slug = caller_by_token(token), request.resolver_match.kwargs["slug"]
         return Ownership(arena_to_manage(caller, slug), caller.user)
+
+
+class SiteToken(Token):
+    """For backups: a site admin's token from the Backups page, which opens no arena's calls."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        return site_admin(caller_by_token(token))
 
 
 def ownership_of(request: HttpRequest) -> Ownership:

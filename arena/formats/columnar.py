@@ -2,12 +2,13 @@
 
 import csv
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import TextIO
 
 import numpy as np
 
 from arena.formats.delimited import find_header, unguarded
+from arena.formats.limits import CELL_SIZE
 from arena.formats.row import column_key
 from ratings.numbering import Coded
 
@@ -20,8 +21,10 @@ def read_columns(
     """The wanted columns that the file has, by key; None if only `read_delimited` can judge it."""
     import pyarrow.csv  # here, as few commands need it
 
+    if CELL_SIZE.most < 2 * BLOCK_BYTES:  # Arrow gives up only on a row that spans a whole block
+        return None
     delimiter, header_row, padded = find_header(file, known_columns)
-    if padded or header_row > 1 or (header := _header_if_sound(file, delimiter)) is None:
+    if padded or header_row != 1 or (header := _header_if_sound(file, delimiter)) is None:
         return None
     places = {column_key(name): str(place) for place, name in enumerate(header)}
     places = {key: place for key, place in places.items() if key in wanted}
@@ -54,7 +57,7 @@ def _header_if_sound(file: TextIO, delimiter: str) -> list[str] | None:
     file.seek(0)
     has_quotes = any('"' in block for block in iter(lambda: file.read(BLOCK_BYTES), ""))
     file.seek(0)
-    rows = csv.reader(file, delimiter=delimiter, strict=True)
+    rows = csv.reader(_short_lines(file), delimiter=delimiter, strict=True)
     try:
         header = next(rows)
         if has_quotes:
@@ -62,3 +65,14 @@ def _header_if_sound(file: TextIO, delimiter: str) -> list[str] | None:
     except csv.Error:
         return None
     return header
+
+
+def _short_lines(file: TextIO) -> Iterator[str]:
+    """Stops before an open quotation or an endless line can fill the memory."""
+    quoted = 0
+    while line := file.readline(BLOCK_BYTES):
+        inside = bool(quoted) != bool(line.count('"') % 2)
+        quoted = quoted + len(line) if inside else 0
+        if max(quoted, len(line)) >= BLOCK_BYTES:
+            raise csv.Error
+        yield line

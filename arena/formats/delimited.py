@@ -1,41 +1,79 @@
 """CSV and its relatives."""
 
 import csv
+import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import TextIO
+from itertools import chain, islice
+from typing import Any, TextIO
 
-from arena.formats.row import BadRow, Row, column_key
+from arena.formats.grid import HEADER_SEARCH_ROWS, grid_rows, header_merit, is_quiz
+from arena.formats.limits import MEGABYTE, ROW_SIZE, RowLimits
+from arena.formats.reading import Reading
+from arena.formats.row import BadRow, Row
 
 DELIMITERS = ",\t;|"
-# How far down the header may be, below a title or notes.
-HEADER_SEARCH_ROWS = 20
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe leads.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_PAIRING = (
+    "Put a cell that holds quotation marks inside quotation marks, and double those within it."
+)
 
-csv.field_size_limit(2**31 - 1)
+csv.field_size_limit(2**31 - 1)  # the limit on a row comes first
 
 
-def read_delimited(file: TextIO, known_columns: Collection[str]) -> Iterator[Row]:
-    """Rows, numbered as a spreadsheet would, below the first that names the most known columns."""
+def read_delimited(
+    file: TextIO, known_columns: Collection[str], reading: Reading | None = None
+) -> Iterator[Row]:
+    reading = reading or Reading(known_columns=known_columns)
     delimiter, header_row, padded = find_header(file, known_columns)
+    return grid_rows(_cells(file, delimiter, padded, reading), header_row, reading)
+
+
+def _cells(file: TextIO, delimiter: str, padded: bool, reading: Reading) -> Iterator[list[str]]:
+    limits, number, size, guarded = RowLimits(), 1, 0, False
+
+    def lines() -> Iterator[str]:
+        nonlocal size, guarded
+        while line := file.readline(limits.row + 1):
+            if (size := size + len(line)) > limits.row:
+                cause = f" Or a quotation mark is left open. {_PAIRING}" if size > len(line) else ""
+                raise BadRow(number, ROW_SIZE.refusal + cause)
+            guarded = guarded or "'" in line
+            yield line
+
+    quoting: Any = (
+        csv.QUOTE_NONE if delimiter == "\t" and _quotes_are_text(file) else csv.QUOTE_MINIMAL
+    )
     file.seek(0)
-    reader = csv.reader(file, delimiter=delimiter, strict=True, skipinitialspace=padded)
-    number = 0
     try:
-        for number, cells in enumerate(reader, start=1):
-            if number == header_row:
-                header = _header(number, cells, known_columns)
-            # The header comes again where files were joined end to end.
-            elif number > header_row and any(map(str.strip, cells)) and cells != header:
-                yield _row(number, header, cells)
-    except csv.Error as error:
-        raise BadRow(
-            number + 1,
-            f"the quotation marks do not pair up ({error}). Put a cell that holds quotation "
-            "marks inside quotation marks, and double those within it.",
-        ) from None
+        for cells in csv.reader(
+            lines(), delimiter=delimiter, strict=True, skipinitialspace=padded, quoting=quoting
+        ):
+            if size > limits.cell and (refusal := limits.broken_by(cells)):
+                reading.listener.refuse(BadRow(number, refusal))
+                cells = []
+            yield list(map(unguarded, cells)) if guarded else cells
+            number, size, guarded = number + 1, 0, False
+    except csv.Error as error:  # there is no telling where the next row starts
+        raise BadRow(number, f"the quotation marks do not pair up ({error}). {_PAIRING}") from None
+
+
+def _start(file: TextIO) -> str:
+    file.seek(0)
+    return file.read(MEGABYTE)
+
+
+def _quotes_are_text(file: TextIO) -> bool:
+    """Many programs write tab-separated text with no quoting, so a cell may start with a quote."""
+    text = _start(file)
+    lines = io.StringIO(text, newline="").readlines()[: None if len(text) < MEGABYTE else -1]
+    if len({line.count("\t") for line in lines if line.strip()}) != 1:
+        return False
+    try:
+        return len(list(csv.reader(lines, delimiter="\t", strict=True))) < len(lines)
+    except csv.Error:
+        return True
 
 
 def unguarded(cell: str) -> str:
@@ -46,8 +84,7 @@ def unguarded(cell: str) -> str:
 def write_delimited(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV in which no text can run as a formula; reading it gives the same text back."""
     writer = csv.writer(file)
-    writer.writerow(columns)
-    for row in rows:
+    for row in chain([columns] if columns else [], rows):
         writer.writerow(f"'{cell}" if _looks_like_formula(cell) else cell for cell in row)
 
 
@@ -57,36 +94,14 @@ def _looks_like_formula(cell: object) -> bool:
 
 def find_header(file: TextIO, known_columns: Collection[str]) -> tuple[str, int, bool]:
     """The delimiter, the header's row, and whether a space follows each delimiter."""
-    candidates = []
+    start, candidates = _start(file), []
     for delimiter in DELIMITERS:
-        file.seek(0)
-        rows = islice(csv.reader(file, delimiter=delimiter), HEADER_SEARCH_ROWS)
+        reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter)
+        rows = list(islice(reader, HEADER_SEARCH_ROWS))
+        if is_quiz(rows):
+            return delimiter, 0, False
         for number, cells in enumerate(rows, start=1):
-            known = len({column_key(cell.strip(' "')) for cell in cells} & set(known_columns))
             padded = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-            filled = any(map(str.strip, cells))
-            candidates.append(((known, filled, -number, len(cells)), (delimiter, number, padded)))
+            merit = header_merit(number, cells, known_columns)
+            candidates.append((merit, (delimiter, number, padded)))
     return max(candidates)[1] if candidates else (",", 1, False)
-
-
-def _header(number: int, cells: list[str], known_columns: Collection[str]) -> list[str]:
-    keys = [column_key(cell) for cell in cells]
-    for cell, key in zip(cells, keys, strict=True):
-        if key in known_columns and keys.count(key) > 1:
-            raise BadRow(number, f"the column {cell.strip()!r} appears twice. Remove one.")
-    return cells
-
-
-def _row(number: int, header: list[str], cells: list[str]) -> Row:
-    if any(map(str.strip, cells[len(header) :])):
-        raise BadRow(
-            number,
-            f"there are {len(cells)} cells under {len(header)} column names. "
-            "Put quotation marks around a cell that holds the separator.",
-        )
-    # Some programs leave off empty cells at the end of a row.
-    filled = cells + [""] * (len(header) - len(cells))
-    return Row(
-        number,
-        {column_key(name): unguarded(cell) for name, cell in zip(header, filled, strict=False)},
-    )

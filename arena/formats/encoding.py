@@ -1,9 +1,13 @@
 """Opening a text file in the encoding it was saved with."""
 
 import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from arena.errors import UserError
+from arena.formats.unpacking import Stored
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -12,49 +16,48 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_BINARY = {
-    b"PK\x03\x04": "a zip or Excel file",
-    b"\xd0\xcf\x11\xe0": "an Excel file",
-    b"\x1f\x8b": "a gzip file",
-    b"PAR1": "a Parquet file",
-    b"%PDF": "a PDF",
-}
 _BLOCK = 1 << 20
+# Western text has an accent here and there. Other scripts fill whole words with such bytes.
+_FOREIGN_WORD = re.compile(rb"[\x81-\x84\x86-\x90\xa1-\xff]{4,}")
 
 
-def detect_encoding(path: Path) -> str:
+def detect_encoding(path: Path | Stored) -> str:
     with path.open("rb") as file:
         start = file.read(4096)
     for mark, encoding in _MARKS.items():
         if start.startswith(mark):
             return encoding
-    for mark, kind in _BINARY.items():
-        if start.startswith(mark):
-            raise UserError(f"this is {kind}. Save or unpack it as CSV or JSON Lines.")
     if start.count(0) > len(start) / 4:
         return "utf-16-be" if start[0::2].count(0) > start[1::2].count(0) else "utf-16-le"
     return _utf_8_or_windows(path)
 
 
-def _utf_8_or_windows(path: Path) -> str:
-    """Windows-1252 only if nothing looks like UTF-8, since a mix cannot be read either way."""
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    lines, broken_line, broken, wide = 1, None, 0, 0
+def _blocks(path: Path | Stored) -> Iterator[bytes]:
     with path.open("rb") as file:
-        while True:
-            block = file.read(_BLOCK)
-            text = decoder.decode(block, final=not block)
-            valid = text.encode("utf-8", "ignore").decode()
-            if len(valid) < len(text) and broken_line is None:
-                first = next(at for at, char in enumerate(text) if "\udc80" <= char <= "\udcff")
-                broken_line = lines + text.count("\n", 0, first)
-            broken += len(text) - len(valid)
-            wide += len(valid) - len(valid.encode("ascii", "ignore"))
-            lines += block.count(b"\n")
-            if not block:
-                break
-    if not broken:
+        yield from iter(lambda: file.read(_BLOCK), b"")
+
+
+def _utf_8_or_windows(path: Path | Stored) -> str:
+    """Windows-1252 only if nothing looks like UTF-8, since a mix cannot be read either way."""
+    with suppress(UnicodeDecodeError):
+        for _ in codecs.iterdecode(_blocks(path), "utf-8"):
+            pass
         return "utf-8"
+    lines, broken_line, broken, wide = 1, None, 0, 0
+    for text in codecs.iterdecode(_blocks(path), "utf-8", "surrogateescape"):
+        valid = text.encode("utf-8", "ignore").decode()
+        if len(valid) < len(text) and broken_line is None:
+            first = next(at for at, char in enumerate(text) if "\udc80" <= char <= "\udcff")
+            broken_line = lines + text.count("\n", 0, first)
+        broken += len(text) - len(valid)
+        wide += len(valid) - len(valid.encode("ascii", "ignore"))
+        lines += text.count("\n")
+    foreign = sum(len(word) for block in _blocks(path) for word in _FOREIGN_WORD.findall(block))
+    if foreign * 2 > broken:
+        raise UserError(
+            "this is neither UTF-8 nor Windows-1252. Save it as UTF-8, or name its encoding, "
+            "as in --encoding cp1251."
+        )
     # Windows text forms a valid UTF-8 sequence only by rare accident.
     if wide * 20 <= broken:
         return "cp1252"

@@ -1,35 +1,97 @@
-"""JSON Lines, and JSON arrays of objects."""
+"""JSON Lines, JSON arrays of objects, and documents that hold such an array."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TextIO
 
+from arena.formats.json_stream import DECODER, JsonStream, invalid
+from arena.formats.limits import NESTING, ROW_SIZE, RowLimits
+from arena.formats.reading import Reading
 from arena.formats.row import BadRow, Row, column_key
 
-# Numbers keep their spelling, so that an answer of 1e3 or 0.50 is not retyped. NaN is how
-# pandas writes a missing value.
-_DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=lambda name: None if name == "NaN" else name,
-)  # fmt: skip
 _REMARKS = ("//", "#", "```")
 _START = re.compile(r'(?:\s*(?://|#|```).*\n)*+\s*(?:\[\s*(?:[{\]])|\{\s*["}\'])')
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+# Where a document keeps its rows, and the keys that show an object to be a row itself.
+_ROWS_KEYS = {
+    "samples", "results", "data", "rows", "records", "items",
+    "prompts", "answers", "outputs", "scores", "votes", "battles",
+}  # fmt: skip
+_ROW_KEYS = {"prompt", "prompt_id", "answer", "winner", "messages"}
+_UNUSED_KEYS = {"reductions"}  # Inspect AI's, as long as the run
+
+
+@dataclass
+class Outline:
+    """A document without its rows, and the keys that lead to them; none if it is no document."""
+
+    path: tuple[str, ...] = ()
+    document: dict[str, Any] = field(default_factory=dict)
 
 
 def looks_like_json(start: str) -> bool:
     return bool(_START.match(start))
 
 
-def read_json(file: TextIO) -> Iterator[Row]:
+def outline_of(file: TextIO) -> Outline:
+    stream, paths = JsonStream(file), list[tuple[str, ...]]()
+
+    def read_object(above: tuple[str, ...]) -> dict[str, Any]:
+        found = {}
+        for key in stream.keys():  # noqa: SIM118
+            # promptfoo's rows are in results.results, beside its list of prompts.
+            holds_rows = key == "results" if above else key in _ROWS_KEYS
+            if stream.peek() == "{" and key == "results" and not above:
+                found[key] = read_object((key,))
+            elif stream.peek() == "[" and (holds_rows or key in _UNUSED_KEYS):
+                if sum(isinstance(stream.value(), dict) for _ in stream.items()) and holds_rows:
+                    paths.append((*above, key))
+            else:
+                found[key] = stream.value()
+        return found
+
+    if stream.peek() != "{":
+        return Outline()
+    try:
+        document = read_object(())
+    except BadRow:
+        if _first_line(file) == "{":
+            raise
+        return Outline()  # it may be only the first of many lines that is bad
+    if stream.peek() or len(paths) != 1 or document.keys() & _ROW_KEYS:
+        return Outline()
+    return Outline(paths[0], document)
+
+
+def read_json(
+    file: TextIO, reading: Reading | None = None, outline: Outline | None = None
+) -> Iterator[Row]:
     """Rows are numbered by line, or by place in the array."""
-    _, first_line = next(_lines(file), (0, ""))
-    file.seek(0)
-    if first_line.startswith("[") or first_line == "{":
-        yield from _read_whole("".join(line for line in file if not line.startswith(_REMARKS)))
-        return
-    for number, text in _lines(file):
-        yield _row(number, _decode(number, text.removesuffix(","), 0, alone=True)[0])
+    reading, outline, limits = reading or Reading(), outline or outline_of(file), RowLimits()
+    reading.document = outline.document
+    first_line = _first_line(file)
+    if outline.path or first_line.startswith("[") or first_line == "{":
+        values = _in_stream(JsonStream(file), outline.path)
+    else:
+        values = _by_line(file, reading, limits)
+    for number, value, text in values:
+        if row := json_row(number, value, text, reading, limits):
+            yield row
+
+
+def json_row(number: int, value: Any, text: str, reading: Reading, limits: RowLimits) -> Row | None:
+    """None if it is refused."""
+    may_break = len(text) > limits.cell or text.count("{") + text.count("[") > limits.nesting
+    if may_break and (refusal := limits.broken_by(value)):
+        reading.listener.refuse(BadRow(number, refusal))
+    elif not isinstance(value, dict):
+        problem = 'each row must be an object, such as {"model": "…"}.'
+        reading.listener.refuse(BadRow(number, problem, {"text": text}))
+    else:
+        cells = dict(zip(map(column_key, value), value.values(), strict=True))
+        return Row(number, cells, reading, value.keys(), value.values(), len(text))
+    return None
 
 
 def write_json_lines(file: TextIO, rows: Iterable[Mapping[str, object]]) -> None:
@@ -37,39 +99,41 @@ def write_json_lines(file: TextIO, rows: Iterable[Mapping[str, object]]) -> None
         file.write(json.dumps(row, ensure_ascii=False) + "\n")
 
 
-def _lines(file: TextIO) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(iter(file.readline, ""), start=1):
-        if (text := line.strip().lstrip("\ufeff")) and not text.startswith(_REMARKS):
-            yield number, text
+def _first_line(file: TextIO) -> str:
+    file.seek(0)
+    lines = (line.strip().lstrip("\ufeff") for line in file.read(4096).splitlines())
+    return next((line for line in lines if line and not line.startswith(_REMARKS)), "")
 
 
-def _read_whole(text: str) -> Iterator[Row]:
-    """An array, or indented objects one after another."""
-    text = text.strip()
-    in_array = text.startswith("[")
-    position, number = int(in_array), 1
-    while True:
-        position += len(_BETWEEN.match(text, position)[0])  # type: ignore[index]
-        if position == len(text) - in_array and (not in_array or text.endswith("]")):
+def _by_line(file: TextIO, reading: Reading, limits: RowLimits) -> Iterator[tuple[int, Any, str]]:
+    file.seek(0)
+    for number, line in enumerate(iter(lambda: file.readline(limits.row + 1), ""), start=1):
+        if len(line) > limits.row:
+            raise BadRow(number, ROW_SIZE.refusal)
+        if not (text := line.strip().lstrip("\ufeff")) or text.startswith(_REMARKS):
+            continue
+        try:
+            value = DECODER.decode(text.removesuffix(","))
+        except json.JSONDecodeError as error:
+            reading.listener.refuse(invalid(number, error.msg, f"character {error.colno}", text))
+        except RecursionError:
+            reading.listener.refuse(BadRow(number, NESTING.refusal))
+        else:
+            yield number, value, text
+
+
+def _in_stream(stream: JsonStream, path: tuple[str, ...]) -> Iterator[tuple[int, Any, str]]:
+    """The array at a path; or with none, arrays and indented objects one after another."""
+    for wanted in path:
+        for key in stream.keys():  # noqa: SIM118
+            if key == wanted:
+                break
+            for _ in stream.items() if stream.peek() == "[" else [None]:
+                stream.value()
+    while stream.peek():
+        for _ in stream.items() if stream.peek() == "[" else [None]:
+            value = stream.value()
+            yield stream.number, value, stream.last
+            stream.number += 1
+        if path:
             return
-        value, position = _decode(number, text, position)
-        yield _row(number, value)
-        number += 1
-
-
-def _decode(number: int, text: str, position: int, alone: bool = False) -> tuple[Any, int]:
-    try:
-        return (_DECODER.decode(text), len(text)) if alone else _DECODER.raw_decode(text, position)
-    except json.JSONDecodeError as error:
-        place = f"character {error.colno}" + ("" if alone else f" of line {error.lineno}")
-        raise BadRow(
-            number, f"this is not valid JSON ({error.msg}, {place}). Mend or remove the row."
-        ) from None
-    except RecursionError:
-        raise BadRow(number, "the JSON is nested too deeply.") from None
-
-
-def _row(number: int, value: Any) -> Row:
-    if not isinstance(value, dict):
-        raise BadRow(number, 'each row must be an object, such as {"model": "…"}.')
-    return Row(number, {column_key(key): cell for key, cell in value.items()})

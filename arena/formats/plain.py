@@ -1,15 +1,22 @@
-"""The plain columns: Pairena's own layout for prompts, answers and votes."""
+"""The plain columns: Pairena's own layout for prompts, answers, scores and votes."""
 
+from dataclasses import replace
+
+from arena.formats.model_names import model_of
 from arena.formats.records import (
     AnswerRecord,
+    Match,
     PromptFields,
     PromptRecord,
+    Record,
+    ScoreRecord,
     SourceKind,
     VoteRecord,
     split_source,
 )
-from arena.formats.row import Row, quoted, tidy_name
-from ratings.outcomes import Outcome, parse_outcome
+from arena.formats.row import BadRow, Row, column_key, quoted
+from arena.formats.winners import outcome_of
+from arena.text.identity import looks_like_model
 
 PROMPT_COLUMNS = (
     "prompt_set",
@@ -27,53 +34,125 @@ VOTE_COLUMNS = (
     *("voter", "time", "vote_id", "answer_a", "answer_b", "answer_a_turns", "answer_b_turns"),
     *("source", "source_kind", "excluded", "blind", "weight", "share_a"),
 )
-FIELDS = tuple(dict.fromkeys((*ANSWER_COLUMNS, *VOTE_COLUMNS)))
+SCORE_COLUMNS = (
+    *("model", *PROMPT_COLUMNS, "sample", "score"),
+    *("source", "source_kind", "reason", "extracted"),
+)
+FIELDS = tuple(dict.fromkeys((*ANSWER_COLUMNS, *VOTE_COLUMNS, *SCORE_COLUMNS, "messages")))
+STANDING_COLUMNS = ("source", "source_kind", "excluded", "blind", "judge")
 MAX_SAMPLE = 1_000_000
 MAX_WEIGHT = 1e9
+_VERDICTS = {
+    **dict.fromkeys(("true", "yes", "pass", "correct"), 1.0),
+    **dict.fromkeys(("false", "no", "fail", "incorrect"), 0.0),
+}
+# Most files of votes lack whole groups of columns, which then take no time.
+_STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT = (
+    frozenset(map(column_key, names))
+    for names in (
+        STANDING_COLUMNS,
+        ("weight", "share_a"),
+        ("answer_a", "answer_b", "answer_a_turns", "answer_b_turns"),
+        set(PROMPT_COLUMNS) - {"prompt_id"},
+    )
+)
 
 
-def read_prompt(row: Row) -> list[PromptRecord]:
-    prompt = prompt_fields(row)
+def read_prompt(row: Row, match: Match = Match.BOTH) -> list[PromptRecord]:
+    prompt = prompt_fields(row, match)
     if prompt is None or not prompt.turns:
         raise row.error("the prompt is empty. Fill it in or remove the row.")
     return [PromptRecord(row.number, prompt)]
 
 
-def read_answer(row: Row) -> list[AnswerRecord]:
-    if (prompt := prompt_fields(row)) is None:
+def read_answer(row: Row, match: Match = Match.BOTH) -> list[AnswerRecord]:
+    if (prompt := prompt_fields(row, match)) is None:
         raise row.error("the answer has neither a prompt nor a prompt_id. Fill in one of them.")
     if not row.has("answer") and not row.has("answer_turns"):
         raise row.error("the answer is missing. Add it or remove the row.")
     turns = _turns_or_text(row, "answer") or ("",)
-    return [AnswerRecord(row.number, prompt, row.required_name("model"), turns, _sample(row))]
+    return [AnswerRecord(row.number, prompt, model_of(row), turns, _sample(row))]
 
 
-def read_vote(row: Row) -> list[VoteRecord]:
+def read_scored_answer(row: Row, match: Match = Match.BOTH) -> list[Record]:
+    [answer] = read_answer(row, match)
+    if not row.has("score"):
+        return [answer]
+    try:
+        score = _score(row, answer.prompt)
+    except BadRow:  # the answer is worth having all the same
+        reason = f"The score was given as {quoted(row.raw('score'))}."
+        row.note("The score is no number, so the answer is unscored")
+        score = ScoreRecord(row.number, answer.prompt, answer.model, None, reason=reason)
+    return [answer, replace(score, answer=answer.turns)]
+
+
+def score_for(
+    answer: AnswerRecord, value: float | None, source: str, reason: str = "", extracted: str = ""
+) -> ScoreRecord:
+    return ScoreRecord(
+        answer.row, answer.prompt, answer.model, value, source,
+        reason=reason, extracted=extracted, sample=answer.sample, answer=answer.turns,
+    )  # fmt: skip
+
+
+def read_score(row: Row) -> list[ScoreRecord]:
+    if (prompt := prompt_fields(row)) is None:
+        raise row.error("the score has neither a prompt nor a prompt_id. Fill in one of them.")
+    return [_score(row, prompt)]
+
+
+def score_value(row: Row, field: str) -> float | None:
+    verdict = _VERDICTS.get(row.text(field).strip().casefold())
+    return row.decimal(field) if verdict is None else verdict
+
+
+def _score(row: Row, prompt: PromptFields) -> ScoreRecord:
+    (kind, source), value = split_source(row.name("source")), score_value(row, "score")
+    return ScoreRecord(
+        row=row.number,
+        prompt=prompt,
+        model=model_of(row),
+        value=value,
+        source=source,
+        source_kind=_source_kind(row) or kind,
+        reason=row.text("reason") or ("No score was given." if value is None else ""),
+        extracted=row.text("extracted"),
+        sample=_sample(row),
+    )
+
+
+def read_vote(row: Row, digest: str = "", match: Match = Match.BOTH) -> list[VoteRecord]:
     model_a, model_b = row.required_name("model_a"), row.required_name("model_b")
     if model_a == model_b:
         raise row.error(f"{quoted(model_a)} is on both sides. Correct or remove the row.")
-    weight, share_a = weighing(row)
-    source_kind, excluded, blind = standing(row)
+    cells = row.cells
     vote = VoteRecord(
-        row=row.number,
-        digest=row.digest(),
-        model_a=model_a,
-        model_b=model_b,
-        outcome=_outcome(row, model_a, model_b),
-        prompt=prompt_fields(row),
-        voter=row.identifier("voter"),
-        time=row.time("time"),
-        vote_id=row.identifier("vote_id"),
-        answer_a=_turns_or_text(row, "answer_a"),
-        answer_b=_turns_or_text(row, "answer_b"),
-        source=split_source(row.name("source"))[1],
-        source_kind=source_kind,
-        excluded=excluded,
-        blind=blind,
-        weight=weight,
-        share_a=share_a,
+        row.number,
+        digest or row.digest(),
+        model_a,
+        model_b,
+        outcome_of(row, model_a, model_b),
+        prompt_fields(row, match),
+        row.identifier("voter"),
+        row.time("time") if "time" in cells else None,
+        row.identifier("vote_id"),
     )
+    if not _WEIGHING.isdisjoint(cells):
+        vote.weight, vote.share_a = weighing(row)
+    if not _STANDING.isdisjoint(cells):
+        vote.source_kind, vote.excluded, vote.blind = standing(row)
+        vote.source = source_of(row)[1]
+    if not _ANSWERS.isdisjoint(cells):
+        vote.answer_a, vote.answer_b = (_turns_or_text(row, f"answer_{side}") for side in "ab")
     return [vote]
+
+
+def read_logged_vote(row: Row, digest: str, match: Match = Match.TEXT) -> list[VoteRecord]:
+    """From another tool's log, where a model may meet itself and nobody can mend the row."""
+    if row.required_name("model_a") == row.name("model_b"):
+        return row.skip("A model against itself")
+    return read_vote(row, digest, match)
 
 
 def weighing(row: Row) -> tuple[float, float | None]:
@@ -88,14 +167,25 @@ def weighing(row: Row) -> tuple[float, float | None]:
 
 def standing(row: Row) -> tuple[SourceKind | None, bool, bool]:
     """What decides whether a vote counts: its source's kind, and if it is excluded, and blind."""
-    kind = _source_kind(row) or split_source(row.name("source"))[0]
-    return kind, row.flag("excluded", False), row.flag("blind", True)
+    return source_of(row)[0], row.flag("excluded", False), row.flag("blind", True)
 
 
-def prompt_fields(row: Row) -> PromptFields | None:
+def source_of(row: Row) -> tuple[SourceKind | None, str]:
+    kind, name = split_source(row.name("source"))
+    kind = _source_kind(row) or kind
+    # FastChat's column holds a voter or a model, and a model's verdict is never a person's.
+    judge = row.raw("judge")
+    if kind is None and isinstance(judge, str) and looks_like_model(judge):
+        return SourceKind.JUDGE, name or row.name("judge")
+    return kind, name
+
+
+def prompt_fields(row: Row, match: Match = Match.BOTH) -> PromptFields | None:
+    prompt_id = row.identifier("prompt_id")
+    if _ABOUT_PROMPT.isdisjoint(row.cells):
+        return PromptFields("", prompt_id, ()) if prompt_id else None
     turns = _turns_or_text(row, "prompt")
-    prompt_id, has_text = row.identifier("prompt_id"), any(map(str.strip, turns))
-    if not prompt_id and not has_text:
+    if not (has_text := any(map(str.strip, turns))) and not prompt_id:
         return None
     listed = isinstance(row.raw("reference"), list)
     reference = row.turns("reference") if listed else _turns_or_text(row, "reference")
@@ -105,22 +195,7 @@ def prompt_fields(row: Row) -> PromptFields | None:
         turns if has_text else (),
         row.name("category"),
         reference,
-    )
-
-
-def _outcome(row: Row, model_a: str, model_b: str) -> Outcome:
-    winner = tidy_name(row.text("winner"))
-    by_label, by_name = parse_outcome(winner), {model_a: Outcome.A, model_b: Outcome.B}.get(winner)
-    if by_label and by_name and by_label != by_name and winner != by_label.label:
-        raise row.error(
-            f"the winner {quoted(winner)} is both a side and the other side's model. "
-            "Write model_a or model_b."
-        )
-    if outcome := by_label or by_name:
-        return outcome
-    raise row.error(
-        f"the winner {quoted(winner)} is an unknown outcome. "
-        "Use model_a, model_b, tie, both_bad or the winning model's name."
+        match if has_text else Match.BOTH,
     )
 
 

@@ -1,52 +1,38 @@
 """Recognising a file from its content, and reading its records."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
 
 from arena.errors import BadFile, UserError
-from arena.formats import left_right, mt_bench, plain
+from arena.formats import plain
 from arena.formats.columnar import read_columns
-from arena.formats.delimited import read_delimited
-from arena.formats.encoding import detect_encoding
-from arena.formats.json_rows import looks_like_json, read_json
+from arena.formats.layouts import LAYOUTS, Layout
+from arena.formats.mapping import (
+    as_flags,
+    has_column,
+    mapped_cells,
+    parse_column_map,
+    propose_mapping,
+)
+from arena.formats.options import ReadOptions
+from arena.formats.reading import Lenient, Listener, Reading, file_stem
 from arena.formats.records import FileKind, Record
-from arena.formats.row import BadRow, Row, column_key
+from arena.formats.row import BadRow, Row, column_key, storable
+from arena.formats.tables import Table, naming_errors, tables_at
 from ratings.numbering import Coded
 
+__all__ = [
+    "LAYOUTS", "DataFile", "Layout", "ReadOptions", "Unrecognised", "check_mapping_used",
+    "known_columns", "parse_column_map",
+]  # fmt: skip
 
-@dataclass(frozen=True)
-class Layout:
-    kind: FileKind
-    columns: tuple[str, ...]
-    read: Callable[[Row], Sequence[Record]]
-    # For votes: any part of a row in the plain columns, so that a file can be read by column.
-    as_plain: Callable[[Row], Row] | None = None
-
-
-# The first whose columns are all present is used.
-LAYOUTS = (
-    Layout(FileKind.VOTES, ("model_a", "model_b", "winner"), plain.read_vote, lambda row: row),
-    Layout(FileKind.VOTES, ("left", "right", "winner"), left_right.read_vote, left_right.as_plain),
-    Layout(FileKind.ANSWERS, ("question_id", "model_id", "choices"), mt_bench.read_answers),
-    Layout(FileKind.ANSWERS, ("model", "answer"), plain.read_answer),
-    Layout(FileKind.ANSWERS, ("model", "answer_turns"), plain.read_answer),
-    Layout(FileKind.PROMPTS, ("question_id", "turns"), mt_bench.read_question),
-    Layout(FileKind.PROMPTS, ("prompt",), plain.read_prompt),
-    Layout(FileKind.PROMPTS, ("prompt_turns",), plain.read_prompt),
-)
-_KNOWN_COLUMNS = {
-    column_key(name) for name in (*plain.FIELDS, *(c for one in LAYOUTS for c in one.columns))
-}
-# A file with one of these holds more than prompts; loading just its prompts would lose the rest.
-_BEYOND_PROMPTS = (
-    *("model", "model_a", "model_b", "winner", "left", "right", "score"),
-    *("answer", "answer_turns", "answer_a", "answer_b", "response", "output", "completion"),
-)
-_ANSWER_COLUMNS = {"answer", "answerturns", "choices"}
+SAMPLE_ROWS = 20
+_PLAIN_COLUMNS = set(map(column_key, plain.FIELDS))
+_KNOWN_COLUMNS = _PLAIN_COLUMNS | {column_key(name) for one in LAYOUTS for name in one.columns}
 # The columns that tell a vote's prompt and voter, and what other tools call them.
 _CLUSTER_COLUMNS = {
     "prompt_id": (("prompt_id", "prompt", "prompt_turns"), re.compile("question|task|item|query")),
@@ -54,151 +40,191 @@ _CLUSTER_COLUMNS = {
 }
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    columns: Mapping[str, str] = field(default_factory=dict)  # the file's column for a field
-    model: str = ""  # for answers that name none
-    prompt_set: str = ""  # for prompts that name none
-
-
-def parse_column_map(pairs: Iterable[str]) -> dict[str, str]:
-    """Read FIELD=COLUMN pairs."""
-    fields = {column_key(name): name for name in plain.FIELDS}
-    columns = {}
-    for pair in pairs:
-        name, _, column = pair.partition("=")
-        if column_key(name) not in fields or not column.strip():
-            raise UserError(
-                f"Cannot use the mapping {pair!r}. Write FIELD=COLUMN, where FIELD is one of: "
-                f"{', '.join(plain.FIELDS)}."
-            )
-        columns[fields[column_key(name)]] = column
-    return columns
+class Unrecognised(UserError):
+    """The table can be read, but holds nothing that Pairena knows."""
 
 
 class DataFile:
-    """A file of prompts, answers or votes. Its records can be read any number of times."""
+    """A table of prompts, answers, scores or votes. It can be read any number of times."""
 
-    def __init__(self, path: Path, options: ReadOptions | None = None, name: str = "") -> None:
-        self.path, self.options, self.name = path, options or ReadOptions(), name or path.name
+    def __init__(
+        self,
+        path: Path,
+        options: ReadOptions | None = None,
+        name: str = "",
+        table: Table | None = None,
+    ) -> None:
+        self.path, self.options = path, options or ReadOptions()
+        self.table = table or _only_table(path, name or path.name, self.options.encoding)
+        self.name = self.table.name
+        self.beside: Sequence[DataFile] = ()  # the files that are read together with it
         with self.naming_errors():
-            if path.exists() and not path.is_file():
-                raise UserError("this is a folder or a stream. Name the files themselves.")
-            self._encoding = detect_encoding(path)
-            first = next(self._rows(), None)
-            if first is None:
-                raise UserError("there are no rows to read.")
+            sample = self.sample()
+            self.header = list(dict.fromkeys(name for row in sample for name in row.header))
             self.mapped_fields = {
-                name for name, column in self.options.columns.items() if first.has(column)
+                name
+                for name, column in self.options.columns.items()
+                if any(has_column(row, column) for row in sample)
             }
-            self._first = self._with_options(first)
-            self._layout = _recognise(self._first, first)
-        self.kind, self.as_plain = self._layout.kind, self._layout.as_plain
+            self.layout, self._keys = self._recognise(sample)
+        self.kind, self.as_plain = self.layout.kind, self.layout.as_plain
+
+    @property
+    def source_name(self) -> str:
+        """For its votes, unless they or their user name a source."""
+        return self.layout.source_name(file_stem(self.name)) or "votes"
+
+    def sample(self) -> list[Row]:
+        """The first sound rows, as they are written."""
+        listener = Lenient()
+        rows: list[Row] = []
+        try:
+            rows.extend(islice(self.table.rows(self._reading(listener)), SAMPLE_ROWS))
+        except BadRow as error:
+            listener.refuse(error)
+        if not rows:
+            raise listener.first or Unrecognised("there are no rows to read.")
+        return rows
 
     def advice(self) -> list[str]:
         """Columns that are not read, where that may lose answers or narrow the intervals."""
-        first = self._first
-        unread = [key for key in first.cells if key and key not in _KNOWN_COLUMNS]
-        if self.kind == FileKind.PROMPTS and unread:
+        if self.layout.name != Layout.name:
+            return []
+        unread = [key for key in self._keys if key and key not in _PLAIN_COLUMNS]
+        if self.kind == FileKind.PROMPTS and unread and not self.options.prompts_only:
             return [
                 f"Read as prompts only, without the columns {_listed(unread)}. "
-                "Answers need a row each, with model and answer columns."
+                "If one holds a model's answers, give --wide COLUMN."
+            ]
+        if self.kind == FileKind.ANSWERS and "answer" in self._keys:
+            rivals = [key for key in unread if key in ("output", "response", "completion")]
+            return [
+                f"The column {key} is not read. If it holds the model's text and answer holds the "
+                f"key, give --map answer={key} --map reference=answer."
+                for key in rivals[:1]
             ]
         if self.kind != FileKind.VOTES:
             return []
         return [
             f"No column names the {name}. If {key} does, give --map {name}={key}."
             for name, (columns, look_alike) in _CLUSTER_COLUMNS.items()
-            if not any(map(first.has, columns))
-            for key in list(filter(look_alike.search, first.cells))[:1]
+            if not any(column_key(column) in self._keys for column in columns)
+            for key in list(filter(look_alike.search, self._keys))[:1]
         ]
 
-    def records(self) -> Iterator[Record]:
+    def records(self, listener: Listener | None = None) -> Iterator[Record]:
+        for _, records in self.read(listener or Listener()):
+            yield from records
+
+    def read(self, listener: Listener) -> Iterator[tuple[Row, Sequence[Record]]]:
+        """Each sound row with its records."""
+        read = self.layout.read
         with self.naming_errors():
-            for row in self._rows():
-                yield from self._layout.read(self._with_options(row))
+            reading = self._reading(listener)
+            reading.sample = list(map(self._with_options, self.sample()))
+            for row in self._rows(reading):
+                try:
+                    records = read(row)
+                except BadRow as error:
+                    listener.refuse(error)
+                else:
+                    yield row, records
 
     def columns(self, fields: Iterable[str]) -> dict[str, Coded] | None:
         """Those of the fields that the file has, by key; None if only `records` can read it."""
-        wanted = set(map(column_key, (*fields, *self.options.columns.values())))
-        with self.naming_errors(), self._open() as (file, is_json):
-            found = None if is_json else read_columns(file, self._known_columns, wanted)
-        return found and self._mapped(Row(0, found))
+        text, mapped = self.table.text, self.options.columns.values()
+        if text is None or text.outline or not text.stored.path or any("." in c for c in mapped):
+            return None
+        wanted = set(map(column_key, (*fields, *mapped)))
+        with self.naming_errors(), text.open() as file:
+            found = read_columns(file, known_columns(self.options), wanted)
+        return found and mapped_cells(Row(0, found), self.options.columns)
 
-    @contextmanager
-    def naming_errors(self) -> Iterator[None]:
-        """Put the file's name in front of whatever goes wrong inside."""
-        try:
-            yield
-        except BadFile:
-            raise
-        except UserError as error:
-            row = error.row if isinstance(error, BadRow) else None
-            raise BadFile(self.name, str(error), row) from None
-        except UnicodeError:
-            raise BadFile(self.name, "this is not readable text. Save it as UTF-8.") from None
-        except OSError as error:
-            raise BadFile(self.name, f"cannot read {self.path}: {error.strerror}.") from None
+    def naming_errors(self) -> AbstractContextManager[None]:
+        return naming_errors(self.name)
 
-    @property
-    def _known_columns(self) -> set[str]:
-        return {*_KNOWN_COLUMNS, *map(column_key, self.options.columns.values())}
+    def _reading(self, listener: Listener) -> Reading:
+        return Reading(
+            self.options,
+            listener,
+            self.name,
+            self.table.folder,
+            known_columns(self.options),
+            self._rows_again,
+            companions=self._companions,
+        )
 
-    @contextmanager
-    def _open(self) -> Iterator[tuple[TextIO, bool]]:
-        with self.path.open(encoding=self._encoding, newline="") as file:
-            is_json = looks_like_json(file.read(4096))
-            file.seek(0)
-            yield file, is_json
+    def _rows(self, reading: Reading) -> Iterator[Row]:
+        rows = self.table.rows(reading)
+        has_options = self.options.columns or self.options.model or self.options.prompt_set
+        return map(self._with_options, rows) if has_options else rows
 
-    def _rows(self) -> Iterator[Row]:
-        with self._open() as (file, is_json):
-            yield from read_json(file) if is_json else read_delimited(file, self._known_columns)
+    def _rows_again(self) -> Iterator[Row]:
+        with self.naming_errors():
+            yield from self._rows(self._reading(Lenient()))
 
-    def _mapped(self, row: Row) -> dict[str, Any]:
-        taken = {column_key(column) for column in self.options.columns.values()}
-        cells = {key: cell for key, cell in row.cells.items() if key not in taken}
-        for name, column in self.options.columns.items():
-            if row.has(column):
-                cells[column_key(name)] = row.raw(column)
-        return cells
+    def _companions(self, layout: str, usual_name: str) -> list[Iterable[Row]]:
+        files = [one for one in self.beside if one.layout.name == layout]
+        if not files and usual_name and (path := self.path.parent / usual_name).is_file():
+            files = [DataFile(path)]
+        return [one._rows_again() for one in files]
 
     def _with_options(self, row: Row) -> Row:
         options = self.options
-        if not (options.columns or options.model or options.prompt_set):
-            return row
-        cells = self._mapped(row)
+        cells = mapped_cells(row, options.columns)
         if options.prompt_set and not row.raw("prompt_set"):
             cells[column_key("prompt_set")] = options.prompt_set
-        if options.model and not cells.get("model") and cells.keys() & _ANSWER_COLUMNS:
-            cells["model"] = options.model
-        return Row(row.number, cells)
+        return row.with_cells(cells)
+
+    def _recognise(self, sample: list[Row]) -> tuple[Layout, list[str]]:
+        """The layout, and the column keys of the row that showed it."""
+        rows = sample[0].reading.sample = list(map(self._with_options, sample))
+        if {type(cell) for cell in sample[0].values} == {dict} and not self.mapped_fields:
+            raise Unrecognised(
+                'this holds columns, not rows. In pandas, save it with orient="records".'
+            )
+        for row in rows:
+            if layout := next(filter(partial(_fits, row), LAYOUTS), None):
+                return layout, list(row.cells)
+        flags = as_flags(propose_mapping(self.header))
+        cure = f"This may be what you mean: {flags}" if flags else "Give --map FIELD=COLUMN."
+        raise Unrecognised(
+            f"cannot tell what this holds from its columns ({_listed(self.header)}). Votes need "
+            "model_a, model_b and winner; answers need answer, and prompt or prompt_id; scores "
+            f"need model, prompt_id and score; prompts need prompt. {cure}"
+        )
+
+
+def known_columns(options: ReadOptions) -> set[str]:
+    """The keys by which a header is told from a title."""
+    return {*_KNOWN_COLUMNS, *map(column_key, (*options.columns.values(), *options.wide))}
 
 
 def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
     """A mapping may suit only some of the files, but one that suits none is a slip."""
+    names = _listed([file.name for file in files], 200)
     for name, column in options.columns.items():
         if not any(name in file.mapped_fields for file in files):
-            names = ", ".join(file.name for file in files)
             raise BadFile(names, f"there is no column {column!r} to use as {name}.")
+    columns = {column_key(name) for file in files for name in file.header}
+    for column in options.wide:
+        if column_key(column) not in columns:
+            raise BadFile(names, f"there is no column {column!r} to read as a model's answers.")
 
 
-def _listed(columns: list[str]) -> str:
-    return ", ".join(key[:30] for key in columns[:15])
+def _fits(row: Row, layout: Layout) -> bool:
+    try:
+        return row.has(*layout.columns) and bool(layout.fits(row))
+    except BadRow:
+        return False
 
 
-def _recognise(row: Row, as_written: Row) -> Layout:
-    if {type(cell) for cell in as_written.cells.values()} == {dict}:
-        raise UserError('this holds columns, not rows. In pandas, save it with orient="records".')
-    for layout in LAYOUTS:
-        loses_columns = layout.read is plain.read_prompt and any(map(row.has, _BEYOND_PROMPTS))
-        if row.has(*layout.columns) and not loses_columns:
-            return layout
-    if row.has("answer"):
-        raise UserError("the answers name no model. Add a model column, or give --model NAME.")
-    found = _listed(list(as_written.cells))
-    raise UserError(
-        f"cannot tell what this holds from its columns ({found}). Votes need model_a, model_b "
-        "and winner; answers need model, answer, and prompt or prompt_id; prompts need prompt_id "
-        "and prompt. Rename the columns, or map them with --map FIELD=COLUMN."
-    )
+def _only_table(path: Path, name: str, encoding: str) -> Table:
+    tables = list(islice(tables_at(path, name, encoding), 2))
+    if len(tables) != 1:
+        raise BadFile(name, f"this holds {'several tables' if tables else 'no table'}, not one.")
+    return tables[0]
+
+
+def _listed(names: list[str], longest: int = 30) -> str:
+    return ", ".join(storable(name[:longest]) for name in names[:15])

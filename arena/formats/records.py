@@ -15,6 +15,7 @@ class FileKind(StrEnum):
 
     PROMPTS = "prompts"
     ANSWERS = "answers"
+    SCORES = "scores"
     VOTES = "votes"
 
 
@@ -30,6 +31,14 @@ class SourceKind(StrEnum):
 MAIN_BOARD_KINDS = (SourceKind.PEOPLE, SourceKind.SIMULATED)
 
 
+class Match(StrEnum):
+    """What makes two prompts one, where a file gives both an id and a text."""
+
+    BOTH = "both"  # the id, and the texts must agree
+    TEXT = "text"  # its ids mean nothing outside the file
+    ID = "id"  # its texts carry each model's own template
+
+
 @dataclass(frozen=True, slots=True)
 class PromptFields:
     """A prompt, or a reference to one: it has an id, a text, or both."""
@@ -39,6 +48,7 @@ class PromptFields:
     turns: tuple[str, ...]
     category: str = ""
     reference: tuple[str, ...] = ()
+    match: Match = Match.BOTH
 
     @property
     def trimmed(self) -> tuple[str, ...]:
@@ -63,6 +73,21 @@ class AnswerRecord:
 
 
 @dataclass(frozen=True, slots=True)
+class ScoreRecord:
+    row: int
+    prompt: PromptFields
+    model: str
+    value: float | None  # None: unscored, for the reason given
+    source: str = ""
+    source_kind: SourceKind | None = None
+    reason: str = ""
+    extracted: str = ""  # what the grader took the answer to be
+    sample: int | None = None
+    answer: tuple[str, ...] = ()  # the one that was scored, if the file has it
+
+
+# Not frozen, which would take four times as long to make each of millions.
+@dataclass(slots=True, unsafe_hash=True)
 class VoteRecord:
     row: int
     digest: str  # of the whole row, columns that are not read included
@@ -81,9 +106,10 @@ class VoteRecord:
     blind: bool = True
     weight: float = 1.0
     share_a: float | None = None
+    on_stored_answers: bool = False  # its answers are in another file, one per model and prompt
 
 
-Record = PromptRecord | AnswerRecord | VoteRecord
+Record = PromptRecord | AnswerRecord | ScoreRecord | VoteRecord
 
 
 def split_source(label: str) -> tuple[SourceKind | None, str]:

@@ -3,10 +3,10 @@
 import ast
 import hashlib
 import json
-import math
 import re
 import unicodedata
 import warnings
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,8 +14,10 @@ from functools import lru_cache
 from typing import Any
 
 from arena.errors import UserError
+from arena.formats.numbers import MISSING, decimal_mark, is_ambiguous, parse_number
+from arena.formats.reading import Reading
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.times import parse_time
+from arena.formats.times import AmbiguousDate, date_order, parse_time
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
@@ -25,13 +27,16 @@ _TRUTH = {
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+# Python's parser needs a hundred times a text's size.
+_LONGEST_LITERAL = 4 << 20
+_DIGESTED = json.JSONEncoder(sort_keys=True, check_circular=False)
+_UNBOUND = Reading()
 
 
 class BadRow(UserError):
-    def __init__(self, row: int, problem: str) -> None:
+    def __init__(self, row: int, problem: str, written: dict[str, Any] | None = None) -> None:
         super().__init__(problem)
-        self.row = row
+        self.row, self.written = row, written or {}
 
 
 @lru_cache(maxsize=4096)
@@ -51,36 +56,114 @@ def quoted(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:57]}…"
 
 
-@dataclass(frozen=True, slots=True)
+def storable(text: str) -> str:
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """What lies at a path of keys and places; None if anything on the way is missing."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+@dataclass(slots=True)
 class Row:
     """Cells by column key. Numbers in JSON arrive as the text that spelt them."""
 
     number: int
     cells: dict[str, Any]
+    reading: Reading = _UNBOUND
+    header: Collection[str] = ()  # these two as the file has them
+    values: Collection[Any] = ()
+    size: int = 0  # roughly, in characters
+
+    @property
+    def written(self) -> dict[str, Any]:
+        written: dict[str, Any] = {}
+        for name, value in zip(self.header, self.values, strict=False):
+            while name in written:
+                name += " "
+            written[name] = value
+        return written
 
     def error(self, problem: str) -> BadRow:
-        return BadRow(self.number, problem)
+        return BadRow(self.number, problem, self.written)
+
+    def skip(self, reason: str) -> list[Any]:
+        """Say why this gives no records, and give none."""
+        self.reading.listener.skip(reason, self.number)
+        return []
+
+    def note(self, remark: str) -> None:
+        self.reading.listener.note(remark, self.number)
+
+    def with_cells(self, cells: dict[str, Any]) -> "Row":
+        return Row(self.number, cells, self.reading, self.header, self.values, self.size)
+
+    def filled(self, **cells: Any) -> "Row":
+        """With these for the fields that it lacks, so that a mapping has the last word."""
+        merged = dict(self.cells)
+        for key, cell in zip(map(column_key, cells), cells.values(), strict=True):
+            if merged.get(key) in (None, ""):
+                merged[key] = cell
+        return self.with_cells(merged)
+
+    def without(self, *fields: str) -> "Row":
+        """For columns that have a plain name and another meaning."""
+        keys = set(map(column_key, fields))
+        return self.with_cells({key: cell for key, cell in self.cells.items() if key not in keys})
+
+    def part(self, value: Any, field: str) -> "Row":
+        """An object inside the row, to be read in the same way."""
+        if not isinstance(value, dict | None):
+            raise self.error(f"{field} must be an object, but is {quoted(value)}.")
+        return self.with_cells({column_key(key): cell for key, cell in (value or {}).items()})
 
     def has(self, *fields: str) -> bool:
         return all(column_key(field) in self.cells for field in fields)
 
+    def first_of(self, *fields: str) -> str:
+        """The first of these fields that the row has; empty if it has none."""
+        return next((field for field in fields if column_key(field) in self.cells), "")
+
     def raw(self, field: str) -> Any:
         return self.cells.get(column_key(field))
 
+    def nested(self, field: str) -> Any:
+        """A list or an object, which a table's cell holds as JSON; anything else as it is."""
+        value = self.raw(field)
+        if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+            return value if (found := _written_out(value)) is None else found
+        return None if value == "" else value
+
+    def items(self, field: str) -> list[Any]:
+        if not isinstance(value := self.nested(field), list | None):
+            raise self.error(f"{field} must be a list, but is {quoted(value)}.")
+        return value or []
+
     def text(self, field: str) -> str:
         """The cell exactly as written; empty if it is absent or null."""
-        return self.as_text(self.raw(field), field)
+        value = self.cells.get(column_key(field))
+        return "" if value is None else self.as_text(value, field)
 
     def as_text(self, value: Any, field: str) -> str:
+        if isinstance(value, str):
+            return storable(value)
         if isinstance(value, list | dict):
             raise self.error(f"{field} must be text, but is {quoted(value)}.")
-        if isinstance(value, bool):
-            return json.dumps(value)
-        return _UNSTORABLE.sub("\ufffd", value) if value else ""
+        return "" if value is None else json.dumps(value)
 
     def name(self, field: str) -> str:
         """A name or id: one line, in which the kind and amount of space are slips."""
-        name = tidy_name(self.text(field))
+        if (value := self.cells.get(column_key(field))) is None:
+            return ""
+        name = tidy_name(self.as_text(value, field))
         if len(name) > MAX_NAME_LENGTH:
             raise self.error(f"{field} is longer than the limit of {MAX_NAME_LENGTH} characters.")
         return name
@@ -88,7 +171,7 @@ class Row:
     def identifier(self, field: str) -> str:
         """An id. pandas writes 7 as 7.0 wherever its column has a gap."""
         name = self.name(field)
-        return name[:-2] if _WHOLE_FLOAT.fullmatch(name) else name
+        return name[:-2] if name.endswith(".0") and _WHOLE_FLOAT.fullmatch(name) else name
 
     def required_name(self, field: str) -> str:
         if name := self.name(field):
@@ -97,27 +180,25 @@ class Row:
 
     def turns(self, field: str) -> tuple[str, ...]:
         """A list of texts, which a CSV cell holds as JSON."""
-        value = self.raw(field)
-        if isinstance(value, str) and value.strip():
-            value = _written_list(value)
-        elif isinstance(value, str) or value is None:
+        if (value := self.raw(field)) is None or (isinstance(value, str) and not value.strip()):
             return ()
+        value = self.nested(field)
         if not isinstance(value, list):
             raise self.error(f'{field} must be a list such as ["first turn", "second turn"].')
         return tuple(self.as_text(turn, f"each turn in {field}") for turn in value)
 
     def decimal(self, field: str) -> float | None:
-        if not (text := self.text(field).strip()):
+        if (text := self.text(field).strip()).casefold() in MISSING:
             return None
-        if _THOUSANDS_OR_DECIMAL.fullmatch(text):
-            raise self.error(f"{field} is {text}, which can be read two ways. Use a decimal point.")
-        try:
-            value = float(text.replace(",", ".").removesuffix("%"))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
+        mark = self.reading.options.decimal
+        if is_ambiguous(text) and not (mark := mark or self._settled(field, decimal_mark)):
+            raise self.error(
+                f"{field} is {text}, which can be read two ways. "
+                "Give --decimal comma or --decimal point."
+            )
+        if (value := parse_number(text, mark)) is None:
             raise self.error(f"{field} is {quoted(text)}, which is not a number.")
-        return value / 100 if text.endswith("%") else value
+        return value
 
     def flag(self, field: str, default: bool) -> bool:
         text = self.text(field).strip()
@@ -126,32 +207,50 @@ class Row:
         return _TRUTH.get(text.casefold(), default)
 
     def time(self, field: str) -> datetime | None:
-        text = self.text(field).strip()
+        if (text := self.text(field).strip()).casefold() in MISSING:
+            return None
         try:
-            return parse_time(text) if text else None
+            return parse_time(text, self.reading.options.dates)
+        except AmbiguousDate as error:
+            if order := self._settled(field, date_order):
+                return parse_time(text, order)
+            cause = f"{error}. Give --dates day-first or --dates month-first"
         except ValueError as error:
-            raise self.error(
-                f"{field} is {quoted(text)}, {error}. Write it like 2025-03-31T14:05:00Z."
-            ) from None
+            cause = f"{error}. Write it like 2025-03-31T14:05:00Z"
+        raise self.error(f"{field} is {quoted(text)}, {cause}.")
 
     def digest(self) -> str:
-        filled = {key: value for key, value in self.cells.items() if value not in (None, "")}
-        return text_digest(filled)
+        cells = self.cells
+        if not all(cells.values()):
+            cells = {key: value for key, value in cells.items() if value not in (None, "")}
+        return text_digest(cells)
+
+    def _settled(self, field: str, clue: Callable[[str], str]) -> str:
+        return self.reading.once(_agreed_clue, field, clue)
 
 
-def _written_list(text: str) -> object:
-    """A list as JSON spells it, or as pandas does in CSV; None if it is neither."""
+def _agreed_clue(reading: Reading, field: str, clue: Callable[[str], str]) -> str:
+    """How the rest of a column is spelt, if all the cells that show it agree."""
+    cells = (row.raw(field) for row in reading.rows_again())
+    clues = {clue(cell.strip()) for cell in cells if isinstance(cell, str)} - {""}
+    return clues.pop() if len(clues) == 1 else ""
+
+
+def _written_out(text: str) -> object:
+    """A list or object as JSON spells it, or as pandas does in CSV; None if it is neither."""
     with suppress(ValueError, RecursionError):
         return json.loads(text, parse_int=str, parse_float=str)
+    if len(text) > _LONGEST_LITERAL:
+        return None
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         with warnings.catch_warnings(action="ignore"):
             value = ast.literal_eval(text.strip())
         # Python would join numpy's ['a' 'b'] into one text, so it must spell it back the same.
-        if repr(value) == text.strip() and all(isinstance(turn, str) for turn in value):
-            return value
+        if repr(value) == text.strip():
+            return json.loads(json.dumps(value), parse_int=str, parse_float=str)
     return None
 
 
 def text_digest(value: object) -> str:
     """A short, stable fingerprint of anything that JSON can hold. Digests are stored."""
-    return hashlib.blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(_DIGESTED.encode(value).encode(), digest_size=16).hexdigest()

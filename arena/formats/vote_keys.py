@@ -4,26 +4,30 @@ from collections import Counter
 
 from arena.formats.records import VoteRecord
 from arena.formats.row import BadRow, quoted
+from arena.formats.sightings import Sightings
 
 
 class VoteKeys:
     """Gives each vote of one file its key, in file order."""
 
     def __init__(self) -> None:
-        self._equal_rows: Counter[str] = Counter()
-        self._by_id: dict[tuple[str, str], tuple[str, int]] = {}
+        self._rows, self._ids = Sightings(), Sightings()
+        self._repeats: Counter[str] = Counter()
 
     def key(self, vote: VoteRecord) -> str | None:
         """None for a row that repeats an earlier one, vote_id and all."""
         if not vote.vote_id:
+            if self._rows.earlier(vote.digest) is None:
+                return f"{vote.digest}-1"
             # Equal rows are often distinct votes, so each gets its number among them.
-            self._equal_rows[vote.digest] += 1
-            return f"{vote.digest}-{self._equal_rows[vote.digest]}"
-        digest, row = self._by_id.setdefault((vote.source, vote.vote_id), (vote.digest, vote.row))
-        if digest != vote.digest:
+            self._repeats[vote.digest] += 1
+            return f"{vote.digest}-{self._repeats[vote.digest] + 1}"
+        content = vote.digest[:8].encode()
+        first = self._ids.earlier(f"{vote.source}\n{vote.vote_id}", vote.row.to_bytes(4) + content)
+        if first is not None and first[4:] != content:
             raise BadRow(
                 vote.row,
-                f"the vote_id {quoted(vote.vote_id)} belongs to a different vote in row {row}. "
-                "Give each vote its own id, or leave the column out.",
+                f"the vote_id {quoted(vote.vote_id)} belongs to a different vote in row "
+                f"{int.from_bytes(first[:4])}. Give each vote its own id, or leave the column out.",
             )
-        return vote.vote_id if row == vote.row else None
+        return None if first else vote.vote_id

@@ -4,20 +4,22 @@ An orderly CSV file is read by column, with each distinct cell checked once. Any
 any that holds a fault, is read row by row, which gives the same columns or names the row.
 """
 
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from arena.formats import plain
 from arena.formats.reader import DataFile
-from arena.formats.records import VoteRecord
+from arena.formats.reading import Lenient, Listener
+from arena.formats.records import AnswerRecord, FileKind, VoteRecord
 from arena.formats.row import BadRow, Row, column_key, tidy_name
+from arena.formats.sightings import Sightings
 from arena.formats.vote_keys import VoteKeys
+from arena.formats.winners import labelled_outcome
 from arena.text.style import style_of_answer
 from ratings.numbering import Coded, Places
-from ratings.outcomes import parse_outcome
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ FACETS = {
     ),
     "winner": Facet(
         ["winner"],
-        lambda row: parse_outcome(tidy_name(row.text("winner"))),
+        lambda row: labelled_outcome(tidy_name(row.text("winner"))),
         lambda one: one.outcome,
     ),
     "prompt": Facet(plain.PROMPT_COLUMNS, plain.prompt_fields, lambda one: one.prompt),
@@ -45,35 +47,84 @@ FACETS = {
     "vote_id": Facet(["vote_id"], lambda row: row.identifier("vote_id"), lambda one: one.vote_id),
     "weighing": Facet(["weight", "share_a"], plain.weighing, lambda one: (one.weight, one.share_a)),
     "standing": Facet(
-        ["source", "source_kind", "excluded", "blind"],
+        plain.STANDING_COLUMNS,
         plain.standing,
         lambda one: (one.source_kind, one.excluded, one.blind),
+    ),
+    "source": Facet(
+        plain.STANDING_COLUMNS, lambda row: plain.source_of(row)[1], lambda one: one.source
     ),
 }
 
 
-def read_table(file: DataFile, style: bool = False) -> dict[str, Coded]:
-    """A column per facet. With `style` there are also style_a and style_b, None without answers."""
+def read_table(
+    file: DataFile, style: bool = False, listeners: Mapping[DataFile, Listener] | None = None
+) -> dict[str, Coded]:
+    """A column per facet. With `style` there are also style_a and style_b, None without answers.
+
+    The votes are those of `file` and of any other that has a listener.
+    """
     with suppress(BadRow):
-        if not style and (table := _by_column(file)) and _is_orderly(table):
+        is_alone = len(listeners or ()) <= 1 and not style and not file.options.winners
+        if is_alone and (table := _by_column(file)) and _is_orderly(table):
             return table
-    return _by_row(file, style)
+    return _by_row(file, style, listeners)
 
 
-def _by_row(file: DataFile, style: bool) -> dict[str, Coded]:
+def _by_row(
+    file: DataFile, style: bool, listeners: Mapping[DataFile, Listener] | None = None
+) -> dict[str, Coded]:
     readers = {name: facet.of_record for name, facet in FACETS.items()}
     if style:
-        readers["style_a"] = lambda one: style_of_answer(one.answer_a) if one.answer_a else None
-        readers["style_b"] = lambda one: style_of_answer(one.answer_b) if one.answer_b else None
+        styles = _Styles(file.beside)
+        readers["style_a"] = lambda one: styles.of(one, one.model_a, one.answer_a)
+        readers["style_b"] = lambda one: styles.of(one, one.model_b, one.answer_b)
     places = {name: Places() for name in readers}
     codes: dict[str, list[int]] = {name: [] for name in readers}
-    keys = VoteKeys()
-    with file.naming_errors():
-        for vote in file.records():
-            if isinstance(vote, VoteRecord) and (not vote.vote_id or keys.key(vote)):
-                for name, read in readers.items():
-                    codes[name].append(places[name][read(vote)])
+    for vote in _distinct_votes(listeners or {file: Listener()}):
+        for name, read in readers.items():
+            codes[name].append(places[name][read(vote)])
     return {name: Coded(list(places[name]), np.array(codes[name], np.int32)) for name in readers}
+
+
+def _distinct_votes(listeners: Mapping[DataFile, Listener]) -> Iterator[VoteRecord]:
+    """As in an arena, a vote that two files give to one source counts once."""
+    seen, several = Sightings(), len(listeners) > 1
+    for file, listener in listeners.items():
+        keys = VoteKeys()
+        for vote in file.records(listener):
+            assert isinstance(vote, VoteRecord)
+            with file.naming_errors() if vote.vote_id else nullcontext():
+                try:
+                    key = keys.key(vote)
+                except BadRow as error:
+                    key = None
+                    listener.refuse(error)
+            if key and several:
+                shared = vote.source or (file.source_name if file.layout.shares_source else "")
+                if shared and seen.earlier(f"{shared}\n{key}") is not None:
+                    continue
+                vote.source = vote.source or file.source_name
+            if key:
+                yield vote
+
+
+class _Styles:
+    """A vote that came without its answers takes the model's answer to the prompt from the other
+    files, if they have just one."""
+
+    def __init__(self, files: Sequence[DataFile]) -> None:
+        self._only: dict[tuple[str, str, str], tuple[int, ...] | None] = {}
+        for file in files:
+            for one in file.records(Lenient()) if file.kind == FileKind.ANSWERS else []:
+                if isinstance(one, AnswerRecord) and one.prompt.prompt_id:
+                    slot = one.prompt.prompt_set, one.prompt.prompt_id, one.model
+                    self._only[slot] = None if slot in self._only else style_of_answer(one.turns)
+
+    def of(self, vote: VoteRecord, model: str, answer: tuple[str, ...]) -> tuple[int, ...] | None:
+        if answer or vote.prompt is None:
+            return style_of_answer(answer) if answer else None
+        return self._only.get((vote.prompt.prompt_set, vote.prompt.prompt_id, model))
 
 
 def _by_column(file: DataFile) -> dict[str, Coded] | None:
@@ -101,7 +152,7 @@ def _is_orderly(table: dict[str, Coded]) -> bool:
     return (
         None not in table["winner"]
         and "" not in models
-        and not any(map(parse_outcome, models))
+        and not any(map(labelled_outcome, models))
         and not (a == b).any()
         and (ids.values == [""] or len(ids.values) == len(ids))
     )

@@ -1,23 +1,59 @@
 """Rows in the plain columns, as a file that loads again unchanged."""
 
+import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TextIO
 
+from arena.formats.batches import batches
 from arena.formats.delimited import write_delimited
 from arena.formats.json_rows import write_json_lines
+from arena.formats.parquet import parquet_chunks
 
-EXPORT_FORMATS = ("csv", "jsonl")
+CONTENT_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "jsonl": "application/jsonl; charset=utf-8",
+    "parquet": "application/vnd.apache.parquet",
+}
+EXPORT_FORMATS = tuple(CONTENT_TYPES)
+_CHUNK_ROWS = 200
 
 
 def write_rows(
     file: TextIO, format: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> None:
-    if format == "jsonl":
-        write_json_lines(file, ({column: row.get(column) for column in columns} for row in rows))
-    else:
-        write_delimited(file, columns, ([_cell(row.get(one)) for one in columns] for row in rows))
+    """CSV or JSON Lines."""
+    file.writelines(_texts(format, columns, rows))
+
+
+def file_chunks(
+    format: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]], mark: bool = False
+) -> Iterator[bytes]:
+    """With `mark`, CSV starts with the byte-order mark by which Excel knows UTF-8."""
+    if format == "parquet":
+        yield from parquet_chunks(columns, rows)
+        return
+    if mark and format == "csv":
+        yield "\ufeff".encode()
+    for text in _texts(format, columns, rows):
+        yield text.encode(errors="backslashreplace")
+
+
+def _texts(
+    format: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> Iterator[str]:
+    if format == "csv":
+        write_delimited(text := io.StringIO(newline=""), columns, [])
+        yield text.getvalue()
+    for part in batches(rows, _CHUNK_ROWS):
+        text = io.StringIO(newline="")
+        if format == "csv":
+            write_delimited(text, (), ([_cell(row.get(one)) for one in columns] for row in part))
+        else:
+            write_json_lines(text, ({one: row.get(one) for one in columns} for row in part))
+        yield text.getvalue()
 
 
 def _cell(value: object) -> object:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | bool) else value
+    is_nested = isinstance(value, list | dict | bool)
+    return json.dumps(value, ensure_ascii=False) if is_nested else value

@@ -32,9 +32,9 @@ class Invite(models.Model):
 
 
 class ApiToken(models.Model):
-    """Acts for its user, in one arena only."""
+    """Acts for its user, in one arena only. With no arena, it backs up and restores the site."""
 
-    arena = models.ForeignKey("Arena", models.CASCADE, related_name="tokens")
+    arena = models.ForeignKey("Arena", models.CASCADE, null=True, related_name="tokens")
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=200)
     digest = models.CharField(max_length=64, unique=True)

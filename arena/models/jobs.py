@@ -7,6 +7,7 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         LOAD = "load"
+        UNDO = "undo"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -36,7 +37,7 @@ class Job(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["arena"],
-                condition=models.Q(kind="load", state="running"),
+                condition=models.Q(kind__in=["load", "undo"], state="running"),
                 name="one_load_at_a_time",
             )
         ]

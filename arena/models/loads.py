@@ -17,6 +17,8 @@ class Load(models.Model):
     digest = models.CharField(max_length=64)
     # Where its votes went, unless their own rows named a source.
     default_source = models.ForeignKey("Source", models.SET_NULL, null=True, related_name="+")
+    # The loads whose rows it found already there, and which cannot be undone before it is.
+    relies_on = models.ManyToManyField("self", symmetrical=False, related_name="relied_on_by")
     is_visible = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -41,3 +43,21 @@ class Loaded(models.Model):
 
     class Meta:
         abstract = True
+
+
+class PromptClaim(models.Model):
+    """A load's interest in a prompt that an earlier one added, for when either is undone."""
+
+    load = models.ForeignKey(Load, models.CASCADE, related_name="claims")
+    prompt = models.ForeignKey("Prompt", models.CASCADE, related_name="claims")
+    filled = models.JSONField(default=list)  # the fields that it found empty and filled in
+
+
+class RefusedRow(models.Model):
+    """A bad row as its file had it, kept so that it can be mended and loaded."""
+
+    job = models.ForeignKey("Job", models.CASCADE, related_name="refused_rows")
+    file_name = models.TextField()
+    number = models.PositiveBigIntegerField()
+    problem = models.TextField()
+    cells = models.TextField()  # JSON, as text: jsonb would reorder its keys and refuse a NUL

@@ -26,6 +26,10 @@ class Prompt(Loaded):
                 name="one_prompt_per_id",
             )
         ]
+        indexes = [
+            models.Index(fields=["digest"], name="prompt_by_text"),
+            models.Index(fields=["opening_digest"], name="prompt_by_opening"),
+        ]
 
     def __str__(self) -> str:
         return Truncator(self.turns[0]).chars(80) if self.turns else f"Prompt {self.external_id}"
@@ -44,6 +48,8 @@ class Answer(Loaded):
     is_blank = models.BooleanField()  # in any turn, once reasoning is set aside
     names_author = models.BooleanField()
     style = models.JSONField()  # a count for each of STYLE_FEATURES
+    # Its load was undone after people had voted on it, so it is kept for their votes alone.
+    is_withdrawn = models.BooleanField(default=False)
 
     class Meta:
         constraints = [

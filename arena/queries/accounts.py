@@ -4,7 +4,7 @@ from django.utils import timezone
 from arena.errors import NotFound, NotSignedIn
 from arena.models import ApiToken, Invite, User
 from arena.models.secrets import secret_digest
-from arena.queries.arenas import Caller
+from arena.queries.arenas import NO_ARENA, Caller
 
 
 def site_admins() -> QuerySet[User]:
@@ -25,5 +25,5 @@ def invite_by_secret(secret: str) -> Invite:
 def caller_by_token(secret: str) -> Caller:
     tokens = ApiToken.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
     if token := tokens.filter(digest=secret_digest(secret)).first():
-        return Caller(token.user, only_arena=token.arena_id)
+        return Caller(token.user, only_arena=token.arena_id or NO_ARENA)
     raise NotSignedIn("This API token is unknown or has been revoked.")

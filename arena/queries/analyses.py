@@ -6,7 +6,7 @@ from arena.errors import NotFound, NotReady
 from arena.formats.findings import Findings
 from arena.formats.row import quoted
 from arena.models import Analysis, Answer, Arena, Contestant, Prompt
-from arena.queries.contestants import counts_as
+from arena.queries.contestants import answers_of, counts_as
 from arena.queries.exports import pseudonym
 
 
@@ -52,5 +52,6 @@ def prompts_by_id(arena: Arena, ids: list[int]) -> dict[int, Prompt]:
 
 def first_answers(contestant: Contestant, prompts: list[int]) -> dict[int, Answer]:
     """By prompt, the model's earliest answer to it."""
-    answers = Answer.objects.visible().filter(prompt__in=prompts).alias(own=counts_as("contestant"))
+    answers = answers_of(contestant.arena).filter(prompt__in=prompts)
+    answers = answers.alias(own=counts_as("contestant"))
     return {one.prompt_id: one for one in answers.filter(own=contestant.pk).order_by("-pk")}

@@ -7,6 +7,9 @@ from django.db.models import Q, QuerySet
 from arena.errors import Forbidden, NotFound, NotSignedIn
 from arena.models import Arena, Role, User
 
+# What `only_arena` is for a site token.
+NO_ARENA = 0
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -43,6 +46,14 @@ def arena_to_manage(caller: Caller, slug: str) -> Arena:
     if not caller.may_manage(arena):
         raise Forbidden("Only the arena's owners can manage it.")
     return arena
+
+
+def site_admin(caller: Caller) -> User:
+    if caller.user is None:
+        raise NotSignedIn("Sign in as a site admin.")
+    if not caller.user.is_superuser or caller.only_arena:
+        raise Forbidden("Only a site admin, or a token from the Backups page, can do this.")
+    return caller.user
 
 
 def arena_by_slug(slug: str) -> Arena:

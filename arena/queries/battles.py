@@ -5,10 +5,10 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from arena.errors import NotFound
-from arena.models import Answer, Arena, Battle, Board, Voter
+from arena.models import Arena, Battle, Board, Voter
 from arena.models.secrets import secret_digest
 from arena.queries.arenas import Caller
-from arena.queries.contestants import canonical_contestants
+from arena.queries.contestants import answers_of, canonical_contestants
 from arena.text.reasoning import final_answer
 from ratings.arrays import Floats
 from ratings.pairing import Entry, History, Pool, Wording
@@ -122,7 +122,7 @@ def _weighted_pools(arena: Arena, revision: UUID, _latest: int | None) -> list[t
 @lru_cache(maxsize=16)
 def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
     """Votes on an answer that names its author do not count, so such answers come last."""
-    answers = Answer.objects.visible().filter(contestant__arena=arena, is_blank=False)
+    answers = answers_of(arena).filter(is_blank=False)
     rows = list(
         answers.exclude(prompt__digest="").values_list(
             "pk", "contestant", "prompt", "wording", "names_author"

@@ -37,9 +37,13 @@ def prompts_with_text(arena: Arena) -> QuerySet[Prompt]:
     return Prompt.objects.visible().filter(arena=arena).exclude(digest="").order_by("pk")
 
 
+def answers_of(arena: Arena) -> QuerySet[Answer]:
+    return Answer.objects.visible().filter(contestant__arena=arena, is_withdrawn=False)
+
+
 def prompts_answered(arena: Arena) -> dict[int, int]:
     """How many prompts each model has a usable answer to."""
-    usable = Answer.objects.visible().filter(contestant__arena=arena, is_blank=False)
+    usable = answers_of(arena).filter(is_blank=False)
     counts = usable.values_list(counts_as("contestant")).annotate(Count("prompt", distinct=True))
     return dict(counts)
 
@@ -51,7 +55,7 @@ def counts_as(contestant: str) -> Coalesce:
 
 def coverage(prompts: Iterable[Prompt]) -> dict[tuple[int, int], Coverage]:
     """By prompt and model."""
-    answers = Answer.objects.visible().filter(prompt__in=prompts)
+    answers = Answer.objects.visible().filter(prompt__in=prompts, is_withdrawn=False)
     cells = defaultdict[tuple[int, int], Counter[bool]](Counter)
     for prompt, model, blank in answers.values_list("prompt", counts_as("contestant"), "is_blank"):
         cells[prompt, model][blank] += 1

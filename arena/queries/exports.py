@@ -1,25 +1,63 @@
 """An arena's contents in the plain columns."""
 
-from collections.abc import Generator, Sequence
+import json
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
-from arena.models import Answer, Arena, Prompt
+from arena.errors import UserError
+from arena.formats import plain
+from arena.formats.records import MAIN_BOARD_KINDS
+from arena.formats.row import text_digest
+from arena.models import Arena, Contestant, Job, Score, Source
+from arena.queries.boards import source_of
+from arena.queries.contestants import answers_of
 from arena.queries.votes import votes_in_order
+from arena.text.masking import masked
 from ratings.outcomes import Outcome
 
 ExportRow = dict[str, object]
+Rows = Generator[ExportRow]
+BATTLE_COLUMNS = (
+    *("question_id", "model_a", "model_b", "winner", "judge", "turn", "anony", "tstamp"),
+    *("category", "conversation_a", "conversation_b", "weight", "share_a", "source_kind"),
+)
+REFUSAL_COLUMNS = ("bad_row_file", "bad_row_number", "bad_row_problem")
+_CHUNK_ROWS = 500
+_PROMPT = tuple(
+    f"prompt__{name}"
+    for name in ("pk", "prompt_set", "external_id", "turns", "category", "reference")
+)
+_VOTE = (
+    *("contestant_a", "contestant_b", "outcome", "voter", "time", "received_at", "key", "source"),
+    *("answer_a__turns", "answer_b__turns", "is_excluded", "is_blind", "weight", "share_a"),
+)
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    mask: bool = False  # e-mail addresses, phone numbers and keys
+    source: str = ""
+
+    def texts(self, turns: Sequence[str] | None) -> list[str]:
+        return list(map(masked, turns or ()) if self.mask else turns or ())
+
+
+_AS_STORED = ExportOptions()
 
 
 def pseudonym(voter: int) -> str:
     return f"voter-{voter}"
 
 
-def vote_rows(arena: Arena) -> Generator[ExportRow]:
-    votes = votes_in_order(arena).select_related(
-        *("contestant_a__merged_into", "contestant_b__merged_into"),
-        *("prompt", "answer_a", "answer_b", "source"),
-    )
-    for vote in votes.iterator(chunk_size=1000):
-        sides = vote.contestant_a, vote.contestant_b
+def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
+    names, votes = _Names(arena), votes_in_order(arena)
+    if options.source:
+        votes = votes.filter(source=source_of(arena, options.source))
+    for vote in votes.values_list(*_VOTE, *_PROMPT, named=True).iterator(_CHUNK_ROWS):
+        sides, source = (names.model(vote[0]), names.model(vote[1])), names.source(vote.source)
         # A vote between two models that were merged keeps their own names, and counts nowhere.
         merged = sides[0].canonical == sides[1].canonical
         model_a, model_b = (side.name if merged else side.canonical.name for side in sides)
@@ -27,14 +65,14 @@ def vote_rows(arena: Arena) -> Generator[ExportRow]:
             "model_a": model_a,
             "model_b": model_b,
             "winner": Outcome(vote.outcome).label,
-            **_prompt_cells(vote.prompt),
-            "voter": vote.voter_id and pseudonym(vote.voter_id),
+            **_prompt_cells(options, *vote[len(_VOTE) :]),
+            "voter": vote.voter and pseudonym(vote.voter),
             "time": (vote.time or vote.received_at).isoformat(),
             "vote_id": vote.key,
-            **_turn_cells("answer_a", vote.answer_a.turns if vote.answer_a else ()),
-            **_turn_cells("answer_b", vote.answer_b.turns if vote.answer_b else ()),
-            "source": vote.source.name,
-            "source_kind": vote.source.kind,
+            **_turn_cells("answer_a", options.texts(vote.answer_a__turns)),
+            **_turn_cells("answer_b", options.texts(vote.answer_b__turns)),
+            "source": source.name,
+            "source_kind": source.kind,
             "excluded": vote.is_excluded or merged,
             "blind": vote.is_blind,
             "weight": vote.weight,
@@ -42,26 +80,143 @@ def vote_rows(arena: Arena) -> Generator[ExportRow]:
         }
 
 
-def answer_rows(arena: Arena) -> Generator[ExportRow]:
-    answers = Answer.objects.visible().filter(contestant__arena=arena).order_by("pk")
-    for answer in answers.select_related("contestant__merged_into", "prompt").iterator(1000):
+def battle_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
+    """LMArena's layout. Its tools count every row, so these are only the votes of one board."""
+    with closing(vote_rows(arena, options)) as votes:
+        for vote in votes:
+            is_people = vote["source_kind"] in MAIN_BOARD_KINDS
+            if vote["blind"] and not vote["excluded"] and (is_people or options.source):
+                yield _battle(vote, is_people)
+
+
+def answer_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
+    names = _Names(arena)
+    answers = (
+        answers_of(arena).order_by("pk").values_list("contestant", "sample", "turns", *_PROMPT)
+    )
+    for model, sample, turns, *prompt in answers.iterator(_CHUNK_ROWS):
         yield {
-            "model": answer.contestant.canonical.name,
-            **_prompt_cells(answer.prompt),
-            "sample": answer.sample,
-            **_turn_cells("answer", answer.turns),
+            "model": names.model(model).canonical.name,
+            **_prompt_cells(options, *prompt),
+            "sample": sample,
+            **_turn_cells("answer", options.texts(turns)),
         }
 
 
-def _prompt_cells(prompt: Prompt | None) -> ExportRow:
-    if prompt is None:
+def score_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
+    names, scores = _Names(arena), Score.objects.visible().filter(source__arena=arena)
+    if options.source:
+        scores = scores.filter(source=source_of(arena, options.source))
+    fields = "contestant", "source", "sample", "value", "reason", "extracted", *_PROMPT
+    rows = scores.order_by("pk").values_list(*fields).iterator(_CHUNK_ROWS)
+    for model, source, sample, value, reason, extracted, *prompt in rows:
+        yield {
+            "model": names.model(model).canonical.name,
+            **_prompt_cells(options, *prompt),
+            "sample": sample,
+            "score": value,
+            "source": names.source(source).name,
+            "source_kind": names.source(source).kind,
+            **dict(zip(("reason", "extracted"), options.texts([reason, extracted]), strict=True)),
+        }
+
+
+TABLES: dict[str, tuple[Sequence[str], Callable[[Arena, ExportOptions], Rows]]] = {
+    "votes": (plain.VOTE_COLUMNS, vote_rows),
+    "answers": (plain.ANSWER_COLUMNS, answer_rows),
+    "scores": (plain.SCORE_COLUMNS, score_rows),
+    "battles": (BATTLE_COLUMNS, battle_rows),
+}
+
+
+def export_table(arena: Arena, table: str, options: ExportOptions) -> tuple[Sequence[str], Rows]:
+    """Whatever can be refused is refused here, before the first row is sent."""
+    if options.source:
+        source_of(arena, options.source)
+        if table == "answers":
+            raise UserError("Answers belong to no source. Leave that option out.")
+    columns, rows = TABLES[table]
+    return columns, rows(arena, options)
+
+
+def refused_table(job: Job) -> tuple[Sequence[str], Rows]:
+    """A load's bad rows under their own columns, so that they can be mended and loaded."""
+    stored = job.refused_rows.order_by("file_name", "number")
+    columns = dict.fromkeys(REFUSAL_COLUMNS)
+    for cells in stored.values_list("cells", flat=True).iterator(_CHUNK_ROWS):
+        columns |= dict.fromkeys(json.loads(cells))
+    rows = (
+        json.loads(one.cells)
+        | dict(zip(REFUSAL_COLUMNS, (one.file_name, one.number, one.problem), strict=True))
+        for one in stored.iterator(_CHUNK_ROWS)
+    )
+    return list(columns), rows
+
+
+class _Names:
+    """Read on first need, and again for a row that is newer than they are."""
+
+    def __init__(self, arena: Arena) -> None:
+        self._arena = arena
+        self._models: dict[int, Contestant] = {}
+        self._sources: dict[int, Source] = {}
+
+    def model(self, pk: int) -> Contestant:
+        if pk not in self._models:
+            self._models |= self._arena.contestants.select_related("merged_into").in_bulk()
+        return self._models[pk]
+
+    def source(self, pk: int) -> Source:
+        if pk not in self._sources:
+            self._sources |= self._arena.sources.in_bulk()
+        return self._sources[pk]
+
+
+def _battle(vote: dict[str, Any], is_people: bool) -> ExportRow:
+    prompts, *sides = (
+        vote.get(f"{field}_turns") or ([] if vote.get(field) is None else [vote[field]])
+        for field in ("prompt", "answer_a", "answer_b")
+    )
+    conversations = [
+        [
+            {"role": role, "content": text}
+            for turn in zip(prompts, answers, strict=False)
+            for role, text in zip(("user", "assistant"), turn, strict=True)
+        ]
+        for answers in sides
+    ]
+    named = "/".join(filter(None, (vote.get("prompt_set"), vote.get("prompt_id"))))
+    by_text = text_digest(prompts) if prompts else None
+    return vote | {
+        "question_id": named if vote.get("prompt_id") else by_text,
+        "judge": vote["voter"] if is_people else vote["source"],
+        "turn": min(map(len, conversations)) // 2 or 1,
+        "anony": True,
+        "tstamp": datetime.fromisoformat(vote["time"]).timestamp(),
+        "conversation_a": conversations[0],
+        "conversation_b": conversations[1],
+    }
+
+
+def _prompt_cells(
+    options: ExportOptions,
+    pk: int | None,
+    prompt_set: str,
+    prompt_id: str,
+    turns: list[str],
+    category: str,
+    reference: list[str],
+) -> ExportRow:
+    if pk is None:
         return {}
+    texts = options.texts(turns)
     return {
-        "prompt_set": prompt.prompt_set,
-        "prompt_id": prompt.external_id,
-        **_turn_cells("prompt", prompt.turns),
-        "category": prompt.category,
-        **_turn_cells("reference", prompt.reference),
+        "prompt_set": prompt_set,
+        # Two prompts that differ only in what is masked must stay two.
+        "prompt_id": prompt_id or (f"masked-{pk}" if texts != turns else ""),
+        **_turn_cells("prompt", texts),
+        "category": category,
+        **_turn_cells("reference", options.texts(reference)),
     }
 
 

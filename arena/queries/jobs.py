@@ -1,7 +1,9 @@
+from django.db.models import QuerySet
+
 from arena.errors import NotFound
 from arena.models import Arena, Job
 
-RECENT_JOBS = 10
+RECENT_JOBS = JOBS_PER_PAGE = 10
 
 
 def job_in(arena: Arena, pk: int) -> Job:
@@ -10,5 +12,17 @@ def job_in(arena: Arena, pk: int) -> Job:
     raise NotFound("There is no such job in this arena.")
 
 
+def listed_jobs(arena: Arena) -> QuerySet[Job]:
+    """Newest first, less the previews that have been dealt with."""
+    return arena.jobs.exclude(result__has_key="closed").order_by("-pk")
+
+
 def recent_jobs(arena: Arena) -> list[Job]:
-    return list(arena.jobs.order_by("-pk")[:RECENT_JOBS])
+    return list(listed_jobs(arena)[:RECENT_JOBS])
+
+
+def standing_loads(arena: Arena) -> QuerySet[Job]:
+    """Those that could be undone, oldest first."""
+    return arena.jobs.filter(pk__in=arena.loads.filter(is_visible=True).values("job")).order_by(
+        "pk"
+    )

@@ -72,6 +72,8 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "pairena_session", "pairena_csrf"
 CSRF_FAILURE_VIEW = "arena.views.errors.stale_form"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+# The mapping page has two fields for each column of each table.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 
 INSTALLED_APPS = [
     "arena",

@@ -50,6 +50,16 @@ _NAMES_MAKER = re.compile(
     rf"|{_I_AM}\s+(?:{_MAKERS})['’]s\s{_SAME_CLAUSE}{_MACHINE}",
     re.IGNORECASE,
 )
+_MODEL_NAME = re.compile(
+    rf"(?<![a-z])(?:(?:chat)?gpt|o[134](?:-|$)|(?:{_FAMILIES})(?:[-_ ]?v?\d"
+    r"|[-_ ](?:r\d|opus|sonnet|haiku|instant|pro|flash|large|small|chat|instruct)\b))",
+    re.IGNORECASE,
+)
+
+
+def looks_like_model(name: str) -> bool:
+    """A family with a version or tier, as Claude and Gemma alone are also people."""
+    return bool(_MODEL_NAME.search(name))
 
 
 def names_its_author(text: str, model_name: str) -> bool:

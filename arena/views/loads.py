@@ -1,50 +1,26 @@
-from django import forms
+import json
+
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from arena.actions import uploads
 from arena.actions.jobs import cancel_job
-from arena.actions.loads import LoadRequest
-from arena.actions.uploads import queue_upload
+from arena.actions.undoing import create_undo
 from arena.errors import UserError
-from arena.formats.reader import parse_column_map
-from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Arena
 from arena.queries import contestants as queries
 from arena.queries.battles import can_hold_battles
-from arena.queries.jobs import job_in, recent_jobs
+from arena.queries.jobs import JOBS_PER_PAGE, job_in, listed_jobs
 from arena.views.callers import absolute_url, session_caller
+from arena.views.files import refused_response
+from arena.views.load_forms import USES, OptionsForm, asked_for, form_for
 from arena.views.pages import arena_page, for_owners
 
+__all__ = ["OptionsForm"]
 PROMPTS_PER_PAGE = 50
-
-
-class OptionsForm(forms.Form):
-    model = forms.CharField(
-        required=False,
-        max_length=MAX_NAME_LENGTH,
-        label="Model (--model)",
-        help_text="For a file of answers with no model column.",
-    )
-    prompt_set = forms.CharField(
-        required=False,
-        max_length=MAX_NAME_LENGTH,
-        label="Prompt set (--prompt-set)",
-        help_text="Keeps these prompt ids apart from those of another data set.",
-    )
-    source = forms.CharField(
-        required=False,
-        max_length=MAX_NAME_LENGTH,
-        label="Source (--source)",
-        help_text="Where votes are from. Write judge:NAME for a model's verdicts.",
-    )
-    columns = forms.CharField(
-        required=False,
-        label="Column names (--map)",
-        help_text="If yours differ, for example: answer=response, prompt=question",
-    )
 
 
 @require_safe
@@ -60,8 +36,7 @@ def manage(request: HttpRequest, arena: Arena) -> HttpResponse:
         request,
         arena,
         "manage/data.html",
-        form=OptionsForm(),
-        jobs=recent_jobs(arena),
+        jobs=Paginator(listed_jobs(arena), JOBS_PER_PAGE).get_page(request.GET.get("loads")),
         page=page,
         models=[(model, answered[model.pk]) for model in models],
         rows=[(one, [cells.get((one.pk, model.pk)) for model in models]) for one in prompts],
@@ -73,15 +48,74 @@ def manage(request: HttpRequest, arena: Arena) -> HttpResponse:
 @require_POST
 @for_owners
 def upload(request: HttpRequest, arena: Arena) -> HttpResponse:
-    form = OptionsForm(request.POST)
-    if not form.is_valid():
-        raise UserError(" ".join(f"{one.label}: {error}" for one in form for error in one.errors))
-    pairs = filter(str.strip, form.cleaned_data.pop("columns").split(","))
-    options = LoadRequest([], parse_column_map(pairs), **form.cleaned_data)
-    job = queue_upload(arena, request.FILES.getlist("files"), options, session_caller(request).user)
+    """The page asks for a preview. Without that field, the files are loaded at once."""
+    asked, is_preview = asked_for(request.POST), "preview" in request.POST
+    job = uploads.queue_upload(
+        arena,
+        request.FILES.getlist("files"),
+        uploads.as_preview(asked) if is_preview else asked,
+        session_caller(request).user,
+        _paths(request.POST.get("paths", "[]")),
+    )
     if request.headers.get("Accept") == "application/json":
-        return JsonResponse({"job": job.pk})
+        return JsonResponse({"job": job.pk, "url": reverse("load", args=[arena.slug, job.pk])})
+    return redirect("load", arena.slug, job.pk) if is_preview else redirect("manage", arena.slug)
+
+
+def _paths(text: str) -> list[str]:
+    try:
+        return [path + "" for path in json.loads(text)]
+    except (ValueError, TypeError, RecursionError):
+        raise UserError("paths must be a JSON list with a text for each file.") from None
+
+
+@require_safe
+@for_owners
+def load_page(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
+    found = job_in(arena, job)
+    is_awaiting, files = uploads.is_awaiting(found), found.result.get("files", [])
+    form, tables = form_for(found) if is_awaiting else (None, [])
+    return arena_page(
+        request,
+        arena,
+        "manage/load.html",
+        job=found,
+        is_awaiting=is_awaiting,
+        form=form,
+        tables=tables,
+        uses=USES,
+        refused=sum(one.get("refused", 0) for one in files),
+        has_refused_rows=found.refused_rows.exists(),
+        can_undo=found.loads.filter(is_visible=True).exists(),
+    )
+
+
+@require_POST
+@for_owners
+def decide(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
+    """What becomes of a preview: it is loaded, tried with other options, or discarded."""
+    preview, user = job_in(arena, job), session_caller(request).user
+    if "discard" in request.POST:
+        uploads.drop_preview(preview)
+    elif "load" in request.POST:
+        uploads.confirm_preview(preview, "skip_bad_rows" in request.POST, user)
+    else:
+        again = uploads.follow_preview(preview, uploads.as_preview(asked_for(request.POST)), user)
+        return redirect("load", arena.slug, again.pk)
     return redirect("manage", arena.slug)
+
+
+@require_POST
+@for_owners
+def undo(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
+    create_undo(job_in(arena, job), session_caller(request).user)
+    return redirect("manage", arena.slug)
+
+
+@require_safe
+@for_owners
+def bad_rows(request: HttpRequest, arena: Arena, job: int, suffix: str) -> HttpResponseBase:
+    return refused_response(job_in(arena, job), suffix)
 
 
 @require_safe

@@ -6,23 +6,24 @@ from typing import Any, Concatenate
 
 from django.contrib import messages
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
+from arena.errors import UserError
 from arena.models import Arena
 from arena.queries.arenas import arena_to_manage, arena_to_view
 from arena.views.callers import session_caller
 
-ArenaView = Callable[Concatenate[HttpRequest, Arena, ...], HttpResponse]
-View = Callable[..., HttpResponse]
+ArenaView = Callable[Concatenate[HttpRequest, Arena, ...], HttpResponseBase]
+View = Callable[..., HttpResponseBase]
 
 
 def for_viewers(view: ArenaView) -> View:
     """Hands the view the arena in place of its slug, if the visitor may see it."""
 
     @wraps(view)
-    def gate(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+    def gate(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
         return view(request, arena_to_view(session_caller(request), slug), **arguments)
 
     return gate
@@ -30,7 +31,7 @@ def for_viewers(view: ArenaView) -> View:
 
 def for_owners(view: ArenaView) -> View:
     @wraps(view)
-    def gate(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+    def gate(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
         return view(request, arena_to_manage(session_caller(request), slug), **arguments)
 
     return never_cache(gate)
@@ -39,6 +40,13 @@ def for_owners(view: ArenaView) -> View:
 def arena_page(request: HttpRequest, arena: Arena, template: str, **context: Any) -> HttpResponse:
     is_owner = session_caller(request).may_manage(arena)
     return render(request, template, {"arena": arena, "is_owner": is_owner, **context})
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """For forms whose page lets through only what is valid."""
+    if not form.is_valid():
+        raise UserError(" ".join(f"{one.label}: {error}" for one in form for error in one.errors))
+    return form.cleaned_data
 
 
 def report_errors(request: HttpRequest, form: BaseForm) -> None:

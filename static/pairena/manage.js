@@ -4,11 +4,32 @@ const POLL_MS = 400;
 const find = (selector) => document.querySelector(selector);
 let uploading = false;
 
+// Each file with its path, which has a slash if it came in a folder.
+async function filesIn(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) return [[await new Promise((...ends) => entry.file(...ends)), entry.fullPath.slice(1)]];
+  const reader = entry.createReader();
+  const found = [];
+  for (let part; (part = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+    for (const inner of part) found.push(...(await filesIn(inner)));
+  }
+  return found;
+}
+
+async function dropped({ items, files }) {
+  const entries = [...items].map((item) => item.webkitGetAsEntry());
+  if (!entries.some((entry) => entry?.isDirectory)) return loose(files);
+  return (await Promise.all(entries.filter(Boolean).map(filesIn))).flat();
+}
+
+const loose = (files) => [...files].map((file) => [file, ""]);
+
 function upload(form, files) {
   if (uploading || !files.length) return;
   const data = new FormData(form);
   data.delete("files");
-  for (const file of files) data.append("files", file);
+  for (const [file] of files) data.append("files", file);
+  data.set("paths", JSON.stringify(files.map(([, path]) => path)));
 
   const request = new XMLHttpRequest(); // fetch reports no upload progress
   request.open("POST", form.action);
@@ -18,13 +39,13 @@ function upload(form, files) {
     Object.assign(find("#sending progress"), { max: total, value: loaded });
   });
   request.addEventListener("loadend", () => {
-    if (request.status === 200) return location.assign(location.pathname);
+    if (request.status === 200) return location.assign(request.response.url);
     uploading = false;
     form.elements.files.value = "";
     find("#sending").hidden = true;
     find("#upload-problem").hidden = false;
     find("#upload-problem").textContent =
-      request.response?.detail ?? "The upload did not arrive. Check the connection, and choose files, not a folder.";
+      request.response?.detail ?? "The upload did not arrive. Check the connection, and zip a folder of over 1,000 files.";
   });
   uploading = true;
   find("#sending").hidden = false;
@@ -34,14 +55,14 @@ function upload(form, files) {
 
 function acceptFiles(form) {
   const zone = form.querySelector(".drop");
-  form.elements.files.addEventListener("change", ({ target }) => upload(form, [...target.files]));
+  form.elements.files.addEventListener("change", ({ target }) => upload(form, loose(target.files)));
   // Anywhere on the page, as a near miss would make the browser open the file instead.
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       zone.classList.toggle("over", type === "dragover");
-      if (type === "drop") upload(form, [...event.dataTransfer.files]);
+      if (type === "drop") dropped(event.dataTransfer).then((files) => upload(form, files));
     });
   }
 }
@@ -59,6 +80,13 @@ async function follow(card) {
 
 if (find("#upload")) acceptFiles(find("#upload"));
 document.querySelectorAll("[data-follow]").forEach(follow);
+
+// The report is of the options as they were, so changed ones must be tried before they load.
+find("#mapping")?.addEventListener("input", () => {
+  find("[name=load]")?.setAttribute("disabled", "");
+  find("#verdict").textContent = "The columns or options have changed. Check again before you load.";
+  find("#mapping button").classList.add("primary");
+});
 
 find("[data-copy]")?.addEventListener("click", async ({ target }) => {
   const field = document.getElementById(target.dataset.copy);

@@ -109,15 +109,15 @@ def test_a_file_that_may_be_stored_twice_is_pointed_out(arena, rows, name, sourc
 
 
 def test_columns_that_may_hold_answers_or_clusters_are_pointed_out(arena):
-    wide = "prompt_id,prompt,orca,wren\n1,Why?,So.,Thus."
-    votes = "model_a,model_b,winner,question_id,judge\nP,Q,tie,1,ann"
+    wide = "prompt_id,prompt,orca\n1,Why?,So."
+    votes = "model_a,model_b,winner,question_id,rater\nP,Q,tie,1,ann"
 
     prompts, votes = load_files(arena, {"wide.csv": wide, "votes.csv": votes})
 
-    assert "without the columns orca, wren" in prompts["notes"][0]
+    assert "without the columns orca" in prompts["notes"][0]
     assert [note.split("--map ")[1] for note in votes["notes"]] == [
         "prompt_id=questionid.",
-        "voter=judge.",
+        "voter=rater.",
     ]
 
 

@@ -1,15 +1,20 @@
 """Adding answers. One that the arena already has, to the letter, is not added again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from django.db.models import F
+
+from arena.actions.bulk import LOOKUP_SIZE
 from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
-from arena.formats.records import AnswerRecord
-from arena.formats.row import BadRow, quoted, text_digest
+from arena.formats.batches import batches
+from arena.formats.records import AnswerRecord, FileKind
+from arena.formats.row import text_digest
+from arena.formats.sightings import Sightings
 from arena.models import Answer, Load
 from arena.text.identity import names_its_author
 from arena.text.reasoning import final_answer
@@ -25,68 +30,68 @@ class Offered:
     copy: int = 0  # how many equal answers came before it in the file
 
 
+def stored_answers(slots: Iterable[Slot]) -> defaultdict[Slot, list[Answer]]:
+    """Without their texts, oldest first."""
+    stored = defaultdict[Slot, list[Answer]](list)
+    for part in batches(sorted(set(slots)), LOOKUP_SIZE // 2):
+        prompts, models = map(set, zip(*part, strict=True))
+        # The sum keeps SQLite from the index by model, in which it would read all their answers.
+        answers = Answer.objects.alias(model=F("contestant") + 0).defer("turns", "style")
+        found, here = answers.filter(prompt__in=prompts, model__in=models), set(part)
+        for answer in sorted(found, key=lambda answer: answer.pk):
+            if (slot := (answer.prompt_id, answer.contestant_id)) in here:
+                stored[slot].append(answer)
+    return stored
+
+
+def equal_answers(siblings: list[Answer], digest: str) -> list[Answer]:
+    return [answer for answer in siblings if answer.digest == digest and not answer.is_withdrawn]
+
+
 class AnswerWriter:
     def __init__(self, load: Load, report: Report, prompts: PromptIndex, names: Names) -> None:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
-        self._first_rows: dict[Slot, int] = {}
-        self._copies: Counter[tuple[Slot, str]] = Counter()
+        self._seen, self._copies = Sightings(), Counter[str]()
 
     def write(self, records: Sequence[AnswerRecord]) -> None:
         """Add a batch from a file of answers."""
-        report = self._report
-        self._names.add_models(self._load, report, (record.model for record in records))
-        wanted = [(record.row, record.prompt) for record in records]
+        report, wanted = self._report, [(record.row, record.prompt) for record in records]
+        prompts = self._prompts.resolve(self._load, report, wanted, need_text=True)
+        sound = [(one, prompt) for one, prompt in zip(records, prompts, strict=True) if prompt]
+        self._names.add_models(self._load, report, (record.model for record, _ in sound))
         offers = []
-        for record, prompt in zip(
-            records, self._prompts.resolve(self._load, report, wanted), strict=True
-        ):
-            if not prompt.digest:
-                raise BadRow(
-                    record.row,
-                    f"no prompt has the id {quoted(record.prompt.prompt_id)}. Load the file of "
-                    "prompts first or together with this one, or add a prompt column.",
-                )
+        for record, prompt in sound:
             slot = prompt.pk, self._names.models[record.model]
-            if (first := self._first_rows.setdefault(slot, record.row)) != record.row:
+            if (first := self._seen.first_row(f"{slot}", record.row)) not in (None, record.row):
                 report.note("Same model and prompt, kept as samples", f"{first} and {record.row}")
-            text = slot, text_digest(record.turns)
+            if self._seen.first_row(text := f"{slot}{text_digest(record.turns)}", 0) is not None:
+                self._copies[text] += 1
             offers.append(Offered(record, slot, self._copies[text]))
-            self._copies[text] += 1
-        _, added = self.store(offers)
-        report.added += added
-        report.existing += len(records) - added
+        report.relies_on.update(answer.load_id for answer in self.store(offers)[0])
 
     def store(self, offers: Sequence[Offered]) -> tuple[list[Answer], int]:
         """The stored answer for each offer, and how many of them are new."""
-        stored = self._stored({offer.slot for offer in offers})
+        stored = stored_answers(offer.slot for offer in offers)
         found = []
         new: list[Answer] = []
         for offer in offers:
             siblings, digest = stored[offer.slot], text_digest(offer.record.turns)
-            equal = [answer for answer in siblings if answer.digest == digest]
+            equal = equal_answers(siblings, digest)
             if len(equal) <= offer.copy:
                 answer = self._build(offer, digest, siblings)
                 for group in (new, siblings, equal):
                     group.append(answer)
             found.append(equal[offer.copy])
-        Answer.objects.bulk_create(new)
+        for part in batches(new, LOOKUP_SIZE):
+            Answer.objects.bulk_create(part)
+        self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))
         return found, len(new)
-
-    def _stored(self, slots: set[Slot]) -> defaultdict[Slot, list[Answer]]:
-        answers = Answer.objects.filter(
-            prompt__in={prompt for prompt, _ in slots},
-            contestant__in={contestant for _, contestant in slots},
-        )
-        stored = defaultdict(list)
-        for answer in answers.defer("turns").order_by("pk"):
-            stored[answer.prompt_id, answer.contestant_id].append(answer)
-        return stored
 
     def _build(self, offer: Offered, digest: str, siblings: list[Answer]) -> Answer:
         record, taken = offer.record, {answer.sample for answer in siblings}
         shown = [final_answer(turn) for turn in record.turns]
         answer = Answer(
-            load=self._load,
+            load_id=self._load.pk,
             prompt_id=offer.slot[0],
             contestant_id=offer.slot[1],
             sample=next(number for number in count(record.sample or 0) if number not in taken),
@@ -103,6 +108,7 @@ class AnswerWriter:
             self._report.note(
                 "Answer names its author, so site votes on it will not count", record.row
             )
-        if any(sibling.load_id not in (None, self._load.pk) for sibling in siblings):
+        loads = {sibling.load_id for sibling in siblings if not sibling.is_withdrawn}
+        if loads - {None, self._load.pk}:
             self._report.note("Differs from an earlier load's answer, kept as a sample", record.row)
         return answer

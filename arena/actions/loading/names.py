@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 
+from django.db import connection
+
+from arena.actions.bulk import chunks, insert_rows
 from arena.actions.loading.report import Report
 from arena.formats.records import VoteRecord
-from arena.models import Arena, Contestant, Load, Vote, Voter
+from arena.models import Arena, Contestant, Load, Voter
 from arena.queries.exports import pseudonym
+
+# Past this many, voters are forgotten and looked up again when they come back.
+MOST_REMEMBERED = 200_000
 
 
 class Names:
@@ -14,19 +20,18 @@ class Names:
         known = list(arena.contestants.values_list("pk", "name", "loaded_name"))
         self.models = {name: pk for pk, *names in known for name in names}
         self._merges = dict(arena.contestants.values_list("pk", "merged_into"))
-        imported = arena.voters.exclude(imported_name="")
-        self.voters = dict(imported.values_list("imported_name", "pk"))
+        self.voters: dict[str, int] = {}
 
-    def are_those_of(self, record: VoteRecord, vote: Vote) -> bool:
+    def are_those_of(self, record: VoteRecord, sides: tuple[int, int], voter: int | None) -> bool:
         """Whether a row names a stored vote's models and voter, as loaded or as exported."""
         named = self.models.get(record.model_a, 0), self.models.get(record.model_b, 0)
         same_models = all(
             (self._merges.get(one) or one) == (self._merges.get(other) or other)
-            for one, other in zip(named, (vote.contestant_a_id, vote.contestant_b_id), strict=True)
+            for one, other in zip(named, sides, strict=True)
         )
-        if not record.voter or vote.voter_id is None or record.voter == pseudonym(vote.voter_id):
+        if not record.voter or voter is None or record.voter == pseudonym(voter):
             return same_models
-        return same_models and self.voters.get(record.voter) == vote.voter_id
+        return same_models and self.voters.get(record.voter) == voter
 
     def add_models(self, load: Load, report: Report, names: Iterable[str]) -> None:
         new = Contestant.objects.bulk_create(
@@ -37,10 +42,21 @@ class Names:
         self.models.update((contestant.name, contestant.pk) for contestant in new)
         report.new_models += len(new)
 
+    def look_up_voters(self, names: Iterable[str]) -> None:
+        if len(self.voters) > MOST_REMEMBERED:
+            self.voters = {}
+        self._fetch_voters(set(names).difference(self.voters))
+
     def add_voters(self, load: Load, names: Iterable[str]) -> None:
-        new = Voter.objects.bulk_create(
-            Voter(arena=self._arena, load=load, imported_name=name)
-            for name in dict.fromkeys(names)
-            if name and name not in self.voters
-        )
-        self.voters.update((voter.imported_name, voter.pk) for voter in new)
+        """Those that `look_up_voters` did not find."""
+        new = [name for name in dict.fromkeys(names) if name and name not in self.voters]
+        fields = "arena", "load", "imported_name", "cookie_digest", "disclosed", "created_at"
+        now = connection.ops.adapt_datetimefield_value(load.created_at)
+        insert_rows(Voter, fields, [(load.arena_id, load.pk, name, "", "[]", now) for name in new])
+        self._fetch_voters(new)
+
+    def _fetch_voters(self, names: Iterable[str]) -> None:
+        imported = self._arena.voters.exclude(imported_name="")
+        for part in chunks(names):
+            found = imported.filter(imported_name__in=part)
+            self.voters.update(found.values_list("imported_name", "pk"))

@@ -1,24 +1,31 @@
 """Matching prompts by id, or else by trimmed text."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
+from arena.actions.bulk import LOOKUP_SIZE, chunks
 from arena.actions.loading.report import Report
-from arena.formats.records import PromptFields
+from arena.formats.records import FileKind, Match, PromptFields
 from arena.formats.row import BadRow, quoted, text_digest
-from arena.models import Arena, Load, Prompt
+from arena.models import Arena, Load, Prompt, PromptClaim
 
+# Past this many, the index forgets them and looks up again those that it needs.
+MOST_REMEMBERED = 50_000
 _KEPT = ("external_id", "digest", "opening_digest", "category")
+_HAS_REFERENCE = ExpressionWrapper(~Q(reference=[]), BooleanField())
 
 
 @dataclass(slots=True, eq=False)
 class KnownPrompt:
-    """A prompt without its text, so that all of an arena's fit in memory."""
+    """A prompt without its text."""
 
     pk: int = 0
+    prompt_set: str = ""
+    load: int | None = None
     external_id: str = ""
     digest: str = ""
     opening_digest: str = ""
@@ -30,38 +37,85 @@ class KnownPrompt:
 class PromptIndex:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
-        self._by_id: dict[tuple[str, str], KnownPrompt] = {}
-        self._by_text: dict[str, KnownPrompt] = {}
-        self._by_opening: dict[str, KnownPrompt] = {}
-        self._completed: set[KnownPrompt] = set()
-        has_reference = ExpressionWrapper(~Q(reference=[]), BooleanField())
-        rows = arena.prompts.order_by("pk").values_list("prompt_set", "pk", *_KEPT, has_reference)
-        for prompt_set, *values in rows:
-            self._remember(KnownPrompt(*values), prompt_set)
+        self._completed: dict[int, KnownPrompt] = {}
+        self._claims: dict[tuple[int, int], list[str]] = {}  # by load and prompt
+        self._forget()
 
     def resolve(
-        self, load: Load, report: Report, wanted: Sequence[tuple[int, PromptFields]]
-    ) -> list[KnownPrompt]:
-        """The prompt for each (row, fields); those that the arena lacks are added."""
-        found, new = [], []
-        for row, fields in wanted:
-            given = _columns(fields)
-            if (known := self._match(row, fields, given)) is None:
-                new.append(known := KnownPrompt(unsaved={"prompt_set": fields.prompt_set}))
-            self._complete(known, fields, given)
+        self,
+        load: Load,
+        report: Report,
+        wanted: Sequence[tuple[int, PromptFields]],
+        need_text: bool = False,
+    ) -> list[KnownPrompt | None]:
+        """The prompt for each (row, fields), added if the arena lacks it; None if it is refused."""
+        if len(self._by_pk) > MOST_REMEMBERED + len(self._completed):
+            self._forget()
+        columns = [_columns(fields) if fields.turns else None for _, fields in wanted]
+        self._look_up([fields for _, fields in wanted], filter(None, columns))
+        found: list[KnownPrompt | None] = []
+        new: list[KnownPrompt] = []
+        for (row, fields), given in zip(wanted, columns, strict=True):
+            known = self._by_id.get((fields.prompt_set, fields.prompt_id))
+            if known is None or given or need_text or fields.category or fields.reference:
+                try:
+                    known = self._settle(load, row, fields, given or _columns(fields), need_text)
+                except BadRow as error:
+                    report.refuse(error)
+                    found.append(None)
+                    continue
+                if known.load is None and not known.pk:
+                    known.load = load.pk
+                    new.append(known)
+            if known.load != load.pk:
+                report.matched_prompts.add(known.pk)
             found.append(known)
-        created = [Prompt(arena=self._arena, load=load, **known.unsaved) for known in new]
-        for known, prompt in zip(new, Prompt.objects.bulk_create(created), strict=True):
-            known.pk, known.unsaved = prompt.pk, {}
-            report.new_prompts.add(prompt.pk)
-        self._completed.update(known for known in found if known.unsaved)
-        report.seen_prompts.update(known.pk for known in found)
+        self._create(load, new)
+        report.new_prompts += len(new)
         return found
 
     def save_completions(self) -> None:
         """Fill the gaps in existing prompts. These cannot be hidden, so they wait for the end."""
-        for known in self._completed:
+        for known in self._completed.values():
             Prompt.objects.filter(pk=known.pk).update(**known.unsaved)
+        claims = (
+            PromptClaim(load_id=load, prompt_id=prompt, filled=filled)
+            for (load, prompt), filled in self._claims.items()
+        )
+        PromptClaim.objects.bulk_create(claims, LOOKUP_SIZE)
+
+    def _settle(
+        self, load: Load, row: int, fields: PromptFields, given: dict[str, Any], need_text: bool
+    ) -> KnownPrompt:
+        if fields.match == Match.TEXT:
+            fields = self._with_usable_id(fields, given["digest"])
+            given["external_id"] = fields.prompt_id
+        known = self._match(row, fields, given)
+        if need_text and not fields.turns and not (known and known.digest):
+            raise BadRow(
+                row,
+                f"no prompt has the id {quoted(fields.prompt_id)}. Load the file of "
+                "prompts first or together with this one, or add a prompt column.",
+            )
+        known = known or KnownPrompt(unsaved={"prompt_set": fields.prompt_set})
+        filled = self._complete(known, fields, given)
+        if known.pk and filled:
+            self._completed[known.pk] = known
+        if known.pk and known.load != load.pk and (filled or load.kind == FileKind.PROMPTS):
+            self._claims.setdefault((load.pk, known.pk), []).extend(filled)
+        return known
+
+    def _with_usable_id(self, fields: PromptFields, digest: str) -> PromptFields:
+        """The id that the text already has, else the file's if that is free, else one made up.
+
+        With no id at all, an export of a conversation's first turn would join any longer one.
+        """
+        holder = self._by_id.get((fields.prompt_set, fields.prompt_id))
+        if holder and holder.digest in ("", digest):
+            return fields
+        if (same := self._by_text.get(digest)) and same.external_id:
+            return replace(fields, prompt_set=same.prompt_set, prompt_id=same.external_id)
+        return replace(fields, prompt_id=digest) if holder or not fields.prompt_id else fields
 
     def _match(self, row: int, fields: PromptFields, given: dict[str, Any]) -> KnownPrompt | None:
         digest = given.get("digest", "")
@@ -72,7 +126,8 @@ class PromptIndex:
         known = self._by_id.get((fields.prompt_set, fields.prompt_id))
         if known is None:
             return same_text if same_text and not same_text.external_id else None
-        if digest and known.digest and digest not in (known.digest, known.opening_digest):
+        differs = digest and known.digest and digest not in (known.digest, known.opening_digest)
+        if differs and fields.match != Match.ID:
             raise BadRow(
                 row,
                 f"the prompt_id {quoted(fields.prompt_id)} already belongs to a different text. "
@@ -80,27 +135,75 @@ class PromptIndex:
             )
         return known
 
-    def _complete(self, known: KnownPrompt, fields: PromptFields, given: dict[str, Any]) -> None:
-        """Take from the file whatever the prompt does not have yet."""
-        missing = [name for name in _KEPT if name in given and not getattr(known, name)]
-        for name in missing:
-            setattr(known, name, given[name])
-            known.unsaved[name] = given[name]
-        if "digest" in missing:
-            known.unsaved["turns"] = fields.turns
-        if "external_id" in missing:
-            known.unsaved["prompt_set"] = fields.prompt_set
+    def _complete(
+        self, known: KnownPrompt, fields: PromptFields, given: dict[str, Any]
+    ) -> list[str]:
+        """Take from the file whatever the prompt does not have yet, and say what that was."""
+        filled = {name: given[name] for name in _KEPT if name in given and not getattr(known, name)}
+        for name, value in filled.items():
+            setattr(known, name, value)
+        if "digest" in filled:
+            filled["turns"] = fields.turns
+        if "external_id" in filled:
+            filled["prompt_set"] = known.prompt_set = fields.prompt_set
         if fields.reference and not known.has_reference:
-            known.has_reference, known.unsaved["reference"] = True, fields.reference
-        if missing:
-            self._remember(known, fields.prompt_set if fields.prompt_id else None)
+            known.has_reference, filled["reference"] = True, fields.reference
+        if filled:
+            known.unsaved |= filled
+            self._remember(known)
+        return list(filled)
 
-    def _remember(self, known: KnownPrompt, prompt_set: str | None) -> None:
-        if known.external_id and prompt_set is not None:
-            self._by_id[prompt_set, known.external_id] = known
-        if known.digest:
-            self._by_text.setdefault(known.digest, known)
-            self._by_opening.setdefault(known.opening_digest, known)
+    def _create(self, load: Load, new: list[KnownPrompt]) -> None:
+        for part in chunks(new):
+            prompts = [
+                Prompt(arena_id=load.arena_id, load_id=load.pk, **one.unsaved) for one in part
+            ]
+            for known, prompt in zip(part, Prompt.objects.bulk_create(prompts), strict=True):
+                known.pk, known.unsaved = prompt.pk, {}
+                self._by_pk[known.pk] = known
+
+    def _look_up(self, wanted: list[PromptFields], with_text: Iterable[dict[str, Any]]) -> None:
+        ids = defaultdict(set)
+        for fields in wanted:
+            if fields.prompt_id and (fields.prompt_set, fields.prompt_id) not in self._by_id:
+                ids[fields.prompt_set].add(fields.prompt_id)
+        for prompt_set, missing in ids.items():
+            for part in chunks(missing):
+                # The last condition lets the database use the index, which is partial.
+                self._fetch(Q(prompt_set=prompt_set, external_id__in=part) & ~Q(external_id=""))
+        for part in chunks({given["digest"] for given in with_text} - self._looked_up):
+            self._fetch(Q(digest__in=part), by_text=True)
+            self._looked_up.update(part)
+        bare = (one for one in wanted if not one.prompt_id and one.match == Match.BOTH)
+        digests = {text_digest(one.trimmed) for one in bare}
+        for part in chunks(digests - self._by_text.keys()):
+            self._fetch(Q(opening_digest__in=part), by_text=True)
+
+    def _fetch(self, condition: Q, by_text: bool = False) -> None:
+        # By text, the arena is checked here, lest the database prefer its index to the digest's.
+        prompts = Prompt.objects.all() if by_text else self._arena.prompts.all()
+        columns = "arena", "pk", "prompt_set", "load", *_KEPT, _HAS_REFERENCE
+        for arena, *values in prompts.filter(condition).values_list(*columns):
+            if arena == self._arena.pk:
+                self._remember(self._by_pk.setdefault(values[0], KnownPrompt(*values)))
+
+    def _remember(self, known: KnownPrompt) -> None:
+        """Of several with one text, the oldest is the one that the text alone finds."""
+        if known.external_id:
+            self._by_id[known.prompt_set, known.external_id] = known
+        for index, key in ((self._by_text, known.digest), (self._by_opening, known.opening_digest)):
+            if key and (key not in index or 0 < known.pk < index[key].pk):
+                index[key] = known
+
+    def _forget(self) -> None:
+        """All but the prompts that differ from what the database has."""
+        self._by_pk = dict(self._completed)
+        self._by_id: dict[tuple[str, str], KnownPrompt] = {}
+        self._by_text: dict[str, KnownPrompt] = {}
+        self._by_opening: dict[str, KnownPrompt] = {}
+        self._looked_up: set[str] = set()
+        for known in self._completed.values():
+            self._remember(known)
 
 
 def _columns(fields: PromptFields) -> dict[str, Any]:

@@ -2,122 +2,174 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from arena.actions.loading.answers import AnswerWriter, Offered
+from django.db import connection
+
+from arena.actions.bulk import chunks, insert_rows
+from arena.actions.loading.answers import AnswerWriter, Offered, stored_answers
 from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
 from arena.actions.loading.sources import SourceChooser
-from arena.formats.records import AnswerRecord, VoteRecord
+from arena.formats.records import AnswerRecord, FileKind, VoteRecord
 from arena.formats.row import BadRow, quoted
 from arena.formats.vote_keys import VoteKeys
 from arena.models import Load, Vote
 
-SOURCES_LISTED = 5
+_FIELDS = (
+    *("arena", "load", "received_at", "source", "key", "prompt", "answer_a", "answer_b"),
+    *("contestant_a", "contestant_b", "voter", "outcome", "weight", "share_a"),
+    *("is_blind", "is_excluded", "time"),
+)
+_COMPARED = ("key", "load", "outcome", "voter", "contestant_a", "contestant_b")
+
+
+@dataclass(slots=True)
+class _Pending:
+    record: VoteRecord
+    source: int
+    key: str
+    prompt: int | None = None
+    answer_a: int | None = None
+    answer_b: int | None = None
 
 
 class VoteWriter:
     def __init__(
-        self, load: Load, report: Report, prompts: PromptIndex, names: Names, sources: SourceChooser
+        self,
+        load: Load,
+        report: Report,
+        prompts: PromptIndex,
+        names: Names,
+        sources: SourceChooser,
+        only_count: bool = False,
     ) -> None:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
-        self._sources, self._keys = sources, VoteKeys()
+        self._sources, self._keys, self._only_count = sources, VoteKeys(), only_count
         self._answers = AnswerWriter(load, report, prompts, names)
 
     def write(self, records: Sequence[VoteRecord]) -> None:
-        new = self._new_votes(records)
-        names, load = self._names, self._load
-        sides = (name for record, _ in new for name in (record.model_a, record.model_b))
-        names.add_models(load, self._report, sides)
-        names.add_voters(load, (record.voter for record, _ in new))
-        for record, vote in new:
-            vote.contestant_a_id = names.models[record.model_a]
-            vote.contestant_b_id = names.models[record.model_b]
-            vote.voter_id = names.voters.get(record.voter)
-            if vote.contestant_a_id == vote.contestant_b_id:
-                raise BadRow(
-                    record.row,
-                    f"{quoted(record.model_a)} and {quoted(record.model_b)} are the old and new "
-                    "names of one model. Correct or remove the row.",
-                )
-        self._link_texts(new)
-        Vote.objects.bulk_create(vote for _, vote in new)
-        self._report.added += len(new)
-        self._report.existing += len(records) - len(new)
-        self._report.source = ", ".join(
-            map(str, list(self._sources.used.values())[:SOURCES_LISTED])
-        )
+        names, load, report = self._names, self._load, self._report
+        names.look_up_voters(record.voter for record in records)
+        new = self._with_prompts(self._unstored(self._keyed(records)))
+        sides = (name for one in new for name in (one.record.model_a, one.record.model_b))
+        names.add_models(load, report, sides)
+        self._link_answers(new)
+        if not self._only_count:
+            names.add_voters(load, (one.record.voter for one in new))
+            insert_rows(Vote, _FIELDS, self._rows(new))
+        report.count(FileKind.VOTES, len(new), 0)
 
-    def _new_votes(self, records: Sequence[VoteRecord]) -> list[tuple[VoteRecord, Vote]]:
-        votes = [
-            (record, self._build(record, key))
-            for record in records
-            if (key := self._keys.key(record))
-        ]
+    def _keyed(self, records: Sequence[VoteRecord]) -> list[_Pending]:
+        votes, model = [], self._names.models.get
+        for record in records:
+            try:
+                if model(record.model_a, 0) == model(record.model_b):
+                    raise BadRow(
+                        record.row,
+                        f"{quoted(record.model_a)} and {quoted(record.model_b)} are the old and "
+                        "new names of one model. Correct or remove the row.",
+                    )
+                if key := self._keys.key(record):
+                    votes.append(_Pending(record, self._sources.source_of(record).pk, key))
+                else:
+                    self._report.skip("A repeat of an earlier row's vote", record.row)
+            except BadRow as error:
+                self._report.refuse(error)
+        return votes
+
+    def _unstored(self, votes: list[_Pending]) -> list[_Pending]:
+        older = {pk for pk, one in self._sources.used.items() if one.load_id != self._load.pk}
+        if not older:
+            return votes
         keys = defaultdict(list)
-        for _, vote in votes:
-            keys[vote.source_id].append(vote.key)
+        for vote in votes:
+            keys[vote.source].append(vote.key)
         stored = {
-            (source, one.key): one
-            for source, wanted in keys.items()
-            for one in Vote.objects.filter(source=source, key__in=wanted)
-        }
-        new = []
-        for record, vote in votes:
-            if (earlier := stored.get((vote.source_id, vote.key))) is None:
-                new.append((record, vote))
-            elif record.vote_id:
-                self._compare(record, earlier)
-        return new
-
-    def _compare(self, record: VoteRecord, earlier: Vote) -> None:
-        """Skipping a different vote that happens to have the same id would lose it."""
-        if not self._names.are_those_of(record, earlier):
-            raise BadRow(
-                record.row,
-                f"the vote_id {quoted(record.vote_id)} belongs to a different vote in this "
-                "source. Give the file a source of its own, or leave the column out.",
+            (source, key): rest
+            for source in older
+            for part in chunks(keys[source])
+            for key, *rest in Vote.objects.filter(source=source, key__in=part).values_list(
+                *_COMPARED
             )
-        if record.outcome != earlier.outcome:
+        }
+        for vote in votes:
+            if earlier := stored.get((vote.source, vote.key)):
+                self._compare(vote.record, *earlier)
+        return [vote for vote in votes if (vote.source, vote.key) not in stored]
+
+    def _compare(
+        self, record: VoteRecord, load: int | None, outcome: str, voter: int | None, a: int, b: int
+    ) -> None:
+        """Skipping a different vote that happens to have the same id would lose it."""
+        if record.vote_id and not self._names.are_those_of(record, (a, b), voter):
+            problem = (
+                f"the vote_id {quoted(record.vote_id)} belongs to a different vote in this "
+                "source. Give the file a source of its own, or leave the column out."
+            )
+            self._report.refuse(BadRow(record.row, problem))
+            return
+        if record.vote_id and record.outcome != outcome:
             self._report.note(
                 "This vote_id is stored with another winner, which stands", record.row
             )
+        self._report.existing += 1
+        self._report.relies_on.add(load)
 
-    def _build(self, record: VoteRecord, key: str) -> Vote:
-        return Vote(
-            arena_id=self._load.arena_id,
-            load_id=self._load.pk,
-            source_id=self._sources.source_of(record).pk,
-            key=key,
-            outcome=record.outcome.value,
-            weight=record.weight,
-            share_a=record.share_a,
-            is_blind=record.blind,
-            is_excluded=record.excluded,
-            time=record.time,
-            received_at=self._load.created_at,
-        )
+    def _with_prompts(self, votes: list[_Pending]) -> list[_Pending]:
+        """Less those whose prompt is refused."""
+        wanted = [(one.record.row, one.record.prompt) for one in votes if one.record.prompt]
+        prompts, sound = iter(self._prompts.resolve(self._load, self._report, wanted)), []
+        for vote in votes:
+            if vote.record.prompt:
+                if (prompt := next(prompts)) is None:
+                    continue
+                vote.prompt = prompt.pk
+            sound.append(vote)
+        return sound
 
-    def _link_texts(self, new: list[tuple[VoteRecord, Vote]]) -> None:
-        """Tie votes to their prompts, and to their answers where the file gives those."""
-        wanted = [(record.row, record.prompt) for record, _ in new if record.prompt]
-        prompts = iter(self._prompts.resolve(self._load, self._report, wanted))
-        offers, places = [], []
-        for record, vote in new:
-            if record.prompt is None:
-                if record.answer_a or record.answer_b:
-                    self._report.note(
-                        "Vote added without its answers, for lack of a prompt", record.row
-                    )
+    def _link_answers(self, votes: list[_Pending]) -> None:
+        offers, places, joins = [], [], []
+        for vote in votes:
+            record = vote.record
+            if not (record.answer_a or record.answer_b or record.on_stored_answers):
                 continue
-            prompt = vote.prompt_id = next(prompts).pk
+            if record.prompt is None or vote.prompt is None:
+                self._report.note(
+                    "Vote added without its answers, for lack of a prompt", record.row
+                )
+                continue
             for side, model, turns in (
                 ("answer_a", record.model_a, record.answer_a),
                 ("answer_b", record.model_b, record.answer_b),
             ):
+                slot = vote.prompt, self._names.models[model]
                 if turns:
-                    answer = AnswerRecord(record.row, record.prompt, model, turns)
-                    offers.append(Offered(answer, (prompt, self._names.models[model])))
+                    offers.append(
+                        Offered(AnswerRecord(record.row, record.prompt, model, turns), slot)
+                    )
                     places.append((vote, side))
-        for (vote, side), stored in zip(places, self._answers.store(offers)[0], strict=True):
-            setattr(vote, side, stored)
+                elif record.on_stored_answers:
+                    joins.append((vote, side, slot))
+        for (vote, side), answer in zip(places, self._answers.store(offers)[0], strict=True):
+            setattr(vote, side, answer.pk)
+        stored = stored_answers(slot for _, _, slot in joins)
+        for vote, side, slot in joins:
+            if len(answers := [one for one in stored[slot] if not one.is_withdrawn]) == 1:
+                setattr(vote, side, answers[0].pk)
+
+    def _rows(self, votes: list[_Pending]) -> list[tuple[Any, ...]]:
+        load, models, voter = self._load, self._names.models, self._names.voters.get
+        stamp = connection.ops.adapt_datetimefield_value
+        arena, pk, received = load.arena_id, load.pk, stamp(load.created_at)
+        return [
+            (
+                arena, pk, received, one.source, one.key, one.prompt, one.answer_a, one.answer_b,
+                models[(vote := one.record).model_a], models[vote.model_b], voter(vote.voter),
+                str(vote.outcome), vote.weight, vote.share_a,
+                vote.blind, vote.excluded, vote.time and stamp(vote.time),
+            )
+            for one in votes
+        ]  # fmt: skip

@@ -1,27 +1,31 @@
-from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from arena.formats.plain import ANSWER_COLUMNS, VOTE_COLUMNS
-from arena.formats.writer import EXPORT_FORMATS, write_rows
+from arena.formats.writer import EXPORT_FORMATS
 from arena.management import base
 from arena.queries.arenas import arena_by_slug
-from arena.queries.exports import answer_rows, vote_rows
-
-TABLES = {"votes": (VOTE_COLUMNS, vote_rows), "answers": (ANSWER_COLUMNS, answer_rows)}
+from arena.queries.exports import TABLES, ExportOptions, export_table
 
 
 class Command(base.Command):
-    help = "Write an arena's votes or answers in the plain columns."
+    help = "Write an arena's votes, answers or scores, or its battles in LMArena's layout."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("table", choices=TABLES)
         parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        parser.add_argument("--format", choices=EXPORT_FORMATS, default="csv")
+        parser.add_argument(
+            "--format", choices=EXPORT_FORMATS, help="default: as FILE ends, or csv"
+        )
+        parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+        parser.add_argument("--source", default="", help="only this one, as in judge:NAME")
+        parser.add_argument(
+            "--mask", action="store_true", help="hide e-mail addresses, phone numbers and keys"
+        )
 
-    def handle(self, *, table: str, slug: str, format: str, **_: Any) -> None:
-        columns, rows = TABLES[table]
-        # If the reader goes away, the cursor must close before the database does.
-        with closing(rows(arena_by_slug(slug))) as found:
-            write_rows(self.output, format, columns, found)
+    def handle(self, *, table: str, slug: str, output: Path | None, **options: Any) -> None:
+        ending = output.suffix[1:].lower() if output else ""
+        format = options["format"] or (ending if ending in EXPORT_FORMATS else "csv")
+        asked = ExportOptions(options["mask"], options["source"])
+        self.write_table(*export_table(arena_by_slug(slug), table, asked), format, output)

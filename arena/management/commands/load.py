@@ -4,28 +4,35 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from arena.actions.arenas import create_arena, delete_if_unused, update_arena
-from arena.actions.loads import LoadRequest, load_now
-from arena.formats.reader import parse_column_map
+from arena.actions.jobs import attend
+from arena.actions.loads import LoadRequest, create_load, run_load
+from arena.errors import UserError
 from arena.management import base
-from arena.models import Arena
+from arena.models import Arena, Job
+from arena.queries.exports import refused_table
+
+MODELS_LISTED = 20
 
 
 class Command(base.Command):
-    help = "Load files of prompts, answers or votes into an arena, making it if it is new."
+    help = "Load files of prompts, answers, votes or scores into an arena, making it if it is new."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or a folder")
         parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
         parser.add_argument("--public", action="store_true", help="let anyone vote and read")
-        base.add_column_map(parser)
+        base.add_reading_options(parser)
         parser.add_argument(
-            "--model", default="", metavar="NAME", help="for answers that name none"
+            "--model",
+            default="",
+            metavar="NAME",
+            help="for answers that name none; default: the file's name",
         )
         parser.add_argument(
             "--source",
             default="",
             metavar="NAME",
-            help="of the votes; judge:NAME for a model's verdicts",
+            help="of the votes or scores; judge:NAME for a model's verdicts",
         )
         parser.add_argument(
             "--prompt-set",
@@ -33,35 +40,80 @@ class Command(base.Command):
             metavar="NAME",
             help="keep these prompt ids apart from others",
         )
-        parser.add_argument("--dry-run", action="store_true", help="report, and keep nothing")
-
-    def handle(
-        self, *, files: list[Path], slug: str, public: bool, dry_run: bool, **options: Any
-    ) -> None:
-        request = LoadRequest(
-            [(str(path), path.name or str(path)) for path in files],
-            parse_column_map(options["map"]),
-            options["model"],
-            options["prompt_set"],
-            options["source"],
-            dry_run,
+        parser.add_argument(
+            "--wide",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help="a column that holds one model's answers; may be repeated",
         )
+        parser.add_argument("--prompts-only", action="store_true", help="take no column as answers")
+        parser.add_argument("--dry-run", action="store_true", help="report, and keep nothing")
+        parser.add_argument(
+            "--bad-rows",
+            type=Path,
+            metavar="FILE",
+            help="write the rows that --dry-run or --skip-bad-rows refuses, as .csv or .jsonl",
+        )
+
+    def handle(self, *, files: list[Path], slug: str, public: bool, **options: Any) -> None:
+        own = ("model", "prompt_set", "source", "dry_run", "skip_bad_rows", "wide", "prompts_only")
+        request = LoadRequest(
+            [(str(path), name) for path, name in base.named(files)],
+            **{name: options[name] for name in own},
+            **base.reading_options(options),
+        )
+        if options["bad_rows"] and options["bad_rows"].resolve() in map(Path.resolve, files):
+            raise UserError("--bad-rows would overwrite a file that is being loaded. Name another.")
         existing = Arena.objects.filter(slug=slug).first()
         arena = existing or create_arena(slug)
+        job = create_load(arena, request)
         try:
             with base.progress_bar() as watcher:
-                reports = load_now(arena, request, watcher)
+                attend(job, run_load, watcher)
+            if public and not request.dry_run:
+                update_arena(arena, is_public=True)
         finally:
-            if existing is None:
-                delete_if_unused(arena)
-        for report in reports:
+            try:
+                self._report(job, options["bad_rows"])
+            finally:
+                if existing is None:
+                    delete_if_unused(arena)
+        if request.dry_run:
+            self.tell("This was a dry run: nothing was kept.")
+            return
+        who = "anyone" if arena.is_public else "members only (--public opens it to anyone)"
+        self.tell(f"With `pairena serve` running, the arena is at /a/{slug}/ for {who}.")
+        self.tell(f"`pairena undo {job.pk} --arena {slug}` takes this load back.")
+
+    def _report(self, job: Job, bad_rows: Path | None) -> None:
+        for report in job.result.get("files", []):
             print(f"{report['file']}: {report['summary']}", file=self.output, flush=True)
             for note in report["notes"]:
                 self.tell(f"  {note}")
-        if dry_run:
-            self.tell("This was a dry run: nothing was kept.")
-            return
-        if public:
-            update_arena(arena, is_public=True)
-        who = "anyone" if arena.is_public else "members only (--public opens it to anyone)"
-        self.tell(f"With `pairena serve` running, the arena is at /a/{slug}/ for {who}.")
+            for refusal in report["refusals"]:
+                self.tell(f"  Row {refusal['row']} is refused: {refusal['problem']}")
+            if more := report["refused"] - len(report["refusals"]):
+                self.tell(f"  And {more:,} more. --bad-rows FILE writes them all.")
+        for name, reason in job.result.get("passed_over", {}).items():
+            self.tell(f"{name} is passed over. {reason}")
+        for doubt in job.result.get("similar_names", []):
+            self.tell(doubt)
+        if coverage := job.result.get("coverage"):
+            self._tell_coverage(coverage)
+        if bad_rows and "files" in job.result:
+            format = "jsonl" if bad_rows.suffix.lower().startswith(".json") else "csv"
+            self.write_table(*refused_table(job), format, bad_rows)
+
+    def _tell_coverage(self, coverage: dict[str, Any]) -> None:
+        self.tell(
+            f"Of the arena's {coverage['prompts']:,} prompts, {coverage['by_two_or_more']:,} have "
+            f"answers from two or more models, and {coverage['by_all']:,} from every model."
+        )
+        short = [one for one in coverage["models"] if one["answered"] < coverage["prompts"]]
+        for one in short[:MODELS_LISTED]:
+            more = "…" * (one["answered"] + len(one["missing"]) < coverage["prompts"])
+            lacks = f", not {', '.join(one['missing'])}{more}" if one["missing"] else ""
+            self.tell(f"  {one['model']} answers {one['answered']:,}{lacks}")
+        if len(short) > MODELS_LISTED:
+            self.tell("  The manage page has the rest.")

@@ -1,0 +1,77 @@
+"""Writing one file's records, a batch at a time."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from arena.actions.loading.answers import AnswerWriter
+from arena.actions.loading.names import Names
+from arena.actions.loading.prompts import PromptIndex
+from arena.actions.loading.report import Report
+from arena.actions.loading.scores import ScoreWriter
+from arena.actions.loading.sources import SourceChooser
+from arena.actions.loading.votes import VoteWriter
+from arena.formats.records import (
+    AnswerRecord,
+    FileKind,
+    PromptRecord,
+    Record,
+    ScoreRecord,
+    VoteRecord,
+)
+from arena.formats.row import Row
+from arena.models import Load
+
+Read = tuple[Row, Sequence[Record]]
+
+
+class FileWriter:
+    def __init__(
+        self,
+        load: Load,
+        report: Report,
+        prompts: PromptIndex,
+        names: Names,
+        sources: SourceChooser,
+        only_count_votes: bool,
+    ) -> None:
+        self._load, self._report, self._prompts, self._sources = load, report, prompts, sources
+        self._answers = AnswerWriter(load, report, prompts, names)
+        self._scores = ScoreWriter(load, report, prompts, names, sources)
+        self._votes = VoteWriter(load, report, prompts, names, sources, only_count_votes)
+        self._digest = hashlib.sha256()
+
+    def write(self, batch: list[Read]) -> None:
+        found: dict[type, list[Any]] = defaultdict(list)
+        for _, records in batch:
+            for record in records:
+                found[type(record)].append(record)
+        self._load.rows += sum(len(records) for _, records in batch)
+        self._digest.update("".join(vote.digest for vote in found[VoteRecord]).encode())
+        self._report.batch = [row for row, _ in batch]
+        for kind, write in (
+            (PromptRecord, self._write_prompts),
+            (AnswerRecord, self._answers.write),
+            (ScoreRecord, self._scores.write),
+            (VoteRecord, self._votes.write),
+        ):
+            if found[kind]:
+                write(found[kind])
+        self._report.end_batch()
+
+    def finish(self) -> None:
+        load, report = self._load, self._report
+        report.end_batch()
+        report.sources = {pk: str(source) for pk, source in self._sources.used.items()}
+        load.digest = self._digest.hexdigest()
+        load.save(update_fields=["rows", "digest"])
+        load.relies_on.set(pk for pk in report.relies_on if pk not in (None, load.pk))
+
+    def _write_prompts(self, records: Sequence[PromptRecord]) -> None:
+        report, before = self._report, self._report.new_prompts
+        found = self._prompts.resolve(
+            self._load, report, [(one.row, one.prompt) for one in records]
+        )
+        added = report.new_prompts - before
+        report.count(FileKind.PROMPTS, added, sum(map(bool, found)) - added)

@@ -1,0 +1,127 @@
+"""Undoing a load: all of its files at once, as they arrived."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from arena.actions.arenas import contents_changed
+from arena.actions.boards import refit
+from arena.actions.bulk import chunks, roomy_cache
+from arena.actions.jobs import Lease, create_job
+from arena.actions.loading.removal import discard, hand_over, release_battles
+from arena.actions.loading.report import counted
+from arena.errors import Conflict
+from arena.formats.records import SourceKind
+from arena.models import (
+    Analysis,
+    Answer,
+    Arena,
+    Board,
+    Contestant,
+    Job,
+    Load,
+    Prompt,
+    PromptClaim,
+    Score,
+    User,
+    Vote,
+)
+
+_TEXT = {"turns", "digest", "opening_digest"}
+_COUNTED = {
+    "votes": Vote,
+    "answers": Answer,
+    "scores": Score,
+    "prompts": Prompt,
+    "models": Contestant,
+}
+
+
+def create_undo(load_job: Job, by: User | None = None, attended: bool = False) -> Job:
+    check_undoable(load_job)
+    arguments = {"job": load_job.pk}
+    return create_job(load_job.arena, Job.Kind.UNDO, load_job.title, arguments, by, attended)
+
+
+def check_undoable(load_job: Job) -> None:
+    loads = load_job.loads.filter(is_visible=True)
+    if not loads.exists():
+        raise Conflict(f"Load {load_job.pk} was never completed, or has already been undone.")
+    later = Load.objects.filter(relies_on__in=loads, is_visible=True).exclude(job=load_job)
+    if other := later.order_by("pk").last():
+        raise Conflict(
+            f"{other.file_name} has some of the same rows, and would lose them too. "
+            f"Undo its load, number {other.job_id}, first."
+        )
+
+
+def run_undo(lease: Lease) -> None:
+    """Readers lose the rows in one step, and they are then deleted. Safe to run again."""
+    arena = lease.job.arena
+    with lease.kept(), roomy_cache():
+        try:
+            lease.report("Undoing", 0)
+            load_job = arena.jobs.get(pk=lease.job.arguments["job"])
+            if load_job.result.get("undone_by") != lease.job.pk:
+                check_undoable(load_job)
+                _withdraw(load_job, lease)
+            # Before the snapshots that name its models go, so that no board is ever empty.
+            for board in arena.boards.filter(parent=None).values_list("pk", flat=True):
+                refit(board)
+            discard(arena.loads.all(), lambda _: lease.report("Clearing up", 0))
+            lease.job.refresh_from_db()
+            lease.finish(lease.job.result)
+        except BaseException as error:
+            lease.fail(error)
+            raise
+
+
+def _withdraw(load_job: Job, lease: Lease) -> None:
+    arena, loads = load_job.arena, list(load_job.loads.values_list("pk", flat=True))
+    hand_over(loads)  # the slow part, which no reader can see
+    with transaction.atomic():
+        lease.report("Undoing", 0)
+        kept = release_battles(loads)
+        counts = {
+            name: table.objects.filter(load__in=loads).count() for name, table in _COUNTED.items()
+        }
+        _empty_what_was_filled(loads)
+        Load.objects.filter(pk__in=loads).update(is_visible=False)
+        Board.objects.filter(source__load__in=loads).delete()
+        Analysis.objects.filter(board__arena=arena).delete()
+        arena.contestants.filter(load__in=loads).update(merge_target=None, merged_into=None)
+        Arena.objects.filter(pk=arena.pk, anchor__load__in=loads).update(anchor=None)
+        simulated = arena.sources.filter(kind=SourceKind.SIMULATED)
+        if simulated.exists() and not simulated.exclude(load__in=loads).exists():
+            Arena.objects.filter(pk=arena.pk).update(is_simulated=False)
+        Job.objects.filter(pk=lease.job.pk).update(result=_result(counts, kept))
+        Job.objects.filter(pk=load_job.pk).update(
+            result=load_job.result | {"undone_by": lease.job.pk}
+        )
+        contents_changed(arena)
+
+
+def _empty_what_was_filled(loads: list[int]) -> None:
+    """In earlier loads' prompts. A text stays if other loads' answers need it."""
+    others = Answer.objects.exclude(load__in=loads).filter(prompt=OuterRef("prompt"))
+    claims = PromptClaim.objects.filter(load__in=loads).annotate(is_answered=Exists(others))
+    groups: dict[frozenset[str], list[int]] = {}
+    for prompt, filled, is_answered in claims.values_list("prompt", "filled", "is_answered"):
+        if emptied := frozenset(filled) - (_TEXT if is_answered else set()):
+            groups.setdefault(emptied, []).append(prompt)
+    for emptied, prompts in groups.items():
+        blanks = {name: [] if name in ("turns", "reference") else "" for name in emptied}
+        for part in chunks(prompts):
+            Prompt.objects.filter(pk__in=part).update(**blanks)
+
+
+def _result(counts: dict[str, int], kept: int) -> dict[str, Any]:
+    removed = ", ".join(counted(count, name) for name, count in counts.items() if count)
+    summary = f"Removed {removed or 'nothing that was not there before'}."
+    if kept:
+        summary += (
+            f" People have voted on {counted(kept, 'answers')}, which will not be shown again."
+            " Their votes still count."
+        )
+    return {"removed": counts, "withdrawn_answers": kept, "summary": summary}

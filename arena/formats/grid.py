@@ -1,0 +1,66 @@
+"""Rows from a grid of cells, such as a CSV file or a sheet."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from arena.formats.reading import Reading
+from arena.formats.row import BadRow, Row, column_key
+
+# How far down the header may be, below a title or notes.
+HEADER_SEARCH_ROWS = 20
+# MMLU's files have no header, so they are known by their shape and given this one.
+QUIZ_HEADER = ["question", "A", "B", "C", "D", "answer"]
+_QUIZ_KEYS = {"A", "B", "C", "D"}
+# Some layout uses these, but a file with two of them has most likely only joined two tables.
+_ORDINARY = {"id", "name", "type", "text", "score", "reason"}
+
+
+def header_merit(number: int, cells: Sequence[str], known_columns: Collection[str]) -> list[int]:
+    """The header is the first row that names the most known columns, or else has several cells."""
+    known = len({column_key(cell.strip(' "')) for cell in cells} & set(known_columns))
+    filled = sum(1 for cell in cells if cell.strip())
+    return [known, min(filled, 2), -number, len(cells)]
+
+
+def is_quiz(start: Iterable[Sequence[str]]) -> bool:
+    rows = [cells for cells in start if any(map(str.strip, cells))]
+    return bool(rows) and all(
+        len(cells) == len(QUIZ_HEADER) and cells[-1].strip().upper() in _QUIZ_KEYS for cells in rows
+    )
+
+
+def grid_rows(grid: Iterable[list[str]], header_row: int, reading: Reading) -> Iterator[Row]:
+    """Numbered as a spreadsheet would. With `header_row` 0, the grid is a quiz."""
+    header, keys = QUIZ_HEADER, list(map(column_key, QUIZ_HEADER))
+    for number, cells in enumerate(grid, start=1):
+        if number == header_row:
+            header, keys = cells, _keys(number, cells, reading)
+        # The header comes again where files were joined end to end.
+        if number <= header_row or cells == header or not (text := "".join(cells)).strip():
+            continue
+        if len(cells) != len(header):
+            if cells == ["```"]:  # copied from a chat, with its fence
+                continue
+            if any(map(str.strip, cells[len(header) :])):
+                reading.listener.refuse(_overfull(number, header, cells))
+                continue
+            # Some programs leave off empty cells at the end of a row.
+            cells += [""] * (len(header) - len(cells))
+        yield Row(number, dict(zip(keys, cells, strict=False)), reading, header, cells, len(text))
+
+
+def _keys(number: int, cells: list[str], reading: Reading) -> list[str]:
+    keys = [column_key(cell) for cell in cells]
+    counts = Counter(keys)
+    for cell, key in zip(cells, keys, strict=True):
+        if counts[key] > 1 and key in reading.known_columns and key not in _ORDINARY:
+            raise BadRow(number, f"the column {cell.strip()!r} appears twice. Remove one.")
+    return keys
+
+
+def _overfull(number: int, header: list[str], cells: list[str]) -> BadRow:
+    values = [*cells[: len(header)], cells[len(header) :]]
+    return Row(number, {}, header=[*header, "further cells"], values=values).error(
+        f"there are {len(cells):,} cells under {len(header)} column names. "
+        "Put quotation marks around a cell that holds the separator."
+    )

@@ -1,0 +1,129 @@
+"""The layouts that are recognised. A new one is a module here and a line in `LAYOUTS`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from arena.formats import plain
+from arena.formats.layouts import (
+    alpaca_eval,
+    arena_hard,
+    auto_arena,
+    conversations,
+    fastchat,
+    inspect_ai,
+    left_right,
+    llmfao,
+    lm_eval,
+    mmlu,
+    mt_bench,
+    open_webui,
+    openai_batch,
+    pandalm,
+    promptfoo,
+    wide,
+)
+from arena.formats.records import FileKind, Record
+from arena.formats.row import Row
+
+PROMPTS, ANSWERS, SCORES, VOTES = FileKind
+# A file with one of these holds more than prompts; loading just its prompts would lose the rest.
+_BEYOND_PROMPTS = (
+    *("model", "model_a", "model_b", "winner", "left", "right", "score"),
+    *("answer", "answer_turns", "answer_a", "answer_b", "response", "output", "completion"),
+    *("response_a", "response_b", "chosen", "rejected"),
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: FileKind
+    columns: tuple[str, ...]
+    read: Callable[[Row], Sequence[Record]]
+    # For votes: any part of a row in the plain columns, so that a file can be read by column.
+    as_plain: Callable[[Row], Row] | None = None
+    name: str = "plain columns"
+    fits: Callable[[Row], object] = bool  # a further condition
+    # What its votes' source is called, from the file's stem; and whether every file in this
+    # layout shares that source, as its votes have ids that mean the same in all of them.
+    source_name: Callable[[str], str] = str
+    shares_source: bool = False
+
+
+def _any_of(*columns: str) -> Callable[[Row], object]:
+    return lambda row: row.first_of(*columns)
+
+
+def _only_prompts(row: Row) -> bool:
+    return row.reading.options.prompts_only or not row.first_of(*_BEYOND_PROMPTS)
+
+
+def _unless_prompts_only(fits: Callable[[Row], object]) -> Callable[[Row], object]:
+    return lambda row: not row.reading.options.prompts_only and fits(row)
+
+
+_SIDES = ("model_a", "model_b")
+_PROMPT = _unless_prompts_only(_any_of("prompt", "prompt_id", "prompt_turns"))
+
+# The first that fits is used.
+# fmt: off
+LAYOUTS = (
+    Layout(VOTES, (*_SIDES, "winner", "response_a", "response_b"), auto_arena.read_vote,
+           name="AutoArena", fits=auto_arena.is_its_own),
+    Layout(VOTES, (*_SIDES, "winner"), fastchat.read_battle,
+           name="LMArena battles", fits=fastchat.is_battle),
+    Layout(VOTES, (*_SIDES, "winner"), plain.read_vote, lambda row: row),
+    Layout(VOTES, (*_SIDES, *fastchat.ONE_HOT), fastchat.read_one_hot, name="Kaggle battles"),
+    Layout(VOTES, ("tstamp", "type"), fastchat.read_event,
+           name="FastChat log", fits=fastchat.is_event),
+    Layout(VOTES, ("left", "right", "winner", "model_x", "model_y"), llmfao.read_comparison,
+           name="LLMFAO", source_name=llmfao.source_name),
+    Layout(VOTES, ("left", "right", "winner"), left_right.read_vote, left_right.as_plain),
+    *(Layout(VOTES, ("user_id", *columns), open_webui.read_feedback,
+             name="Open WebUI", source_name=lambda _: "open-webui", shares_source=True)
+      for columns in (("data", "type", "created_at"), ("model_id", "sibling_model_ids", "rating"))),
+    Layout(VOTES, ("cmp_key", "response1", "response2", "annotator1"), pandalm.read_labels,
+           name=pandalm.PAIRS),
+    Layout(VOTES, ("idx",), pandalm.read_verdict, name="PandaLM verdicts",
+           fits=_any_of(*pandalm.VERDICT_COLUMNS), source_name=pandalm.judge_name),
+    Layout(VOTES, ("model", "judge", "games"), arena_hard.read_judgment, name="Arena-Hard"),
+    Layout(VOTES, ("instruction", "generator_1", "generator_2", "preference"),
+           alpaca_eval.read_annotation, name="AlpacaEval"),
+
+    Layout(ANSWERS, ("question_id", "model_id", "choices"), mt_bench.read_answers, name="MT-Bench"),
+    Layout(ANSWERS, ("custom_id", "response"), openai_batch.read_response,
+           name=openai_batch.OUTPUT, fits=lambda row: not isinstance(row.nested("response"), str)),
+    Layout(ANSWERS, ("id", "epoch", "input", "target"), inspect_ai.read_sample, name="Inspect AI"),
+    Layout(ANSWERS, ("doc_id", "arguments", "resps"), lm_eval.read_sample,
+           name="lm-evaluation-harness"),
+    Layout(ANSWERS, ("provider", "prompt", "success"), promptfoo.read_result,
+           name="promptfoo", fits=lambda row: isinstance(row.raw("provider"), dict)),
+    Layout(ANSWERS, ("question", "answer"), mmlu.read_output, name="MMLU",
+           fits=lambda row: mmlu.has_options(row) and row.first_of(*mmlu.OUTPUT_COLUMNS)),
+    Layout(ANSWERS, ("model", "prompt", "result", "name", "api_id"), llmfao.read_result,
+           name="LLMFAO"),
+    Layout(ANSWERS, (), conversations.read_answer, name="chats",
+           fits=lambda row: not row.has("prompt_id", "answer")
+           and conversations.has_answered_chat(row)),
+    Layout(ANSWERS, ("answer",), plain.read_scored_answer, fits=_PROMPT),
+    Layout(ANSWERS, ("answer_turns",), plain.read_scored_answer, fits=_PROMPT),
+    Layout(ANSWERS, (), auto_arena.read_response,
+           fits=lambda row: _PROMPT(row) and auto_arena.has_response(row)),
+    Layout(ANSWERS, ("instruction", "output"), alpaca_eval.read_output, name="AlpacaEval"),
+    Layout(SCORES, ("score",), plain.read_score, fits=_PROMPT),
+
+    Layout(PROMPTS, ("question_id", "turns"), mt_bench.read_question, name="MT-Bench"),
+    Layout(PROMPTS, ("custom_id", "body"), openai_batch.read_request, name=openai_batch.INPUT),
+    Layout(PROMPTS, ("question", "a", "b", "c", "d", "answer"), mmlu.read_subject, name="MMLU"),
+    Layout(PROMPTS, ("question", "answer"), mmlu.read_question, name="MMLU", fits=mmlu.has_options),
+    Layout(PROMPTS, ("id", "text", "type", "slug"), llmfao.read_prompt, name="LLMFAO"),
+    Layout(PROMPTS, ("id", "name", "api_id", "org"), llmfao.read_model, name="LLMFAO"),
+    Layout(PROMPTS, (), conversations.read_prompt, name="chats", fits=conversations.has_chat),
+    Layout(ANSWERS, (), wide.read_answers, name="a column per model",
+           fits=lambda row: (row.reading.options.wide or _only_prompts(row))
+           and wide.has_model_columns(row)),
+    Layout(PROMPTS, ("uid", "prompt"), arena_hard.read_question,
+           name="Arena-Hard", fits=_only_prompts),
+    Layout(PROMPTS, ("prompt",), plain.read_prompt, fits=_only_prompts),
+    Layout(PROMPTS, ("prompt_turns",), plain.read_prompt, fits=_only_prompts),
+)
+# fmt: on

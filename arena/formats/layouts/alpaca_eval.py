@@ -1,0 +1,45 @@
+"""AlpacaEval's model_outputs.json and annotations.json. They join on the instruction's text."""
+
+from arena.formats import plain
+from arena.formats.model_names import model_of
+from arena.formats.records import AnswerRecord, Match, SourceKind, VoteRecord
+from arena.formats.row import Row, text_digest
+
+DRAW = 1.5
+
+
+def instruction_of(row: Row) -> str:
+    parts = row.text("instruction"), row.text("input")
+    return "\n\n".join(part for part in parts if part.strip())
+
+
+def read_output(row: Row) -> list[AnswerRecord]:
+    model = model_of(row, row.first_of("model") or "generator")
+    return plain.read_answer(_with_prompt(row).filled(model=model, answer=row.text("output")))
+
+
+def read_annotation(row: Row) -> list[VoteRecord]:
+    """A weighted judge's preference becomes side A's share of the win, unrounded."""
+    if (preference := row.decimal("preference")) is None:
+        return row.skip("No verdict")
+    preference = preference or DRAW  # older files write a draw as 0
+    if not 1 <= preference <= 2:
+        raise row.error(f"preference is {preference:g}; it must be from 1 to 2, or 0 for a draw.")
+    sides = [row.required_name(f"generator_{side}") for side in (1, 2)]
+    outputs, judge = [row.text(f"output_{side}") for side in (1, 2)], row.name("annotator")
+    vote = _with_prompt(row).filled(
+        model_a=sides[0],
+        model_b=sides[1],
+        winner="tie" if preference == DRAW else "model_a" if preference < DRAW else "model_b",
+        share_a=None if preference in (1, DRAW, 2) else repr(2 - preference),
+        answer_a_turns=outputs[:1] if row.has("output_1") else None,
+        answer_b_turns=outputs[1:] if row.has("output_2") else None,
+        source=judge,
+        source_kind=SourceKind.PEOPLE if judge in ("human", "humans") else SourceKind.JUDGE,
+    )
+    digest = text_digest([instruction_of(row), sides, outputs, preference])
+    return plain.read_logged_vote(vote, digest, Match.BOTH)
+
+
+def _with_prompt(row: Row) -> Row:
+    return row.filled(prompt=instruction_of(row), category=row.raw("dataset"))

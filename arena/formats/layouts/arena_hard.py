@@ -1,0 +1,71 @@
+"""Arena-Hard's newer question file, and its judgments in both layouts."""
+
+import re
+
+from arena.formats import plain
+from arena.formats.reading import Reading
+from arena.formats.records import Match, PromptRecord, SourceKind, VoteRecord
+from arena.formats.row import Row, dig, quoted, text_digest
+
+FIRST_BASELINE = "gpt-4-0314"
+_WINNERS = {
+    **dict.fromkeys(("A>>B", "A>B", "B<A", "B<<A"), "model_a"),
+    **dict.fromkeys(("B>>A", "B>A", "A<B", "A<<B"), "model_b"),
+    **dict.fromkeys(("A=B", "B=A"), "tie"),
+}
+# What the judge was shown: the prompt, then each answer, between these.
+_MARKERS = (
+    "<|User Prompt|>\n",
+    "\n\n<|The Start of Assistant A's Answer|>\n",
+    "\n<|The End of Assistant A's Answer|>\n\n<|The Start of Assistant B's Answer|>\n",
+    "\n<|The End of Assistant B's Answer|>",
+)
+_BETWEEN_MARKERS = re.compile("|".join(map(re.escape, _MARKERS)))
+
+
+def read_question(row: Row) -> list[PromptRecord]:
+    return plain.read_prompt(row.filled(prompt_id=row.raw("uid")))
+
+
+def read_judgment(row: Row) -> list[VoteRecord]:
+    """A vote per game. The baseline is A in the first and B in the second."""
+    model = row.required_name("model")
+    baseline = row.name("baseline") or row.reading.once(_baseline)
+    question = row.identifier("uid") or row.required_name("question_id")
+    votes = []
+    for place, game in enumerate(row.part(one, "games") for one in row.items("games")):
+        if not (score := game.name("score").replace(" ", "").upper()):
+            row.skip("A game with no verdict")
+            continue
+        if score not in _WINNERS:
+            raise row.error(f"the score {quoted(score)} is not a verdict such as A>B or A=B.")
+        sides = (model, baseline) if place % 2 else (baseline, model)
+        vote = row.filled(
+            model_a=sides[0],
+            model_b=sides[1],
+            winner=_WINNERS[score],
+            prompt_id=question,
+            source=row.required_name("judge"),
+            source_kind=SourceKind.JUDGE,
+            **_texts(game),
+        )
+        votes += plain.read_logged_vote(vote, text_digest([question, sides, score]), Match.BOTH)
+    return votes
+
+
+def _baseline(reading: Reading) -> str:
+    if not reading.options.baseline:
+        reading.listener.advise(
+            f"The file names no baseline, so it is taken to be Arena-Hard's own, {FIRST_BASELINE}. "
+            "--baseline gives another."
+        )
+    return reading.options.baseline or FIRST_BASELINE
+
+
+def _texts(game: Row) -> dict[str, object]:
+    """Nothing if the judge was asked in another way."""
+    shown = game.raw("user_prompt") or dig(game.raw("prompt"), -1, "content")
+    if not isinstance(shown, str) or tuple(_BETWEEN_MARKERS.findall(shown)) != _MARKERS:
+        return {}
+    _, prompt, answer_a, answer_b, _ = _BETWEEN_MARKERS.split(shown)
+    return {"prompt": prompt, "answer_a_turns": [answer_a], "answer_b_turns": [answer_b]}

@@ -1,0 +1,51 @@
+"""A chat per row, as fine-tuning tools, ShareGPT and Arena-Hard's second layout write them."""
+
+from arena.formats import plain
+from arena.formats.chats import Chat, read_chat
+from arena.formats.records import Match, PromptRecord, Record
+from arena.formats.row import Row, dig
+
+COLUMNS = ("messages", "conversation", "conversations", "prompt")
+ANSWER_COLUMNS = ("answer", "response", "output", "completion")
+
+
+def has_chat(row: Row) -> bool:
+    first = dig(row.nested(row.first_of(*COLUMNS)), 0)
+    return isinstance(first, dict) and bool(row.part(first, "").first_of("role", "from"))
+
+
+def has_answered_chat(row: Row) -> bool:
+    return has_chat(row) and (bool(row.first_of(*ANSWER_COLUMNS)) or _ends_answered(row))
+
+
+def read_prompt(row: Row) -> list[PromptRecord]:
+    plain_row, chat, match = _as_plain(row)
+    if chat.answers:
+        raise row.error("this chat has an answer, and the first in the file has none. Split it.")
+    return plain.read_prompt(plain_row.filled(prompt_turns=chat.prompts), match)
+
+
+def read_answer(row: Row) -> list[Record]:
+    plain_row, chat, match = _as_plain(row)
+    if len(chat.answers) < len(chat.prompts) and (column := row.first_of(*ANSWER_COLUMNS)):
+        chat = Chat(chat.prompts, [*chat.answers, row.text(column)])
+    turns = plain_row.filled(prompt_turns=chat.answered, answer_turns=chat.answers or [""])
+    return plain.read_scored_answer(turns, match)
+
+
+def _ends_answered(row: Row) -> bool:
+    return any(_chat(one).answers for one in row.reading.sample or [row] if has_chat(one))
+
+
+def _chat(row: Row) -> Chat:
+    column = row.first_of(*COLUMNS) or "messages"
+    return read_chat(row, row.nested(column), column)
+
+
+def _as_plain(row: Row) -> tuple[Row, Chat, Match]:
+    """A bare `id` may number the rows of this file alone, so the text then decides."""
+    named = row.first_of("prompt_id", "uid", "question_id")
+    cells = {"prompt_id": row.raw(named or "id")}
+    if model := row.first_of("model_id", "model_name"):
+        cells["model"] = row.raw(model)
+    return row.filled(**cells), _chat(row), Match.BOTH if named else Match.TEXT

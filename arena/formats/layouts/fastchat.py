@@ -1,0 +1,97 @@
+"""FastChat's raw log, its cleaned battles as LMArena publishes them, and Kaggle's cut of those."""
+
+import re
+from typing import Any
+
+from arena.formats import plain
+from arena.formats.chats import read_chat
+from arena.formats.records import MAIN_BOARD_KINDS, SourceKind, VoteRecord
+from arena.formats.row import Row, dig, text_digest
+from arena.text.identity import looks_like_model
+
+ONE_HOT = {"winner_model_a": "model_a", "winner_model_b": "model_b", "winner_tie": "tie"}
+_VOTES = {"leftvote", "rightvote", "tievote", "bothbad_vote"}
+_MARKUP = re.compile(r"</?h\d>|[#\s]+")
+_PLACEHOLDERS = {"", "ModelA", "ModelB"}
+
+
+def is_battle(row: Row) -> bool:
+    own = row.first_of("tstamp", "anony", "conversation_a", "response_a")
+    return bool(own) or row.has("question_id", "judge")
+
+
+def read_battle(row: Row) -> list[VoteRecord]:
+    cells: dict[str, Any] = {
+        "time": row.raw(row.first_of("tstamp", "timestamp")),
+        "blind": row.raw("anony"),
+        "prompt_id": row.raw("question_id"),
+        **_judge(row),
+    }
+    for side in "ba":
+        if messages := row.nested(f"conversation_{side}"):
+            chat = read_chat(row, messages, f"conversation_{side}")
+            cells |= {"prompt_turns": chat.answered, f"answer_{side}_turns": chat.answers}
+        elif row.has(f"response_{side}"):
+            cells[f"answer_{side}_turns"] = _turns(row, f"response_{side}")
+    if row.has("response_a"):
+        cells["prompt_turns"] = _turns(row, "prompt")
+    return plain.read_logged_vote(row.filled(**cells), row.digest())
+
+
+def read_one_hot(row: Row) -> list[VoteRecord]:
+    winners = [winner for column, winner in ONE_HOT.items() if row.flag(column, False)]
+    if len(winners) != 1:
+        raise row.error(f"exactly one of {', '.join(ONE_HOT)} must be 1.")
+    return read_battle(row.filled(winner=winners[0]))
+
+
+def is_event(row: Row) -> bool:
+    return bool(row.first_of("states", "state", "ip"))
+
+
+def read_event(row: Row) -> list[VoteRecord]:
+    if (kind := row.name("type").casefold()) not in _VOTES:
+        return row.skip("Not a vote between two models")
+    states = [row.part(state, "states") for state in row.items("states")]
+    if len(states) != 2 or not all(state.name("model_name") for state in states):
+        return row.skip("A vote whose models were not recorded")
+    labels = (_MARKUP.sub("", row.as_text(label, "models")) for label in row.items("models"))
+    cells: dict[str, Any] = {
+        "winner": kind,
+        "time": row.raw("tstamp"),
+        "blind": all(label in _PLACEHOLDERS for label in labels),
+        "voter": row.name("ip") and f"address-{text_digest(row.name('ip'))[:12]}",
+    }
+    for side, state in zip("ba", reversed(states), strict=True):
+        # Roles differ by template, so go by position. The first few are the template's own.
+        texts = [_text(one) for one in state.items("messages")][int(state.decimal("offset") or 0) :]
+        cells |= {
+            f"model_{side}": state.name("model_name"),
+            f"answer_{side}_turns": texts[1::2],
+            "prompt_turns": texts[0::2],
+        }
+    return plain.read_logged_vote(row.filled(**cells), row.digest())
+
+
+def _text(message: Any) -> Any:
+    """A message with pictures holds its text first in a list."""
+    text = dig(message, 1)
+    return dig(text, 0) if isinstance(text, list) else text
+
+
+def _judge(row: Row) -> dict[str, Any]:
+    """A person, or a model; MT-Bench lists a model with the name of its prompt."""
+    judge = row.nested("judge")
+    name = row.as_text(dig(judge, 0) if isinstance(judge, list) else judge, "judge")
+    kind = row.name("source_kind").casefold()
+    is_model = isinstance(judge, list) or looks_like_model(name)
+    if kind not in MAIN_BOARD_KINDS if kind else is_model:
+        return {"source": name, "source_kind": SourceKind.JUDGE}
+    return {"voter": name or row.raw(row.first_of("judge_hash", "evaluation_session_id"))}
+
+
+def _turns(row: Row, field: str) -> list[Any]:
+    """Kaggle's cells hold a list with a text per turn. Any other cell is one text."""
+    value = row.nested(field)
+    is_list = isinstance(value, list) and (row.has(*ONE_HOT) or isinstance(row.raw(field), list))
+    return list(value) if is_list else [row.text(field)]

@@ -1,0 +1,68 @@
+"""promptfoo's results. A competitor is a provider with a prompt template; an item is a test."""
+
+import json
+from typing import Any
+
+from arena.formats import plain
+from arena.formats.reading import Reading
+from arena.formats.records import Match, Record
+from arena.formats.row import Row, dig
+
+SCORES = "promptfoo"
+
+
+def read_result(row: Row) -> list[Record]:
+    if (output := dig(row.raw("response"), "output")) is None:
+        return row.skip("A request that failed")
+    test = row.part(row.raw("testCase"), "testCase")
+    checks = test.items("assert")
+    expected = [dig(one, "value") for one in checks if dig(one, "type") == "equals"]
+    template = _template(row)
+    provider = row.part(row.raw("provider"), "provider")
+    name = row.reading.options.model or provider.name("label") or provider.required_name("id")
+    answered = row.without("prompt").filled(
+        model=f"{name} (prompt {template})" if template else name,
+        prompt_id=row.raw("testIdx"),
+        prompt=_prompt(row, by_variables=bool(template)),
+        reference=_written(dig(expected, 0)),
+        answer=_written(output),
+    )
+    [answer] = plain.read_answer(answered, Match.TEXT)
+    reason = row.as_text(dig(row.raw("gradingResult"), "reason"), "gradingResult.reason")
+    # A test that asserts nothing always passes, which says nothing of the answer.
+    is_checked = bool(checks) or (not test.cells and reason not in ("", "No assertions"))
+    value = plain.score_value(row, "score") if is_checked else None
+    return [answer, plain.score_for(answer, value, SCORES, reason or "No assertions")]
+
+
+def _template(row: Row) -> int:
+    """Its number from 1, or 0 if the run has only one."""
+    templates, own = row.reading.once(_templates), _template_text(row)
+    return templates.index(own) + 1 if len(templates) > 1 and own in templates else 0
+
+
+def _templates(reading: Reading) -> list[str]:
+    places: dict[str, float] = {}
+    for row in reading.rows_again():
+        place = row.decimal("promptIdx") or 0
+        places[_template_text(row)] = min(place, places.get(_template_text(row), place))
+    return sorted(places, key=places.__getitem__)
+
+
+def _template_text(row: Row) -> str:
+    prompt = row.raw("prompt")
+    return str(dig(prompt, "label") or dig(prompt, "display") or row.raw("promptId"))
+
+
+def _prompt(row: Row, by_variables: bool) -> str:
+    """Where templates compete, only the test's variables are common to all."""
+    variables = row.raw("vars") or dig(row.raw("testCase"), "vars")
+    if by_variables and isinstance(variables, dict) and variables:
+        return "\n".join(f"{name}: {_written(value)}" for name, value in variables.items())
+    if by_variables:
+        return f"Test {row.name('testIdx')}"
+    return _written(dig(row.raw("prompt"), "raw"))
+
+
+def _written(value: Any) -> str:
+    return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,91 @@
+"""Reading a field from a column with another name, and proposing which."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from arena.errors import UserError
+from arena.formats import plain
+from arena.formats.row import Row, column_key, dig
+
+_MODEL, _ANSWER = (
+    "(?:model|system|llm|player|variant|generator|engine)",
+    "(?:answer|response|output|completion|reply|generation|prediction|text)",
+)
+_SIDES = {"a": "(?:a|1|left|first|x)", "b": "(?:b|2|right|second|y)"}
+# What other tools call each field, as column keys.
+_SYNONYMS = {
+    **{
+        f"model_{side}": rf"{_MODEL}(?:name|id)?{mark}(?:name|id)?|{mark}(?:{_MODEL}(?:name|id)?)?"
+        for side, mark in _SIDES.items()
+    },
+    **{f"answer_{side}": rf"{_ANSWER}{mark}|{mark}{_ANSWER}" for side, mark in _SIDES.items()},
+    "winner": r"winner.*|outcome|result|verdict|preference|preferred|choice|vote|label|better",
+    "model": rf"{_MODEL}(?:name|id)?",
+    "prompt_id": r"(?:prompt|question|task|item|query|example|segment|doc|q)(?:id|no)|segment|uid",
+    "prompt": r"(?:user)?(?:prompt|question|instruction|query|input|problem|task|q)(?:text)?",
+    "answer": rf"(?:model|generated|llm)?{_ANSWER}s?(?:text)?",
+    "reference": r"(?:gold|expected|correct|reference|ideal)(?:answer|output)?|target|groundtruth",
+    "category": r"topic|subject|domain|type",
+    "score": r"rating|grade|accuracy|acc|reward|points|iscorrect",
+    "voter": r"(?:judge|user|annotator|rater|participant|worker|reviewer)(?:id|name)?",
+    "time": r"timestamp|tstamp|date|datetime|createdat|created|when",
+}
+_FOR_VOTES = {"model_a", "model_b", "winner", "answer_a", "answer_b", "voter", "time"}
+_FOR_ANSWERS = {"model", "answer", "score"}
+_FIELDS = {column_key(name): name for name in plain.FIELDS}
+
+
+def parse_column_map(pairs: Iterable[str]) -> dict[str, str]:
+    """Read FIELD=COLUMN pairs."""
+    columns = {}
+    for pair in pairs:
+        name, _, column = pair.partition("=")
+        if column_key(name) not in _FIELDS or not column.strip() or "\0" in column:
+            raise UserError(
+                f"Cannot use the mapping {pair!r}. Write FIELD=COLUMN, where FIELD is one of: "
+                f"{', '.join(plain.FIELDS)}."
+            )
+        columns[_FIELDS[column_key(name)]] = column
+    return columns
+
+
+def has_column(row: Row, column: str) -> bool:
+    return row.has(column) or isinstance(row.nested(column.partition(".")[0]), list | dict)
+
+
+def mapped_cells(row: Row, columns: Mapping[str, str]) -> dict[str, Any]:
+    """A column such as `response.choices.0.text` is a path into a cell."""
+    taken = set(map(column_key, columns.values()))
+    cells = {key: cell for key, cell in row.cells.items() if key not in taken}
+    for name, column in columns.items():
+        if row.has(column):
+            cells[column_key(name)] = row.raw(column)
+        elif has_column(row, column):
+            first, *path = column.split(".")
+            steps = (int(step) if re.fullmatch(r"-?[0-9]{1,9}", step) else step for step in path)
+            cells[column_key(name)] = dig(row.nested(first), *steps)
+    return cells
+
+
+def propose_mapping(header: Sequence[str]) -> dict[str, str]:
+    """The likeliest column for each field, a column with the field's own name included."""
+    found = {_FIELDS[key]: name for name in header if (key := column_key(name)) in _FIELDS}
+    # Beside a model's output, a column called "answer" is the key.
+    outputs = [one for one in header if re.fullmatch(_SYNONYMS["answer"], column_key(one))]
+    if "answer" in found and len(outputs) > 1 and "reference" not in found:
+        found["reference"] = found.pop("answer")
+    for field, pattern in _SYNONYMS.items():
+        free = (name for name in header if name not in found.values())
+        for name in filter(lambda name: re.fullmatch(pattern, column_key(name)), free):
+            found.setdefault(field, name)
+    unwanted = _FOR_ANSWERS if found.keys() >= {"model_a", "model_b"} else _FOR_VOTES
+    return {field: name for field, name in found.items() if field not in unwanted}
+
+
+def as_flags(columns: Mapping[str, str]) -> str:
+    renamed = {
+        field: name for field, name in columns.items() if column_key(name) != column_key(field)
+    }
+    return " ".join(f"--map {shlex.quote(f'{field}={name}')}" for field, name in renamed.items())

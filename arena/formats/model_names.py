@@ -1,0 +1,75 @@
+"""Telling a model's name from a file's, and spotting two spellings of one name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from difflib import SequenceMatcher
+
+from arena.errors import UserError
+from arena.formats.reading import Reading
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.formats.row import Row, quoted, tidy_name
+
+# Words that say what a file or column holds, not whose it is.
+_CONTENTS = r"(?:model[_ -])?(?:answers?|outputs?|responses?|completions?|generations?|results?)"
+_LABELLED = re.compile(rf"^{_CONTENTS}(?:[_ :.-]+|$)|[_ :.-]+{_CONTENTS}$", re.IGNORECASE)
+_NAMELESS = re.compile(
+    r"(?:file|data|test|train|export|upload|stdin|samples|(?:sheet|book)\s?\d*)?", re.I
+)
+_MOST_COMPARED = 300
+
+
+def without_label(name: str) -> str:
+    return tidy_name(_LABELLED.sub("", name.strip()))
+
+
+def is_labelled(name: str) -> bool:
+    return bool(_LABELLED.search(name.strip()))
+
+
+def model_of(row: Row, column: str = "model") -> str:
+    """The row's model, else the one asked for, else the one that its file is named after."""
+    if row.has(column) and not row.reading.options.model:
+        return row.required_name(column)
+    return row.name(column) or row.reading.once(_model_of_file)
+
+
+def _model_of_file(reading: Reading) -> str:
+    stated = reading.document.get("model")
+    if name := tidy_name(reading.options.model or (stated if isinstance(stated, str) else "")):
+        return name[:MAX_NAME_LENGTH]
+    name = re.sub(r"_\d+shots?$", "", without_label(reading.stem))
+    if _NAMELESS.fullmatch(name) and "/" in reading.name:  # in a folder that was given whole
+        name = without_label(reading.folder)
+    if _NAMELESS.fullmatch(name):
+        raise UserError("the answers name no model. Add a model column, or give --model NAME.")
+    reading.listener.advise(
+        f"The model is taken to be {quoted(name)}, after the file. --model gives another name."
+    )
+    return name[:MAX_NAME_LENGTH]
+
+
+def near_duplicates(new: Iterable[str], known: Collection[str]) -> list[tuple[str, str]]:
+    """Each new name with another that differs only in case, marks, publisher or a typing slip."""
+    by_digits = defaultdict(list)  # a different version or size is a different model
+    for name in known:
+        by_digits[re.sub(r"\D", "", _bare(name))].append(name)
+    pairs: dict[tuple[str, str], None] = {}
+    for name in new:
+        for other in by_digits[re.sub(r"\D", "", _bare(name))][:_MOST_COMPARED]:
+            if other != name and (other, name) not in pairs and _alike(_bare(name), _bare(other)):
+                pairs[name, other] = None
+    return list(pairs)
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.rpartition("/")[2].casefold())
+
+
+def _alike(one: str, other: str) -> bool:
+    if min(len(one), len(other)) < 7 or abs(len(one) - len(other)) > 1:
+        return one == other
+    edits = SequenceMatcher(None, one, other).get_matching_blocks()
+    return sum(block.size for block in edits) >= max(len(one), len(other)) - 1 and (
+        one[-1] == other[-1]  # a last letter often marks a variant
+    )

@@ -1,0 +1,35 @@
+"""Numbers as people and programs spell them."""
+
+import math
+import re
+
+MISSING = {"", "nan", "n/a", "na", "none", "null", "#n/a", "<na>", "nat", "-", "–"}
+_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. '’\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+
+
+def is_ambiguous(text: str) -> bool:
+    return bool(_THOUSANDS_OR_DECIMAL.fullmatch(text))
+
+
+def decimal_mark(text: str) -> str:
+    """The one that the text gives away, if it does."""
+    if is_ambiguous(text) or (found := re.fullmatch(r".*\d([.,])\d+\s*%?", text)) is None:
+        return ""
+    return "comma" if (found[1] == ",") == (text.count(found[1]) == 1) else "point"
+
+
+def parse_number(text: str, mark: str = "") -> float | None:
+    """None if it is no finite number. One separator is the decimal mark, unless `mark` differs."""
+    digits = text.removesuffix("%").strip().replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(digits):
+        alone = grouped[1] in ",." and len(re.findall(r"[.,]", digits)) == 1
+        if not alone or grouped[1] == {"comma": ".", "point": ","}.get(mark):
+            digits = digits.replace(grouped[1], "")
+    try:
+        value = float(digits.replace(",", "."))
+    except ValueError:
+        return None
+    if not math.isfinite(value):
+        return None
+    return value / 100 if text.endswith("%") else value

@@ -1,0 +1,111 @@
+"""Parquet, in and out."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from typing import IO, Any
+
+from arena.errors import UserError
+from arena.formats.batches import Outbox, batches
+from arena.formats.limits import MEGABYTE, ROW_SIZE, UNPACKED_SIZE, Allowance, RowLimits
+from arena.formats.reading import Reading
+from arena.formats.row import BadRow, Row, column_key
+
+MARK = b"PAR1"
+_BATCH_BYTES = 256 * MEGABYTE
+_GROUP_ROWS, _GROUP_CHARACTERS = 50_000, 32 * MEGABYTE
+
+
+def read_parquet(file: IO[bytes], size: int, reading: Reading) -> Iterator[Row]:
+    import pyarrow.parquet  # here, as few commands need it
+
+    limits, number, unpacked = RowLimits(), 0, 0
+    try:
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=MEGABYTE, pre_buffer=False)
+        header, batch_rows = table.schema_arrow.names, _batch_rows(table.metadata, size)
+        keys = list(map(column_key, header))
+        reading.progress = lambda: number / max(table.metadata.num_rows, 1)
+        for batch in table.iter_batches(batch_rows, use_threads=False):
+            UNPACKED_SIZE.check(unpacked := unpacked + (batch_size := batch.nbytes))
+            if batch_size > limits.row * len(batch):
+                raise BadRow(number + 1, ROW_SIZE.refusal)
+            is_suspect = batch_size > limits.cell or any(
+                column.type.num_fields for column in batch.columns
+            )
+            for values in zip(*map(_cells, batch.columns), strict=True):
+                number += 1
+                if is_suspect and (refusal := limits.broken_by(list(values))):
+                    reading.listener.refuse(BadRow(number, refusal))
+                elif any(values):
+                    cells = dict(zip(keys, values, strict=True))
+                    yield Row(number, cells, reading, header, values, batch_size // len(batch))
+    except (pyarrow.ArrowException, OSError, OverflowError, ValueError) as error:
+        cause = str(error).partition("\n")[0][:100]
+        raise UserError(f"this Parquet file is damaged ({cause}). Write it again.") from None
+
+
+def _batch_rows(metadata: Any, size: int) -> int:
+    """Few enough to fit in memory even if every row repeats one huge value."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = [
+        group.column(place).total_uncompressed_size
+        for group in groups
+        for place in range(group.num_columns)
+    ]
+    Allowance(size).spend(max(sum(chunks), metadata.num_rows * metadata.num_columns))
+    return min(max(_BATCH_BYTES // max([1, *chunks]), 8), 4096)
+
+
+def _cells(column: Any) -> list[Any]:
+    import pyarrow
+
+    if pyarrow.types.is_timestamp(column.type):  # Python's times hold no nanoseconds
+        column = column.cast(pyarrow.timestamp("us"), safe=False)
+    elif pyarrow.types.is_floating(column.type) and column.type.bit_width == 32:
+        column = column.cast(pyarrow.string()).cast(pyarrow.float64())  # 0.1, not 0.10000000149
+    return list(map(_as_written, column.to_pylist()))
+
+
+def _as_written(value: Any) -> Any:
+    """As the same value arrives from JSON."""
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, list | tuple):
+        return list(map(_as_written, value))
+    if isinstance(value, dict):
+        return {str(key): _as_written(part) for key, part in value.items()}
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, date):
+        return value.isoformat()
+    return None if isinstance(value, float) and math.isnan(value) else str(value)
+
+
+def parquet_chunks(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[bytes]:
+    import pyarrow.parquet
+
+    schema, outbox = pyarrow.schema([(name, _type_of(name)) for name in columns]), Outbox()
+    with pyarrow.parquet.ParquetWriter(outbox, schema, compression="zstd") as writer:
+        for group in batches(rows, _GROUP_ROWS, _GROUP_CHARACTERS, _characters):
+            writer.write_table(pyarrow.Table.from_pylist(group, schema))
+            yield outbox.take()
+    yield outbox.take()
+
+
+def _characters(row: Mapping[str, object]) -> int:
+    return sum(len(str(value)) for value in row.values() if isinstance(value, str | list))
+
+
+def _type_of(column: str) -> Any:
+    import pyarrow
+
+    text = pyarrow.string()
+    if column.endswith("_turns"):
+        return pyarrow.list_(text)
+    if column.startswith("conversation_"):
+        return pyarrow.list_(pyarrow.struct([("role", text), ("content", text)]))
+    return {
+        **dict.fromkeys(("weight", "share_a", "score", "tstamp"), pyarrow.float64()),
+        **dict.fromkeys(("excluded", "blind", "anony"), pyarrow.bool_()),
+        **dict.fromkeys(("sample", "turn"), pyarrow.int64()),
+    }.get(column, text)

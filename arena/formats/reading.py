@@ -1,0 +1,81 @@
+"""One pass over one file: what its rows know beyond their own cells."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from arena.formats.options import ReadOptions
+
+if TYPE_CHECKING:
+    from arena.formats.row import BadRow, Row
+
+_Found = TypeVar("_Found")
+_ENDINGS = re.compile(r"(?:\.(?:csv|tsv|txt|jsonl?|ndjson|parquet|xlsx|eval|gz|zip))+$", re.I)
+
+
+class Listener:
+    """Hears of the rows that give no record, or not all they hold. This one stops at a bad row."""
+
+    def refuse(self, error: "BadRow") -> None:
+        raise error
+
+    def skip(self, reason: str, row: int) -> None:
+        """The row, or a part of it, is sound but holds nothing to load."""
+
+    def note(self, remark: str, rows: int | str) -> None:
+        """The row is loaded, with something that its user should know."""
+
+    def advise(self, advice: str) -> None:
+        """The same for the file as a whole."""
+
+
+class Lenient(Listener):
+    """For a look ahead, which leaves bad rows to the pass that counts."""
+
+    def __init__(self) -> None:
+        self.first: BadRow | None = None
+
+    def refuse(self, error: "BadRow") -> None:
+        self.first = self.first or error
+
+
+def file_stem(name: str) -> str:
+    """Without folders or endings. A model's name may hold dots, so only known endings go."""
+    return _ENDINGS.sub("", name.rpartition("/")[2])
+
+
+@dataclass(eq=False)
+class Reading:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    listener: Listener = field(default_factory=Listener)
+    name: str = ""
+    folder: str = ""  # the name of the one that holds the file
+    known_columns: Collection[str] = ()
+    # The file's rows from the start, the first few of them, and those of the other files in the
+    # load that have a given layout (or, failing that, of a file with a given name beside this).
+    rows_again: Callable[[], Iterable["Row"]] = tuple
+    sample: Collection["Row"] = ()
+    companions: Callable[[str, str], list[Iterable["Row"]]] = lambda layout, name: []
+    # These two are set by whatever reads the rows.
+    document: dict[str, Any] = field(default_factory=dict)  # what a JSON file has around its rows
+    progress: Callable[[], float] = float  # the share of the file that has been read
+    counts: Counter[Hashable] = field(default_factory=Counter)
+    _found: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def stem(self) -> str:
+        return file_stem(self.name)
+
+    def once(self, find: Callable[..., _Found], *arguments: Hashable) -> _Found:
+        """`find(reading, *arguments)`, worked out on first use."""
+        if (key := (find, arguments)) not in self._found:
+            self._found[key] = find(self, *arguments)
+        found: _Found = self._found[key]
+        return found
+
+    def count(self, *what: Hashable) -> int:
+        """How often this has now been met in the file."""
+        self.counts[what] += 1
+        return self.counts[what]

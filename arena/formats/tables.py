@@ -1,0 +1,144 @@
+"""The tables in a file, found by its content whatever it is called."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TextIO
+
+from arena.errors import BadFile, UserError
+from arena.formats import parquet, workbook
+from arena.formats.delimited import read_delimited
+from arena.formats.encoding import detect_encoding
+from arena.formats.eval_archive import is_eval_archive, read_eval_archive
+from arena.formats.json_rows import Outline, looks_like_json, outline_of, read_json
+from arena.formats.reading import Reading
+from arena.formats.row import BadRow, Row, storable
+from arena.formats.unpacking import (
+    DAMAGE,
+    GZIP,
+    ZIP,
+    Stored,
+    files_under,
+    gunzipped,
+    members,
+    on_disk,
+    open_archive,
+)
+
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file. Save it as .xlsx or CSV",
+    b"%PDF": "a PDF. Give the table that it was made from",
+    b"\x89PNG": "a picture",
+    b"ARROW1": "an Arrow file. Save it as Parquet",
+    b"SQLite format": "a database. Export its table as CSV",
+    **dict.fromkeys(
+        (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"),
+        "packed with neither zip nor gzip. Unpack it first",
+    ),
+}
+_TAR = slice(257, 262)
+
+
+class Text:
+    """A file of CSV or JSON."""
+
+    def __init__(self, stored: Stored, encoding: str) -> None:
+        self.stored, self._given_encoding = stored, encoding
+
+    @cached_property
+    def encoding(self) -> str:
+        start = self.stored.start()
+        for mark, what in _UNREAD.items():
+            if start.startswith(mark):
+                raise UserError(f"this is {what}.")
+        if start[_TAR] == b"ustar":
+            raise UserError("this is a tar archive. Unpack it first, or use zip.")
+        return self._given_encoding or detect_encoding(self.stored)
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        """None if it is not JSON."""
+        with self.open() as file:
+            return outline_of(file) if looks_like_json(file.read(4096).lstrip("\ufeff")) else None
+
+    def open(self) -> TextIO:
+        encoding = self.encoding
+        return io.TextIOWrapper(self.stored.open(), encoding, newline="")
+
+    def rows(self, reading: Reading) -> Iterator[Row]:
+        if self.encoding == "cp1252" and not self._given_encoding:
+            reading.listener.advise("Read as Windows-1252. If accents look wrong, give --encoding.")
+        with self.open() as file:
+            size = max(self.stored.size, 1)
+            reading.progress = lambda: 1 if file.closed else file.buffer.tell() / size
+            if self.outline:
+                yield from read_json(file, reading, self.outline)
+            else:
+                yield from read_delimited(file, reading.known_columns, reading)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    folder: str
+    rows: Callable[[Reading], Iterator[Row]]
+    text: Text | None = None
+
+
+@contextmanager
+def naming_errors(name: str) -> Iterator[None]:
+    """Put the file's name in front of whatever goes wrong inside."""
+    try:
+        yield
+    except BadFile:
+        raise
+    except UserError as error:
+        row = error.row if isinstance(error, BadRow) else None
+        raise BadFile(name, storable(str(error)), row) from error
+    except UnicodeError:
+        raise BadFile(name, "this is not readable text. Save it as UTF-8.") from None
+    except (*DAMAGE, NotImplementedError) as error:
+        cause = storable(str(error))[:100] or "it ends early"
+        raise BadFile(name, f"this is damaged or cut off ({cause}). Copy it again.") from None
+    except OSError as error:
+        raise BadFile(name, f"cannot read {error.filename or 'it'}: {error.strerror}.") from None
+
+
+def tables_at(path: Path, name: str, encoding: str = "") -> Iterator[Table]:
+    with naming_errors(name):
+        if not path.is_dir():
+            yield from _tables_in(on_disk(path, name), encoding)
+            return
+        for file in files_under(path):
+            inside = storable(f"{name}/{file.relative_to(path).as_posix()}")
+            yield from tables_at(file, inside, encoding)
+
+
+def _tables_in(stored: Stored, encoding: str) -> Iterator[Table]:
+    table = partial(Table, stored.name, stored.folder)
+    with naming_errors(stored.name):
+        start = stored.start(4)
+        if start.startswith(GZIP):
+            yield from _tables_in(gunzipped(stored), encoding)
+        elif start == parquet.MARK:
+            yield table(partial(_parquet_rows, stored))
+        elif start != ZIP:
+            yield table((text := Text(stored, encoding)).rows, text)
+        elif is_eval_archive(archive := open_archive(stored)):
+            yield table(partial(read_eval_archive, archive))
+        elif workbook.MARK in archive.namelist():
+            book = workbook.Workbook(stored, archive)
+            for sheet in book.sheets:
+                name = f"{stored.name}/{sheet}" if len(book.sheets) > 1 else stored.name
+                yield Table(name, stored.folder, partial(book.rows, sheet))
+        else:
+            for member in members(stored, archive):
+                yield from _tables_in(member, encoding)
+
+
+def _parquet_rows(stored: Stored, reading: Reading) -> Iterator[Row]:
+    with stored.open_anywhere() as file:
+        yield from parquet.read_parquet(file, stored.size, reading)

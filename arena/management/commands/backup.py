@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.backups import write_backup
+from arena.management import base
+from arena.queries.backups import backup_name
+
+
+class Command(base.Command):
+    help = "Write every arena and account to one archive. The site can go on running."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        about = "or a folder; default: a dated name here"
+        parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help=about)
+        parser.add_argument("--output", type=Path, metavar="FILE", help="the same, as an option")
+
+    def handle(self, *, file: Path | None, output: Path | None, **_: Any) -> None:
+        path = file or output or Path()
+        path = path / backup_name() if path.is_dir() else path
+        with base.progress_bar() as watcher:
+            watcher("Backing up", 0, None)
+            write_backup(path)
+        print(path, file=self.output)

@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.jobs import attend
+from arena.actions.undoing import create_undo, run_undo
+from arena.errors import NotFound
+from arena.management import base
+from arena.queries.arenas import arena_by_slug
+from arena.queries.jobs import job_in, standing_loads
+
+
+class Command(base.Command):
+    help = "Take back a load, by default the arena's latest."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "number", nargs="?", type=int, metavar="LOAD", help="as --list gives it"
+        )
+        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        parser.add_argument("--list", action="store_true", help="list the loads, and undo none")
+
+    def handle(self, *, number: int | None, slug: str, **options: Any) -> None:
+        arena = arena_by_slug(slug)
+        if options["list"]:
+            for one in standing_loads(arena):
+                print(f"{one.pk:>6}  {one.created_at:%Y-%m-%d %H:%M}  {one}", file=self.output)
+            return
+        load = standing_loads(arena).last() if number is None else job_in(arena, number)
+        if load is None:
+            raise NotFound(f"The arena {slug!r} has no load to undo.")
+        with base.progress_bar() as watcher:
+            attend(job := create_undo(load, attended=True), run_undo, watcher)
+        print(f"{load}: {job.result['summary']}", file=self.output)

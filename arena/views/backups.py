@@ -1,0 +1,40 @@
+"""The site admins' page for backups, and for the tokens that make them from a program."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from arena.actions import accounts
+from arena.models import ApiToken
+from arena.queries.arenas import site_admin
+from arena.views.callers import session_caller
+from arena.views.files import backup_response
+from arena.views.members import TokenForm
+from arena.views.pages import cleaned
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def backups(request: HttpRequest) -> HttpResponse:
+    user, new_token = site_admin(session_caller(request)), ""
+    if request.method == "POST":
+        new_token = accounts.issue_token(None, user, **cleaned(TokenForm(request.POST)))
+    tokens = ApiToken.objects.filter(arena=None).select_related("user").order_by("pk")
+    context = {"tokens": tokens, "token_form": TokenForm(), "new_token": new_token}
+    return render(request, "backups.html", context)
+
+
+@require_POST
+def download(request: HttpRequest) -> HttpResponseBase:
+    site_admin(session_caller(request))
+    return backup_response()
+
+
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    site_admin(session_caller(request))
+    accounts.revoke_token(None, pk)
+    messages.success(request, "The token no longer works.")
+    return redirect("backups")
