@@ -1,5 +1,6 @@
 """The `pairena` command."""
 
+import gc
 import os
 import sys
 from importlib.metadata import PackageNotFoundError, version
@@ -29,6 +30,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "arena.site.settings"
     # The matrices are small, and more threads only take the processor from voters.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # By default, a third of a large load goes on searching its batches for garbage.
+    gc.set_threshold(100_000)
     try:
         _run(sys.argv[1:])
         sys.stdout.flush()

@@ -31,8 +31,8 @@ from arena.formats.records import MAIN_BOARD_KINDS, FileKind, SourceKind
 from arena.formats.row import BadRow
 from arena.models import Arena, Job, Load, Vote
 
-# A vote on the site may have to wait for one batch, which ends at this many rows or characters.
-BATCH_SIZE = 20_000
+# Rows are matched a batch at a time, which ends at this many rows or characters.
+BATCH_SIZE = 5000
 BATCH_CHARACTERS = 8 * MEGABYTE
 NAMES_IN_TITLE = 5
 

@@ -1,6 +1,7 @@
 """The plain columns: Pairena's own layout for prompts, answers, scores and votes."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from arena.formats.model_names import model_of
 from arena.formats.records import (
@@ -183,7 +184,7 @@ def source_of(row: Row) -> tuple[SourceKind | None, str]:
 def prompt_fields(row: Row, match: Match = Match.BOTH) -> PromptFields | None:
     prompt_id = row.identifier("prompt_id")
     if _ABOUT_PROMPT.isdisjoint(row.cells):
-        return PromptFields("", prompt_id, ()) if prompt_id else None
+        return _by_id(prompt_id) if prompt_id else None
     turns = _turns_or_text(row, "prompt")
     if not (has_text := any(map(str.strip, turns))) and not prompt_id:
         return None
@@ -197,6 +198,11 @@ def prompt_fields(row: Row, match: Match = Match.BOTH) -> PromptFields | None:
         reference,
         match if has_text else Match.BOTH,
     )
+
+
+@lru_cache(maxsize=1 << 15)
+def _by_id(prompt_id: str) -> PromptFields:
+    return PromptFields("", prompt_id, ())
 
 
 def _turns_or_text(row: Row, field: str) -> tuple[str, ...]:

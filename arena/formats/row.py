@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from arena.errors import UserError
@@ -29,7 +30,6 @@ _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
 # Python's parser needs a hundred times a text's size.
 _LONGEST_LITERAL = 4 << 20
-_DIGESTED = json.JSONEncoder(sort_keys=True, check_circular=False)
 _UNBOUND = Reading()
 
 
@@ -163,7 +163,10 @@ class Row:
         """A name or id: one line, in which the kind and amount of space are slips."""
         if (value := self.cells.get(column_key(field))) is None:
             return ""
-        name = tidy_name(self.as_text(value, field))
+        is_tidy = (
+            type(value) is str and value.isascii() and value.isprintable() and " " not in value
+        )
+        name: str = value if is_tidy else tidy_name(self.as_text(value, field))
         if len(name) > MAX_NAME_LENGTH:
             raise self.error(f"{field} is longer than the limit of {MAX_NAME_LENGTH} characters.")
         return name
@@ -223,7 +226,13 @@ class Row:
         cells = self.cells
         if not all(cells.values()):
             cells = {key: value for key, value in cells.items() if value not in (None, "")}
-        return text_digest(cells)
+        keys, template = _json_template(tuple(cells))
+        try:  # what `text_digest` gives, three times as fast, if every cell is text
+            return _digest(
+                template % tuple(map(encode_basestring_ascii, map(cells.__getitem__, keys)))
+            )
+        except TypeError:
+            return text_digest(cells)
 
     def _settled(self, field: str, clue: Callable[[str], str]) -> str:
         return self.reading.once(_agreed_clue, field, clue)
@@ -253,4 +262,14 @@ def _written_out(text: str) -> object:
 
 def text_digest(value: object) -> str:
     """A short, stable fingerprint of anything that JSON can hold. Digests are stored."""
-    return hashlib.blake2b(_DIGESTED.encode(value).encode(), digest_size=16).hexdigest()
+    return _digest(json.dumps(value, sort_keys=True))
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+@lru_cache(maxsize=64)
+def _json_template(keys: tuple[str, ...]) -> tuple[list[str], str]:
+    pairs = (f"{json.dumps(key).replace('%', '%%')}: %s" for key in sorted(keys))
+    return sorted(keys), f"{{{', '.join(pairs)}}}"

@@ -62,6 +62,7 @@ class FileWriter:
 
     def finish(self) -> None:
         load, report = self._load, self._report
+        self._votes.flush()
         report.end_batch()
         report.sources = {pk: str(source) for pk, source in self._sources.used.items()}
         load.digest = self._digest.hexdigest()

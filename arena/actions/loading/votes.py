@@ -23,6 +23,9 @@ _FIELDS = (
     *("contestant_a", "contestant_b", "voter", "outcome", "weight", "share_a"),
     *("is_blind", "is_excluded", "time"),
 )
+# Each commit rewrites much of the indexes, so commits grow with the load. On SQLite, a vote on the
+# site may have to wait for one.
+LEAST_PER_COMMIT, MOST_PER_COMMIT = 10_000, 60_000
 _COMPARED = ("key", "load", "outcome", "voter", "contestant_a", "contestant_b")
 
 
@@ -49,6 +52,7 @@ class VoteWriter:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
         self._sources, self._keys, self._only_count = sources, VoteKeys(), only_count
         self._answers = AnswerWriter(load, report, prompts, names)
+        self._waiting: list[tuple[Any, ...]] = []
 
     def write(self, records: Sequence[VoteRecord]) -> None:
         names, load, report = self._names, self._load, self._report
@@ -59,8 +63,14 @@ class VoteWriter:
         self._link_answers(new)
         if not self._only_count:
             names.add_voters(load, (one.record.voter for one in new))
-            insert_rows(Vote, _FIELDS, self._rows(new))
+            self._waiting += self._rows(new)
         report.count(FileKind.VOTES, len(new), 0)
+        if len(self._waiting) >= min(max(report.added // 4, LEAST_PER_COMMIT), MOST_PER_COMMIT):
+            self.flush()
+
+    def flush(self) -> None:
+        insert_rows(Vote, _FIELDS, self._waiting)
+        self._waiting = []
 
     def _keyed(self, records: Sequence[VoteRecord]) -> list[_Pending]:
         votes, model = [], self._names.models.get

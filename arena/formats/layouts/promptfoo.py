@@ -20,7 +20,7 @@ def read_result(row: Row) -> list[Record]:
     template = _template(row)
     provider = row.part(row.raw("provider"), "provider")
     name = row.reading.options.model or provider.name("label") or provider.required_name("id")
-    answered = row.without("prompt").filled(
+    answered = row.without("prompt", "prompt_id").filled(
         model=f"{name} (prompt {template})" if template else name,
         prompt_id=row.raw("testIdx"),
         prompt=_prompt(row, by_variables=bool(template)),
