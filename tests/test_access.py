@@ -21,6 +21,7 @@ EVERYONE = {
     "viewer",
     "owner",
     "token",
+    "site token",
     "admin",
 }
 OWNERS = {"owner", "admin"}
@@ -39,7 +40,10 @@ RULES = {
     **dict.fromkeys(["api:openapi-json", "api:openapi-view"], EVERYONE),
     **dict.fromkeys(["join", "api:api-root"], frozenset()),  # without the secret; and unused
     "password": SIGNED_IN,
-    "new-arena": {"admin"},
+    **dict.fromkeys(
+        ["new-arena", "backups", "download-backup", "revoke-site-token"], frozenset({"admin"})
+    ),
+    **dict.fromkeys(["api:backup", "api:restore"], frozenset({"site token"})),
     **dict.fromkeys(READERS_PAGES, MEMBERS),
     **dict.fromkeys(READERS_CALLS, MEMBERS | {"token"}),
     **dict.fromkeys(["api:vote", "api:skip"], frozenset({"viewer"})),  # whose battle it is
@@ -47,12 +51,16 @@ RULES = {
         [
             *("manage", "upload", "job", "cancel-job", "manage-models", "edit-model"),
             *("merge-model", "manage-access", "invite", "withdraw-invite", "set-role"),
-            *("issue-token", "revoke-token", "manage-settings"),
+            *("issue-token", "revoke-token", "manage-settings", "manage-export", "export"),
+            *("load", "decide-load", "undo-load", "bad-rows"),
         ],
         OWNERS,
     ),
     **dict.fromkeys(
-        ["api:arena", "api:models", "api:model", "api:merge", "api:loads", "api:job"],
+        [
+            *("api:arena", "api:models", "api:model", "api:merge", "api:loads", "api:job"),
+            *("api:undo", "api:bad-rows", "api:export"),
+        ],
         frozenset({"token"}),
     ),
 }
@@ -88,6 +96,7 @@ def clients(stocked, owner):
         "token": accounts.issue_token(stocked, owner, "good"),
         # Even a site admin's token opens only its own arena.
         "other token": accounts.issue_token(elsewhere, users["admin"], "other"),
+        "site token": accounts.issue_token(None, users["admin"], "site"),
         "revoked token": accounts.issue_token(stocked, owner, "revoked"),
     }
     accounts.revoke_token(stocked, ApiToken.objects.get(name="revoked").pk)
@@ -132,6 +141,7 @@ def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, publ
         "secret": "0" * 40,
         "suffix": "csv",
         "name": "intervals",
+        "table": "votes",
     }
     update_arena(stocked, is_public=public)
     url = reverse(name, kwargs={argument: values[argument] for argument in ROUTES[name]})
@@ -150,6 +160,7 @@ def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, ow
         "merge-model": stocked.contestants.first(),
         "job": stocked.jobs.get(),
         "cancel-job": stocked.jobs.get(),
+        **dict.fromkeys(["load", "decide-load", "undo-load"], stocked.jobs.get()),
         "set-role": stocked.memberships.first(),
     }
     client = clients["other owner"]

@@ -6,8 +6,9 @@ from django.utils import timezone
 from arena.actions import loads
 from arena.actions.contestants import update_contestant
 from arena.actions.jobs import JobStopped, cancel_job
+from arena.actions.loading import names, prompts
 from arena.errors import BadFile
-from arena.models import Answer, Contestant, Job, Load, Prompt, Source, Vote, Voter
+from arena.models import Answer, Contestant, Job, Load, Prompt, Score, Source, Vote, Voter
 from arena.queries.battles import can_hold_battles
 from arena.queries.contestants import contestants_of
 from tests.helpers import answers_for, fresh_board, json_lines, load_files, load_rows, record
@@ -18,6 +19,13 @@ VOTES = [row | {"voter": "ann", "prompt_id": 1} for row in record("P", "Q", 3, 2
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
     monkeypatch.setattr(loads, "BATCH_SIZE", 2)
+
+
+@pytest.fixture(autouse=True, params=["remembering", "forgetting"])
+def _memory(request, monkeypatch):
+    """A large load forgets prompts and voters, and must come to the same result."""
+    for module in (names, prompts) if request.param == "forgetting" else ():
+        monkeypatch.setattr(module, "MOST_REMEMBERED", 0)
 
 
 def row_counts():
@@ -112,9 +120,9 @@ def test_columns_that_may_hold_answers_or_clusters_are_pointed_out(arena):
     wide = "prompt_id,prompt,orca\n1,Why?,So."
     votes = "model_a,model_b,winner,question_id,rater\nP,Q,tie,1,ann"
 
-    prompts, votes = load_files(arena, {"wide.csv": wide, "votes.csv": votes})
+    first, votes = load_files(arena, {"wide.csv": wide, "votes.csv": votes})
 
-    assert "without the columns orca" in prompts["notes"][0]
+    assert "without the columns orca" in first["notes"][0]
     assert [note.split("--map ")[1] for note in votes["notes"]] == [
         "prompt_id=questionid.",
         "voter=rater.",
@@ -248,3 +256,96 @@ def test_characters_that_no_database_holds_are_replaced(arena):
     load_rows(arena, [answer(text="a\0b\ud800c")])
 
     assert Answer.objects.get().turns == ["a\ufffdb\ufffdc"]
+
+
+def test_a_dated_log_may_grow_at_its_start(arena):
+    log = [row | {"time": f"2025-01-0{9 - day}"} for day, row in enumerate(VOTES)]
+    load_rows(arena, log[2:], "monday.jsonl")
+
+    assert load_rows(arena, log, "friday.jsonl")["added"] == 2
+
+
+def test_a_vote_keeps_the_key_that_the_first_release_gave_it(arena):
+    load_files(arena, {"v.csv": "model_a,model_b,winner,judge,tstamp\nP,Q,tie,é,1700000000\n" * 2})
+
+    assert sorted(Vote.objects.values_list("key", flat=True)) == [
+        f"5b7bfc9e49e17d7f6dbcaea1334205e2-{number}" for number in (1, 2)
+    ]
+
+
+def test_skipped_rows_leave_nothing_of_themselves(arena):
+    rows = [
+        answer(prompt_id=1, prompt="Why?") | {"score": 1},
+        answer("ghost", prompt_id=1, prompt="How?") | {"score": 1},
+        answer("ghost", prompt_id=2) | {"score": 1},
+        {"answer": "No model", "model": "", "prompt": "Who?"},
+    ]
+
+    report = load_rows(arena, rows, skip_bad_rows=True)
+
+    assert [one["row"] for one in report["refusals"]] == [2, 3, 4]
+    assert (report["added"], report["refused"]) == (1, 3)
+    assert [table.objects.count() for table in (Contestant, Prompt, Score)] == [1, 1, 1]
+
+
+def test_a_dry_run_lists_every_bad_row_and_ends_as_the_load_would(arena):
+    bad = VOTES[0] | {"winner": "draw?"}
+
+    with pytest.raises(BadFile, match=r"row 1: .* leaves out the 2 bad rows"):
+        load_rows(arena, [bad, *VOTES, bad], dry_run=True)
+
+    [report] = Job.objects.get().result["files"]
+    assert (report["added"], [one["row"] for one in report["refusals"]]) == (5, [1, 7])
+
+
+def test_a_dry_run_counts_as_the_load_does_across_files(arena):
+    files = {"a.jsonl": json_lines(VOTES), "b.jsonl": json_lines(VOTES * 2)}
+
+    assert load_files(arena, files, dry_run=True) == load_files(arena, files)
+
+
+def test_a_load_points_out_similar_names_and_unanswered_prompts(arena):
+    load_rows(arena, answers_for(["GPT-4"], 3))
+
+    load_rows(arena, answers_for(["gpt4"], 2), dry_run=True)
+
+    result = Job.objects.latest("pk").result
+    assert result["similar_names"][0].startswith("'gpt4' and 'GPT-4' may be one model")
+    assert result["coverage"]["models"][0] == {
+        "model": "gpt4",
+        "answered": 2,
+        "missing": ["Question 2"],
+    }
+    assert (result["coverage"]["prompts"], result["coverage"]["by_all"]) == (3, 2)
+
+
+def test_scores_are_not_doubled_or_overwritten(arena):
+    scores = [{"model": "P", "prompt_id": 1, "score": value} for value in (1, 0, "")]
+
+    assert [load_rows(arena, scores)["added"] for _ in range(2)] == [3, 0]
+    with pytest.raises(BadFile, match=r"row 1: .* already have another score"):
+        load_rows(arena, scores[1:])
+    assert load_rows(arena, scores[1:], source="second")["source"] == "grader:second"
+
+
+def test_a_conversation_that_goes_on_under_one_id_is_two_prompts(arena):
+    def battle(*texts):
+        roles = ("user", "assistant") * 2
+        messages = [
+            {"role": role, "content": text} for role, text in zip(roles, texts, strict=False)
+        ]
+        return record("P", "Q", 1, 0)[0] | {"question_id": "c", "conversation_a": messages}
+
+    load_rows(arena, [battle("Hi", "Hello", "Why?", "So."), battle("Hi", "Hello")] * 2)
+
+    assert sorted(len(one.turns) for one in Prompt.objects.all()) == [1, 2]
+
+
+def test_a_vote_in_both_models_exports_counts_once(arena):
+    header = "prompt,model_a,model_b,response_a,response_b,judge,winner\n"
+
+    load_files(
+        arena, {"P.csv": header + "Hi,P,Q,x,y,human,A", "Q.csv": header + "Hi,Q,P,y,x,human,B"}
+    )
+
+    assert fresh_board(arena).votes == 1

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
@@ -83,3 +85,18 @@ def test_a_large_body_is_refused_before_it_is_read(api, client, settings):
 
     assert (stranger.status_code, owner.status_code) == (413, 413)
     assert "limit of 2 MB" in owner.json()["detail"]
+
+
+def test_a_token_skips_bad_rows_exports_and_undoes(api):
+    file = SimpleUploadedFile("votes.csv", b"model_a,model_b,winner\nP,Q,0\nP,Q,7")
+    options = {"files": file, "winner": "0=model_a", "skip_bad_rows": True}
+    tasks.run_job(job := api.post(f"{URL}/loads", options).json()["id"])
+
+    def lines(path):
+        return list(map(json.loads, api.get(f"{URL}/{path}?format=jsonl").getvalue().splitlines()))
+
+    assert [row["winner"] for row in lines(f"jobs/{job}/bad-rows")] == ["7"]
+    assert [row["winner"] for row in lines("exports/votes")] == ["model_a"]
+    assert [one["id"] for one in api.get(f"{URL}/loads").json()] == [job]
+    tasks.run_job(api.post(f"{URL}/jobs/{job}/undo").json()["id"])
+    assert lines("exports/votes") == []

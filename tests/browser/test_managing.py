@@ -23,13 +23,25 @@ def test_a_new_admin_goes_from_the_printed_link_to_a_public_arena(site, page, ne
         page.wait_for_url("**/a/fruit/manage/")
 
         page.evaluate(DROP, ["bad.csv", "model_a,model_b,winner\nP,Q,tie\nP,Q,draw?"])
-        expect(page.locator(".job")).to_contain_text("bad.csv, row 3: the winner 'draw?'")
+        expect(page.locator(".file")).to_contain_text("Row 3: the winner 'draw?'")
+        page.get_by_role("button", name="Discard").click()
+        page.wait_for_url("**/a/fruit/manage/")
+
+        page.evaluate(DROP, ["odd.csv", "Ask,LLM,Reply\nWhy?,R,007"])
+        expect(page.get_by_label("Use of the column Reply")).to_have_value("answer")
+        page.get_by_label("Use of the column Ask").select_option("prompt")
+        page.get_by_role("button", name="Check again").click()
+        page.get_by_role("button", name="Load", exact=True).click()
+        page.get_by_role("link", name="Report and undo").click()
+        page.get_by_role("button", name="Undo this load").click()
+        expect(page.locator(".job").first).to_contain_text("Removed 1 answer, 1 prompt, 1 model.")
 
         files = {"answers.jsonl": answers_for("PQ", 3), "votes.jsonl": record("P", "Q", 9000, 3000)}
         for name, rows in files.items():
             (site.folder / name).write_text(json_lines(rows))
         page.locator("[name=files]").set_input_files([site.folder / name for name in files])
-        expect(page.locator(".job progress[value]")).to_be_visible()
+        expect(page.locator(".file").last).to_contain_text("To add12,000")
+        page.get_by_role("button", name="Load", exact=True).click()
         expect(page.locator(".job").first).to_contain_text("12,000 votes added")
         expect(page.get_by_role("img", name="answered")).to_have_count(6)
 

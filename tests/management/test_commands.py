@@ -166,3 +166,24 @@ def test_the_demo_is_made_once_and_can_be_voted_on(db):
 
 def test_the_migrations_match_the_models(db):
     assert "No changes detected" in command("makemigrations", "--check", "--dry-run")
+
+
+def test_bad_rows_can_be_written_mended_and_loaded(arena, tmp_path):
+    (votes := tmp_path / "v.csv").write_text("model_a;model_b;winner\nP;Q;a\nP;Q;draw?")
+    bad = tmp_path / "bad.csv"
+
+    command("load", votes, "--arena=test", "--skip-bad-rows", "--bad-rows", bad)
+    bad.write_bytes(bad.read_bytes().replace(b"draw?", b"tie"))
+    command("load", bad, "--arena=test")
+
+    assert fresh_board(arena).votes == 2
+    assert rate(votes, "--skip-bad-rows")["warnings"][-1] == "Bad row, left out: row 3."
+
+
+def test_rate_takes_several_files_and_one_source_of_them(tmp_path):
+    for judge, wins in (("owl", 2), ("hawk", 3)):
+        rows = [row | {"source": f"judge:{judge}"} for row in record("P", "Q", wins, 1)]
+        (tmp_path / judge).write_text(json_lines(rows))
+
+    assert "pooled: judge:hawk, judge:owl" in rate(tmp_path)["warnings"][0]
+    assert rate(tmp_path, "--source=judge:owl")["votes"] == 3

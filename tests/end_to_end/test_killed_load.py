@@ -1,0 +1,33 @@
+import json
+import sqlite3
+import subprocess
+from contextlib import closing
+
+from tests.helpers import eventually
+
+
+def test_a_load_that_is_killed_half_way_shows_nothing_and_can_be_run_again(site):
+    def write(name, count):
+        lines = (f"P,Q,{'ab'[n % 2]},{n}\n" for n in range(count))
+        (site.folder / name).write_text("model_a,model_b,winner,vote_id\n" + "".join(lines))
+
+    def ask(statement):
+        with (
+            closing(sqlite3.connect(site.home / "arena.sqlite3", timeout=30)) as database,
+            database,
+        ):
+            return database.execute(statement).fetchone()
+
+    write("few.csv", 4)
+    write("many.csv", 100_000)
+    site.run("load", "few.csv", "--arena", "x")
+    arguments = [*site.command, "load", "many.csv", "--arena", "x"]
+    with subprocess.Popen(arguments, env=site.environment, cwd=site.folder) as process:
+        eventually(lambda: ask("SELECT count(*) FROM arena_vote")[0] > 4)
+        process.kill()
+
+    assert json.loads(site.run("board", "--arena", "x", "--format", "json"))["votes"] == 4
+    assert len(site.run("export", "votes", "--arena", "x").splitlines()) == 5
+    ask("UPDATE arena_job SET lease_until = '2000-01-01'")  # in place of waiting for it to lapse
+    assert "99,996 votes added; 4 already there" in site.run("load", "many.csv", "--arena", "x")
+    assert ask("SELECT count(*) FROM arena_vote") == (100_000,)
