@@ -11,7 +11,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from arena.actions import accounts
 from arena.actions.arenas import create_arena, update_arena
 from arena.models import ApiToken, Invite, Membership, Role, User
-from tests.helpers import ApiVoter, fresh_board
+from tests.helpers import ApiVoter, fresh_board, load_rows
 
 EVERYONE = {
     "stranger",
@@ -187,6 +187,7 @@ def test_a_private_arena_looks_like_none_at_all(stocked, client):
 
 def test_djangos_admin_opens_for_site_admins_alone(stocked, clients):
     ApiVoter(stocked).vote_to_the_end()
+    load_rows(stocked, [{"model": "P", "prompt_id": 1, "score": 1}])
     fresh_board(stocked)
 
     for table in admin.site._registry:

@@ -53,13 +53,17 @@ class Allowance:
 
     def __init__(self, packed: int) -> None:
         FILE_SIZE.check(packed)
-        self._packed, self._unpacked = max(packed, 1), 0
+        self._packed, self._unpacked = packed, 0
 
     def spend(self, size: int) -> None:
         self._unpacked += size
         UNPACKED_SIZE.check(self._unpacked)
-        if self._unpacked > RATIO_APPLIES_FROM:
-            UNPACKED_RATIO.check(self._unpacked / self._packed)
+        check_ratio(self._unpacked, self._packed)
+
+
+def check_ratio(unpacked: int, packed: int) -> None:
+    if unpacked > RATIO_APPLIES_FROM:
+        UNPACKED_RATIO.check(unpacked / max(packed, 1))
 
 
 class RowLimits:

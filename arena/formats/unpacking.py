@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, cast
 
 from arena.errors import TooLarge, UserError
-from arena.formats.limits import FILE_COUNT, MEGABYTE, Allowance
+from arena.formats.limits import FILE_COUNT, MEGABYTE, Allowance, check_ratio
 
 # Inspect AI packs its logs with Zstandard, which Python's own zipfile reads from 3.14.
 if sys.version_info >= (3, 14):
@@ -89,10 +89,11 @@ def gunzipped(stored: Stored) -> Stored:
 
     # The size that a gzip file states wraps at 4 GB, so it is measured.
     size = 0
-    with opener() as file:
+    with stored.open() as packed, gzip.GzipFile(fileobj=packed) as file:
         while block := file.read(MEGABYTE):
             size += len(block)
             stored.allowance.spend(len(block))
+            check_ratio(size, packed.tell())
     return stored.inner(size=size, opener=opener)
 
 

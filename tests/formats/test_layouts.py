@@ -118,9 +118,15 @@ def test_fastchats_raw_log(read_files):
 def test_lmarenas_battles(read_files):
     parts = [{"type": "text", "text": "Why?", "image": None}]
     battle = {
-        "model_a": "P", "model_b": "Q", "winner": "tie (bothbad)", "judge": "arena_user_7",
-        "anony": False, "tstamp": 1700000000.5, "question_id": "x",
-        "conversation_a": chat(parts, "So."), "conversation_b": chat(parts, "No."),
+        "model_a": "P",
+        "model_b": "Q",
+        "winner": "tie (bothbad)",
+        "judge": "arena_user_7",
+        "anony": False,
+        "tstamp": 1700000000.5,
+        "question_id": "x",
+        "conversation_a": chat(parts, "So."),
+        "conversation_b": chat(parts, "No."),
     }
 
     [vote] = read_files({"a": [battle]})
@@ -154,16 +160,20 @@ def test_kaggles_one_hot_columns(read_files):
 
 
 def feedback(model, rating, siblings, index=2):
-    messages = {"ask": {"content": "Why?", "parentId": None, "childrenIds": [model, *siblings]}}
-    messages |= {name: {"content": f"By {name}", "parentId": "ask"} for name in (model, *siblings)}
+    replies = {f"m{place}": name for place, name in enumerate([model, *siblings])}
+    messages = {key: {"content": f"By {name}", "parentId": "ask"} for key, name in replies.items()}
+    messages["ask"] = {"content": "Why?", "parentId": None, "childrenIds": list(replies)}
     return {
-        "id": f"{model}{index}", "user_id": "ann", "type": "rating", "created_at": 1700000000,
+        "id": f"{model}{index}",
+        "user_id": "ann",
+        "type": "rating",
+        "created_at": 1700000000,
         "data": {"rating": rating, "model_id": model, "sibling_model_ids": siblings},
         "meta": {
             "arena": True,
             "model_id": "arena",
             "chat_id": "c",
-            "message_id": model,
+            "message_id": "m0",
             "message_index": index,
         },
         "snapshot": {"chat": {"chat": {"history": {"messages": messages}}}},
