@@ -46,14 +46,10 @@ def read_parquet(file: IO[bytes], size: int, reading: Reading) -> Iterator[Row]:
 
 def _batch_rows(metadata: Any, size: int) -> int:
     """Few enough to fit in memory even if every row repeats one huge value."""
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = [
-        group.column(place).total_uncompressed_size
-        for group in groups
-        for place in range(group.num_columns)
-    ]
-    Allowance(size).spend(max(sum(chunks), metadata.num_rows * metadata.num_columns))
-    return min(max(_BATCH_BYTES // max([1, *chunks]), 8), 4096)
+    # Not by column: asked for a damaged column's details, Arrow ends the whole process.
+    sizes = [metadata.row_group(place).total_byte_size for place in range(metadata.num_row_groups)]
+    Allowance(size).spend(max(sum(sizes), metadata.num_rows * metadata.num_columns))
+    return min(max(_BATCH_BYTES // max([1, *sizes]), 8), 4096)
 
 
 def _cells(column: Any) -> list[Any]:

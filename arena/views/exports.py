@@ -23,7 +23,7 @@ class ExportForm(forms.Form):
         choices=list(zip(EXPORT_FORMATS, ("CSV", "JSON Lines", "Parquet"), strict=True))
     )
     source = forms.ChoiceField(
-        required=False, help_text="By default, battles are people’s votes and the rest is whole."
+        required=False, help_text="With none chosen, battles leave out judges’ verdicts."
     )
     mask = forms.BooleanField(
         required=False,
@@ -34,7 +34,7 @@ class ExportForm(forms.Form):
     def __init__(self, arena: Arena, data: object = None) -> None:
         super().__init__(data)  # type: ignore[arg-type]
         sources = map(str, Source.objects.visible().filter(arena=arena).order_by("kind", "name"))
-        self.fields["source"].choices = [("", "Default"), *((one, one) for one in sources)]  # type: ignore[attr-defined]
+        self.fields["source"].choices = [("", "All"), *((one, one) for one in sources)]  # type: ignore[attr-defined]
 
 
 @require_safe
