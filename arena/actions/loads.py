@@ -20,8 +20,8 @@ from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.removal import discard
 from arena.actions.loading.report import Report, counted
 from arena.actions.loading.sources import SourceChooser
-from arena.actions.loading.versions import earlier_version
-from arena.errors import BadFile
+from arena.actions.loading.versions import Version, earlier_version
+from arena.errors import BadFile, UserError
 from arena.formats.batches import batches
 from arena.formats.collection import Collection, glimpses, open_collection
 from arena.formats.limits import MEGABYTE
@@ -58,6 +58,8 @@ class LoadRequest:
 
     def __post_init__(self) -> None:
         check_names(self.source, *self.read_options.wide)
+        if self.source.strip().endswith(":"):
+            raise UserError(f"The source {self.source!r} has no name. Write it like judge:gpt-4.")
 
     @property
     def title(self) -> str:
@@ -150,7 +152,7 @@ class _Loader:
             "files": [report.as_dict() for report in reports],
             "passed_over": found.passed_over,
             "similar_names": overview.similar_names(self._arena, self._loads),
-            "coverage": overview.coverage(self._arena, self._loads),
+            "coverage": overview.coverage(self._arena, self._loads, self._prompts.texts_to_come),
         }
 
     @transaction.atomic
@@ -183,13 +185,18 @@ class _Loader:
             file.name, file.kind, file.layout.name, self._lease.job.pk,
             skip_bad_rows=True, advice=file.advice(),
         )  # fmt: skip
+        given = {"source": request.source, "prompt_set": request.prompt_set}
+        report.assumed |= {name: value for name, value in given.items() if value}
         asked_for = request.source or (file.source_name if file.layout.shares_source else "")
         sources = SourceChooser(
-            load, asked_for, earlier.default_source if earlier else None, file.source_name
+            load, asked_for, earlier.load.default_source if earlier else None, file.source_name
         )
         # In a dry run, only a later file could tell whether these votes were stored.
         only_count = request.dry_run and file is found.files[-1]
-        writer, done = FileWriter(load, report, self._prompts, self._names, sources, only_count), 0
+        writer, done = (
+            FileWriter(load, report, self._prompts, self._names, sources, earlier, only_count),
+            0,
+        )
         self._lease.report(stage, 0)
         for batch in batches(
             file.read(report), BATCH_SIZE, BATCH_CHARACTERS, lambda one: one[0].size
@@ -200,24 +207,25 @@ class _Loader:
             self._lease.report(stage, done, max(done, round(total)))
         writer.finish()
         if report.kind == FileKind.VOTES and report.added:
-            report.advice += self._twin_warnings(load, earlier)
+            report.advice += self._twin_warnings(load, earlier, report)
         return report
 
-    def _earlier_version(self, file: DataFile) -> Load | None:
+    def _earlier_version(self, file: DataFile) -> Version | None:
         if file.kind != FileKind.VOTES or file.layout.shares_source:
             return None
-        loads = self._arena.loads.exclude(default_source=None).select_related("default_source")
+        loads = self._arena.loads.exclude(default_source=None).select_related(
+            "default_source", "job"
+        )
         return earlier_version(file, list(loads), self._lease)
 
-    def _twin_warnings(self, load: Load, earlier: Load | None) -> list[str]:
-        """Say so if the votes just added may already count under another source."""
-        named = self._arena.loads.filter(file_name=load.file_name).exclude(default_source=None)
-        twins = [*filter(None, [earlier]), *named.exclude(pk=load.pk).order_by("-pk")]
-        if load.default_source is None:
+    def _twin_warnings(self, load: Load, earlier: Version | None, report: Report) -> list[str]:
+        """Say so if the votes just added may already count."""
+        named = self._arena.loads.filter(file_name=load.file_name, kind=FileKind.VOTES)
+        twin = earlier.load if earlier else named.exclude(pk=load.pk).order_by("pk").last()
+        if twin is None or report.existing:
             return []
+        as_source = f", as {twin.default_source}" if twin.default_source else ""
         return [
-            f"{twin.file_name} was loaded before, as {twin.default_source}. Any vote that is in "
-            f"both files is now stored twice, unless you give --source {twin.default_source}."
-            for twin in twins
-            if twin.default_source != load.default_source
-        ][:1]
+            f"{twin.file_name} was loaded before{as_source}. Any vote that is in both files is now "
+            f"stored twice. If this file replaces that one, undo load {twin.job_id}."
+        ]

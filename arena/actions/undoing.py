@@ -54,6 +54,16 @@ def check_undoable(load_job: Job) -> None:
             f"{other.file_name} has some of the same rows, and would lose them too. "
             f"Undo its load, number {other.job_id}, first."
         )
+    same = {field: OuterRef(field) for field in ("prompt", "contestant", "sample")}
+    scored = Score.objects.visible().filter(
+        source__arena=load_job.arena_id, load__job__gt=load_job.pk
+    )
+    scored = scored.filter(Exists(Answer.objects.filter(load__in=loads, **same)))
+    if other := Load.objects.filter(pk__in=scored.values("load")).last():
+        raise Conflict(
+            f"{other.file_name} has scores for its answers. "
+            f"Undo that load, number {other.job_id}, first."
+        )
 
 
 def run_undo(lease: Lease) -> None:

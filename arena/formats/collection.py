@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,12 +14,13 @@ from arena.errors import BadFile, UserError
 from arena.formats.mapping import propose_mapping
 from arena.formats.options import ReadOptions
 from arena.formats.reader import DataFile, Unrecognised, check_mapping_used, known_columns
-from arena.formats.reading import Lenient, Reading
+from arena.formats.reading import Lenient, Reading, file_stem
 from arena.formats.records import FileKind
 from arena.formats.row import storable
 from arena.formats.tables import Table, naming_errors, tables_at
 
 GLIMPSE_ROWS, GLIMPSE_COLUMNS, GLIMPSE_CHARACTERS = 4, 40, 160
+GLIMPSE_PATIENCE = 100
 _DATA_NAME = re.compile(r"\.(?:csv|tsv|jsonl?|ndjson|parquet|eval|xlsx(?:/.*)?)(?:\.gz)?$", re.I)
 
 
@@ -47,9 +49,11 @@ def open_collection(paths: Iterable[tuple[Path, str]], options: ReadOptions) -> 
             empty = [(True, BadFile(name, "there are no files in it."))]
             raise min(refusals or empty, key=lambda one: one[0])[1]
         found.files += files
-    found.files.sort(key=lambda file: list(FileKind).index(file.kind))
+    found.files.sort(key=lambda file: (list(FileKind).index(file.kind), file.needs_prompts))
+    places = {(file.kind, file_stem(file.name), file.table.folder) for file in found.files}
+    folders = Counter(place[:2] for place in places)
     for file in found.files:
-        file.beside = found.files
+        file.beside, file.has_namesake = found.files, folders[file.kind, file_stem(file.name)] > 1
     check_mapping_used(found.files, options)
     return found
 
@@ -66,7 +70,9 @@ def glimpses(paths: Iterable[tuple[Path, str]], options: ReadOptions) -> Iterato
 def _glimpse(table: Table, options: ReadOptions) -> dict[str, Any] | None:
     try:
         with naming_errors(table.name):
-            reading = Reading(options, Lenient(), known_columns=known_columns(options))
+            reading = Reading(
+                options, Lenient(GLIMPSE_PATIENCE), known_columns=known_columns(options)
+            )
             rows = [row.written for row in islice(table.rows(reading), GLIMPSE_ROWS)]
     except UserError:
         return None

@@ -10,11 +10,13 @@ from typing import Any, TextIO
 from arena.formats.grid import HEADER_SEARCH_ROWS, grid_rows, header_merit, is_quiz
 from arena.formats.limits import MEGABYTE, ROW_SIZE, RowLimits
 from arena.formats.reading import Reading
-from arena.formats.row import BadRow, Row
+from arena.formats.row import BadRow, Row, column_key
 
 DELIMITERS = ",\t;|"
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe leads.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+# So that a quotation left open above millions of short lines is given up soon.
+_LINE_WEIGHT = 32
 _PAIRING = (
     "Put a cell that holds quotation marks inside quotation marks, and double those within it."
 )
@@ -27,19 +29,21 @@ def read_delimited(
 ) -> Iterator[Row]:
     reading = reading or Reading(known_columns=known_columns)
     delimiter, header_row, padded = find_header(file, known_columns)
-    return grid_rows(_cells(file, delimiter, padded, reading), header_row, reading)
+    return grid_rows(_cells(file, delimiter, header_row, padded, reading), header_row, reading)
 
 
-def _cells(file: TextIO, delimiter: str, padded: bool, reading: Reading) -> Iterator[list[str]]:
-    limits, number, size, guarded = RowLimits(), 1, 0, False
+def _cells(
+    file: TextIO, delimiter: str, header_row: int, padded: bool, reading: Reading
+) -> Iterator[list[str]]:
+    limits, number, size, is_own = RowLimits(), 1, 0, False
 
     def lines() -> Iterator[str]:
-        nonlocal size, guarded
+        nonlocal size
         while line := file.readline(limits.row + 1):
-            if (size := size + len(line)) > limits.row:
-                cause = f" Or a quotation mark is left open. {_PAIRING}" if size > len(line) else ""
-                raise BadRow(number, ROW_SIZE.refusal + cause)
-            guarded = guarded or "'" in line
+            if len(line) > limits.values and (refusal := limits.overfull(line, delimiter)):
+                raise BadRow(number, refusal)
+            if (size := size + len(line) + _LINE_WEIGHT) > limits.row:
+                raise BadRow(number, f"{ROW_SIZE.refusal} Or a quotation is left open. {_PAIRING}")
             yield line
 
     quoting: Any = (
@@ -53,8 +57,9 @@ def _cells(file: TextIO, delimiter: str, padded: bool, reading: Reading) -> Iter
             if size > limits.cell and (refusal := limits.broken_by(cells)):
                 reading.listener.refuse(BadRow(number, refusal))
                 cells = []
-            yield list(map(unguarded, cells)) if guarded else cells
-            number, size, guarded = number + 1, 0, False
+            is_own = is_own or (number == header_row and is_own_header(cells))
+            yield list(map(unguarded, cells)) if is_own else cells
+            number, size = number + 1, 0
     except csv.Error as error:  # there is no telling where the next row starts
         raise BadRow(number, f"the quotation marks do not pair up ({error}). {_PAIRING}") from None
 
@@ -76,13 +81,19 @@ def _quotes_are_text(file: TextIO) -> bool:
         return True
 
 
+def is_own_header(header: Iterable[str]) -> bool:
+    """In any file but Pairena's own, a leading apostrophe is part of the text."""
+    keys = set(map(column_key, header))
+    return bool(keys & {"referenceturns", "badrowfile"}) or keys >= {"conversationa", "sharea"}
+
+
 def unguarded(cell: str) -> str:
     """Without the apostrophe that kept it from running as a formula."""
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def write_delimited(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write CSV in which no text can run as a formula; reading it gives the same text back."""
+    """Write CSV in which no text can run as a formula."""
     writer = csv.writer(file)
     for row in chain([columns] if columns else [], rows):
         writer.writerow(f"'{cell}" if _looks_like_formula(cell) else cell for cell in row)
@@ -99,7 +110,7 @@ def find_header(file: TextIO, known_columns: Collection[str]) -> tuple[str, int,
         reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter)
         rows = list(islice(reader, HEADER_SEARCH_ROWS))
         if is_quiz(rows):
-            return delimiter, 0, False
+            return delimiter, 0, all(one.startswith(" ") for cells in rows for one in cells[1:])
         for number, cells in enumerate(rows, start=1):
             padded = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
             merit = header_merit(number, cells, known_columns)

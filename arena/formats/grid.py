@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import dropwhile
 
 from arena.formats.reading import Reading
 from arena.formats.row import BadRow, Row, column_key
@@ -11,32 +12,46 @@ HEADER_SEARCH_ROWS = 20
 # MMLU's files have no header, so they are known by their shape and given this one.
 QUIZ_HEADER = ["question", "A", "B", "C", "D", "answer"]
 _QUIZ_KEYS = {"A", "B", "C", "D"}
-# Some layout uses these, but a file with two of them has most likely only joined two tables.
-_ORDINARY = {"id", "name", "type", "text", "score", "reason"}
+# Some layout has columns with these names, but cells often hold them too, and a file that has one
+# twice has most likely only joined two tables.
+_ORDINARY = {"id", "name", "type", "text", "data", "input", "question", "score", "reason"}
+_LABELS = {"a", "b", "c", "d", "left", "right", "modela", "modelb"}
 
 
 def header_merit(number: int, cells: Sequence[str], known_columns: Collection[str]) -> list[int]:
     """The header is the first row that names the most known columns, or else has several cells."""
-    known = len({column_key(cell.strip(' "')) for cell in cells} & set(known_columns))
-    filled = sum(1 for cell in cells if cell.strip())
-    return [known, min(filled, 2), -number, len(cells)]
+    known = {column_key(cell.strip(' "')[:300]) for cell in cells} & set(known_columns)
+    is_telling = known - _ORDINARY - _LABELS
+    return [len(known) if is_telling else 0, min(_filled(cells), 2), -number, len(cells)]
 
 
-def is_quiz(start: Iterable[Sequence[str]]) -> bool:
-    rows = [cells for cells in start if any(map(str.strip, cells))]
-    return bool(rows) and all(
-        len(cells) == len(QUIZ_HEADER) and cells[-1].strip().upper() in _QUIZ_KEYS for cells in rows
-    )
+def is_quiz(start: Sequence[Sequence[str]]) -> bool:
+    rows, width = list(filter(_filled, dropwhile(_is_remark, start))), len(QUIZ_HEADER)
+    keys = [cells[width - 1].strip().upper() if len(cells) >= width else "" for cells in rows]
+    is_narrow = not any(_filled(cells[width:]) for cells in rows)
+    return bool(keys) and set(keys) <= _QUIZ_KEYS and is_narrow
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _is_remark(cells: Sequence[str]) -> bool:
+    """Such as a title above a quiz."""
+    return _filled(cells) <= 2
 
 
 def grid_rows(grid: Iterable[list[str]], header_row: int, reading: Reading) -> Iterator[Row]:
     """Numbered as a spreadsheet would. With `header_row` 0, the grid is a quiz."""
     header, keys = QUIZ_HEADER, list(map(column_key, QUIZ_HEADER))
+    has_begun = False
     for number, cells in enumerate(grid, start=1):
         if number == header_row:
             header, keys = cells, _keys(number, cells, reading)
         # The header comes again where files were joined end to end.
         if number <= header_row or cells == header or not (text := "".join(cells)).strip():
+            continue
+        if not header_row and not has_begun and not (has_begun := not _is_remark(cells)):
             continue
         if len(cells) != len(header):
             if cells == ["```"]:  # copied from a chat, with its fence

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TextIO
 
 from arena.formats.json_stream import DECODER, JsonStream, invalid
-from arena.formats.limits import NESTING, ROW_SIZE, RowLimits
+from arena.formats.limits import NESTING, RowLimits
 from arena.formats.reading import Reading
 from arena.formats.row import BadRow, Row, column_key
 
@@ -108,8 +108,8 @@ def _first_line(file: TextIO) -> str:
 def _by_line(file: TextIO, reading: Reading, limits: RowLimits) -> Iterator[tuple[int, Any, str]]:
     file.seek(0)
     for number, line in enumerate(iter(lambda: file.readline(limits.row + 1), ""), start=1):
-        if len(line) > limits.row:
-            raise BadRow(number, ROW_SIZE.refusal)
+        if refusal := limits.overfull(line):
+            raise BadRow(number, refusal)
         if not (text := line.strip().lstrip("\ufeff")) or text.startswith(_REMARKS):
             continue
         try:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from arena.formats.limits import MEGABYTE, NESTING, ROW_SIZE, RowLimits
+from arena.formats.limits import MEGABYTE, NESTING, RowLimits
 from arena.formats.row import BadRow
 
 # Numbers keep their spelling, so that an answer of 1e3 or 0.50 is not retyped. NaN is how
@@ -78,14 +78,14 @@ class JsonStream:
         self._at += 1
 
     def _read_more(self) -> bool:
-        kept = len(self._text) - self._at
-        if kept > self._limits.row:
-            raise BadRow(self.number, ROW_SIZE.refusal)
-        if not (more := self._file.read(max(MEGABYTE, min(kept, self._limits.row - kept + 1)))):
+        kept = self._text[self._at :]
+        if refusal := self._limits.overfull(kept):
+            raise BadRow(self.number, refusal)
+        if not (more := self._file.read(max(MEGABYTE, len(kept) // 4))):
             return False
         line, column = self._place(self._at)
         self._lines_before, self._column = line - 1, column - 1
-        self._text, self._at = self._text[self._at :] + more, 0
+        self._text, self._at = kept + more, 0
         return True
 
     def _place(self, position: int) -> tuple[int, int]:

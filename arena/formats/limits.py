@@ -44,6 +44,8 @@ UNPACKED_SIZE = Limit("ARENA_MAX_UNPACKED_MB", 16_384, "the unpacked size")
 UNPACKED_RATIO = Limit("ARENA_MAX_UNPACKED_RATIO", 300, "the unpacked size", "times the packed")
 FILE_COUNT = Limit("ARENA_MAX_FILES", 10_000, "the number of files", "in a folder or archive")
 ROW_SIZE = Limit("ARENA_MAX_ROW_MB", 64, "the row")
+# Each value takes far more memory than its text, so they are counted before they are parsed.
+ROW_VALUES = Limit("ARENA_MAX_ROW_VALUES", 3_000_000, "the row", "separators and brackets")
 CELL_SIZE = Limit("ARENA_MAX_CELL_MB", 16, "a cell")
 NESTING = Limit("ARENA_MAX_NESTING", 100, "this is nested too deeply: the depth", "levels")
 
@@ -71,6 +73,15 @@ class RowLimits:
 
     def __init__(self) -> None:
         self.row, self.cell, self.nesting = ROW_SIZE.most, CELL_SIZE.most, NESTING.most
+        self.values = ROW_VALUES.most
+
+    def overfull(self, text: str, marks: str = ",[{") -> str | None:
+        """The refusal, if a row's text is too much to parse."""
+        if len(text) > self.row:
+            return ROW_SIZE.refusal
+        if len(text) > self.values and sum(map(text.count, marks)) > self.values:
+            return ROW_VALUES.refusal
+        return None
 
     def broken_by(self, value: Any) -> str | None:
         """The refusal, if a row's cells or their nesting are over a limit."""

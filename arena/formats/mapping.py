@@ -32,6 +32,7 @@ _SYNONYMS = {
     "voter": r"(?:judge|user|annotator|rater|participant|worker|reviewer)(?:id|name)?",
     "time": r"timestamp|tstamp|date|datetime|createdat|created|when",
 }
+ANSWER_LIKE = re.compile(_SYNONYMS["answer"])
 _FOR_VOTES = {"model_a", "model_b", "winner", "answer_a", "answer_b", "voter", "time"}
 _FOR_ANSWERS = {"model", "answer", "score"}
 _FIELDS = {column_key(name): name for name in plain.FIELDS}
@@ -73,7 +74,7 @@ def propose_mapping(header: Sequence[str]) -> dict[str, str]:
     """The likeliest column for each field, a column with the field's own name included."""
     found = {_FIELDS[key]: name for name in header if (key := column_key(name)) in _FIELDS}
     # Beside a model's output, a column called "answer" is the key.
-    outputs = [one for one in header if re.fullmatch(_SYNONYMS["answer"], column_key(one))]
+    outputs = [one for one in header if ANSWER_LIKE.fullmatch(column_key(one))]
     if "answer" in found and len(outputs) > 1 and "reference" not in found:
         found["reference"] = found.pop("answer")
     for field, pattern in _SYNONYMS.items():

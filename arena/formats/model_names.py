@@ -9,13 +9,17 @@ from arena.errors import UserError
 from arena.formats.reading import Reading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.row import Row, quoted, tidy_name
+from arena.text.identity import looks_like_model
 
 # Words that say what a file or column holds, not whose it is.
-_CONTENTS = r"(?:model[_ -])?(?:answers?|outputs?|responses?|completions?|generations?|results?)"
+_CONTENTS = (
+    r"(?:model[_ -])?(?:answer|output|response|completion|generation|result|prediction|pred)s?"
+)
 _LABELLED = re.compile(rf"^{_CONTENTS}(?:[_ :.-]+|$)|[_ :.-]+{_CONTENTS}$", re.IGNORECASE)
 _NAMELESS = re.compile(
     r"(?:file|data|test|train|export|upload|stdin|samples|(?:sheet|book)\s?\d*)?", re.I
 )
+MODEL_COLUMNS = ("model", "model_name", "model_id", "generator")
 _MOST_COMPARED = 300
 
 
@@ -27,11 +31,18 @@ def is_labelled(name: str) -> bool:
     return bool(_LABELLED.search(name.strip()))
 
 
-def model_of(row: Row, column: str = "model") -> str:
+def model_of(row: Row) -> str:
     """The row's model, else the one asked for, else the one that its file is named after."""
+    others = () if row.reading.options.model else MODEL_COLUMNS
+    column = row.first_of("model", *others) or "model"
     if row.has(column) and not row.reading.options.model:
         return row.required_name(column)
-    return row.name(column) or row.reading.once(_model_of_file)
+    return row.name(column) or row.reading.once(_assumed_model)
+
+
+def _assumed_model(reading: Reading) -> str:
+    reading.listener.assume("model", name := _model_of_file(reading))
+    return name
 
 
 def _model_of_file(reading: Reading) -> str:
@@ -39,7 +50,8 @@ def _model_of_file(reading: Reading) -> str:
     if name := tidy_name(reading.options.model or (stated if isinstance(stated, str) else "")):
         return name[:MAX_NAME_LENGTH]
     name = re.sub(r"_\d+shots?$", "", without_label(reading.stem))
-    if _NAMELESS.fullmatch(name) and "/" in reading.name:  # in a folder that was given whole
+    in_own_folder = reading.has_namesake and not looks_like_model(name)
+    if in_own_folder or (_NAMELESS.fullmatch(name) and "/" in reading.name):
         name = without_label(reading.folder)
     if _NAMELESS.fullmatch(name):
         raise UserError("the answers name no model. Add a model column, or give --model NAME.")

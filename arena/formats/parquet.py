@@ -7,12 +7,12 @@ from typing import IO, Any
 
 from arena.errors import UserError
 from arena.formats.batches import Outbox, batches
-from arena.formats.limits import MEGABYTE, ROW_SIZE, UNPACKED_SIZE, Allowance, RowLimits
+from arena.formats.limits import CELL_SIZE, MEGABYTE, ROW_SIZE, UNPACKED_SIZE, Allowance, RowLimits
 from arena.formats.reading import Reading
 from arena.formats.row import BadRow, Row, column_key
 
 MARK = b"PAR1"
-_BATCH_BYTES = 256 * MEGABYTE
+_BATCH_BYTES = 64 * MEGABYTE
 _GROUP_ROWS, _GROUP_CHARACTERS = 50_000, 32 * MEGABYTE
 
 
@@ -29,6 +29,8 @@ def read_parquet(file: IO[bytes], size: int, reading: Reading) -> Iterator[Row]:
             UNPACKED_SIZE.check(unpacked := unpacked + (batch_size := batch.nbytes))
             if batch_size > limits.row * len(batch):
                 raise BadRow(number + 1, ROW_SIZE.refusal)
+            if batch_size > limits.cell and (place := _overlong(batch, limits.cell)) is not None:
+                raise BadRow(number + place + 1, CELL_SIZE.refusal)
             is_suspect = batch_size > limits.cell or any(
                 column.type.num_fields for column in batch.columns
             )
@@ -39,6 +41,8 @@ def read_parquet(file: IO[bytes], size: int, reading: Reading) -> Iterator[Row]:
                 elif any(values):
                     cells = dict(zip(keys, values, strict=True))
                     yield Row(number, cells, reading, header, values, batch_size // len(batch))
+    except MemoryError:
+        raise
     except (pyarrow.ArrowException, OSError, OverflowError, ValueError) as error:
         cause = str(error).partition("\n")[0][:100]
         raise UserError(f"this Parquet file is damaged ({cause}). Write it again.") from None
@@ -50,6 +54,18 @@ def _batch_rows(metadata: Any, size: int) -> int:
     sizes = [metadata.row_group(place).total_byte_size for place in range(metadata.num_row_groups)]
     Allowance(size).spend(max(sum(sizes), metadata.num_rows * metadata.num_columns))
     return min(max(_BATCH_BYTES // max([1, *sizes]), 8), 4096)
+
+
+def _overlong(batch: Any, most: int) -> int | None:
+    """The place of a row whose text is too long, found before any is copied."""
+    import pyarrow.compute
+
+    for column in batch.columns:
+        if column.type in (pyarrow.string(), pyarrow.large_string()):
+            for place, length in enumerate(pyarrow.compute.utf8_length(column).to_pylist()):
+                if (length or 0) > most:
+                    return place
+    return None
 
 
 def _cells(column: Any) -> list[Any]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from arena.formats.model_names import model_of
+from arena.formats.numbers import is_ambiguous
 from arena.formats.records import (
     AnswerRecord,
     Match,
@@ -82,6 +83,8 @@ def read_scored_answer(row: Row, match: Match = Match.BOTH) -> list[Record]:
     try:
         score = _score(row, answer.prompt)
     except BadRow:  # the answer is worth having all the same
+        if is_ambiguous(str(row.raw("score")).strip()):
+            raise
         reason = f"The score was given as {quoted(row.raw('score'))}."
         row.note("The score is no number, so the answer is unscored")
         score = ScoreRecord(row.number, answer.prompt, answer.model, None, reason=reason)

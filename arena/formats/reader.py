@@ -12,6 +12,7 @@ from arena.formats import plain
 from arena.formats.columnar import read_columns
 from arena.formats.layouts import LAYOUTS, Layout
 from arena.formats.mapping import (
+    ANSWER_LIKE,
     as_flags,
     has_column,
     mapped_cells,
@@ -31,12 +32,15 @@ __all__ = [
 ]  # fmt: skip
 
 SAMPLE_ROWS = 20
+SAMPLE_PATIENCE = 1000  # bad rows in place of those
 _PLAIN_COLUMNS = set(map(column_key, plain.FIELDS))
 _KNOWN_COLUMNS = _PLAIN_COLUMNS | {column_key(name) for one in LAYOUTS for name in one.columns}
-# The columns that tell a vote's prompt and voter, and what other tools call them.
+_PROMPT_TEXTS = ("prompt", "promptturns", "messages", "question", "instruction", "input")
+# The columns that tell a vote's prompt, voter and time, and what other tools call them.
 _CLUSTER_COLUMNS = {
     "prompt_id": (("prompt_id", "prompt", "prompt_turns"), re.compile("question|task|item|query")),
     "voter": (("voter", "worker"), re.compile("judge|user|annotator|rater|participant")),
+    "time": (("time",), re.compile("^(?:timestamp|date|datetime|createdat)$")),
 }
 
 
@@ -58,6 +62,7 @@ class DataFile:
         self.table = table or _only_table(path, name or path.name, self.options.encoding)
         self.name = self.table.name
         self.beside: Sequence[DataFile] = ()  # the files that are read together with it
+        self.has_namesake = False
         with self.naming_errors():
             sample = self.sample()
             self.header = list(dict.fromkeys(name for row in sample for name in row.header))
@@ -74,14 +79,19 @@ class DataFile:
         """For its votes, unless they or their user name a source."""
         return self.layout.source_name(file_stem(self.name)) or "votes"
 
+    @property
+    def needs_prompts(self) -> bool:
+        """Whether it seems to give its prompts by id alone."""
+        return set(self._keys).isdisjoint(_PROMPT_TEXTS)
+
     def sample(self) -> list[Row]:
         """The first sound rows, as they are written."""
-        listener = Lenient()
+        listener = Lenient(patience=SAMPLE_PATIENCE)
         rows: list[Row] = []
         try:
             rows.extend(islice(self.table.rows(self._reading(listener)), SAMPLE_ROWS))
         except BadRow as error:
-            listener.refuse(error)
+            listener.first = listener.first or error
         if not rows:
             raise listener.first or Unrecognised("there are no rows to read.")
         return rows
@@ -97,7 +107,7 @@ class DataFile:
                 "If one holds a model's answers, give --wide COLUMN."
             ]
         if self.kind == FileKind.ANSWERS and "answer" in self._keys:
-            rivals = [key for key in unread if key in ("output", "response", "completion")]
+            rivals = list(filter(ANSWER_LIKE.fullmatch, unread))
             return [
                 f"The column {key} is not read. If it holds the model's text and answer holds the "
                 f"key, give --map answer={key} --map reference=answer."
@@ -152,6 +162,7 @@ class DataFile:
             known_columns(self.options),
             self._rows_again,
             companions=self._companions,
+            has_namesake=self.has_namesake,
         )
 
     def _rows(self, reading: Reading) -> Iterator[Row]:

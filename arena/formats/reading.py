@@ -1,5 +1,6 @@
 """One pass over one file: what its rows know beyond their own cells."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
@@ -30,15 +31,21 @@ class Listener:
     def advise(self, advice: str) -> None:
         """The same for the file as a whole."""
 
+    def assume(self, field: str, value: str) -> None:
+        """The rows leave this field to their file, so would need it in any other."""
+
 
 class Lenient(Listener):
     """For a look ahead, which leaves bad rows to the pass that counts."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: float = math.inf) -> None:
         self.first: BadRow | None = None
+        self._patience = patience
 
     def refuse(self, error: "BadRow") -> None:
-        self.first = self.first or error
+        self.first, self._patience = self.first or error, self._patience - 1
+        if self._patience < 0:
+            raise self.first
 
 
 def file_stem(name: str) -> str:
@@ -58,6 +65,7 @@ class Reading:
     rows_again: Callable[[], Iterable["Row"]] = tuple
     sample: Collection["Row"] = ()
     companions: Callable[[str, str], list[Iterable["Row"]]] = lambda layout, name: []
+    has_namesake: bool = False  # another folder in the load has a file of the same name
     # These two are set by whatever reads the rows.
     document: dict[str, Any] = field(default_factory=dict)  # what a JSON file has around its rows
     progress: Callable[[], float] = float  # the share of the file that has been read

@@ -16,6 +16,7 @@ _BAD_ROW = "Bad row, left out"
 class Remarks(Listener):
     skip_bad_rows: bool = False
     advice: list[str] = field(default_factory=list)  # about the file as a whole
+    assumed: dict[str, str] = field(default_factory=dict)
     skipped: int = 0
     refused: int = 0
     refusals: list[BadRow] = field(default_factory=list)  # the first few
@@ -43,6 +44,9 @@ class Remarks(Listener):
 
     def advise(self, advice: str) -> None:
         self.advice.append(advice)
+
+    def assume(self, field: str, value: str) -> None:
+        self.assumed[field] = value
 
     def notes(self) -> list[str]:
         return [*self.advice, *map(self._remark, self._rows)]

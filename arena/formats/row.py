@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
@@ -27,6 +28,8 @@ _TRUTH = {
 # Neither database can store a NUL or half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+_NO_ID = {"NA", "NaN", "<NA>"}
+_SPELLING = re.compile(r"[ _]|\.0\b|t(?=\d\d:)")
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
 # Python's parser needs a hundred times a text's size.
 _LONGEST_LITERAL = 4 << 20
@@ -172,8 +175,9 @@ class Row:
         return name
 
     def identifier(self, field: str) -> str:
-        """An id. pandas writes 7 as 7.0 wherever its column has a gap."""
-        name = self.name(field)
+        """An id. Where its column has a gap, R writes NA there, and pandas writes 7 as 7.0."""
+        if (name := self.name(field)) in _NO_ID:
+            return ""
         return name[:-2] if name.endswith(".0") and _WHOLE_FLOAT.fullmatch(name) else name
 
     def required_name(self, field: str) -> str:
@@ -205,7 +209,7 @@ class Row:
 
     def flag(self, field: str, default: bool) -> bool:
         text = self.text(field).strip()
-        if text and text.casefold() not in _TRUTH:
+        if text.casefold() not in _TRUTH and text.casefold() not in MISSING:
             raise self.error(f"{field} is {quoted(text)}; use true or false.")
         return _TRUTH.get(text.casefold(), default)
 
@@ -234,6 +238,15 @@ class Row:
         except TypeError:
             return text_digest(cells)
 
+    def gist(self) -> bytes:
+        """Like the digest, but blind to what saving a file again or mapping its columns changes."""
+        is_indexed = next(iter(self.header), "").partition(":")[0] in ("", "Unnamed")
+        cells = (
+            str(cell) for cell in islice(self.values, is_indexed, None) if cell not in (None, "")
+        )
+        text = _SPELLING.sub("", "|".join(cells).lower())
+        return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
+
     def _settled(self, field: str, clue: Callable[[str], str]) -> str:
         return self.reading.once(_agreed_clue, field, clue)
 
@@ -251,6 +264,7 @@ def _written_out(text: str) -> object:
         return json.loads(text, parse_int=str, parse_float=str)
     if len(text) > _LONGEST_LITERAL:
         return None
+    text = text.replace("}\n {", "}, {")  # numpy's way between objects; no text has a bare line end
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         with warnings.catch_warnings(action="ignore"):
             value = ast.literal_eval(text.strip())

@@ -98,6 +98,8 @@ def naming_errors(name: str) -> Iterator[None]:
     except UserError as error:
         row = error.row if isinstance(error, BadRow) else None
         raise BadFile(name, storable(str(error)), row) from error
+    except MemoryError:
+        raise BadFile(name, "there is not enough memory for one of its rows.") from None
     except UnicodeError:
         raise BadFile(name, "this is not readable text. Save it as UTF-8.") from None
     except (*DAMAGE, NotImplementedError) as error:

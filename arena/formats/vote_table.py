@@ -90,6 +90,7 @@ def _by_row(
 def _distinct_votes(listeners: Mapping[DataFile, Listener]) -> Iterator[VoteRecord]:
     """As in an arena, a vote that two files give to one source counts once."""
     seen, several = Sightings(), len(listeners) > 1
+    origins = _origins(list(listeners)) if several else {}
     for file, listener in listeners.items():
         keys = VoteKeys()
         for vote in file.records(listener):
@@ -102,11 +103,24 @@ def _distinct_votes(listeners: Mapping[DataFile, Listener]) -> Iterator[VoteReco
                     listener.refuse(error)
             if key and several:
                 shared = vote.source or (file.source_name if file.layout.shares_source else "")
-                if shared and seen.earlier(f"{shared}\n{key}") is not None:
+                if seen.earlier(f"{shared or id(origins[file])}\n{key}") is not None:
                     continue
-                vote.source = vote.source or file.source_name
+                vote.source = vote.source or origins[file].source_name
             if key:
                 yield vote
+
+
+def _origins(files: list[DataFile]) -> dict[DataFile, DataFile]:
+    """For each file, the shortest one that it has grown from, which may be itself."""
+    digests = {
+        file: "".join(one.digest for one in file.records(Lenient()) if isinstance(one, VoteRecord))
+        for file in files
+    }
+    by_length = sorted(filter(digests.get, files), key=lambda file: len(digests[file]))
+    return {
+        file: next((one for one in by_length if digests[file].startswith(digests[one])), file)
+        for file in files
+    }
 
 
 class _Styles:

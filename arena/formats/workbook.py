@@ -14,6 +14,7 @@ from arena.formats.limits import MEGABYTE, ROW_SIZE, Limit, RowLimits
 from arena.formats.reading import Reading
 from arena.formats.row import BadRow, Row
 from arena.formats.unpacking import Archive, Stored
+from arena.text.identity import looks_like_model
 
 MARK = "xl/workbook.xml"
 TEXT_SIZE = Limit("ARENA_MAX_WORKBOOK_MB", 512, "the workbook's text, which is read whole,")
@@ -43,6 +44,8 @@ class Workbook:
             self._lengths = {name: self._book[name].max_row for name in self.sheets}
 
     def rows(self, sheet: str, reading: Reading) -> Iterator[Row]:
+        if len(self.sheets) == 1 and looks_like_model(sheet):
+            reading.document = {"model": sheet}
         grid = self._grid(sheet, reading)
         start = list(islice(grid, HEADER_SEARCH_ROWS))
         merits = {

@@ -15,6 +15,7 @@ class Load(models.Model):
     # With the digest of all its rows, this tells when a later file is the same one, or it grown.
     rows = models.PositiveBigIntegerField()
     digest = models.CharField(max_length=64)
+    gist = models.CharField(max_length=64, blank=True)  # the same, however they are spelt
     # Where its votes went, unless their own rows named a source.
     default_source = models.ForeignKey("Source", models.SET_NULL, null=True, related_name="+")
     # The loads whose rows it found already there, and which cannot be undone before it is.

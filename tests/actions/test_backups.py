@@ -67,7 +67,7 @@ def test_a_backup_is_of_one_moment_and_holds_no_voter_up(stocked):
         ("tables/arena_vote.jsonl", lambda text: text.partition(b"\n")[2], "259 of its 260 rows"),
         ("tables/arena_voter.jsonl", lambda text: text.replace(b"[", b"[99", 1), "damaged"),
         ("manifest.json", lambda text: text.replace(b'"version": 1', b'"version": 2'), "later"),
-        ("manifest.json", lambda text: text.replace(b"0002_", b"9999_"), "later version"),
+        ("manifest.json", lambda text: text.replace(b'"000', b'"999'), "later version"),
         ("manifest.json", lambda text: b"[]", "not a backup"),
     ],
 )
@@ -115,12 +115,30 @@ def test_a_backup_of_older_tables_goes_through_the_migrations(tmp_path):
             contestant_b_id=b,
             outcome="a",
         )
+        for existing in (0, 1):
+            job = make(
+                "Job",
+                arena_id=arena,
+                state="done",
+                result={"files": [{"file": "log", "existing": existing}]},
+            )
+            make(
+                "Load",
+                arena_id=arena,
+                job_id=job,
+                file_name="log",
+                kind="votes",
+                rows=1,
+                is_visible=True,
+            )
         content = b"".join(archive_chunks(migrations, dumps(old, database)))
 
     restore(io.BytesIO(content), "old.zip")
 
     assert fresh_board(Arena.objects.get()).standings[0].model == "P"
     assert list(Answer.objects.values_list("turns", "is_withdrawn")) == [(["So."], False)]
+    with pytest.raises(Conflict, match="log has some of the same rows"):
+        command("undo", job - 1, "--arena=old")
 
 
 def test_a_site_token_backs_up_and_restores(stocked):

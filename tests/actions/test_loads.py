@@ -349,3 +349,47 @@ def test_a_vote_in_both_models_exports_counts_once(arena):
     )
 
     assert fresh_board(arena).votes == 1
+
+
+@pytest.mark.parametrize(
+    ("again", "options"),
+    [
+        ("model_a,model_b,winner,id,who\nP,Q,model_a,1.0,ann\nP,Q,tie,,bo", {}),
+        (",model_a,model_b,winner,id,who\n0,P,Q,Model A,1,ann\n1,P,Q,tie,2,bo", {}),
+        (
+            "model_a,model_b,winner,id,who\nP,Q,model_a,1,ann\nP,Q,tie,2,bo",
+            {"columns": {"voter": "who"}},
+        ),
+    ],
+)
+def test_a_log_that_was_saved_or_read_another_way_is_still_that_log(arena, again, options):
+    load_files(arena, {"monday.csv": "model_a,model_b,winner,id,who\nP,Q,model_a,1,ann"})
+
+    added = [load_files(arena, {"friday.csv": again}, **options)[0]["added"] for _ in range(2)]
+
+    assert added == [1, 0]
+
+
+def test_a_mended_file_adds_only_the_rows_that_were_refused(arena):
+    load_rows(arena, [VOTES[0], VOTES[1] | {"winner": "?"}, VOTES[4]], skip_bad_rows=True)
+
+    assert load_rows(arena, [VOTES[0], VOTES[1], VOTES[4]], "mended.jsonl")["added"] == 1
+
+
+def test_a_further_sample_counts_though_its_text_is_the_same(arena):
+    for sample, score in ((0, 1), (3, 0), (3, 0)):
+        load_rows(arena, [answer() | {"sample": sample, "score": score}])
+
+    assert list(Score.objects.order_by("pk").values_list("sample", "value")) == [(0, 1), (3, 0)]
+    assert Answer.objects.count() == 2
+
+
+def test_answers_by_id_wait_for_the_answers_that_give_the_text(arena):
+    load_rows(arena, VOTES)
+
+    load_files(
+        arena, {"P.csv": "prompt_id,answer\n1,So.", "Q.csv": "prompt_id,prompt,answer\n1,Why?,No."}
+    )
+
+    coverage = Job.objects.latest("pk").result["coverage"]
+    assert (coverage["prompts"], coverage["by_all"]) == (1, 1)

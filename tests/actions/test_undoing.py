@@ -110,3 +110,11 @@ def test_readers_lose_it_all_at_once_and_a_crash_is_made_good(arena):
 
     assert (set(seen), row_counts()) == ({5, 0}, before)
     assert job.result["removed"]["votes"] == 5
+
+
+def test_answers_cannot_be_undone_from_under_their_scores(arena):
+    load_rows(arena, answers_for("P", 1))
+    load_rows(arena, [{"model": "P", "prompt": "Question 0", "score": 1}], "marks.jsonl")
+
+    with pytest.raises(Conflict, match=r"marks\.jsonl has scores for its answers"):
+        undo(first_load())

@@ -376,3 +376,43 @@ def test_near_duplicate_names_are_slips_and_not_versions():
     assert near_duplicates(alike + apart, alike + apart) == list(
         zip(alike[::2], alike[1::2], strict=True)
     )
+
+
+def test_in_a_wide_table_the_answer_is_the_key_and_measures_are_no_models(read_files):
+    text = "prompt,answer,gpt-4o,gpt-4o_wait,claude-3,run\n2+2?,4,It is 4,1.5,4,7"
+
+    found = read_files({"a": text})
+
+    assert [(one.model, one.prompt.reference) for one in found] == [
+        ("gpt-4o", ("4",)),
+        ("claude-3", ("4",)),
+    ]
+    assert (
+        len(read_files({"a": "prompt,Model A,Model B\nHi,x,y"}, wide=["model a", "model b"])) == 2
+    )
+
+
+def test_a_model_may_join_a_wide_table_late(read_files):
+    rows = [{"prompt": f"{n}?", "gpt-4": "So."} for n in range(30)]
+
+    assert read_files({"a": [*rows, rows[0] | {"wren": "No."}]})[-1].model == "wren"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"prompt_id": 1, "messages": chat("Why?"), "answer": "So."},
+        {"prompt": chat("Why?"), "completion": chat("", "So.")[1:]},
+        {"messages": repr(chat("Why?", "So.")).replace("}, {", "}\n {")},
+    ],
+)
+def test_a_chats_answer_may_stand_beside_it(read_files, row):
+    [one] = read_files({"a": [row | {"model_name": "P"}]})
+
+    assert (one.model, one.prompt.turns, one.turns) == ("P", ("Why?",), ("So.",))
+
+
+def test_a_quiz_may_have_a_title_and_a_trailing_separator(read_files):
+    [one] = read_files({"sums_test.csv": "Sums\n\n1+1?,1,2,3,None,B,"})
+
+    assert (one.prompt.category, one.prompt.reference) == ("sums", ("B",))

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.errors import BadFile
+from arena.formats.plain import ANSWER_COLUMNS
 from arena.formats.reader import DataFile, ReadOptions
 from arena.formats.writer import write_rows
 
@@ -55,7 +56,9 @@ def test_a_file_reads_the_same_however_it_was_saved(read, content):
 
 
 @pytest.mark.parametrize(
-    "text", ["None", "N/A", "0042", "1e3", "TRUE", " padded ", "x" * 140_000], ids=len
+    "text",
+    ["None", "N/A", "0042", "1e3", "TRUE", " padded ", "'-' is a dash", "x" * 140_000],
+    ids=len,
 )
 def test_text_is_never_retyped_trimmed_or_cut(read, text):
     assert read(f"model,prompt_id,answer\nP,007,{text}\n")[0].turns == (text,)
@@ -72,7 +75,7 @@ def test_json_numbers_keep_their_spelling(read):
 def test_any_text_survives_writing_and_reading(read, format, texts):
     file = io.StringIO(newline="")
     rows = [{"model": "P", "prompt_id": "1", "answer": text} for text in texts]
-    write_rows(file, format, list(rows[0]), rows)
+    write_rows(file, format, ANSWER_COLUMNS, rows)
 
     assert [answer.turns[0] for answer in read(file.getvalue())] == texts
 

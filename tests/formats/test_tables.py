@@ -206,6 +206,8 @@ def test_a_cell_may_reach_its_limit_and_no_further(read_files, monkeypatch, kind
         ("ARENA_MAX_ROW_MB", lambda: b'model,prompt,answer\nP,Hi,"' + b"open\n" * 2**19),
         ("ARENA_MAX_ROW_MB", lambda: b'[{"model": "' + b"x" * 2**22),
         ("ARENA_MAX_ROW_MB", lambda: b'{"model": "' + b"x" * 2**22),
+        ("ARENA_MAX_ROW_VALUES", lambda: as_csv(ANSWERS)),
+        ("ARENA_MAX_ROW_VALUES", lambda: json_lines(ANSWERS)),
         ("ARENA_MAX_NESTING", lambda: json_lines([ANSWERS[0] | {"extra": [1]}])),
         ("ARENA_MAX_FILES", lambda: as_zip(dict.fromkeys("ab", as_csv(ANSWERS)))),
     ],
@@ -236,3 +238,21 @@ def test_sightings_tell_the_first_time_from_later_ones():
 
     assert {seen.first_row(str(key), key) for key in keys} == {None}
     assert [seen.first_row(str(key), 0) for key in keys] == list(keys)
+
+
+def test_what_r_writes_for_a_gap_is_no_id_and_no_flag(read_files):
+    [vote] = read_files({"a": f"{VOTES},voter,prompt_id,vote_id,blind\nP,Q,a,NA,NA,NA,NA"})
+
+    assert (vote.voter, vote.prompt, vote.vote_id, vote.blind) == ("", None, "", True)
+
+
+def test_a_row_of_letters_or_sides_is_not_taken_for_the_header(read_files):
+    assert len(read_files({"a": "prompt,gpt-4o,claude-3\nQ1,A,A\nQ2,B,C"})) == 4
+    with pytest.raises(BadFile, match="--map model_a=first --map model_b=second"):
+        read_files({"a": "first,second,choice\nP,Q,left"})
+
+
+def test_files_of_one_name_take_their_folders_names(read_files):
+    files = {f"runs/{model}/final.csv": "prompt,answer\nWhy?,So." for model in "PQ"}
+
+    assert [one.model for one in read_files(files)] == ["P", "Q"]

@@ -172,11 +172,13 @@ def test_bad_rows_can_be_written_mended_and_loaded(arena, tmp_path):
     (votes := tmp_path / "v.csv").write_text("model_a;model_b;winner\nP;Q;a\nP;Q;draw?")
     bad = tmp_path / "bad.csv"
 
-    command("load", votes, "--arena=test", "--skip-bad-rows", "--bad-rows", bad)
+    command(
+        "load", votes, "--arena=test", "--source=judge:owl", "--skip-bad-rows", "--bad-rows", bad
+    )
     bad.write_bytes(bad.read_bytes().replace(b"draw?", b"tie"))
     command("load", bad, "--arena=test")
 
-    assert fresh_board(arena).votes == 2
+    assert fresh_board(arena, "judge:owl").votes == 2
     assert rate(votes, "--skip-bad-rows")["warnings"][-1] == "Bad row, left out: row 3."
 
 
@@ -187,3 +189,10 @@ def test_rate_takes_several_files_and_one_source_of_them(tmp_path):
 
     assert "pooled: judge:hawk, judge:owl" in rate(tmp_path)["warnings"][0]
     assert rate(tmp_path, "--source=judge:owl")["votes"] == 3
+
+
+def test_rate_counts_a_log_and_its_grown_self_once(tmp_path):
+    for day, wins in (("friday", 4), ("monday", 3)):
+        (tmp_path / day).write_text(json_lines(record("P", "Q", wins, 0)))
+
+    assert rate(tmp_path)["votes"] == 4

@@ -77,11 +77,15 @@ class AnswerWriter:
         for offer in offers:
             siblings, digest = stored[offer.slot], text_digest(offer.record.turns)
             equal = equal_answers(siblings, digest)
-            if len(equal) <= offer.copy:
+            # A further run often gives the same short answer, under a number of its own.
+            is_numbered_anew = offer.record.sample not in (None, *(one.sample for one in siblings))
+            if len(equal) <= offer.copy or is_numbered_anew:
                 answer = self._build(offer, digest, siblings)
-                for group in (new, siblings, equal):
-                    group.append(answer)
-            found.append(equal[offer.copy])
+                new.append(answer)
+                siblings.append(answer)
+            else:
+                answer = equal[offer.copy]
+            found.append(answer)
         for part in batches(new, LOOKUP_SIZE):
             Answer.objects.bulk_create(part)
         self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))

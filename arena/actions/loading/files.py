@@ -11,6 +11,7 @@ from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
 from arena.actions.loading.scores import ScoreWriter
 from arena.actions.loading.sources import SourceChooser
+from arena.actions.loading.versions import Version
 from arena.actions.loading.votes import VoteWriter
 from arena.formats.records import (
     AnswerRecord,
@@ -34,13 +35,14 @@ class FileWriter:
         prompts: PromptIndex,
         names: Names,
         sources: SourceChooser,
+        earlier: Version | None,
         only_count_votes: bool,
     ) -> None:
         self._load, self._report, self._prompts, self._sources = load, report, prompts, sources
         self._answers = AnswerWriter(load, report, prompts, names)
         self._scores = ScoreWriter(load, report, prompts, names, sources)
-        self._votes = VoteWriter(load, report, prompts, names, sources, only_count_votes)
-        self._digest = hashlib.sha256()
+        self._votes = VoteWriter(load, report, prompts, names, sources, earlier, only_count_votes)
+        self._digest, self._gist = hashlib.sha256(), hashlib.sha256()
 
     def write(self, batch: list[Read]) -> None:
         found: dict[type, list[Any]] = defaultdict(list)
@@ -49,6 +51,8 @@ class FileWriter:
                 found[type(record)].append(record)
         self._load.rows += sum(len(records) for _, records in batch)
         self._digest.update("".join(vote.digest for vote in found[VoteRecord]).encode())
+        if found[VoteRecord]:
+            self._gist.update(b"".join(row.gist() * len(votes) for row, votes in batch if votes))
         self._report.batch = [row for row, _ in batch]
         for kind, write in (
             (PromptRecord, self._write_prompts),
@@ -65,8 +69,10 @@ class FileWriter:
         self._votes.flush()
         report.end_batch()
         report.sources = {pk: str(source) for pk, source in self._sources.used.items()}
-        load.digest = self._digest.hexdigest()
-        load.save(update_fields=["rows", "digest"])
+        if load.default_source:
+            report.assumed |= {"source": str(load.default_source)}
+        load.digest, load.gist = self._digest.hexdigest(), self._gist.hexdigest()
+        load.save(update_fields=["rows", "digest", "gist"])
         load.relies_on.set(pk for pk in report.relies_on if pk not in (None, load.pk))
 
     def _write_prompts(self, records: Sequence[PromptRecord]) -> None:

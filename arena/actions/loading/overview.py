@@ -22,7 +22,7 @@ def similar_names(arena: Arena, loads: list[int]) -> list[str]:
     ]
 
 
-def coverage(arena: Arena, loads: list[int]) -> dict[str, Any] | None:
+def coverage(arena: Arena, loads: list[int], texts_to_come: int) -> dict[str, Any] | None:
     """As it will be once the loads are visible; None if they bring no answers."""
     if not Answer.objects.filter(load__in=loads).exists():
         return None
@@ -30,7 +30,10 @@ def coverage(arena: Arena, loads: list[int]) -> dict[str, Any] | None:
     prompts, model = arena.prompts.exclude(digest=""), counts_as("contestant")
     answered = dict(usable.values_list(model).annotate(Count("prompt", distinct=True)))
     by_prompt = usable.values("prompt").annotate(models=Count(model, distinct=True))
-    total, names = prompts.count(), dict(arena.contestants.values_list("pk", "name"))
+    total, names = (
+        prompts.count() + texts_to_come,
+        dict(arena.contestants.values_list("pk", "name")),
+    )
 
     def missing(pk: int) -> list[str]:
         own = usable.alias(model=model).filter(model=pk).values("prompt")

@@ -74,6 +74,11 @@ class PromptIndex:
         report.new_prompts += len(new)
         return found
 
+    @property
+    def texts_to_come(self) -> int:
+        """How many prompts that the database has only an id for will gain their text."""
+        return sum("digest" in known.unsaved for known in self._completed.values())
+
     def save_completions(self) -> None:
         """Fill the gaps in existing prompts. These cannot be hidden, so they wait for the end."""
         for known in self._completed.values():

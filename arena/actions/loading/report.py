@@ -82,6 +82,7 @@ class Report(Remarks):
             "new_prompts": self.new_prompts,
             "matched_prompts": len(self.matched_prompts),
             "source": source,
+            "assumed": self.assumed,
             "summary": self._summary(source),
             "notes": list(map(storable, self.notes())),
             "refusals": [

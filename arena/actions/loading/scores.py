@@ -52,7 +52,8 @@ class ScoreWriter:
     def _key(self, record: ScoreRecord, slot: Slot, siblings: list[Answer]) -> Key:
         """The sample is that of its answer, or else the first that the file has not yet scored."""
         source = self._sources.source_of(record).pk
-        for answer in equal_answers(siblings, text_digest(record.answer)) if record.answer else []:
+        equal = equal_answers(siblings, text_digest(record.answer)) if record.answer else []
+        for answer in sorted(equal, key=lambda one: one.sample != record.sample):
             if self._first_row(source, slot, answer.sample, record.row) is None:
                 return source, *slot, answer.sample
         for sample in count(self._next[source, slot] if record.sample is None else record.sample):

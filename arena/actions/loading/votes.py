@@ -13,6 +13,7 @@ from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
 from arena.actions.loading.sources import SourceChooser
+from arena.actions.loading.versions import Version
 from arena.formats.records import AnswerRecord, FileKind, VoteRecord
 from arena.formats.row import BadRow, quoted
 from arena.formats.vote_keys import VoteKeys
@@ -47,11 +48,13 @@ class VoteWriter:
         prompts: PromptIndex,
         names: Names,
         sources: SourceChooser,
+        earlier: Version | None = None,
         only_count: bool = False,
     ) -> None:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
         self._sources, self._keys, self._only_count = sources, VoteKeys(), only_count
         self._answers = AnswerWriter(load, report, prompts, names)
+        self._earlier, self._place = earlier, -1
         self._waiting: list[tuple[Any, ...]] = []
 
     def write(self, records: Sequence[VoteRecord]) -> None:
@@ -75,6 +78,7 @@ class VoteWriter:
     def _keyed(self, records: Sequence[VoteRecord]) -> list[_Pending]:
         votes, model = [], self._names.models.get
         for record in records:
+            self._place += 1
             try:
                 if model(record.model_a, 0) == model(record.model_b):
                     raise BadRow(
@@ -82,13 +86,23 @@ class VoteWriter:
                         f"{quoted(record.model_a)} and {quoted(record.model_b)} are the old and "
                         "new names of one model. Correct or remove the row.",
                     )
-                if key := self._keys.key(record):
-                    votes.append(_Pending(record, self._sources.source_of(record).pk, key))
-                else:
+                key, source = self._keys.key(record), self._sources.source_of(record).pk
+                if key is None:
                     self._report.skip("A repeat of an earlier row's vote", record.row)
+                elif not (self._earlier and self._is_in(self._earlier, source, record)):
+                    votes.append(_Pending(record, source, key))
             except BadRow as error:
                 self._report.refuse(error)
         return votes
+
+    def _is_in(self, earlier: Version, source: int, record: VoteRecord) -> bool:
+        if self._place not in earlier.places or source != earlier.load.default_source_id:
+            return False
+        if earlier.is_respelt:
+            self._report.note("Stays as it was first read, unless you undo that load", record.row)
+        self._report.existing += 1
+        self._report.relies_on.add(earlier.load.pk)
+        return True
 
     def _unstored(self, votes: list[_Pending]) -> list[_Pending]:
         older = {pk for pk, one in self._sources.used.items() if one.load_id != self._load.pk}

@@ -89,6 +89,7 @@ LAYOUTS = (
     Layout(VOTES, ("instruction", "generator_1", "generator_2", "preference"),
            alpaca_eval.read_annotation, name="AlpacaEval"),
 
+    Layout(ANSWERS, (), wide.read_answers, name=wide.NAME, fits=wide.is_plainly_wide),
     Layout(ANSWERS, ("question_id", "model_id", "choices"), mt_bench.read_answers, name="MT-Bench"),
     Layout(ANSWERS, ("custom_id", "response"), openai_batch.read_response,
            name=openai_batch.OUTPUT, fits=lambda row: not isinstance(row.nested("response"), str)),
@@ -102,7 +103,7 @@ LAYOUTS = (
     Layout(ANSWERS, ("model", "prompt", "result", "name", "api_id"), llmfao.read_result,
            name="LLMFAO"),
     Layout(ANSWERS, (), conversations.read_answer, name="chats",
-           fits=lambda row: not row.has("prompt_id", "answer")
+           fits=lambda row: not row.has("prompt_id", "prompt", "answer")
            and conversations.has_answered_chat(row)),
     Layout(ANSWERS, ("answer",), plain.read_scored_answer, fits=_PROMPT),
     Layout(ANSWERS, ("answer_turns",), plain.read_scored_answer, fits=_PROMPT),
@@ -118,9 +119,8 @@ LAYOUTS = (
     Layout(PROMPTS, ("id", "text", "type", "slug"), llmfao.read_prompt, name="LLMFAO"),
     Layout(PROMPTS, ("id", "name", "api_id", "org"), llmfao.read_model, name="LLMFAO"),
     Layout(PROMPTS, (), conversations.read_prompt, name="chats", fits=conversations.has_chat),
-    Layout(ANSWERS, (), wide.read_answers, name="a column per model",
-           fits=lambda row: (row.reading.options.wide or _only_prompts(row))
-           and wide.has_model_columns(row)),
+    Layout(ANSWERS, (), wide.read_answers, name=wide.NAME,
+           fits=lambda row: _only_prompts(row) and wide.has_model_columns(row)),
     Layout(PROMPTS, ("uid", "prompt"), arena_hard.read_question,
            name="Arena-Hard", fits=_only_prompts),
     Layout(PROMPTS, ("prompt",), plain.read_prompt, fits=_only_prompts),

@@ -14,7 +14,7 @@ def instruction_of(row: Row) -> str:
 
 
 def read_output(row: Row) -> list[AnswerRecord]:
-    model = model_of(row, row.first_of("model") or "generator")
+    model = model_of(row)
     return plain.read_answer(_with_prompt(row).filled(model=model, answer=row.text("output")))
 
 

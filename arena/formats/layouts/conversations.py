@@ -1,7 +1,7 @@
 """A chat per row, as fine-tuning tools, ShareGPT and Arena-Hard's second layout write them."""
 
 from arena.formats import plain
-from arena.formats.chats import Chat, read_chat
+from arena.formats.chats import Chat, content_text, read_chat
 from arena.formats.records import Match, PromptRecord, Record
 from arena.formats.row import Row, dig
 
@@ -28,7 +28,9 @@ def read_prompt(row: Row) -> list[PromptRecord]:
 def read_answer(row: Row) -> list[Record]:
     plain_row, chat, match = _as_plain(row)
     if len(chat.answers) < len(chat.prompts) and (column := row.first_of(*ANSWER_COLUMNS)):
-        chat = Chat(chat.prompts, [*chat.answers, row.text(column)])
+        reply = row.raw(column)  # a text, or as TRL has it, more messages
+        parts = [dig(one, "content") for one in reply] if isinstance(reply, list) else reply
+        chat = Chat(chat.prompts, [*chat.answers, content_text(row, parts, column)])
     turns = plain_row.filled(prompt_turns=chat.answered, answer_turns=chat.answers or [""])
     return plain.read_scored_answer(turns, match)
 
@@ -45,7 +47,8 @@ def _chat(row: Row) -> Chat:
 def _as_plain(row: Row) -> tuple[Row, Chat, Match]:
     """A bare `id` may number the rows of this file alone, so the text then decides."""
     named = row.first_of("prompt_id", "uid", "question_id")
-    cells = {"prompt_id": row.raw(named or "id")}
-    if model := row.first_of("model_id", "model_name"):
-        cells["model"] = row.raw(model)
-    return row.filled(**cells), _chat(row), Match.BOTH if named else Match.TEXT
+    return (
+        row.filled(prompt_id=row.raw(named or "id")),
+        _chat(row),
+        Match.BOTH if named else Match.TEXT,
+    )

@@ -21,8 +21,9 @@ def is_battle(row: Row) -> bool:
 
 
 def read_battle(row: Row) -> list[VoteRecord]:
+    time = row.time(row.first_of("time", "tstamp", "timestamp") or "time")
     cells: dict[str, Any] = {
-        "time": row.raw(row.first_of("tstamp", "timestamp")),
+        "time": time and time.isoformat(),
         "blind": row.raw("anony"),
         "prompt_id": row.raw("question_id"),
         **_judge(row),

@@ -4,13 +4,14 @@ import re
 
 from arena.errors import UserError
 from arena.formats import plain
-from arena.formats.model_names import is_labelled, without_label
+from arena.formats.model_names import MODEL_COLUMNS, is_labelled, without_label
 from arena.formats.numbers import parse_number
 from arena.formats.reading import Reading
 from arena.formats.records import MAX_NAME_LENGTH, AnswerRecord
-from arena.formats.row import Row, column_key, quoted, storable
+from arena.formats.row import Row, column_key, quoted, storable, tidy_name
 from arena.text.identity import looks_like_model
 
+NAME = "a column per model"
 _PLAIN = set(map(column_key, plain.FIELDS))
 # A column whose name ends like this describes the prompt, or an answer.
 _DESCRIPTIVE = re.compile(
@@ -19,7 +20,8 @@ _DESCRIPTIVE = re.compile(
     r"|domain|cluster|tags?|labels?|lang|language|locale|level|difficulty|notes?|comments?|status"
     r"|description|context|system|input|instructions?|prompt|question|rubric|criteria|hint|solution"
     r"|expected|gold|target|truth|ideal|reference|correct|options|choices|metadata|license|stop"
-    r"|scores?|rating|tokens|length|latency|ms|cost)$",
+    r"|scores?|rating|tokens|length|latency|ms|s|secs?|seconds|cost|temperature|seed|top_p"
+    r"|persona|setting|style|tone|audience|extra|group|batch)$",
     re.IGNORECASE,
 )
 
@@ -28,28 +30,50 @@ def has_model_columns(row: Row) -> bool:
     return bool(row.first_of("prompt", "prompt_turns", "prompt_id") and row.reading.once(_columns))
 
 
+def is_plainly_wide(row: Row) -> bool:
+    """By its user's word; or it names models in columns and in no cell, and `answer` is the key."""
+    options = row.reading.options
+    has_key = row.has("answer") and not row.first_of(*MODEL_COLUMNS) and not options.model
+    if not (options.wide or has_key) or not has_model_columns(row):
+        return False
+    return bool(options.wide) or any(map(looks_like_model, row.reading.once(_columns)))
+
+
 def read_answers(row: Row) -> list[AnswerRecord]:
-    if (prompt := plain.prompt_fields(row)) is None:
+    columns = row.reading.once(_announced)
+    is_key = "answer" not in map(column_key, columns)
+    prompt = plain.prompt_fields(row.filled(reference=row.raw("answer")) if is_key else row)
+    if prompt is None:
         raise row.error("the answers have neither a prompt nor a prompt_id. Fill in one of them.")
-    written, answers = row.written, []
-    for column, model in row.reading.once(_announced).items():
-        if column in written:
-            cell = written[column]
+    answers, unknown = [], row.reading.once(_unknown)
+    for column, cell in row.written.items():
+        if column not in unknown and _is_free(row.reading, column):  # JSON rows can gain keys
+            unknown[column] = [cell]
+            asked = set(map(column_key, row.reading.options.wide))
+            if column_key(column) in asked if asked else _may_answer(column):
+                columns[column] = _model(column)
+            use = "a model" if column in columns else "not read"
+            row.note(f"The column {quoted(column)} starts here, and is {use}")
+        if column in columns:
             turns = cell if isinstance(cell, list) else [cell]
             texts = tuple(row.as_text(turn, column) for turn in turns) or ("",)
-            answers.append(AnswerRecord(row.number, prompt, model, texts))
+            answers.append(AnswerRecord(row.number, prompt, columns[column], texts))
     return answers
 
 
 def _announced(reading: Reading) -> dict[str, str]:
-    columns = reading.once(_columns)
+    columns, unknown = reading.once(_columns), reading.once(_unknown)
     if not reading.options.wide:
         reading.listener.advise(
             f"Each of these columns is taken as a model's answers: {', '.join(columns.values())}. "
             "--wide COLUMN chooses them, and --prompts-only leaves them all out."
         )
-        if others := [one for one in _unknown(reading) if one not in columns]:
+        if others := [one for one in unknown if one not in columns]:
             reading.listener.advise(f"These columns are not read: {', '.join(others[:15])}.")
+        if all(_is_numeric(unknown[column]) for column in columns):
+            reading.listener.advise(
+                "They hold only numbers. Scores need a row each, with model and score columns."
+            )
     return columns
 
 
@@ -57,26 +81,34 @@ def _columns(reading: Reading) -> dict[str, str]:
     """The model for each column of answers."""
     if reading.options.prompts_only:
         return {}
-    unknown = _unknown(reading)
     if asked := set(map(column_key, reading.options.wide)):
-        chosen = [name for name in unknown if column_key(name) in asked]
-    else:
-        chosen = _guessed({name: cells for name, cells in unknown.items() if _may_answer(name)})
-    models = {name: without_label(name) for name in chosen}
-    if not all(0 < len(model) <= MAX_NAME_LENGTH for model in models.values()):
-        raise UserError(f"a column's name cannot be a model's: {quoted(list(models))}. Rename it.")
-    return models
+        names = (name for row in reading.sample for name in row.written)
+        return {name: _model(name) for name in names if column_key(name) in asked}
+    unknown = reading.once(_unknown)
+    chosen = _guessed({name: cells for name, cells in unknown.items() if _may_answer(name)})
+    return {name: _model(name) for name in chosen}
+
+
+def _model(column: str) -> str:
+    model = without_label(storable(column)) or tidy_name(storable(column))
+    if not 0 < len(model) <= MAX_NAME_LENGTH:
+        raise UserError(f"the column {quoted(column)} cannot be a model's name. Rename it.")
+    return model
 
 
 def _unknown(reading: Reading) -> dict[str, list[object]]:
     """The first cells of each column that has no other use."""
-    taken = _PLAIN | set(map(column_key, reading.options.columns.values()))
     columns: dict[str, list[object]] = {}
     for row in reading.sample:
         for name, cell in row.written.items():
-            if name.strip() and column_key(name) not in taken and storable(name) == name:
+            if _is_free(reading, name):
                 columns.setdefault(name, []).append(cell)
     return columns
+
+
+def _is_free(reading: Reading, name: str) -> bool:
+    key, mapped = column_key(name), map(column_key, reading.options.columns.values())
+    return bool(key) and key not in _PLAIN and key not in mapped
 
 
 def _may_answer(name: str) -> bool:
@@ -86,19 +118,39 @@ def _may_answer(name: str) -> bool:
 
 def _guessed(columns: dict[str, list[object]]) -> list[str]:
     """Columns that are named like models, and those that vary as answers do, if there are two."""
-    named = [name for name in columns if looks_like_model(name) or is_labelled(name)]
+    flat = {
+        name: cells
+        for name, cells in columns.items()
+        if not any(isinstance(cell, dict) for cell in cells)
+    }
+    named = [name for name in flat if looks_like_model(name) or is_labelled(name)]
+    # Beside answers in words, a column of numbers is some measure of them.
+    in_words = any(not _is_numeric(flat[name]) for name in named)
     found = [
         name
-        for name, cells in columns.items()
-        if all(isinstance(cell, str | bool | None) for cell in cells)
-        and (name in named or _varies(cells, numbers_too=bool(named or re.search(r"\d", name))))
+        for name, cells in flat.items()
+        if not (in_words and _is_numeric(cells) and not _is_bare_model(name, named))
+        and (name in named or _varies(cells, bool(named or re.search(r"\d", name))))
     ]
     return found if named or len(found) > 1 else []
 
 
-def _varies(cells: list[object], numbers_too: bool) -> bool:
-    texts = [cell for cell in cells if isinstance(cell, str) and cell.strip()]
-    if not texts or numbers_too:
+def _is_bare_model(name: str, named: list[str]) -> bool:
+    return name in named and not any(
+        name != other and name.startswith(f"{other}_") for other in named
+    )
+
+
+def _texts(cells: list[object]) -> list[str]:
+    return [cell.strip() for cell in cells if isinstance(cell, str) and cell.strip()]
+
+
+def _is_numeric(cells: list[object]) -> bool:
+    return bool(texts := _texts(cells)) and None not in map(parse_number, texts)
+
+
+def _varies(cells: list[object], is_likely: bool) -> bool:
+    texts = _texts(cells)
+    if not texts or is_likely:
         return bool(texts)
-    is_words = any(parse_number(text.strip()) is None for text in texts)
-    return is_words and len(set(texts)) * 2 > len(texts)
+    return not _is_numeric(cells) and len(set(texts)) * 2 > len(texts)
