@@ -13,6 +13,7 @@ from arena.formats.row import BadRow, Row, column_key
 
 MARK = b"PAR1"
 _BATCH_BYTES = 64 * MEGABYTE
+_BATCH_ROWS = 4096
 _GROUP_ROWS, _GROUP_CHARACTERS = 50_000, 32 * MEGABYTE
 
 
@@ -25,7 +26,9 @@ def read_parquet(file: IO[bytes], size: int, reading: Reading) -> Iterator[Row]:
         header, batch_rows = table.schema_arrow.names, _batch_rows(table.metadata, size)
         keys = list(map(column_key, header))
         reading.progress = lambda: number / max(table.metadata.num_rows, 1)
-        for batch in table.iter_batches(batch_rows, use_threads=False):
+        small = table.iter_batches(batch_rows, use_threads=False)
+        for parts in batches(small, _BATCH_ROWS // batch_rows, MEGABYTE, _size):
+            batch = pyarrow.Table.from_batches(parts).combine_chunks()
             UNPACKED_SIZE.check(unpacked := unpacked + (batch_size := batch.nbytes))
             if batch_size > limits.row * len(batch):
                 raise BadRow(number + 1, ROW_SIZE.refusal)
@@ -53,7 +56,11 @@ def _batch_rows(metadata: Any, size: int) -> int:
     # Not by column: asked for a damaged column's details, Arrow ends the whole process.
     sizes = [metadata.row_group(place).total_byte_size for place in range(metadata.num_row_groups)]
     Allowance(size).spend(max(sum(sizes), metadata.num_rows * metadata.num_columns))
-    return min(max(_BATCH_BYTES // max([1, *sizes]), 8), 4096)
+    return min(max(_BATCH_BYTES // max([1, *sizes]), 8), _BATCH_ROWS)
+
+
+def _size(batch: Any) -> int:
+    return int(batch.get_total_buffer_size())
 
 
 def _overlong(batch: Any, most: int) -> int | None:
@@ -71,6 +78,8 @@ def _overlong(batch: Any, most: int) -> int | None:
 def _cells(column: Any) -> list[Any]:
     import pyarrow
 
+    if pyarrow.types.is_string(column.type) or pyarrow.types.is_large_string(column.type):
+        return list(column.to_pylist())
     if pyarrow.types.is_timestamp(column.type):  # Python's times hold no nanoseconds
         column = column.cast(pyarrow.timestamp("us"), safe=False)
     elif pyarrow.types.is_floating(column.type) and column.type.bit_width == 32:

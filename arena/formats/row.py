@@ -29,7 +29,6 @@ _TRUTH = {
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _NO_ID = {"NA", "NaN", "<NA>"}
-_SPELLING = re.compile(r"[ _]|\.0\b|t(?=\d\d:)")
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
 # Python's parser needs a hundred times a text's size.
 _LONGEST_LITERAL = 4 << 20
@@ -244,7 +243,9 @@ class Row:
         cells = (
             str(cell) for cell in islice(self.values, is_indexed, None) if cell not in (None, "")
         )
-        text = _SPELLING.sub("", "|".join(cells).lower())
+        text = f"{'|'.join(cells)}|".lower().replace(".0|", "|")
+        for mark in " _t":  # a date's time follows a space or a T
+            text = text.replace(mark, "")
         return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
 
     def _settled(self, field: str, clue: Callable[[str], str]) -> str:

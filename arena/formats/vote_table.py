@@ -4,19 +4,18 @@ An orderly CSV file is read by column, with each distinct cell checked once. Any
 any that holds a fault, is read row by row, which gives the same columns or names the row.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from arena.formats import plain
+from arena.formats.distinct_votes import distinct_votes
 from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, Listener
 from arena.formats.records import AnswerRecord, FileKind, VoteRecord
 from arena.formats.row import BadRow, Row, column_key, tidy_name
-from arena.formats.sightings import Sightings
-from arena.formats.vote_keys import VoteKeys
 from arena.formats.winners import labelled_outcome
 from arena.text.style import style_of_answer
 from ratings.numbering import Coded, Places
@@ -81,46 +80,10 @@ def _by_row(
         readers["style_b"] = lambda one: styles.of(one, one.model_b, one.answer_b)
     places = {name: Places() for name in readers}
     codes: dict[str, list[int]] = {name: [] for name in readers}
-    for vote in _distinct_votes(listeners or {file: Listener()}):
+    for vote in distinct_votes(listeners or {file: Listener()}):
         for name, read in readers.items():
             codes[name].append(places[name][read(vote)])
     return {name: Coded(list(places[name]), np.array(codes[name], np.int32)) for name in readers}
-
-
-def _distinct_votes(listeners: Mapping[DataFile, Listener]) -> Iterator[VoteRecord]:
-    """As in an arena, a vote that two files give to one source counts once."""
-    seen, several = Sightings(), len(listeners) > 1
-    origins = _origins(list(listeners)) if several else {}
-    for file, listener in listeners.items():
-        keys = VoteKeys()
-        for vote in file.records(listener):
-            assert isinstance(vote, VoteRecord)
-            with file.naming_errors() if vote.vote_id else nullcontext():
-                try:
-                    key = keys.key(vote)
-                except BadRow as error:
-                    key = None
-                    listener.refuse(error)
-            if key and several:
-                shared = vote.source or (file.source_name if file.layout.shares_source else "")
-                if seen.earlier(f"{shared or id(origins[file])}\n{key}") is not None:
-                    continue
-                vote.source = vote.source or origins[file].source_name
-            if key:
-                yield vote
-
-
-def _origins(files: list[DataFile]) -> dict[DataFile, DataFile]:
-    """For each file, the shortest one that it has grown from, which may be itself."""
-    digests = {
-        file: "".join(one.digest for one in file.records(Lenient()) if isinstance(one, VoteRecord))
-        for file in files
-    }
-    by_length = sorted(filter(digests.get, files), key=lambda file: len(digests[file]))
-    return {
-        file: next((one for one in by_length if digests[file].startswith(digests[one])), file)
-        for file in files
-    }
 
 
 class _Styles:

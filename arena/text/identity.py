@@ -50,6 +50,17 @@ _NAMES_MAKER = re.compile(
     rf"|{_I_AM}\s+(?:{_MAKERS})['’]s\s{_SAME_CLAUSE}{_MACHINE}",
     re.IGNORECASE,
 )
+# Quick tests that spare most texts the slow ones, which need these words to match.
+_MAKERS_WORDS = [maker.split()[0].lower() for maker in _MAKERS.split("|")]
+_SELF_REFERENCES = [
+    re.compile(pattern)
+    for pattern in (
+        r"i(?:\s+am|['’]m)",
+        r"my\s+name",
+        r"call\s+me",
+        r"as\s[^,]{1,200},\s+(?:i|an?)\b",
+    )
+]
 _MODEL_NAME = re.compile(
     rf"(?<![a-z])(?:(?:chat)?gpt|o[134](?:-|$)|(?:{_FAMILIES})(?:[-_ ]?v?\d"
     r"|[-_ ](?:r\d|opus|sonnet|haiku|instant|pro|flash|large|small|chat|instruct)\b))",
@@ -65,7 +76,11 @@ def looks_like_model(name: str) -> bool:
 def names_its_author(text: str, model_name: str) -> bool:
     """Whether the text gives a model's name or maker as its own, truly or not."""
     plain = text.replace("*", "")
-    return bool(_NAMES_MAKER.search(plain) or _names_model(model_name).search(plain))
+    lower = plain.lower()
+    if any(word in lower for word in _MAKERS_WORDS) and _NAMES_MAKER.search(plain):
+        return True
+    speaks_of_itself = any(pattern.search(lower) for pattern in _SELF_REFERENCES)
+    return speaks_of_itself and bool(_names_model(model_name).search(plain))
 
 
 @lru_cache(maxsize=1024)
