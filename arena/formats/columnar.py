@@ -7,7 +7,7 @@ from typing import TextIO
 
 import numpy as np
 
-from arena.formats.delimited import find_header, is_own_header, unguarded
+from arena.formats.delimited import find_header, is_guarded, unguarded
 from arena.formats.limits import CELL_SIZE
 from arena.formats.row import column_key
 from ratings.numbering import Coded
@@ -43,15 +43,13 @@ def read_columns(
         )  # fmt: skip
     except pyarrow.ArrowInvalid:
         return None
-    columns = {}
+    columns, is_own = {}, is_guarded(file)
     for key, place in places.items():
         cells = table[place].combine_chunks().dictionary_encode()
         # By way of the buffer, since to_numpy would import pandas.
         codes = np.frombuffer(cells.indices.buffers()[1], np.int32, len(cells))
         values = cells.dictionary.to_pylist()
-        columns[key] = Coded(
-            list(map(unguarded, values)) if is_own_header(header) else values, codes
-        )
+        columns[key] = Coded(list(map(unguarded, values)) if is_own else values, codes)
     return columns
 
 

@@ -10,13 +10,19 @@ from typing import Any, TextIO
 from arena.formats.grid import HEADER_SEARCH_ROWS, grid_rows, header_merit, is_quiz
 from arena.formats.limits import MEGABYTE, ROW_SIZE, RowLimits
 from arena.formats.reading import Reading
-from arena.formats.row import BadRow, Row, column_key
+from arena.formats.row import BadRow, Row
 
 DELIMITERS = ",\t;|"
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe leads.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 # So that a quotation left open above millions of short lines is given up soon.
 _LINE_WEIGHT = 32
+# Only exports have these columns, which outlast a spreadsheet. Any other header from
+# `write_header` has needless quotation marks around its last name alone.
+_OWN_COLUMNS = re.compile(
+    r"reference\W+reference_turns|bad_row_file\W+bad_row|conversation_b\W+weight\W+share_a"
+)
+_OWN_QUOTING = re.compile(r'(?:\w+,)+"\w+"\r')
 _PAIRING = (
     "Put a cell that holds quotation marks inside quotation marks, and double those within it."
 )
@@ -29,13 +35,11 @@ def read_delimited(
 ) -> Iterator[Row]:
     reading = reading or Reading(known_columns=known_columns)
     delimiter, header_row, padded = find_header(file, known_columns)
-    return grid_rows(_cells(file, delimiter, header_row, padded, reading), header_row, reading)
+    return grid_rows(_cells(file, delimiter, padded, reading), header_row, reading)
 
 
-def _cells(
-    file: TextIO, delimiter: str, header_row: int, padded: bool, reading: Reading
-) -> Iterator[list[str]]:
-    limits, number, size, is_own = RowLimits(), 1, 0, False
+def _cells(file: TextIO, delimiter: str, padded: bool, reading: Reading) -> Iterator[list[str]]:
+    limits, number, size, is_own = RowLimits(), 1, 0, is_guarded(file)
 
     def lines() -> Iterator[str]:
         nonlocal size
@@ -57,7 +61,6 @@ def _cells(
             if size > limits.cell and (refusal := limits.broken_by(cells)):
                 reading.listener.refuse(BadRow(number, refusal))
                 cells = []
-            is_own = is_own or (number == header_row and is_own_header(cells))
             yield list(map(unguarded, cells)) if is_own else cells
             number, size = number + 1, 0
     except csv.Error as error:  # there is no telling where the next row starts
@@ -81,10 +84,19 @@ def _quotes_are_text(file: TextIO) -> bool:
         return True
 
 
-def is_own_header(header: Iterable[str]) -> bool:
-    """In any file but Pairena's own, a leading apostrophe is part of the text."""
-    keys = set(map(column_key, header))
-    return bool(keys & {"referenceturns", "badrowfile"}) or keys >= {"conversationa", "sharea"}
+def is_guarded(file: TextIO) -> bool:
+    """Whether Pairena wrote it. In any other file, a leading apostrophe is part of the text."""
+    start = _start(file)[:2000]
+    return bool(_OWN_COLUMNS.search(start) or _OWN_QUOTING.match(start))
+
+
+def write_header(file: TextIO, columns: Sequence[str]) -> None:
+    """So that `is_guarded` knows the file again."""
+    names = ",".join(columns)
+    if re.fullmatch(r"\w+(?:,\w+)+", names) and not _OWN_COLUMNS.search(names):
+        file.write(f'{",".join(columns[:-1])},"{columns[-1]}"\r\n')
+    else:
+        write_delimited(file, columns, [])
 
 
 def unguarded(cell: str) -> str:

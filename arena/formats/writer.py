@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TextIO
 
 from arena.formats.batches import batches
-from arena.formats.delimited import write_delimited
+from arena.formats.delimited import write_delimited, write_header
 from arena.formats.json_rows import write_json_lines
 from arena.formats.parquet import parquet_chunks
 
@@ -43,7 +43,7 @@ def _texts(
     format: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> Iterator[str]:
     if format == "csv":
-        write_delimited(text := io.StringIO(newline=""), columns, [])
+        write_header(text := io.StringIO(newline=""), columns)
         yield text.getvalue()
     for part in batches(rows, _CHUNK_ROWS):
         text = io.StringIO(newline="")

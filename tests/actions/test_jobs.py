@@ -6,9 +6,11 @@ from django.utils import timezone
 
 from arena import tasks
 from arena.actions import jobs, uploads
+from arena.actions.loading.scan import scan
 from arena.actions.loads import LoadRequest
 from arena.home import home_path
 from arena.models import Job, Vote
+from tests.helpers import eventually
 
 
 @pytest.fixture
@@ -82,3 +84,23 @@ def test_old_uploads_are_removed_unless_their_job_still_waits(queue, monkeypatch
     uploads.discard_stray_uploads()
 
     assert (has_upload(waiting), has_upload(cancelled)) == (True, False)
+
+
+def test_a_scan_counts_a_files_records_and_stores_none(queue):
+    job = queue()
+    [file] = LoadRequest(**job.arguments).open_files()
+
+    found = scan(file, [1], jobs.claim(job.pk))
+
+    assert (found.rows, found.beginnings, Vote.objects.count()) == (1, {found.digest}, 0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_lease_is_kept_through_a_step_that_reports_nothing(queue, monkeypatch):
+    lease = jobs.claim(queue().pk)
+    monkeypatch.setattr(jobs, "LEASE", timedelta(seconds=0.4))
+    let_leases_lapse()
+    lapsed = Job.objects.get().lease_until
+
+    with lease.kept():
+        assert eventually(lambda: Job.objects.get().lease_until > lapsed)

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.errors import BadFile
-from arena.formats.plain import ANSWER_COLUMNS
 from arena.formats.reader import DataFile, ReadOptions
 from arena.formats.writer import write_rows
 
@@ -75,7 +74,7 @@ def test_json_numbers_keep_their_spelling(read):
 def test_any_text_survives_writing_and_reading(read, format, texts):
     file = io.StringIO(newline="")
     rows = [{"model": "P", "prompt_id": "1", "answer": text} for text in texts]
-    write_rows(file, format, ANSWER_COLUMNS, rows)
+    write_rows(file, format, list(rows[0]), rows)
 
     assert [answer.turns[0] for answer in read(file.getvalue())] == texts
 

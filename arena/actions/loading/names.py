@@ -1,6 +1,7 @@
 """Finding or adding the models and voters that a file names."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import connection
 
@@ -22,16 +23,16 @@ class Names:
         self._merges = dict(arena.contestants.values_list("pk", "merged_into"))
         self.voters: dict[str, int] = {}
 
-    def are_those_of(self, record: VoteRecord, sides: tuple[int, int], voter: int | None) -> bool:
+    def are_those_of(self, record: VoteRecord, vote: Any) -> bool:
         """Whether a row names a stored vote's models and voter, as loaded or as exported."""
         named = self.models.get(record.model_a, 0), self.models.get(record.model_b, 0)
         same_models = all(
             (self._merges.get(one) or one) == (self._merges.get(other) or other)
-            for one, other in zip(named, sides, strict=True)
+            for one, other in zip(named, (vote.contestant_a_id, vote.contestant_b_id), strict=True)
         )
-        if not record.voter or voter is None or record.voter == pseudonym(voter):
+        if not record.voter or vote.voter_id is None or record.voter == pseudonym(vote.voter_id):
             return same_models
-        return same_models and self.voters.get(record.voter) == voter
+        return same_models and self.voters.get(record.voter) == vote.voter_id
 
     def add_models(self, load: Load, report: Report, names: Iterable[str]) -> None:
         new = Contestant.objects.bulk_create(

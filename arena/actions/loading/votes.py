@@ -27,7 +27,7 @@ _FIELDS = (
 # Each commit rewrites much of the indexes, so commits grow with the load. On SQLite, a vote on the
 # site may have to wait for one.
 LEAST_PER_COMMIT, MOST_PER_COMMIT = 10_000, 60_000
-_COMPARED = ("key", "load", "outcome", "voter", "contestant_a", "contestant_b")
+_COMPARED = ("key", "load_id", "outcome", "voter_id", "contestant_a_id", "contestant_b_id")
 
 
 @dataclass(slots=True)
@@ -111,36 +111,33 @@ class VoteWriter:
         keys = defaultdict(list)
         for vote in votes:
             keys[vote.source].append(vote.key)
+        columns = Vote.objects.values_list(*_COMPARED, named=True)
         stored = {
-            (source, key): rest
+            (source, one.key): one
             for source in older
             for part in chunks(keys[source])
-            for key, *rest in Vote.objects.filter(source=source, key__in=part).values_list(
-                *_COMPARED
-            )
+            for one in columns.filter(source=source, key__in=part)
         }
         for vote in votes:
             if earlier := stored.get((vote.source, vote.key)):
-                self._compare(vote.record, *earlier)
+                self._compare(vote.record, earlier)
         return [vote for vote in votes if (vote.source, vote.key) not in stored]
 
-    def _compare(
-        self, record: VoteRecord, load: int | None, outcome: str, voter: int | None, a: int, b: int
-    ) -> None:
+    def _compare(self, record: VoteRecord, earlier: Any) -> None:
         """Skipping a different vote that happens to have the same id would lose it."""
-        if record.vote_id and not self._names.are_those_of(record, (a, b), voter):
+        if record.vote_id and not self._names.are_those_of(record, earlier):
             problem = (
                 f"the vote_id {quoted(record.vote_id)} belongs to a different vote in this "
                 "source. Give the file a source of its own, or leave the column out."
             )
             self._report.refuse(BadRow(record.row, problem))
             return
-        if record.vote_id and record.outcome != outcome:
+        if record.vote_id and record.outcome != earlier.outcome:
             self._report.note(
                 "This vote_id is stored with another winner, which stands", record.row
             )
         self._report.existing += 1
-        self._report.relies_on.add(load)
+        self._report.relies_on.add(earlier.load_id)
 
     def _with_prompts(self, votes: list[_Pending]) -> list[_Pending]:
         """Less those whose prompt is refused."""
