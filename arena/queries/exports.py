@@ -1,6 +1,5 @@
 """An arena's contents in the plain columns."""
 
-import json
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,8 +9,8 @@ from typing import Any
 from arena.errors import UserError
 from arena.formats import plain
 from arena.formats.records import MAIN_BOARD_KINDS
-from arena.formats.row import column_key, text_digest
-from arena.models import Arena, Contestant, Job, RefusedRow, Score, Source
+from arena.formats.row import text_digest
+from arena.models import Arena, Contestant, Score, Source
 from arena.queries.boards import source_of
 from arena.queries.contestants import answers_of
 from arena.queries.votes import votes_in_order
@@ -24,7 +23,6 @@ BATTLE_COLUMNS = (
     *("question_id", "model_a", "model_b", "winner", "judge", "turn", "anony", "tstamp"),
     *("category", "conversation_a", "conversation_b", "weight", "share_a", "source_kind"),
 )
-REFUSAL_COLUMNS = ("bad_row_file", "bad_row_number", "bad_row_problem")
 _CHUNK_ROWS = 500
 _PROMPT = tuple(
     f"prompt__{name}"
@@ -137,29 +135,6 @@ def export_table(arena: Arena, table: str, options: ExportOptions) -> tuple[Sequ
             raise UserError("Answers belong to no source. Leave that option out.")
     columns, rows = TABLES[table]
     return columns, rows(arena, options)
-
-
-def refused_table(job: Job) -> tuple[Sequence[str], Rows]:
-    """A load's bad rows under their own columns, so that they can be mended and loaded."""
-    stored = job.refused_rows.order_by("file_name", "number")
-    assumed = {one["file"]: one.get("assumed", {}) for one in job.result.get("files", [])}
-
-    def row_of(refused: RefusedRow) -> ExportRow:
-        """With the model and source that it had from its file or from an option."""
-        cells, place = (
-            json.loads(refused.cells),
-            (refused.file_name, refused.number, refused.problem),
-        )
-        own = set(map(column_key, cells))
-        more = assumed.get(refused.file_name, {}).items()
-        cells |= {field: value for field, value in more if column_key(field) not in own}
-        return dict(cells, **dict(zip(REFUSAL_COLUMNS, place, strict=True)))
-
-    columns = dict.fromkeys(REFUSAL_COLUMNS)
-    for one in stored.iterator(_CHUNK_ROWS):
-        columns |= dict.fromkeys(row_of(one))
-    rows = (row_of(one) for one in stored.iterator(_CHUNK_ROWS))
-    return list(columns), rows
 
 
 class _Names:

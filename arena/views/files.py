@@ -10,7 +10,8 @@ from arena.errors import NotFound
 from arena.formats.writer import CONTENT_TYPES, file_chunks
 from arena.models import Job
 from arena.queries.backups import backup_chunks, backup_name
-from arena.queries.exports import Rows, refused_table
+from arena.queries.bad_rows import refused_table
+from arena.queries.exports import Rows
 
 
 def table_response(

@@ -9,7 +9,7 @@ from arena.actions.loads import LoadRequest, create_load, run_load
 from arena.errors import UserError
 from arena.management import base
 from arena.models import Arena, Job
-from arena.queries.exports import refused_table
+from arena.queries.bad_rows import refused_table
 
 MODELS_LISTED = 20
 
