@@ -7,6 +7,7 @@ from arena.formats.row import Row, quoted
 
 _ASKING = {"user", "human", "prompter"}
 _ANSWERING = {"assistant", "gpt", "model", "bot", "chatbot", "ai"}
+_ASIDES = ("system", "developer", "tool", "function", "observation", "ipython", "environment")
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,10 @@ def read_chat(row: Row, messages: Any, field: str) -> Chat:
     for message in (row.part(one, field) for one in messages):
         role = (message.name("role") or message.name("from")).casefold()
         text = content_text(row, message.raw(message.first_of("content", "value", "text")), field)
-        if not role:
-            raise row.error(f"a message in {field} has no role. Add it or remove the row.")
+        if role not in _ASKING and role not in _ANSWERING and not role.startswith(_ASIDES):
+            raise row.error(
+                f"a message in {field} has the role {quoted(role)}. Use user, assistant or system."
+            )
         if role not in _ASKING and not (role in _ANSWERING and turns):
             left_out = left_out or bool(text.strip())
         elif (role in _ASKING) == (len(turns) % 2 == 0):

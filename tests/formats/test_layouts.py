@@ -416,3 +416,8 @@ def test_a_quiz_may_have_a_title_and_a_trailing_separator(read_files):
     [one] = read_files({"sums_test.csv": "Sums\n\n1+1?,1,2,3,None,B,"})
 
     assert (one.prompt.category, one.prompt.reference) == ("sums", ("B",))
+
+
+def test_a_message_with_an_unknown_role_is_not_dropped(read_files):
+    with pytest.raises(BadFile, match=r"row 1: .* the role 'usr'"):
+        read_files({"a": [{"messages": [{"role": "usr", "content": "Why?"}]}]})

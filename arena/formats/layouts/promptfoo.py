@@ -58,7 +58,7 @@ def _prompt(row: Row, by_variables: bool) -> str:
     """Where templates compete, only the test's variables are common to all."""
     variables = row.raw("vars") or dig(row.raw("testCase"), "vars")
     if by_variables and isinstance(variables, dict) and variables:
-        return "\n".join(f"{name}: {_written(value)}" for name, value in variables.items())
+        return "\n".join(f"{name}: {_written(variables[name])}" for name in sorted(variables))
     if by_variables:
         return f"Test {row.name('testIdx')}"
     return _written(dig(row.raw("prompt"), "raw"))
