@@ -30,7 +30,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "arena.site.settings"
     # The matrices are small, and more threads only take the processor from voters.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # By default, a third of a large load goes on searching its batches for garbage.
+    # By default, a large load spends much of its time searching its batches for garbage.
     gc.set_threshold(100_000)
     try:
         _run(sys.argv[1:])

@@ -5,7 +5,6 @@ import json
 import os
 import uuid
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -33,10 +32,11 @@ from arena.formats.tables import naming_errors
 from arena.home import ensure_home
 from arena.models import Arena, Job, User
 from arena.queries import backups as queries
+from arena.queries.jobs import active_jobs
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 5000, 16 * MEGABYTE
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError),
+    *(zipfile.BadZipFile, LookupError, TypeError, ValueError),
     *(FieldDoesNotExist, DataError, IntegrityError),
 )
 
@@ -158,9 +158,7 @@ def _for_driver(table: Any, dump: TableDump, database: BaseDatabaseWrapper) -> I
 
 def _settle_in() -> None:
     """No upload is in a backup, and running processes must drop what they have cached."""
-    Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).update(
-        state=Job.State.CANCELLED
-    )
+    active_jobs().update(state=Job.State.CANCELLED)
     Arena.objects.update(revision=uuid.uuid4())
     ContentType.objects.clear_cache()
     emit_post_migrate_signal(0, False, transaction.get_connection().alias)

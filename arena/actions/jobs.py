@@ -15,6 +15,7 @@ from django.utils import timezone
 from arena.actions.events import enqueue
 from arena.errors import Conflict, UserError
 from arena.models import Arena, Job, User
+from arena.queries.jobs import active_jobs
 
 LEASE = timedelta(seconds=20)
 # A job that keeps taking its worker down with it is given up.
@@ -131,7 +132,7 @@ def attend(job: Job, run: Callable[[Lease], object], watcher: Watcher | None = N
 
 
 def cancel_job(job: Job) -> None:
-    _active().filter(pk=job.pk).update(state=Job.State.CANCELLED)
+    active_jobs().filter(pk=job.pk).update(state=Job.State.CANCELLED)
 
 
 def wake_jobs() -> None:
@@ -144,12 +145,8 @@ def wake_jobs() -> None:
         enqueue("arena.run_job", pk)
 
 
-def _active() -> QuerySet[Job]:
-    return Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
-
-
 def _release_lapsed() -> None:
-    lapsed = _active().filter(lease_until__lt=timezone.now())
+    lapsed = active_jobs().filter(lease_until__lt=timezone.now())
     if lapsed.exists():
         lapsed.filter(is_attended=True).update(state=Job.State.CANCELLED)
         lapsed.filter(attempt__gte=MAX_ATTEMPTS).update(

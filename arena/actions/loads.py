@@ -28,8 +28,7 @@ from arena.formats.limits import MEGABYTE
 from arena.formats.options import ReadOptions, check_names
 from arena.formats.reader import DataFile
 from arena.formats.records import MAIN_BOARD_KINDS, FileKind, SourceKind
-from arena.formats.row import BadRow
-from arena.models import Arena, Job, Load, Vote
+from arena.models import Arena, Job, Load, User, Vote
 
 # Rows are matched a batch at a time, which ends at this many rows or characters.
 BATCH_SIZE = 5000
@@ -79,16 +78,17 @@ class LoadRequest:
         return open_collection(self.paths, self.read_options).files
 
 
-def create_load(arena: Arena, request: LoadRequest) -> Job:
-    """A job for this process to `attend`."""
-    return create_job(arena, Job.Kind.LOAD, request.title, asdict(request), attended=True)
+def create_load(
+    arena: Arena, request: LoadRequest, by: User | None = None, attended: bool = False
+) -> Job:
+    return create_job(arena, Job.Kind.LOAD, request.title, asdict(request), by, attended)
 
 
 def load_now(
     arena: Arena, request: LoadRequest, watcher: Watcher | None = None
 ) -> list[dict[str, Any]]:
     """Run a load in this process, after any that is under way. Returns a report per file."""
-    attend(job := create_load(arena, request), run_load, watcher)
+    attend(job := create_load(arena, request, attended=True), run_load, watcher)
     arena.refresh_from_db()
     return list(job.result["files"])
 
@@ -128,14 +128,6 @@ def _stop_if_refused(request: LoadRequest, reports: list[dict[str, Any]]) -> Non
         for first in report["refusals"][:1]:
             cure = f"--skip-bad-rows leaves out the {counted(refused, 'bad rows')}."
             raise BadFile(report["file"], f"{first['problem']} {cure}", first["row"])
-
-
-class _Stopping(Report):
-    """Ends the load at its first bad row."""
-
-    def refuse(self, error: BadRow) -> None:
-        cure = "--dry-run lists all the bad rows, and --skip-bad-rows leaves them out."
-        raise BadRow(error.row, f"{error} {cure}")
 
 
 class _Loader:
@@ -181,9 +173,9 @@ class _Loader:
             rows=0,
         )
         self._loads.append(load.pk)
-        report = (Report if request.skip_bad_rows or request.dry_run else _Stopping)(
+        report = Report(
             file.name, file.kind, file.layout.name, self._lease.job.pk,
-            skip_bad_rows=True, advice=file.advice(),
+            skip_bad_rows=request.skip_bad_rows or request.dry_run, advice=file.advice(),
         )  # fmt: skip
         given = {"source": request.source, "prompt_set": request.prompt_set}
         report.assumed |= {name: value for name, value in given.items() if value}

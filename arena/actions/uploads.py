@@ -4,7 +4,7 @@ import shutil
 import time
 import uuid
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from arena.actions.bulk import LOOKUP_SIZE, delete_rows
-from arena.actions.jobs import create_job
-from arena.actions.loads import LoadRequest
+from arena.actions.loads import LoadRequest, create_load
 from arena.errors import Conflict, UserError
 from arena.formats.row import quoted, storable
 from arena.home import home_path
 from arena.models import Arena, Job, RefusedRow, User
+from arena.queries.jobs import active_jobs
 
 # Longer than any upload takes to be copied in before its job exists.
 UNCLAIMED_SECONDS = 3600
@@ -46,7 +46,7 @@ def queue_upload(
         if not inside or folders.setdefault(top, place) == place:
             files.append((str(place), top))
         _store(upload, folders[top].joinpath(*inside) if inside else place)
-    return _queue(arena, replace(options, files=files), by)
+    return create_load(arena, replace(options, files=files), by)
 
 
 def as_preview(options: LoadRequest) -> LoadRequest:
@@ -63,7 +63,7 @@ def is_awaiting(job: Job) -> bool:
 def follow_preview(preview: Job, options: LoadRequest, by: User | None) -> Job:
     """Load a preview's files, or try them again with other options."""
     _close(preview)
-    return _queue(preview.arena, replace(options, files=preview.arguments["files"]), by)
+    return create_load(preview.arena, replace(options, files=preview.arguments["files"]), by)
 
 
 def confirm_preview(preview: Job, skip_bad_rows: bool, by: User | None) -> Job:
@@ -91,16 +91,14 @@ def discard_stray_uploads() -> None:
         one for one in _uploads().glob("*") if time.time() - one.stat().st_mtime > UNCLAIMED_SECONDS
     ]
     loads, day_ago = Job.objects.filter(kind=Job.Kind.LOAD), timezone.now() - PREVIEW_LIFETIME
-    active = loads.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    active = active_jobs().filter(kind=Job.Kind.LOAD)
     awaiting = filter(is_awaiting, loads.filter(created_at__gt=day_ago)) if old else []
-    for folder in set(old) - set(map(_folder, [*active, *awaiting])):
+    stray = set(old) - set(map(_folder, [*active, *awaiting]))
+    for folder in stray:
         shutil.rmtree(folder, ignore_errors=True)
+    if stray:
         tried = loads.filter(arguments__dry_run=True, created_at__lt=day_ago)
         delete_rows(RefusedRow.objects.filter(job__in=tried), LOOKUP_SIZE, int)
-
-
-def _queue(arena: Arena, request: LoadRequest, by: User | None) -> Job:
-    return create_job(arena, Job.Kind.LOAD, request.title, asdict(request), by)
 
 
 def _close(preview: Job) -> None:

@@ -1,6 +1,5 @@
 """The files of one load or rating, with folders, archives and workbooks opened."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,7 @@ from arena.formats.options import ReadOptions
 from arena.formats.reader import DataFile, Unrecognised, check_mapping_used, known_columns
 from arena.formats.reading import Lenient, Reading, file_stem
 from arena.formats.records import FileKind
-from arena.formats.row import storable
+from arena.formats.row import spelt_out, storable
 from arena.formats.tables import Table, naming_errors, tables_at
 
 GLIMPSE_ROWS, GLIMPSE_COLUMNS, GLIMPSE_CHARACTERS = 4, 40, 160
@@ -87,5 +86,5 @@ def _glimpse(table: Table, options: ReadOptions) -> dict[str, Any] | None:
 
 
 def _shortened(cell: object) -> str:
-    text = cell or "" if isinstance(cell, str | None) else json.dumps(cell, ensure_ascii=False)
+    text = spelt_out(cell)
     return storable(text[:GLIMPSE_CHARACTERS]) + "…" * (len(text) > GLIMPSE_CHARACTERS)

@@ -67,9 +67,9 @@ def _cells(file: TextIO, delimiter: str, padded: bool, reading: Reading) -> Iter
         raise BadRow(number, f"the quotation marks do not pair up ({error}). {_PAIRING}") from None
 
 
-def _start(file: TextIO) -> str:
+def _start(file: TextIO, size: int = MEGABYTE) -> str:
     file.seek(0)
-    return file.read(MEGABYTE)
+    return file.read(size)
 
 
 def _quotes_are_text(file: TextIO) -> bool:
@@ -86,7 +86,7 @@ def _quotes_are_text(file: TextIO) -> bool:
 
 def is_guarded(file: TextIO) -> bool:
     """Whether Pairena wrote it. In any other file, a leading apostrophe is part of the text."""
-    start = _start(file)[:2000]
+    start = _start(file, 2000)
     return bool(_OWN_COLUMNS.search(start) or _OWN_QUOTING.match(start))
 
 

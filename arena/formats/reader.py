@@ -167,7 +167,7 @@ class DataFile:
 
     def _rows(self, reading: Reading) -> Iterator[Row]:
         rows = self.table.rows(reading)
-        has_options = self.options.columns or self.options.model or self.options.prompt_set
+        has_options = self.options.columns or self.options.prompt_set
         return map(self._with_options, rows) if has_options else rows
 
     def _rows_again(self) -> Iterator[Row]:

@@ -86,7 +86,7 @@ class ScoreRecord:
     answer: tuple[str, ...] = ()  # the one that was scored, if the file has it
 
 
-# Not frozen, which would take four times as long to make each of millions.
+# Not frozen, which is slower to make, and a file may have millions.
 @dataclass(slots=True, unsafe_hash=True)
 class VoteRecord:
     row: int

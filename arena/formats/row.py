@@ -30,7 +30,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _NO_ID = {"NA", "NaN", "<NA>"}
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
-# Python's parser needs a hundred times a text's size.
+# Python's parser needs many times a text's size.
 _LONGEST_LITERAL = 4 << 20
 _UNBOUND = Reading()
 
@@ -60,6 +60,11 @@ def quoted(value: object) -> str:
 
 def storable(text: str) -> str:
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+
+
+def spelt_out(value: object) -> str:
+    """A text as it is, nothing as no text, and anything else as JSON."""
+    return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -165,10 +170,7 @@ class Row:
         """A name or id: one line, in which the kind and amount of space are slips."""
         if (value := self.cells.get(column_key(field))) is None:
             return ""
-        is_tidy = (
-            type(value) is str and value.isascii() and value.isprintable() and " " not in value
-        )
-        name: str = value if is_tidy else tidy_name(self.as_text(value, field))
+        name = tidy_name(self.as_text(value, field))
         if len(name) > MAX_NAME_LENGTH:
             raise self.error(f"{field} is longer than the limit of {MAX_NAME_LENGTH} characters.")
         return name
@@ -230,7 +232,7 @@ class Row:
         if not all(cells.values()):
             cells = {key: value for key, value in cells.items() if value not in (None, "")}
         keys, template = _json_template(tuple(cells))
-        try:  # what `text_digest` gives, three times as fast, if every cell is text
+        try:  # what `text_digest` gives, but sooner, if every cell is text
             return _digest(
                 template % tuple(map(encode_basestring_ascii, map(cells.__getitem__, keys)))
             )

@@ -1,5 +1,6 @@
 """Remembering millions of things in a few bytes each."""
 
+from collections import Counter
 from hashlib import blake2b
 
 _BUCKETS = 1 << 16
@@ -13,6 +14,7 @@ class Sightings:
 
     def __init__(self) -> None:
         self._buckets: list[bytes] = [b""] * _BUCKETS
+        self._repeats: Counter[str] = Counter()
 
     def earlier(self, key: str, note: bytes = b"") -> bytes | None:
         """The note from when the key was first seen; None if that is now. All are as long."""
@@ -23,6 +25,13 @@ class Sightings:
             self._buckets[bucket] = entries + mark + note
             return None
         return entries[place + len(mark) : place + len(mark) + len(note)]
+
+    def times_before(self, key: str) -> int:
+        """Only a key that does repeat is kept whole."""
+        if self.earlier(key) is None:
+            return 0
+        self._repeats[key] += 1
+        return self._repeats[key]
 
     def first_row(self, key: str, row: int) -> int | None:
         found = self.earlier(key, row.to_bytes(4))

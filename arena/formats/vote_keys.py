@@ -1,7 +1,5 @@
 """What makes a vote in a file the same vote when the file is loaded again."""
 
-from collections import Counter
-
 from arena.formats.records import VoteRecord
 from arena.formats.row import BadRow, quoted
 from arena.formats.sightings import Sightings
@@ -12,16 +10,12 @@ class VoteKeys:
 
     def __init__(self) -> None:
         self._rows, self._ids = Sightings(), Sightings()
-        self._repeats: Counter[str] = Counter()
 
     def key(self, vote: VoteRecord) -> str | None:
         """None for a row that repeats an earlier one, vote_id and all."""
         if not vote.vote_id:
-            if self._rows.earlier(vote.digest) is None:
-                return f"{vote.digest}-1"
             # Equal rows are often distinct votes, so each gets its number among them.
-            self._repeats[vote.digest] += 1
-            return f"{vote.digest}-{self._repeats[vote.digest] + 1}"
+            return f"{vote.digest}-{self._rows.times_before(vote.digest) + 1}"
         content = vote.digest[:8].encode()
         first = self._ids.earlier(f"{vote.source}\n{vote.vote_id}", vote.row.to_bytes(4) + content)
         if first is not None and first[4:] != content:

@@ -12,6 +12,10 @@ def job_in(arena: Arena, pk: int) -> Job:
     raise NotFound("There is no such job in this arena.")
 
 
+def active_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+
+
 def listed_jobs(arena: Arena) -> QuerySet[Job]:
     """Newest first, less the previews that have been dealt with."""
     return arena.jobs.exclude(result__has_key="closed").order_by("-pk")

@@ -4,11 +4,11 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
 
 from arena.errors import TooLarge, UserError, WrongMethod
+from arena.formats.limits import MEGABYTE
 from arena.views.callers import caller_from_header, session_caller
 from arena.views.errors import refusal
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
-MEGABYTE = 1 << 20
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

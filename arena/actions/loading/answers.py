@@ -1,13 +1,13 @@
 """Adding answers. One that the arena already has, to the letter, is not added again."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
 from django.db.models import F
 
-from arena.actions.bulk import LOOKUP_SIZE
+from arena.actions.bulk import LOOKUP_SIZE, chunks
 from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
@@ -51,7 +51,7 @@ def equal_answers(siblings: list[Answer], digest: str) -> list[Answer]:
 class AnswerWriter:
     def __init__(self, load: Load, report: Report, prompts: PromptIndex, names: Names) -> None:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
-        self._seen, self._copies = Sightings(), Counter[str]()
+        self._seen, self._copies = Sightings(), Sightings()
 
     def write(self, records: Sequence[AnswerRecord]) -> None:
         """Add a batch from a file of answers."""
@@ -64,9 +64,8 @@ class AnswerWriter:
             slot = prompt.pk, self._names.models[record.model]
             if (first := self._seen.first_row(f"{slot}", record.row)) not in (None, record.row):
                 report.note("Same model and prompt, kept as samples", f"{first} and {record.row}")
-            if self._seen.first_row(text := f"{slot}{text_digest(record.turns)}", 0) is not None:
-                self._copies[text] += 1
-            offers.append(Offered(record, slot, self._copies[text]))
+            copy = self._copies.times_before(f"{slot}{text_digest(record.turns)}")
+            offers.append(Offered(record, slot, copy))
         report.relies_on.update(answer.load_id for answer in self.store(offers)[0])
 
     def store(self, offers: Sequence[Offered]) -> tuple[list[Answer], int]:
@@ -86,7 +85,7 @@ class AnswerWriter:
             else:
                 answer = equal[offer.copy]
             found.append(answer)
-        for part in batches(new, LOOKUP_SIZE):
+        for part in chunks(new):
             Answer.objects.bulk_create(part)
         self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))
         return found, len(new)

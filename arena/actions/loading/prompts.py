@@ -1,7 +1,7 @@
 """Matching prompts by id, or else by trimmed text."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -52,7 +52,7 @@ class PromptIndex:
         if len(self._by_pk) > MOST_REMEMBERED + len(self._completed):
             self._forget()
         columns = [_columns(fields) if fields.turns else None for _, fields in wanted]
-        self._look_up([fields for _, fields in wanted], filter(None, columns))
+        self._look_up([fields for _, fields in wanted], columns)
         found: list[KnownPrompt | None] = []
         new: list[KnownPrompt] = []
         for (row, fields), given in zip(wanted, columns, strict=True):
@@ -167,7 +167,7 @@ class PromptIndex:
                 known.pk, known.unsaved = prompt.pk, {}
                 self._by_pk[known.pk] = known
 
-    def _look_up(self, wanted: list[PromptFields], with_text: Iterable[dict[str, Any]]) -> None:
+    def _look_up(self, wanted: list[PromptFields], columns: list[dict[str, Any] | None]) -> None:
         ids = defaultdict(set)
         for fields in wanted:
             if fields.prompt_id and (fields.prompt_set, fields.prompt_id) not in self._by_id:
@@ -176,12 +176,14 @@ class PromptIndex:
             for part in chunks(missing):
                 # The last condition lets the database use the index, which is partial.
                 self._fetch(Q(prompt_set=prompt_set, external_id__in=part) & ~Q(external_id=""))
-        for part in chunks({given["digest"] for given in with_text} - self._looked_up):
+        texts = [
+            (one, given["digest"]) for one, given in zip(wanted, columns, strict=True) if given
+        ]
+        for part in chunks({digest for _, digest in texts} - self._looked_up):
             self._fetch(Q(digest__in=part), by_text=True)
             self._looked_up.update(part)
-        bare = (one for one in wanted if not one.prompt_id and one.match == Match.BOTH)
-        digests = {text_digest(one.trimmed) for one in bare}
-        for part in chunks(digests - self._by_text.keys()):
+        bare = {digest for one, digest in texts if not one.prompt_id and one.match == Match.BOTH}
+        for part in chunks(bare - self._by_text.keys()):
             self._fetch(Q(opening_digest__in=part), by_text=True)
 
     def _fetch(self, condition: Q, by_text: bool = False) -> None:

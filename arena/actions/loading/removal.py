@@ -23,7 +23,7 @@ from arena.models import (
 )
 
 # Nothing refers to a vote or a score, so those go faster.
-BATCH_SIZES = {Vote: 20_000, Score: 20_000}
+VOTES_AT_ONCE = 20_000
 # What may refer to each table, in an order that settles the referrers first.
 _USERS: dict[Any, list[tuple[Any, str]]] = {
     Answer: [(Vote, "answer_a"), (Vote, "answer_b")],
@@ -43,7 +43,7 @@ def discard(loads: QuerySet[Load], progress: Callable[[int], object] = int) -> N
     if not (hidden := list(loads.filter(is_visible=False).values_list("pk", flat=True))):
         return
     for table in (Vote, Score):
-        delete_rows(table.objects.filter(load__in=hidden), BATCH_SIZES[table], progress)
+        delete_rows(table.objects.filter(load__in=hidden), VOTES_AT_ONCE, progress)
     with transaction.atomic():
         release_battles(hidden)
     hand_over(hidden)

@@ -39,6 +39,9 @@ class Report(Remarks):
 
     def refuse(self, error: BadRow) -> None:
         """A row with several records is refused once."""
+        if not self.skip_bad_rows:
+            cure = "--dry-run lists all the bad rows, and --skip-bad-rows leaves them out."
+            raise BadRow(error.row, f"{error} {cure}")
         written = error.written
         if self.batch:
             if self._unrefused is None:

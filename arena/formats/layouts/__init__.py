@@ -57,12 +57,13 @@ def _only_prompts(row: Row) -> bool:
     return row.reading.options.prompts_only or not row.first_of(*_BEYOND_PROMPTS)
 
 
-def _unless_prompts_only(fits: Callable[[Row], object]) -> Callable[[Row], object]:
-    return lambda row: not row.reading.options.prompts_only and fits(row)
+def _names_prompt(row: Row) -> object:
+    """Beside an answer or a score, which --prompts-only leaves out."""
+    named = row.first_of("prompt", "prompt_id", "prompt_turns")
+    return named and not row.reading.options.prompts_only
 
 
 _SIDES = ("model_a", "model_b")
-_PROMPT = _unless_prompts_only(_any_of("prompt", "prompt_id", "prompt_turns"))
 
 # The first that fits is used.
 # fmt: off
@@ -105,12 +106,12 @@ LAYOUTS = (
     Layout(ANSWERS, (), conversations.read_answer, name="chats",
            fits=lambda row: not row.has("prompt_id", "prompt", "answer")
            and conversations.has_answered_chat(row)),
-    Layout(ANSWERS, ("answer",), plain.read_scored_answer, fits=_PROMPT),
-    Layout(ANSWERS, ("answer_turns",), plain.read_scored_answer, fits=_PROMPT),
+    Layout(ANSWERS, ("answer",), plain.read_scored_answer, fits=_names_prompt),
+    Layout(ANSWERS, ("answer_turns",), plain.read_scored_answer, fits=_names_prompt),
     Layout(ANSWERS, (), auto_arena.read_response,
-           fits=lambda row: _PROMPT(row) and auto_arena.has_response(row)),
+           fits=lambda row: _names_prompt(row) and auto_arena.has_response(row)),
     Layout(ANSWERS, ("instruction", "output"), alpaca_eval.read_output, name="AlpacaEval"),
-    Layout(SCORES, ("score",), plain.read_score, fits=_PROMPT),
+    Layout(SCORES, ("score",), plain.read_score, fits=_names_prompt),
 
     Layout(PROMPTS, ("question_id", "turns"), mt_bench.read_question, name="MT-Bench"),
     Layout(PROMPTS, ("custom_id", "body"), openai_batch.read_request, name=openai_batch.INPUT),

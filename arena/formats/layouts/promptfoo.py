@@ -1,12 +1,9 @@
 """promptfoo's results. A competitor is a provider with a prompt template; an item is a test."""
 
-import json
-from typing import Any
-
 from arena.formats import plain
 from arena.formats.reading import Reading
 from arena.formats.records import Match, Record
-from arena.formats.row import Row, dig
+from arena.formats.row import Row, dig, spelt_out
 
 SCORES = "promptfoo"
 
@@ -24,8 +21,8 @@ def read_result(row: Row) -> list[Record]:
         model=f"{name} (prompt {template})" if template else name,
         prompt_id=row.raw("testIdx"),
         prompt=_prompt(row, by_variables=bool(template)),
-        reference=_written(dig(expected, 0)),
-        answer=_written(output),
+        reference=spelt_out(dig(expected, 0)),
+        answer=spelt_out(output),
     )
     [answer] = plain.read_answer(answered, Match.TEXT)
     reason = row.as_text(dig(row.raw("gradingResult"), "reason"), "gradingResult.reason")
@@ -58,11 +55,7 @@ def _prompt(row: Row, by_variables: bool) -> str:
     """Where templates compete, only the test's variables are common to all."""
     variables = row.raw("vars") or dig(row.raw("testCase"), "vars")
     if by_variables and isinstance(variables, dict) and variables:
-        return "\n".join(f"{name}: {_written(variables[name])}" for name in sorted(variables))
+        return "\n".join(f"{name}: {spelt_out(variables[name])}" for name in sorted(variables))
     if by_variables:
         return f"Test {row.name('testIdx')}"
-    return _written(dig(row.raw("prompt"), "raw"))
-
-
-def _written(value: Any) -> str:
-    return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+    return spelt_out(dig(row.raw("prompt"), "raw"))

@@ -67,7 +67,7 @@ class Command(base.Command):
             raise UserError("--bad-rows would overwrite a file that is being loaded. Name another.")
         existing = Arena.objects.filter(slug=slug).first()
         arena = existing or create_arena(slug)
-        job = create_load(arena, request)
+        job = create_load(arena, request, attended=True)
         try:
             with base.progress_bar() as watcher:
                 attend(job, run_load, watcher)
