@@ -145,14 +145,14 @@ class Kinds:
         table = np.zeros(self.votes.tally.size, np.float32)
         table[self.kinds] = each
         return np.concatenate(
-            [table.take(self.votes.kinds[one]) for one in chunks(len(self.votes))]
+            [table.take(self.votes.kinds(one)) for one in chunks(len(self.votes))]
         )
 
     @cached_property
     def row_of_vote(self) -> Ints:
         if self.kinds is None:
             return np.arange(len(self.votes))
-        return np.searchsorted(self.kinds, self.votes.kinds)
+        return np.searchsorted(self.kinds, self.votes.kinds(slice(None)))
 
     def features_by_vote(self) -> Floats:
         """A row per feature. Votes share a row of the games only if no feature varies."""

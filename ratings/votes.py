@@ -66,12 +66,15 @@ class Votes:
         shape = len(self.models), len(self.models), len(OUTCOMES)
         counts = np.zeros(np.prod(shape), np.int32)
         for part in chunks(len(self)):
-            np.add.at(counts, self.kinds[part], np.int32(1))
+            np.add.at(counts, self._kinds[part], np.int32(1))
         return counts.reshape(shape)
 
+    def kinds(self, part: slice) -> Ints:
+        """These votes' places in the flattened tally."""
+        return self._kinds[part].copy()
+
     @cached_property
-    def kinds(self) -> Ints:
-        """Each vote's place in the flattened tally."""
+    def _kinds(self) -> Ints:
         kinds = np.empty(len(self), np.int32)
         for part in chunks(len(self)):
             pairs = self.a[part] * len(self.models) + self.b[part]
