@@ -11,6 +11,7 @@ run: $(VENV)/.run
 
 test: $(VENV)/.dev
 	@$(BIN)/python -m tests.browser.chromium
+	@$(BIN)/python -m tests.real_model
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
@@ -28,7 +29,7 @@ wheel: $(VENV)/.dev
 # Needs uv.
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		requirements.txt requirements-dev.txt -o constraints.txt
+		requirements.txt requirements-local.txt requirements-dev.txt -o constraints.txt
 
 $(VENV)/.run: pyproject.toml requirements.txt constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Pairena needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'
@@ -37,7 +38,7 @@ $(VENV)/.run: pyproject.toml requirements.txt constraints.txt
 	@$(INSTALL) --editable .
 	@touch $@
 
-$(VENV)/.dev: $(VENV)/.run requirements-dev.txt
+$(VENV)/.dev: $(VENV)/.run requirements-local.txt requirements-dev.txt
 	@echo "Installing the test tools."
-	@$(INSTALL) -r requirements-dev.txt
+	@$(INSTALL) -r requirements-local.txt -r requirements-dev.txt
 	@touch $@

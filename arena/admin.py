@@ -43,7 +43,7 @@ class Record(ModelAdmin):
 @admin.register(models.Arena)
 class ArenaAdmin(ModelAdmin):
     list_display = ["name", "slug", "is_public", "is_simulated", "created_at"]
-    exclude = ["anchor"]
+    fields = ["slug", "name", "description", "is_public", "reveal_names", "show_answers"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

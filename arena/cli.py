@@ -9,7 +9,18 @@ from arena.errors import UserError
 
 # In the order of the help page.
 COMMANDS = (
-    *("serve", "load", "undo", "board", "rate", "export", "backup", "restore"),
+    *(
+        "serve",
+        "load",
+        "undo",
+        "connect",
+        "generate",
+        "board",
+        "rate",
+        "export",
+        "backup",
+        "restore",
+    ),
     *("simulate", "reset_password", "worker"),
 )
 # Django's own commands that work on the tables, which may not exist yet.

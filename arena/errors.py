@@ -50,6 +50,14 @@ class TooFast(UserError):
     status = 429
 
 
+class OverBudget(TooFast):
+    pass
+
+
+class Unavailable(UserError):
+    status = 503
+
+
 class BadFile(UserError):
     def __init__(self, file: str, problem: str, row: int | None = None) -> None:
         super().__init__(f"{file}: {problem}" if row is None else f"{file}, row {row}: {problem}")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from celery import shared_task
 
 from arena.actions import analyses, boards, jobs, variants
+from arena.actions.generations import run_generation
 from arena.actions.health import record_heartbeat
 from arena.actions.loads import run_load
 from arena.actions.undoing import run_undo
@@ -16,6 +17,7 @@ from arena.models import Job
 _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
     Job.Kind.LOAD: run_load,
     Job.Kind.UNDO: run_undo,
+    Job.Kind.GENERATE: run_generation,
 }
 
 
@@ -42,10 +44,15 @@ def run_job(job_id: int) -> None:
                 discard_upload(lease.job)
 
 
+def run_model_job(job_id: int) -> None:
+    """On a queue of its own, since it can take hours that a load should not wait for."""
+    run_job(job_id)
+
+
 def heartbeat() -> None:
     record_heartbeat("refits")
     discard_stray_uploads()
 
 
-for task in (refit, refit_variant, analyse, run_job, heartbeat):
+for task in (refit, refit_variant, analyse, run_job, run_model_job, heartbeat):
     shared_task(task, name=f"arena.{task.__name__}")

@@ -6,9 +6,12 @@ from django.test import Client
 from hypothesis import settings
 
 from arena.actions.arenas import create_arena
+from arena.actions.endpoints import connect_model
 from arena.models import Membership, Role, User
 from benchmarks.site import SHARED_DATA, Installation
 from tests.helpers import PASSWORD, answers_for, catch_up, load_rows, record
+from tests.live import MODELS, battle_loop
+from tests.model_server import model_server
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -40,8 +43,30 @@ def site(tmp_path):
 
 
 @pytest.fixture
+def models():
+    with model_server() as server:
+        yield server
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("arena.providers.provider.FIRST_BACKOFF_SECONDS", 0.001)
+
+
+@pytest.fixture
 def arena(db):
     return create_arena("test", "Test arena", is_public=True)
+
+
+@pytest.fixture
+def live(transactional_db, arena, models, quick_retries, monkeypatch):
+    """An arena of two connected models, with a loop to run their battles on, unpaced."""
+    for name in ("FASTEST", "SLOWEST", "STEADY"):
+        monkeypatch.setattr(f"arena.text.pacing.{name}", 1_000_000)
+    for name in MODELS:
+        connect_model(arena, name, address=models.url)
+    with battle_loop():
+        yield arena
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Every route has a rule, and everyone the rule leaves out is kept out."""
 
+import json
 import re
 
 import pytest
@@ -10,7 +11,8 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from arena.actions import accounts
 from arena.actions.arenas import create_arena, update_arena
-from arena.models import ApiToken, Invite, Membership, Role, User
+from arena.actions.endpoints import connect_model
+from arena.models import ApiToken, Conversation, Invite, Membership, Role, User
 from tests.helpers import ApiVoter, fresh_board, load_rows
 
 EVERYONE = {
@@ -30,9 +32,20 @@ SIGNED_IN = MEMBERS | {"other owner"}
 
 READERS_PAGES = (
     *("vote", "leaderboard", "matchups", "history", "robustness", "compare", "model"),
-    *("download", "chart"),
+    *("download", "chart", "costs", "live", "live-named", "conversations", "delete-conversations"),
 )
-READERS_CALLS = ("api:battles", "api:leaderboard", "api:compare", "api:robustness")
+READERS_CALLS = (
+    "api:battles",
+    "api:conversations",
+    "api:leaderboard",
+    "api:compare",
+    "api:robustness",
+)
+BATTLES_ROUTES = ("api:vote", "api:skip", "api:report-battle")
+CONVERSATIONS_ROUTES = (
+    *("conversation", "api:conversation", "api:turns", "api:stop", "api:live-vote"),
+    "api:report-conversation",
+)
 
 # Who gets through when the arena is private.
 RULES = {
@@ -41,25 +54,30 @@ RULES = {
     **dict.fromkeys(["join", "api:api-root"], frozenset()),  # without the secret; and unused
     "password": SIGNED_IN,
     **dict.fromkeys(
-        ["new-arena", "backups", "download-backup", "revoke-site-token"], frozenset({"admin"})
+        [
+            *("new-arena", "backups", "download-backup", "revoke-site-token"),
+            *("connect-model", "disconnect-model"),
+        ],
+        frozenset({"admin"}),
     ),
     **dict.fromkeys(["api:backup", "api:restore"], frozenset({"site token"})),
     **dict.fromkeys(READERS_PAGES, MEMBERS),
     **dict.fromkeys(READERS_CALLS, MEMBERS | {"token"}),
-    **dict.fromkeys(["api:vote", "api:skip"], frozenset({"viewer"})),  # whose battle it is
+    **dict.fromkeys(BATTLES_ROUTES + CONVERSATIONS_ROUTES, frozenset({"viewer"})),  # whose it is
     **dict.fromkeys(
         [
             *("manage", "upload", "job", "cancel-job", "manage-models", "edit-model"),
             *("merge-model", "manage-access", "invite", "withdraw-invite", "set-role"),
             *("issue-token", "revoke-token", "manage-settings", "manage-export", "export"),
             *("load", "decide-load", "undo-load", "bad-rows"),
+            *("connection", "test-model", "generate", "reports", "decide-report"),
         ],
         OWNERS,
     ),
     **dict.fromkeys(
         [
             *("api:arena", "api:models", "api:model", "api:merge", "api:loads", "api:job"),
-            *("api:undo", "api:bad-rows", "api:export"),
+            *("api:undo", "api:bad-rows", "api:export", "api:generations"),
         ],
         frozenset({"token"}),
     ),
@@ -110,14 +128,27 @@ def clients(stocked, owner):
     return clients
 
 
+def reported_conversation(arena, client):
+    """With no budget, so that no route can call a model."""
+    for model in arena.contestants.all():
+        connect_model(arena, model.name, address="http://127.0.0.1:9", daily_tokens=0)
+    a, b = arena.contestants.all()
+    ApiVoter(arena, client).battle()
+    conversation = Conversation.objects.create(
+        arena=arena, voter=arena.voters.get(), contestant_a=a, contestant_b=b
+    )
+    return conversation.reports.create(arena=arena, reason="other")
+
+
 def gets_through(client, url):
     """Tries every method, and undoes whatever that changed."""
     answers = []
-    for method in ("GET", "POST", "PATCH"):
+    # Whose battle it is gets checked after the fields are.
+    body = {"choice": "a", "into": None, "reason": "other"}
+    body = json.dumps({"prompt": "Hello"} if url.endswith(("/turns", "/conversations")) else body)
+    for method in ("GET", "POST", "PATCH", "DELETE"):
         with transaction.atomic():
-            response = client.generic(
-                method, url, '{"choice": "a", "into": null}', "application/json"
-            )
+            response = client.generic(method, url, body, "application/json")
             transaction.set_rollback(True)
         assert response.status_code != 500
         sent_to_sign_in = response.get("Location", "").startswith(reverse("sign-in"))
@@ -132,7 +163,9 @@ def test_every_route_has_a_rule():
 @pytest.mark.parametrize("public", [False, True])
 @pytest.mark.parametrize("name", ROUTES)
 def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, public):
+    report = reported_conversation(stocked, clients["viewer"])
     values = {
+        "report": report.pk,
         "slug": stocked.slug,
         "job": stocked.jobs.get().pk,
         "model": stocked.contestants.first().pk,
@@ -143,6 +176,8 @@ def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, publ
         "name": "intervals",
         "table": "votes",
     }
+    if name in CONVERSATIONS_ROUTES:
+        values["token"] = report.conversation.token
     update_arena(stocked, is_public=public)
     url = reverse(name, kwargs={argument: values[argument] for argument in ROUTES[name]})
     expected = RULES[name]
@@ -158,6 +193,8 @@ def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, ow
     rows = {
         "edit-model": stocked.contestants.first(),
         "merge-model": stocked.contestants.first(),
+        "decide-report": reported_conversation(stocked, clients["viewer"]),
+        **dict.fromkeys(["connection", "test-model"], stocked.contestants.first()),
         "job": stocked.jobs.get(),
         "cancel-job": stocked.jobs.get(),
         **dict.fromkeys(["load", "decide-load", "undo-load"], stocked.jobs.get()),

@@ -44,9 +44,10 @@ def contents_changed(arena: Arena) -> None:
     request_refit(arena.boards.all())
 
 
-def lock_arena(arena: Arena) -> None:
-    """Take turns with other changes to the arena's set-up, without holding up votes."""
-    Arena.objects.select_for_update(no_key=True).filter(pk=arena.pk).first()
+def lock_arena(arena: Arena) -> Arena:
+    """Take turns with other changes to the arena's set-up, budgets and live battles, without
+    holding up votes on uploaded answers. Returns the arena as it now stands."""
+    return Arena.objects.select_for_update(no_key=True).filter(pk=arena.pk).first() or arena
 
 
 @transaction.atomic

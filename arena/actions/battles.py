@@ -48,6 +48,7 @@ def _sign_in(anonymous: Voter, user: User) -> Voter:
     """The account takes over what was seen in this browser before."""
     if account := Voter.objects.filter(arena=anonymous.arena_id, user=user).first():
         anonymous.battles.update(voter=account)
+        anonymous.conversations.update(voter=account)
         _add_disclosed(account, anonymous.disclosed)
         Voter.objects.filter(pk=anonymous.pk).update(cookie_digest="")
         return account
@@ -120,8 +121,7 @@ def _left_open(past: list[queries.PastBattle], learnt: set[Wording], showing: st
 def cast_vote(battle: Battle, choice: Outcome, address: str, seconds: float | None = None) -> Vote:
     """Record the one vote on a battle. The same choice again returns the same vote."""
     if battle.state == Battle.State.OPEN:
-        limit = settings.ARENA_VOTES_PER_MINUTE
-        spend_allowance("votes", limit, f"voter {battle.voter_id}", f"address {address}")
+        spend_vote(battle.voter_id, address)
     with transaction.atomic():
         knew_an_author = queries.has_learnt_an_author(_locked(battle.voter_id), battle)
         if _close(battle, Battle.State.VOTED, seconds, reveal=battle.arena.reveal_names):
@@ -132,6 +132,11 @@ def cast_vote(battle: Battle, choice: Outcome, address: str, seconds: float | No
     if vote.outcome != choice:
         raise Conflict("This battle already has a different vote, which stands.")
     return vote
+
+
+def spend_vote(voter: int, address: str) -> None:
+    limit = settings.ARENA_VOTES_PER_MINUTE
+    spend_allowance("votes", limit, f"voter {voter}", f"address {address}")
 
 
 def skip_battle(battle: Battle, seconds: float | None = None) -> None:
@@ -154,21 +159,35 @@ def _close(battle: Battle, state: Battle.State, seconds: float | None, reveal: b
 
 def _record(battle: Battle, choice: Outcome, knew_an_author: bool) -> Vote:
     a, b = battle.answer_a, battle.answer_b
-    source = battle.arena.sources.get(kind=SourceKind.PEOPLE, name=SITE_SOURCE)
+    is_blind = not (knew_an_author or a.names_author or b.names_author)
+    return record_vote(battle.arena, battle.voter_id, a, b, choice, is_blind, battle)
+
+
+def record_vote(
+    arena: Arena,
+    voter: int,
+    a: Answer,
+    b: Answer,
+    choice: Outcome,
+    is_blind: bool,
+    battle: Battle | None = None,
+) -> Vote:
+    """Call this in the transaction that closes the battle, uploaded or live."""
+    source = arena.sources.get(kind=SourceKind.PEOPLE, name=SITE_SOURCE)
     vote = Vote.objects.create(
-        arena=battle.arena,
+        arena=arena,
         source=source,
         key=new_secret(),
         contestant_a_id=a.contestant_id,
         contestant_b_id=b.contestant_id,
         outcome=choice,
-        prompt_id=battle.prompt_id,
-        voter_id=battle.voter_id,
+        prompt_id=a.prompt_id,
+        voter_id=voter,
         answer_a=a,
         answer_b=b,
         battle=battle,
-        is_blind=not (knew_an_author or a.names_author or b.names_author),
-        time=battle.closed_at,
+        is_blind=is_blind,
+        time=battle.closed_at if battle else timezone.now(),
     )
     request_refit(boards_showing(source))
     return vote

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from functools import partial
+from typing import Any
 
 from asgiref.sync import async_to_sync
 from celery import current_app
@@ -29,6 +30,33 @@ def use_server_loop(loop: asyncio.AbstractEventLoop | None) -> None:
     """The in-memory channel layer is safe only on the loop that runs the websockets."""
     global _server_loop
     _server_loop = loop
+
+
+def server_loop() -> asyncio.AbstractEventLoop | None:
+    return _server_loop
+
+
+def conversation_group(conversation_id: int) -> str:
+    return f"conversation-{conversation_id}"
+
+
+async def tell_conversation(conversation_id: int, message: dict[str, Any]) -> None:
+    """If this is lost, the pages that follow the conversation read it from the database."""
+    layer = get_channel_layer()
+    assert layer is not None
+    try:
+        await layer.group_send(conversation_group(conversation_id), message)
+    except Exception as error:  # each layer has errors of its own, and none may fail an answer
+        logger.info("A conversation's news was not sent: %s", error)
+
+
+def send_conversation_changed(conversation_id: int) -> None:
+    def send() -> None:
+        if _server_loop:
+            news = tell_conversation(conversation_id, {"type": "conversation.changed"})
+            asyncio.run_coroutine_threadsafe(news, _server_loop)
+
+    transaction.on_commit(send, robust=True)
 
 
 def board_group(board_id: int) -> str:

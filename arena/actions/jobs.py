@@ -97,7 +97,7 @@ def create_job(
         lease_until=timezone.now() + LEASE,
     )
     if not attended:
-        enqueue("arena.run_job", job.pk)
+        _deliver(job.pk, kind)
     return job
 
 
@@ -110,7 +110,7 @@ def claim(job_id: int, watcher: Watcher | None = None) -> Lease | None:
             until = timezone.now() + LEASE
             if waiting.update(state=Job.State.RUNNING, attempt=F("attempt") + 1, lease_until=until):
                 return Lease(Job.objects.get(pk=job_id), watcher)
-    except IntegrityError:  # another load is running in this arena
+    except IntegrityError:  # another of its kind is running in this arena
         waiting.filter(is_attended=True).update(lease_until=timezone.now() + LEASE)
     return None
 
@@ -123,7 +123,7 @@ def attend(job: Job, run: Callable[[Lease], object], watcher: Watcher | None = N
             if not job.is_active:
                 raise JobStopped
             if watcher:
-                watcher("Waiting for another load", 0, None)
+                watcher("Waiting for another job", 0, None)
             time.sleep(WAIT_SECONDS)
         run(lease)
     finally:
@@ -140,9 +140,13 @@ def wake_jobs() -> None:
     _release_lapsed()
     now = timezone.now()
     overdue = Job.objects.filter(state=Job.State.QUEUED, is_attended=False, lease_until__lt=now)
-    for pk in overdue.order_by("pk").values_list("pk", flat=True):
+    for pk, kind in overdue.order_by("pk").values_list("pk", "kind"):
         overdue.filter(pk=pk).update(lease_until=now + LEASE)
-        enqueue("arena.run_job", pk)
+        _deliver(pk, kind)
+
+
+def _deliver(job_id: int, kind: str) -> None:
+    enqueue("arena.run_model_job" if kind == Job.Kind.GENERATE else "arena.run_job", job_id)
 
 
 def _release_lapsed() -> None:

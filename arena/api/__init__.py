@@ -4,7 +4,17 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
 
-from arena.api import arenas, backups, battles, boards, contestants, exports, loads
+from arena.api import (
+    arenas,
+    backups,
+    battles,
+    boards,
+    contestants,
+    conversations,
+    exports,
+    generations,
+    loads,
+)
 from arena.errors import BadFields, UserError
 from arena.views.errors import refusal
 
@@ -22,7 +32,17 @@ api = NinjaAPI(
     # The default would send the schema to a validator on the internet.
     docs=Docs(settings={"validatorUrl": None, "persistAuthorization": False}),
 )
-for module in (battles, boards, arenas, contestants, loads, exports, backups):
+for module in (
+    battles,
+    conversations,
+    boards,
+    arenas,
+    contestants,
+    loads,
+    generations,
+    exports,
+    backups,
+):
     api.add_router("", module.router)
 
 

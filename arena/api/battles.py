@@ -4,11 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Body, Field, Router, Schema, Status
 
 from arena.actions import battles as actions
+from arena.actions.reports import report_battle
 from arena.api.access import TOKEN_OPTIONAL, any_voter, caller_of, refusals
-from arena.models import Battle
+from arena.models import Battle, Report
+from arena.models.reports import MAX_NOTE_LENGTH
 from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
-from arena.queries.battles import battle_for_voter, shown_turns
+from arena.queries.battles import battle_for_voter, shown_endings, shown_turns
 from arena.text.markdown import render_markdown
 from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
 from ratings.outcomes import Outcome
@@ -34,6 +36,9 @@ class BattleOut(Turn):
     token: str
     turns: list[Turn]
     html: list[Turn] | None
+    endings: list[dict[str, str]] = Field(
+        description="By turn and side, how an answer was cut off."
+    )
     category: str
     votes_cast: int = Field(description="By this voter, in this arena.")
 
@@ -44,6 +49,11 @@ class Timed(Schema):
 
 class VoteIn(Timed):
     choice: Outcome
+
+
+class ReportIn(Schema):
+    reason: Report.Reason
+    note: str = Field("", max_length=MAX_NOTE_LENGTH)
 
 
 class VoteOut(Schema):
@@ -85,6 +95,7 @@ def get_a_battle(
         "token": battle.token,
         "turns": turns,
         "html": [_rendered(turn) for turn in turns] if options.html else None,
+        "endings": shown_endings(battle),
         "category": battle.prompt.category,
         "votes_cast": voter.votes.count(),
     }
@@ -114,6 +125,17 @@ def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
 def skip(request: HttpRequest, token: str, body: Annotated[Timed | None, Body()] = None) -> Any:
     """Pass on a battle. It reveals no names and is not offered again."""
     actions.skip_battle(_own_battle(request, token), body.seconds if body else None)
+    return Status(204, None)
+
+
+@router.post(
+    "/battles/{slug:token}/report",
+    response={204: None, **REFUSALS},
+    url_name="report-battle",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def report_a_battle(request: HttpRequest, token: str, body: ReportIn) -> Any:
+    report_battle(_own_battle(request, token), body.reason, body.note, client_address(request))
     return Status(204, None)
 
 

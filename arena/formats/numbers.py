@@ -33,3 +33,9 @@ def parse_number(text: str, mark: str = "") -> float | None:
     if not math.isfinite(value):
         return None
     return value / 100 if text.endswith("%") else value
+
+
+def dollars(amount: float) -> str:
+    """Cents, or two figures of an amount too small for them."""
+    places = 2 if not 0 < amount < 0.1 else 1 - math.floor(math.log10(amount))
+    return f"${amount:,.{places}f}"

@@ -20,13 +20,13 @@ from arena.formats.numbers import MISSING, decimal_mark, is_ambiguous, parse_num
 from arena.formats.reading import Reading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.times import AmbiguousDate, date_order, parse_time
+from arena.text.printable import storable as storable
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False),
 }
 # Neither database can store a NUL or half of a surrogate pair.
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _NO_ID = {"NA", "NaN", "<NA>"}
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
@@ -56,10 +56,6 @@ def tidy_name(text: str) -> str:
 def quoted(value: object) -> str:
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}…"
-
-
-def storable(text: str) -> str:
-    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def spelt_out(value: object) -> str:

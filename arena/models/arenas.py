@@ -3,6 +3,13 @@ import uuid
 from django.db import models
 
 MAX_SLUG_LENGTH = 60
+# The least and the most that each limit on live battles can be set to.
+LIMIT_RANGES = {
+    "max_prompt_characters": (1, 50_000),
+    "max_turns": (1, 50),
+    "max_concurrent_battles": (1, 100),
+    "daily_tokens": (0, 10**15),
+}
 
 
 class Arena(models.Model):
@@ -18,6 +25,13 @@ class Arena(models.Model):
     anchor = models.ForeignKey(
         "Contestant", models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    # Live battles.
+    max_prompt_characters = models.PositiveIntegerField(default=8000)
+    max_turns = models.PositiveIntegerField(default=8)
+    max_concurrent_battles = models.PositiveIntegerField(default=2)  # for each voter
+    daily_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    allow_named_battles = models.BooleanField(default=True)
+    stream_answers = models.BooleanField(default=True)  # or else both appear once complete
     is_simulated = models.BooleanField(default=False, editable=False)
     # Replaced whenever the answers that can be shown change, so each process can cache them.
     revision = models.UUIDField(default=uuid.uuid4, editable=False)
@@ -25,3 +39,7 @@ class Arena(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def open_reports(self) -> int:
+        return self.reports.filter(is_open=True).count()

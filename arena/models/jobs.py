@@ -8,6 +8,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         LOAD = "load"
         UNDO = "undo"
+        GENERATE = "generate"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -39,7 +40,13 @@ class Job(models.Model):
                 fields=["arena"],
                 condition=models.Q(kind__in=["load", "undo"], state="running"),
                 name="one_load_at_a_time",
-            )
+            ),
+            # Two would pay for the same answers.
+            models.UniqueConstraint(
+                fields=["arena"],
+                condition=models.Q(kind="generate", state="running"),
+                name="one_generation_at_a_time",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -5,6 +5,16 @@ from arena.formats.records import MAX_NAME_LENGTH
 from arena.models.loads import Loaded
 
 
+class Ending(models.TextChoices):
+    """How an answer ended, in words that say nothing of its provider."""
+
+    COMPLETE = "complete", ""
+    LENGTH = "length", "Cut off at the token limit"
+    CUT_OFF = "cut_off", "Cut off"
+    STOPPED = "stopped", "Stopped"
+    NO_ANSWER = "no_answer", "Gave no answer"
+
+
 class Prompt(Loaded):
     """A prompt that is known only by its id, from a file of votes, has no turns."""
 
@@ -17,14 +27,21 @@ class Prompt(Loaded):
     # Of all the trimmed turns, and of the first alone; empty while there are none.
     digest = models.CharField(max_length=32, blank=True, editable=False)
     opening_digest = models.CharField(max_length=32, blank=True, editable=False)
+    # Only for what a voter typed. Such a prompt has no digest, so no file, job or battle finds it.
+    live_key = models.CharField(max_length=40, blank=True, editable=False)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
+                fields=["arena", "live_key"],
+                condition=~models.Q(live_key=""),
+                name="one_prompt_per_live_key",
+            ),
+            models.UniqueConstraint(
                 fields=["arena", "prompt_set", "external_id"],
                 condition=~models.Q(external_id=""),
                 name="one_prompt_per_id",
-            )
+            ),
         ]
         indexes = [
             models.Index(fields=["digest"], name="prompt_by_text"),
@@ -32,7 +49,9 @@ class Prompt(Loaded):
         ]
 
     def __str__(self) -> str:
-        return Truncator(self.turns[0]).chars(80) if self.turns else f"Prompt {self.external_id}"
+        if self.turns:
+            return Truncator(self.turns[0]).chars(80)
+        return "An erased prompt" if self.live_key else f"Prompt {self.external_id}"
 
 
 class Answer(Loaded):
@@ -48,8 +67,9 @@ class Answer(Loaded):
     is_blank = models.BooleanField()  # in any turn, once reasoning is set aside
     names_author = models.BooleanField()
     style = models.JSONField()  # a count for each of STYLE_FEATURES
-    # Its load was undone after people had voted on it, so it is kept for their votes alone.
+    # Kept for its votes alone: it comes from a live battle, or its load was undone.
     is_withdrawn = models.BooleanField(default=False)
+    endings = models.JSONField(default=list)  # an Ending for each turn, if a model here wrote it
 
     class Meta:
         constraints = [

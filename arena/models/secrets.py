@@ -1,7 +1,14 @@
-"""Links, tokens and cookies are stored as digests, so a copy of the database opens nothing."""
+"""A copy of the database opens nothing: links, tokens and cookies are stored as digests, and
+providers' keys are encrypted with the site's secret key, which is kept outside it."""
 
+import base64
 import hashlib
 import secrets
+from functools import lru_cache
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.conf import settings
+from django.utils.crypto import salted_hmac
 
 
 def new_secret() -> str:
@@ -10,3 +17,29 @@ def new_secret() -> str:
 
 def secret_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def keyed_digest(text: str) -> str:
+    """Without the secret key, nobody can test a guess at the text against it."""
+    return _mac("digest", text, str(settings.SECRET_KEY)).hex()[:40]
+
+
+def seal(secret: str) -> str:
+    return _cipher(str(settings.SECRET_KEY)).encrypt(secret.encode()).decode()
+
+
+def unseal(sealed: str) -> str | None:
+    """None if another secret key sealed it."""
+    try:
+        return _cipher(str(settings.SECRET_KEY)).decrypt(sealed).decode()
+    except InvalidToken:
+        return None
+
+
+@lru_cache(maxsize=1)
+def _cipher(site_key: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(_mac("seal", "", site_key)))
+
+
+def _mac(purpose: str, text: str, site_key: str) -> bytes:
+    return salted_hmac(f"pairena.{purpose}", text, site_key, algorithm="sha256").digest()

@@ -47,7 +47,12 @@ def named_checks(arena: Arena, findings: Findings, real_names: bool) -> dict[str
 
 
 def prompts_by_id(arena: Arena, ids: list[int]) -> dict[int, Prompt]:
-    return arena.prompts.in_bulk(ids)
+    """To show to readers, who may not see what voters typed."""
+    prompts = arena.prompts.in_bulk(ids)
+    for prompt in prompts.values():
+        if prompt.live_key:
+            prompt.turns = ["A voter's own prompt"]
+    return prompts
 
 
 def first_answers(contestant: Contestant, prompts: list[int]) -> dict[int, Answer]:

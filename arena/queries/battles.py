@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from arena.errors import NotFound
-from arena.models import Arena, Battle, Board, Voter
+from arena.models import Arena, Battle, Board, Ending, Voter
 from arena.models.secrets import secret_digest
 from arena.queries.arenas import Caller
 from arena.queries.contestants import answers_of, canonical_contestants
@@ -37,11 +37,14 @@ def battles_in_full() -> QuerySet[Battle]:
 
 def battle_for_voter(token: str, caller: Caller, cookie: str) -> Battle:
     battle = battles_in_full().filter(token=token).first()
-    if battle and caller.may_view(battle.arena):
-        by_cookie = cookie and battle.voter.cookie_digest == secret_digest(cookie)
-        if by_cookie or (caller.user and battle.voter.user_id == caller.user.pk):
-            return battle
+    if battle and caller.may_view(battle.arena) and is_that_voter(battle.voter, caller, cookie):
+        return battle
     raise NotFound("There is no such battle for this voter. Is the voter cookie being sent?")
+
+
+def is_that_voter(voter: Voter, caller: Caller, cookie: str) -> bool:
+    by_cookie = cookie and voter.cookie_digest == secret_digest(cookie)
+    return bool(by_cookie or (caller.user and voter.user_id == caller.user.pk))
 
 
 def shown_turns(battle: Battle) -> list[Turn]:
@@ -49,6 +52,19 @@ def shown_turns(battle: Battle) -> list[Turn]:
     turns = zip(battle.prompt.turns, battle.answer_a.turns, battle.answer_b.turns, strict=False)
     return [Turn(prompt, final_answer(a), final_answer(b)) for prompt, a, b in turns][
         : battle.turns
+    ]
+
+
+def shown_endings(battle: Battle) -> list[dict[str, str]]:
+    """For each turn, a remark on each side that was cut off."""
+    sides = {"a": battle.answer_a.endings, "b": battle.answer_b.endings}
+    return [
+        {
+            side: Ending(endings[turn]).label
+            for side, endings in sides.items()
+            if endings and endings[turn] != Ending.COMPLETE
+        }
+        for turn in range(battle.turns)
     ]
 
 
@@ -104,8 +120,16 @@ def has_learnt_an_author(voter: Voter, battle: Battle) -> bool:
 
 def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
     """The answers to draw from, in order of preference, each with its pairs' weights."""
-    latest = _main_board(arena).values_list("latest", flat=True).first()
-    return _weighted_pools(arena, arena.revision, latest)
+    return _weighted_pools(arena, arena.revision, latest_snapshot_id(arena))
+
+
+def latest_snapshot_id(arena: Arena) -> int | None:
+    return _main_board(arena).values_list("latest", flat=True).first()
+
+
+def pair_votes_of(arena: Arena) -> dict[tuple[int, int], int]:
+    counts = _main_board(arena).values_list("pair_votes", flat=True).get()
+    return {(one, other): count for one, other, count in counts}
 
 
 def can_hold_battles(arena: Arena) -> bool:
@@ -114,8 +138,7 @@ def can_hold_battles(arena: Arena) -> bool:
 
 @lru_cache(maxsize=32)
 def _weighted_pools(arena: Arena, revision: UUID, _latest: int | None) -> list[tuple[Pool, Floats]]:
-    counts = _main_board(arena).values_list("pair_votes", flat=True).get()
-    pair_votes = {(one, other): count for one, other, count in counts}
+    pair_votes = pair_votes_of(arena)
     return [(pool, pool.weights(pair_votes)) for pool in _pools(arena, revision)]
 
 

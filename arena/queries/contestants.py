@@ -2,10 +2,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import BigIntegerField, Count, QuerySet
+from django.db.models import BigIntegerField, Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from arena.errors import NotFound
+from arena.formats.row import tidy_name
 from arena.models import Answer, Arena, Contestant, Prompt
 
 
@@ -26,6 +27,12 @@ def contestant_in(arena: Arena, pk: int) -> Contestant:
     if contestant := contestants_of(arena).filter(pk=pk).first():
         return contestant
     raise NotFound("There is no such model in this arena.")
+
+
+def contestant_named(arena: Arena, name: str) -> Contestant | None:
+    """By its name now or the one it was loaded under, even while that load is under way."""
+    name = tidy_name(name)
+    return arena.contestants.filter(Q(name=name) | Q(loaded_name=name)).first()
 
 
 def canonical_contestants(arena: Arena) -> dict[int, Contestant]:

@@ -26,7 +26,7 @@ BATTLE_COLUMNS = (
 _CHUNK_ROWS = 500
 _PROMPT = tuple(
     f"prompt__{name}"
-    for name in ("pk", "prompt_set", "external_id", "turns", "category", "reference")
+    for name in ("pk", "prompt_set", "external_id", "turns", "category", "reference", "live_key")
 )
 _VOTE = (
     *("contestant_a", "contestant_b", "outcome", "voter", "time", "received_at", "key", "source"),
@@ -190,10 +190,13 @@ def _prompt_cells(
     turns: list[str],
     category: str,
     reference: list[str],
+    live_key: str,
 ) -> ExportRow:
     if pk is None:
         return {}
     texts = options.texts(turns)
+    if live_key:  # its text may have been erased, and its votes still belong together
+        prompt_set, prompt_id = "live", text_digest(live_key)
     return {
         "prompt_set": prompt_set,
         # Two prompts that differ only in what is masked must stay two.

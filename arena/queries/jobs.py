@@ -17,8 +17,9 @@ def active_jobs() -> QuerySet[Job]:
 
 
 def listed_jobs(arena: Arena) -> QuerySet[Job]:
-    """Newest first, less the previews that have been dealt with."""
-    return arena.jobs.exclude(result__has_key="closed").order_by("-pk")
+    """Loads and their undoing, newest first, less the previews that have been dealt with."""
+    loads = arena.jobs.exclude(kind=Job.Kind.GENERATE)
+    return loads.exclude(result__has_key="closed").order_by("-pk")
 
 
 def recent_jobs(arena: Arena) -> list[Job]:

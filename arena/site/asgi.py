@@ -4,6 +4,7 @@ Django's own ASGI handler opens a thread and a database connection per request, 
 several times slower and ends in "database is locked" under load.
 """
 
+import asyncio
 import os
 from typing import Any, cast
 
@@ -15,13 +16,18 @@ HTTP_THREADS = 6
 
 
 def _application() -> Any:
-    http = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=HTTP_THREADS)
+    django = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=HTTP_THREADS)
 
     # These need Django to have been set up, which the line above does.
     from channels.auth import AuthMiddlewareStack
     from channels.routing import ProtocolTypeRouter, URLRouter
 
+    from arena.actions.events import use_server_loop
     from arena.site.urls import websocket_urlpatterns
+
+    async def http(scope: Any, receive: Any, send: Any) -> None:
+        use_server_loop(asyncio.get_running_loop())  # live battles run on it, under any server
+        await django(scope, receive, send)
 
     websocket = AuthMiddlewareStack(URLRouter(websocket_urlpatterns))
     return ProtocolTypeRouter({"http": http, "websocket": websocket})

@@ -3,12 +3,14 @@
 import asyncio
 import signal
 import socket
+import threading
 from collections.abc import Callable
 
 import uvicorn
 from django.conf import settings
 
 from arena.actions.events import use_server_loop
+from arena.actions.live import connections, running
 from arena.errors import UserError
 
 GRACE_SECONDS = 3
@@ -43,7 +45,12 @@ def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> N
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             use_server_loop(asyncio.get_running_loop())
+            threading.Thread(target=connections.import_clients, daemon=True).start()
             on_start()
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().shutdown(sockets)
+            await running.shut_down()
 
     config = uvicorn.Config(
         "arena.site.asgi:application",

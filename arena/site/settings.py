@@ -10,6 +10,7 @@ from django.utils.functional import SimpleLazyObject
 
 from arena.errors import UserError
 from arena.home import home_path, secret_key
+from arena.providers.catalogue import tidy_address
 
 
 def _whole_number(name: str, default: int) -> int:
@@ -21,6 +22,13 @@ def _whole_number(name: str, default: int) -> int:
 
 def _names(name: str) -> list[str]:
     return os.environ.get(name, "").replace(",", " ").split()
+
+
+def _address(name: str) -> str:
+    try:
+        return (text := os.environ.get(name, "")) and tidy_address(text)
+    except UserError as error:
+        raise UserError(f"{name}: {error}") from None
 
 
 def _folder(name: str) -> Path:
@@ -56,6 +64,11 @@ ARENA_URL = os.environ.get("ARENA_URL", "").rstrip("/")
 ARENA_TRUSTED_PROXIES = _names("ARENA_TRUSTED_PROXIES")
 ARENA_VOTES_PER_MINUTE = _whole_number("ARENA_VOTES_PER_MINUTE", 120)
 ARENA_MAX_UPLOAD_MB = _whole_number("ARENA_MAX_UPLOAD_MB", 4096)
+ARENA_PROMPTS_PER_MINUTE = _whole_number("ARENA_PROMPTS_PER_MINUTE", 30)
+ARENA_MAX_LIVE_BATTLES = _whole_number("ARENA_MAX_LIVE_BATTLES", 300)
+ARENA_MODERATION_URL = _address("ARENA_MODERATION_URL")
+ARENA_MODERATION_MODEL = os.environ.get("ARENA_MODERATION_MODEL") or "omni-moderation-latest"
+ARENA_MODERATION_KEY = os.environ.get("ARENA_MODERATION_KEY", "").strip()
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
 _site = urlsplit(ARENA_URL)
@@ -140,6 +153,7 @@ CELERY_IMPORTS = ["arena.tasks"]
 CELERY_TASK_DEFAULT_QUEUE = "refits"
 CELERY_TASK_ROUTES = {
     "arena.run_job": {"queue": "jobs"},
+    "arena.run_model_job": {"queue": "models"},
     "arena.refit_variant": {"queue": "variants"},
     "arena.analyse": {"queue": "analyses"},
 }
@@ -180,7 +194,7 @@ else:
             "OPTIONS": {"MAX_ENTRIES": 100_000},
         }
     }
-    CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+    CHANNEL_LAYERS = {"default": {"BACKEND": "arena.site.layers.MemoryLayer"}}
 
 LOGGING = {
     "version": 1,

@@ -15,12 +15,17 @@ from arena.views import (
     boards,
     comparisons,
     contestants,
+    conversations,
+    costs,
     downloads,
+    endpoints,
     exports,
+    generations,
     health,
     loads,
     members,
     profiles,
+    reports,
 )
 
 board_urlpatterns = [
@@ -28,6 +33,7 @@ board_urlpatterns = [
     path("matchups/", analyses.matchups, name="matchups"),
     path("history/", analyses.history, name="history"),
     path("robustness/", analyses.robustness, name="robustness"),
+    path("cost/", costs.costs, name="costs"),
     path("compare/", comparisons.compare, name="compare"),
     path("models/<int:model>/", profiles.profile, name="model"),
     path("download.<slug:suffix>", downloads.table, name="download"),
@@ -48,6 +54,13 @@ manage_urlpatterns = [
     path("models/", contestants.contestant_list, name="manage-models"),
     path("models/<int:model>/", contestants.edit, name="edit-model"),
     path("models/<int:model>/merge/", contestants.merge, name="merge-model"),
+    path("models/connect/", endpoints.connection, name="connect-model"),
+    path("models/<int:model>/connection/", endpoints.connection, name="connection"),
+    path("models/<int:model>/test/", endpoints.test, name="test-model"),
+    path("models/<int:model>/disconnect/", endpoints.disconnect, name="disconnect-model"),
+    path("generate/", generations.generate, name="generate"),
+    path("reports/", reports.queue, name="reports"),
+    path("reports/<int:report>/", reports.decide, name="decide-report"),
     path("access/", members.access, name="manage-access"),
     path("invites/", members.invite, name="invite"),
     path("invites/<int:pk>/withdraw/", members.withdraw_invite, name="withdraw-invite"),
@@ -57,10 +70,19 @@ manage_urlpatterns = [
     path("settings/", arenas.arena_settings, name="manage-settings"),
 ]
 
+live_urlpatterns = [
+    path("", conversations.live, name="live"),
+    path("named/", conversations.named, name="live-named"),
+    path("conversations/", conversations.listing, name="conversations"),
+    path("conversations/delete/", conversations.delete, name="delete-conversations"),
+    path("<slug:token>/", conversations.resume, name="conversation"),
+]
+
 urlpatterns = [
     path("", arenas.home, name="home"),
     path("new/", arenas.new_arena, name="new-arena"),
     path("a/<slug:slug>/", battles.vote_page, name="vote"),
+    path("a/<slug:slug>/live/", include(live_urlpatterns)),
     path("a/<slug:slug>/leaderboard/", include(board_urlpatterns)),
     path("a/<slug:slug>/manage/", include(manage_urlpatterns)),
     path("join/<slug:secret>/", accounts.join, name="join"),
@@ -79,8 +101,10 @@ urlpatterns = [
 handler404 = "arena.views.errors.not_found"
 
 _leaderboard: Any = consumers.LeaderboardConsumer.as_asgi()
+_conversation: Any = consumers.ConversationConsumer.as_asgi()
 _no_such_socket: Any = consumers.NoSuchSocket.as_asgi()
 websocket_urlpatterns: list[Any] = [
     path("ws/a/<slug:slug>/leaderboard/", _leaderboard),
+    path("ws/conversations/<slug:token>/", _conversation),
     re_path("", _no_such_socket),
 ]

@@ -18,11 +18,12 @@ from arena.actions.analyses import wake_analyses
 from arena.actions.boards import wake_boards
 from arena.actions.events import enqueue
 from arena.actions.jobs import wake_jobs
+from arena.actions.live.outcomes import fail_lapsed_exchanges
 from arena.actions.variants import wake_variants
 from arena.site.celery import make_app
 
 logger = logging.getLogger(__name__)
-QUEUES = ("refits", "variants", "analyses", "jobs")
+QUEUES = ("refits", "variants", "analyses", "jobs", "models")
 SWEEP_SECONDS = 1
 SWEEPS_PER_HEARTBEAT = 15
 RESTART_SECONDS = 5
@@ -73,6 +74,7 @@ def _sweep() -> None:
             wake_variants()
             wake_analyses()
             wake_jobs()
+            fail_lapsed_exchanges()
         except Exception:
             logger.exception("The sweep failed")
             time.sleep(RESTART_SECONDS)

@@ -2,6 +2,8 @@
 
 from django import template
 
+from arena.formats.numbers import dollars
+
 register = template.Library()
 
 
@@ -18,3 +20,6 @@ def signed(points: float) -> str:
 @register.filter
 def p_value(chance: float) -> str:
     return "< 0.001" if chance < 0.001 else f"{chance:.3f}"
+
+
+register.filter(dollars)

@@ -86,13 +86,18 @@ _MARKDOWN.add_render_rule("heading_close", lambda *_: "</div>")
 
 
 def render_markdown(text: str) -> str:
-    if len(text) > MAX_RENDERED:
-        return _plain(text)
-    return _render(text)
+    return _plain(text) if len(text) > MAX_RENDERED else _remembered(text)
 
 
 @lru_cache(maxsize=2048)
-def _render(text: str) -> str:
+def _remembered(text: str) -> str:
+    return render_once(text)
+
+
+def render_once(text: str) -> str:
+    """For a text that only one person will see, and that no cache should keep."""
+    if len(text) > MAX_RENDERED:
+        return _plain(text)
     tokens = _MARKDOWN.parse(text)
     # The parser silently drops whatever lies past its limit on nesting.
     if any(token.level + token.nesting >= _MARKDOWN.options["maxNesting"] for token in tokens):

@@ -19,3 +19,24 @@ def final_answer(text: str) -> str:
     if before.count("`") % 2 or _OPENING.search(before):
         return text
     return text[closing.end() :].lstrip()
+
+
+def with_reasoning(reasoning: str, text: str) -> str:
+    """One text, for reasoning that a provider sent in a field of its own."""
+    if not reasoning:
+        return text
+    tamed = _CLOSING.sub(lambda tag: tag[0].replace("/", "\\/"), reasoning)
+    return f"<think>{tamed}</think>{final_answer(text) if _OPENING.match(text.lstrip()) else text}"
+
+
+def reasons_unmarked(text: str) -> bool:
+    """Whether the text has reasoning that nothing announced."""
+    return not _OPENING.match(text.lstrip()) and final_answer(text) != text
+
+
+def answer_so_far(text: str, expect_reasoning: bool = False) -> str:
+    """What can be shown of a text that is still growing."""
+    start = text.lstrip()
+    if "<think>".startswith(start) or "<thinking>".startswith(start):
+        return ""
+    return "" if expect_reasoning and not _CLOSING.search(text) else final_answer(text)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from arena.actions.arenas import create_arena, update_arena
 from arena.errors import Forbidden, NotSignedIn, UserError
 from arena.models import Arena, Contestant
-from arena.models.arenas import MAX_SLUG_LENGTH
+from arena.models.arenas import LIMIT_RANGES, MAX_SLUG_LENGTH
 from arena.queries.accounts import site_admins
 from arena.queries.arenas import arenas_to_list
 from arena.queries.boards import main_snapshots
@@ -72,6 +72,40 @@ class SettingsForm(ArenaForm):
         anchor.queryset = contestants_of(arena)
 
 
+def _limit(name: str, **options: Any) -> forms.IntegerField:
+    least, most = LIMIT_RANGES[name]
+    return forms.IntegerField(min_value=least, max_value=most, **options)
+
+
+class LiveSettingsForm(forms.Form):
+    max_prompt_characters = _limit("max_prompt_characters", label="Longest prompt, in characters")
+    max_turns = _limit("max_turns", label="Most turns in a battle")
+    max_concurrent_battles = _limit(
+        "max_concurrent_battles", label="Most battles being answered at once, for each voter"
+    )
+    daily_tokens = _limit(
+        "daily_tokens",
+        required=False,
+        label="Tokens a day, for all models together",
+        help_text="Battles and generated answers both count. Empty leaves only each model's own "
+        "budget. A day starts at midnight UTC.",
+    )
+    allow_named_battles = forms.BooleanField(
+        required=False,
+        label="Let voters pick two models by name",
+        help_text="Those votes are kept, and never count on the leaderboard.",
+    )
+    stream_answers = forms.BooleanField(
+        required=False,
+        label="Show answers as they arrive",
+        help_text="Both go at one pace. Turn this off and they appear together once complete, "
+        "which says nothing at all about the speed of either.",
+    )
+
+    def __init__(self, arena: Arena, data: Any) -> None:
+        super().__init__(data, initial={name: getattr(arena, name) for name in self.base_fields})
+
+
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     arenas = list(arenas_to_list(session_caller(request).user))
@@ -102,9 +136,11 @@ def new_arena(request: HttpRequest) -> HttpResponse:
 
 @for_owners
 def arena_settings(request: HttpRequest, arena: Arena) -> HttpResponse:
-    form = SettingsForm(arena, request.POST or None)
-    if form.is_valid():
-        update_arena(arena, **form.cleaned_data)
+    is_about_live = "live" in request.POST
+    form = SettingsForm(arena, None if is_about_live else request.POST or None)
+    live_form = LiveSettingsForm(arena, request.POST if is_about_live else None)
+    if (sent := live_form if is_about_live else form).is_valid():
+        update_arena(arena, **sent.cleaned_data)
         messages.success(request, "Saved.")
         return redirect("manage-settings", arena.slug)
-    return arena_page(request, arena, "manage/settings.html", form=form)
+    return arena_page(request, arena, "manage/settings.html", form=form, live_form=live_form)

@@ -1,8 +1,10 @@
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from arena.models import Arena
+from arena.models import Arena, Report
 from arena.queries.battles import can_hold_battles
+from arena.queries.endpoints import holds_live_battles
 from arena.views.pages import arena_page, for_viewers
 
 
@@ -10,4 +12,8 @@ from arena.views.pages import arena_page, for_viewers
 @for_viewers
 def vote_page(request: HttpRequest, arena: Arena) -> HttpResponse:
     """The page holds no battle. Its script gets them from the API, as any program would."""
-    return arena_page(request, arena, "vote.html", has_battles=can_hold_battles(arena))
+    if not (has_battles := can_hold_battles(arena)) and holds_live_battles(arena):
+        return redirect("live", arena.slug)
+    return arena_page(
+        request, arena, "vote.html", has_battles=has_battles, reasons=list(Report.Reason)
+    )

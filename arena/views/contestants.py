@@ -11,7 +11,9 @@ from arena.errors import UserError
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Arena, Contestant
 from arena.queries.boards import board_of, latest_results
+from arena.queries.calls import spent_today
 from arena.queries.contestants import contestant_in, contestants_of, prompts_answered
+from arena.queries.endpoints import endpoints_of
 from arena.views.pages import arena_page, for_owners, report_errors
 
 
@@ -47,8 +49,19 @@ class MergeForm(forms.Form):
 def contestant_list(request: HttpRequest, arena: Arena) -> HttpResponse:
     answered = prompts_answered(arena)
     votes = {one.model: one.votes for one in latest_results(board_of(arena)).standings}
-    rows = [(one, answered.get(one.pk, 0), votes.get(one.name, 0)) for one in contestants_of(arena)]
-    return arena_page(request, arena, "manage/models.html", rows=rows)
+    endpoints, spent = {one.contestant_id: one for one in endpoints_of(arena)}, spent_today(arena)
+    rows = [
+        {
+            "model": one,
+            "answered": answered.get(one.pk, 0),
+            "votes": votes.get(one.name, 0),
+            "endpoint": endpoints.get(one.pk),
+            "spent": spent.tokens.get(one.pk, 0),
+        }
+        for one in contestants_of(arena)
+    ]
+    context = {"rows": rows, "spent": spent.total, "has_endpoints": bool(endpoints)}
+    return arena_page(request, arena, "manage/models.html", **context)
 
 
 @for_owners

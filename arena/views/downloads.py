@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from arena.actions.analyses import analysis_for
 from arena.charts.calibration import calibration_chart
+from arena.charts.costs import METHOD, cost_chart
 from arena.charts.drawing import Drawing
 from arena.charts.heat_maps import count_map, win_rate_map
 from arena.charts.intervals import interval_plot
@@ -21,6 +22,7 @@ from arena.models import Board
 from arena.queries.analyses import ready_findings
 from arena.queries.boards import arena_warnings, ready_results
 from arena.views.charts import grid_of, history_of, history_window, map_window
+from arena.views.costs import priced_standings
 from arena.views.exploring import for_board
 
 
@@ -60,8 +62,15 @@ def chart(request: HttpRequest, board: Board, name: str) -> HttpResponse:
     if name == "intervals":
         results = ready_results(board)
         drawing, votes, notes = interval_plot(results), results.votes, [describe_method(results)]
+    elif name == "cost":
+        results = ready_results(board)
+        drawing, votes, notes = (
+            cost_chart(priced_standings(board, results)),
+            results.votes,
+            [METHOD],
+        )
     elif name not in CHARTS:
-        raise NotFound(f"The charts are: intervals, {', '.join(CHARTS)}.")
+        raise NotFound(f"The charts are: intervals, cost, {', '.join(CHARTS)}.")
     elif (findings := ready_findings(analysis_for(board))).models:
         drawing, votes, notes = CHARTS[name](request, findings), findings.facts["votes"], []
         if findings.version < board.version:

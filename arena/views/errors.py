@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from arena.actions.limits import WINDOW_SECONDS
-from arena.errors import Forbidden, NotFound, NotReady, NotSignedIn, TooFast, UserError
+from arena.errors import Forbidden, NotFound, NotReady, NotSignedIn, OverBudget, TooFast, UserError
 
 RETRY_SECONDS = 1
 _TITLES = {202: "One moment", 403: "Not allowed", 404: "Not found", 429: "Too fast"}
@@ -21,7 +21,7 @@ def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
     else:
         context = {"title": _TITLES.get(error.status, "That did not work"), "message": str(error)}
         response = render(request, "error.html", context, status=error.status)
-    if isinstance(error, TooFast):
+    if isinstance(error, TooFast) and not isinstance(error, OverBudget):
         response["Retry-After"] = WINDOW_SECONDS
     if isinstance(error, NotReady):
         ask_again(response)

@@ -18,6 +18,7 @@ from arena.formats.findings import Findings
 from arena.models import Arena, Board
 from arena.queries.analyses import ready_findings
 from arena.queries.boards import categories_of, sources_with_votes
+from arena.queries.endpoints import priced_endpoints
 from arena.views.callers import client_address
 from arena.views.errors import ask_again
 from arena.views.pages import View, arena_page, for_viewers
@@ -97,6 +98,7 @@ def board_page(
 ) -> HttpResponse:
     links, options = Links.of(board), board.options
     sources = sources_with_votes(board.arena)
+    tabs = TABS | {"costs": "Cost"} if priced_endpoints(board.arena).exists() else TABS
     if findings := context.get("findings"):
         context["is_behind"] = findings.version < board.version
     return arena_page(
@@ -106,7 +108,7 @@ def board_page(
         **{
             "board": board,
             "options": options,
-            "tabs": [(route, label, links.to(route)) for route, label in TABS.items()],
+            "tabs": [(route, label, links.to(route)) for route, label in tabs.items()],
             "categories": categories_of(board.arena),
             "sources": sources
             if len(sources) > 1 or any(one.stands_apart for one in sources)

@@ -10,7 +10,7 @@ from arena.actions import uploads
 from arena.actions.jobs import cancel_job
 from arena.actions.undoing import create_undo
 from arena.errors import UserError
-from arena.models import Arena
+from arena.models import Arena, Job
 from arena.queries import contestants as queries
 from arena.queries.battles import can_hold_battles
 from arena.queries.jobs import JOBS_PER_PAGE, job_in, listed_jobs
@@ -72,7 +72,8 @@ def _paths(text: str) -> list[str]:
 @require_safe
 @for_owners
 def load_page(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
-    found = job_in(arena, job)
+    if (found := job_in(arena, job)).kind == Job.Kind.GENERATE:
+        return redirect("generate", arena.slug)
     is_awaiting, files = uploads.is_awaiting(found), found.result.get("files", [])
     form, tables = form_for(found) if is_awaiting else (None, [])
     return arena_page(
@@ -127,5 +128,5 @@ def job_card(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
 @require_POST
 @for_owners
 def cancel(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
-    cancel_job(job_in(arena, job))
-    return redirect("manage", arena.slug)
+    cancel_job(found := job_in(arena, job))
+    return redirect("generate" if found.kind == Job.Kind.GENERATE else "manage", arena.slug)

@@ -1,6 +1,7 @@
 """What all of an arena's pages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Concatenate
 
@@ -13,6 +14,8 @@ from django.views.decorators.cache import never_cache
 from arena.errors import UserError
 from arena.models import Arena
 from arena.queries.arenas import arena_to_manage, arena_to_view
+from arena.queries.battles import can_hold_battles
+from arena.queries.endpoints import holds_live_battles
 from arena.views.callers import session_caller
 
 ArenaView = Callable[Concatenate[HttpRequest, Arena, ...], HttpResponseBase]
@@ -39,7 +42,9 @@ def for_owners(view: ArenaView) -> View:
 
 def arena_page(request: HttpRequest, arena: Arena, template: str, **context: Any) -> HttpResponse:
     is_owner = session_caller(request).may_manage(arena)
-    return render(request, template, {"arena": arena, "is_owner": is_owner, **context})
+    is_live = holds_live_battles(arena)
+    tabs = {"has_live_tab": is_live, "has_vote_tab": not is_live or can_hold_battles(arena)}
+    return render(request, template, {"arena": arena, "is_owner": is_owner, **tabs, **context})
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
@@ -54,3 +59,12 @@ def report_errors(request: HttpRequest, form: BaseForm) -> None:
     for field in form:
         for error in field.errors:
             messages.error(request, f"{field.label}: {error}")
+
+
+@contextmanager
+def telling_errors(request: HttpRequest) -> Iterator[None]:
+    """For buttons whose page is shown again either way."""
+    try:
+        yield
+    except UserError as error:
+        messages.error(request, str(error))

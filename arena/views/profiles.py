@@ -12,6 +12,7 @@ from arena.formats.findings import Findings
 from arena.models import Answer, Board, Prompt
 from arena.models.secrets import new_secret
 from arena.queries.analyses import first_answers, prompts_by_id
+from arena.queries.calls import conduct_of
 from arena.queries.contestants import contestant_in
 from arena.text.markdown import render_markdown
 from arena.text.reasoning import final_answer
@@ -31,6 +32,7 @@ def profile(request: HttpRequest, board: Board, findings: Findings, model: int) 
     if (is_reading := request.method == "POST") and not may_read:
         raise Forbidden("This arena's owners do not show answers with their authors.")
     context: dict[str, Any] = {"findings": findings, "contestant": contestant}
+    context["conduct"] = conduct_of(contestant)
     place = next((at for at, one in enumerate(findings.models) if one["id"] == contestant.pk), None)
     if place is None:
         return board_page(request, board, "explore/model.html", **context)

@@ -1,32 +1,6 @@
 // The voting API, with the next battle always fetched ahead.
 
-export class Refused extends Error {
-  constructor(message, status) {
-    super(message);
-    this.status = status;
-  }
-}
-
-const TIMEOUT_MS = 20_000;
-
-async function post(url, body) {
-  let response;
-  try {
-    response = await fetch(url, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(body),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
-  } catch {
-    throw new Refused("The server cannot be reached.", 0);
-  }
-  if (response.status === 204) return null;
-  const data = await response.json().catch(() => ({}));
-  if (response.ok) return data;
-  const message = typeof data.detail === "string" ? data.detail : "The server could not do that.";
-  throw new Refused(message, response.status);
-}
+import { post } from "./api.js";
 
 export class Battles {
   #urls;

@@ -95,5 +95,14 @@ find("[data-copy]")?.addEventListener("click", async ({ target }) => {
   target.textContent = await (navigator.clipboard?.writeText(field.value).then(() => "Copied") ?? "Press Ctrl-C");
 });
 
+// A test can take many seconds, and a second click would pay for a second one.
+for (const form of document.querySelectorAll("form[action$='/test/'], #connection")) {
+  form.addEventListener("submit", (event) => {
+    if (form.ariaBusy) return event.preventDefault();
+    form.ariaBusy = "true";
+    if (event.submitter.name !== "save") event.submitter.textContent = "Testing…";
+  });
+}
+
 // A new secret arrives in answer to a form. A reload must not send that form again.
 if (find("#secret")) history.replaceState(null, "", find("[data-address]").dataset.address);

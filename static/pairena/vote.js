@@ -1,12 +1,13 @@
 // A sitting: show a battle, take the vote, reveal the names, move on.
 
 import { Battles } from "./battles.js";
+import { askForReport } from "./report.js";
+import { drawAuthors, drawEndings, SAID } from "./turns.js";
 
 const KEYS = {
   a: "a", 1: "a", b: "b", 2: "b", t: "tie", 3: "tie", x: "both_bad", 4: "both_bad",
   s: "skip", n: "next", enter: "next", r: "raw", "?": "help",
 };
-const SAID = { a: "You chose A.", b: "You chose B.", tie: "You called a tie.", both_bad: "You found both bad." };
 // A double click must not land on whatever appears under the pointer after the first.
 const DOUBLE_CLICK_MS = 250;
 const CONFLICT = 409;
@@ -42,6 +43,7 @@ function drawTurns() {
     const section = find("#turn").content.cloneNode(true);
     const count = battle.turns.length;
     section.querySelector(".prompt h2").textContent = count > 1 ? `Prompt ${index + 1} of ${count}` : "Prompt";
+    drawEndings(section, battle.endings[index]);
     return section;
   });
   find("#turns").replaceChildren(...turns);
@@ -58,14 +60,6 @@ function drawTexts() {
       else element.innerHTML = battle.html[index][part]; // sanitised by the server
     }
   });
-}
-
-function drawAuthors(names, choice) {
-  for (const element of document.querySelectorAll("[data-author]")) {
-    const side = element.dataset.author;
-    element.textContent = names[side] ?? "";
-    element.closest(".answer, .author").classList.toggle("chosen", side === choice);
-  }
 }
 
 async function advance(announcement = "") {
@@ -139,6 +133,7 @@ const ACTIONS = {
   skip: () => send(() => battles.skip(battle, secondsShown()), () => advance("Skipped."), ACTIONS.skip),
   next: () => is("revealed") && advance(),
   retry: () => retry(),
+  report: () => askForReport(sitting.dataset.report.replace("TOKEN", battle.token)),
   help: () => find("#help").showModal(),
   raw() {
     raw = !raw;
@@ -161,7 +156,7 @@ document.addEventListener("keydown", (event) => {
   const action = KEYS[event.key.toLowerCase()];
   const modified = event.ctrlKey || event.metaKey || event.altKey;
   const onControl = event.key === "Enter" && event.target.closest("a, button, summary");
-  if (!action || modified || onControl || find("#help").open || !find("#shortcuts").checked) return;
+  if (!action || modified || onControl || find("dialog[open]") || !find("#shortcuts").checked) return;
   event.preventDefault();
   if (!event.repeat) act(action);
 });

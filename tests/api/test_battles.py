@@ -41,6 +41,7 @@ def test_a_battle_holds_a_token_and_texts_and_nothing_else(voter):
         "token": Battle.objects.get().token,
         "turns": [{name: battle[name] for name in ("prompt", "a", "b")}],
         "html": None,
+        "endings": [{}],
         "category": "",
         "votes_cast": 0,
     }

@@ -7,6 +7,7 @@ from itertools import count
 
 from django.db.models import F
 
+from arena.actions.answers import measured_answer
 from arena.actions.bulk import LOOKUP_SIZE, chunks
 from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
@@ -16,9 +17,6 @@ from arena.formats.records import AnswerRecord, FileKind
 from arena.formats.row import text_digest
 from arena.formats.sightings import Sightings
 from arena.models import Answer, Load
-from arena.text.identity import names_its_author
-from arena.text.reasoning import final_answer
-from arena.text.style import style_of_answer
 
 Slot = tuple[int, int]  # a prompt and a contestant
 
@@ -79,7 +77,7 @@ class AnswerWriter:
             # A further run often gives the same short answer, under a number of its own.
             is_numbered_anew = offer.record.sample not in (None, *(one.sample for one in siblings))
             if len(equal) <= offer.copy or is_numbered_anew:
-                answer = self._build(offer, digest, siblings)
+                answer = self._build(offer, siblings)
                 new.append(answer)
                 siblings.append(answer)
             else:
@@ -90,20 +88,15 @@ class AnswerWriter:
         self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))
         return found, len(new)
 
-    def _build(self, offer: Offered, digest: str, siblings: list[Answer]) -> Answer:
+    def _build(self, offer: Offered, siblings: list[Answer]) -> Answer:
         record, taken = offer.record, {answer.sample for answer in siblings}
-        shown = [final_answer(turn) for turn in record.turns]
-        answer = Answer(
+        answer = measured_answer(
+            record.turns,
+            record.model,
             load_id=self._load.pk,
             prompt_id=offer.slot[0],
             contestant_id=offer.slot[1],
             sample=next(number for number in count(record.sample or 0) if number not in taken),
-            turns=record.turns,
-            digest=digest,
-            wording=text_digest(shown[0].split()),
-            style=style_of_answer(record.turns),
-            is_blank=not all(map(str.strip, shown)),
-            names_author=any(names_its_author(turn, record.model) for turn in shown),
         )
         if answer.is_blank:
             self._report.note("Blank answer, stored but never put to a vote", record.row)

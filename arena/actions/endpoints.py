@@ -1,0 +1,143 @@
+"""Connecting a model to its provider, and trying the connection."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from arena.actions.arenas import contents_changed, lock_arena
+from arena.actions.calls import Order, reserve, settle
+from arena.errors import Conflict, UserError
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.formats.row import quoted, tidy_name
+from arena.models import Arena, Call, Contestant, Endpoint
+from arena.models.arenas import LIMIT_RANGES
+from arena.models.secrets import seal
+from arena.providers import Fault, Message, Provider, ProviderError, provider_for
+from arena.providers.catalogue import check_key_variable, tidy_address
+from arena.providers.provider import Patience
+from arena.queries.contestants import contestant_named
+
+TEST_PROMPT = "Say hello in one short sentence."
+# A test holds one of the web server's few threads.
+TEST_SECONDS = 45
+# The least and the most of each.
+RANGES: dict[str, tuple[float, float]] = {
+    "temperature": (0, 2),
+    "top_p": (0.001, 1),
+    "max_tokens": (1, 200_000),
+    "timeout": (1, 600),
+    "input_price": (0, 100_000),
+    "output_price": (0, 100_000),
+    "daily_tokens": LIMIT_RANGES["daily_tokens"],
+    "concurrency": (1, 256),
+    "requests_per_minute": (1, 10**6),
+}
+# These would get round the token limit, or put a key where it is stored in the clear.
+_NOT_EXTRA = {
+    *("model", "messages", "contents", "system", "stream", "n", "best_of", "candidatecount"),
+    *("maxtokens", "maxcompletiontokens", "maxoutputtokens", "maxnewtokens", "npredict"),
+    *("apikey", "key", "authorization"),
+}
+
+
+def contestant_called(arena: Arena, name: str) -> Contestant:
+    """New if need be. From here on, undoing a load does not take it away."""
+    if not 0 < len(name := tidy_name(name)) <= MAX_NAME_LENGTH:
+        raise UserError(f"A model needs a name of up to {MAX_NAME_LENGTH} characters.")
+    if (found := contestant_named(arena, name)) is None:
+        return Contestant.objects.create(arena=arena, name=name, loaded_name=name)
+    if found.load and not found.load.is_visible:
+        raise Conflict(f"A load that adds {quoted(name)} is under way. Wait for it to end.")
+    Contestant.objects.filter(pk=found.pk).update(load=None)
+    return found
+
+
+@transaction.atomic
+def connect_model(arena: Arena, name: str, key: str = "", **fields: Any) -> Endpoint:
+    """Add the connection, or change the given fields of the one that the model has."""
+    lock_arena(arena)
+    contestant = contestant_called(arena, name)
+    endpoint = Endpoint.objects.filter(contestant=contestant).first() or Endpoint()
+    place = endpoint.provider, endpoint.base_url
+    endpoint.contestant = contestant
+    apply_fields(endpoint, fields)
+    if key := key.strip():
+        if not (key.isascii() and key.isprintable()):
+            raise UserError("That key has characters that no key has. Copy it again.")
+        endpoint.sealed_key, endpoint.key_variable = seal(key), ""
+    elif fields.get("key_variable"):
+        endpoint.sealed_key = ""
+    elif endpoint.sealed_key and place != (endpoint.provider, endpoint.base_url):
+        raise UserError("A stored key is not sent to a new address. Enter it again, or forget it.")
+    endpoint.failures_in_a_row, endpoint.rested_until = 0, None
+    endpoint.save()
+    contents_changed(arena)
+    return endpoint
+
+
+def apply_fields(endpoint: Endpoint, fields: Mapping[str, Any]) -> None:
+    """Check them and set them, without saving."""
+    for name, value in fields.items():
+        if value is not None and name in RANGES and not RANGES[name][0] <= value <= RANGES[name][1]:
+            raise UserError("{} must be from {:,} to {:,}.".format(name, *RANGES[name]))
+        setattr(endpoint, name, value)
+    is_remote = endpoint.address and endpoint.provider != "local"
+    endpoint.address = tidy_address(endpoint.address) if is_remote else ""
+    endpoint.model, endpoint.extra = (
+        endpoint.model or endpoint.contestant.name,
+        endpoint.extra or {},
+    )
+    for name in ("address", "model", "key_variable", "system_prompt"):
+        most = getattr(Endpoint._meta.get_field(name), "max_length", 0)
+        if len(getattr(endpoint, name)) > most:
+            raise UserError(f"{name} can have at most {most:,} characters.")
+    check_key_variable(endpoint.key_variable)
+    if not isinstance(endpoint.extra, dict):
+        raise UserError('Further fields are a JSON object, such as {"seed": 1}.')
+    nested = (one for one in endpoint.extra.values() if isinstance(one, dict))
+    for name in set(endpoint.extra).union(*nested):
+        if name.lower().replace("_", "") in _NOT_EXTRA:
+            raise UserError(f"{quoted(name)} cannot be a further field, as Pairena sets it.")
+
+
+@transaction.atomic
+def disconnect_model(contestant: Contestant) -> None:
+    """Its key goes; its answers, votes and record of calls stay."""
+    Endpoint.objects.filter(contestant=contestant).delete()
+
+
+def try_endpoint(endpoint: Endpoint) -> Order:
+    """One small call, which counts like any other. A good answer ends a rest."""
+    arena, provider = endpoint.contestant.arena, provider_for(endpoint.settings())
+    provider.patience = Patience(attempts=1)
+    order = Order(endpoint, [Message("user", TEST_PROMPT)], endpoint.max_tokens)
+    reserve(arena, Call.Purpose.TEST, order)
+    asyncio.run(_try(provider, order))
+    with transaction.atomic():
+        settle(lock_arena(arena), order)
+    if order.error:
+        raise order.error
+    return order
+
+
+async def _try(provider: Provider, order: Order) -> None:
+    try:
+        async with provider, asyncio.timeout(TEST_SECONDS):
+            await provider.complete(order.chat, into=order.reply)
+    except ProviderError as error:
+        order.error = error
+    except TimeoutError:
+        if not order.reply.answer:
+            order.error = ProviderError(Fault.TIMEOUT, f"No answer came in {TEST_SECONDS} seconds.")
+
+
+def describe_trial(order: Order) -> str:
+    reply, usage = order.reply, order.reply.usage
+    counted = "about " if usage.is_estimate else ""
+    return (
+        f"{order.endpoint.contestant} answered {quoted(reply.answer)}. The first token came after "
+        f"{reply.first_token_seconds:.2f} s; it read {counted}{usage.input_tokens:,} and wrote "
+        f"{counted}{usage.output_tokens:,}."
+    )

@@ -1,0 +1,174 @@
+"""Many calls at once, each model within its own limits."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from typing import Any, TypeVar
+
+from django.db import connections, transaction
+
+from arena.actions.arenas import contents_changed
+from arena.actions.calls import Order
+from arena.actions.generating import drafts
+from arena.actions.jobs import Lease
+from arena.errors import OverBudget
+from arena.formats.numbers import dollars
+from arena.models import Arena, Endpoint
+from arena.providers import Fault, Finish, ProviderError, provider_for
+
+REPORT_SECONDS = 0.5
+# Voters get the new answers this often while the job runs.
+PUBLISH_SECONDS = 30
+# Past this many in a row the model is left alone, rather than failing on every prompt.
+MOST_FAILURES_IN_A_ROW = 8
+_Result = TypeVar("_Result")
+
+
+@dataclass
+class Tally:
+    model: str
+    prompts: int
+    answered: int = 0
+    cut_off: int = 0
+    failed: int = 0
+    tokens: int = 0
+    cost: float | None = None
+    stopped_because: str = ""
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"summary": str(self)}
+
+    def __str__(self) -> str:
+        if not self.prompts:
+            return "Nothing to answer."
+        others = {
+            "cut off": self.cut_off,
+            "failed": self.failed,
+            "not tried": self.prompts - self.answered - self.failed,
+        }
+        counts = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+        paid = "" if self.cost is None else f", {dollars(self.cost)}"
+        done = f"{self.answered:,} of {self.prompts:,} answered{counts}"
+        return f"{done}; {self.tokens:,} tokens{paid}. {self.stopped_because}".strip()
+
+
+class _Run:
+    """What the writers of one job share: a thread for the database, and the calls under way."""
+
+    def __init__(self) -> None:
+        self.thread = ThreadPoolExecutor(1, "generate")
+        self.calls_under_way = 0
+
+    async def in_database(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """It runs even if the caller is cancelled, as it may hold an answer that is paid for."""
+        return await asyncio.shield(asyncio.wrap_future(self.thread.submit(function, *arguments)))
+
+    # These two run on the thread, so the count always matches what is charged.
+    def begin(self, arena: Arena, endpoint: Endpoint, prompt: int) -> Order | bool:
+        """True if the call must wait for others to give back what they do not use."""
+        try:
+            order = drafts.next_order(arena, endpoint, prompt)
+        except OverBudget:
+            if self.calls_under_way:
+                return True
+            raise
+        self.calls_under_way += order is not None
+        return order or False
+
+    def end(self, arena: Arena, prompt: int, order: Order) -> bool:
+        self.calls_under_way -= 1
+        return drafts.save_turn(arena, prompt, order)
+
+
+class Writer:
+    """One model's share of a job."""
+
+    def __init__(self, arena: Arena, endpoint: Endpoint, prompts: Sequence[int]) -> None:
+        self.tally = Tally(endpoint.contestant.name, len(prompts))
+        self._arena, self._endpoint, self._waiting = arena, endpoint, iter(prompts)
+        self._provider = provider_for(endpoint.settings(paced=True))
+        self._failures_in_a_row = 0
+
+    async def write(self, run: _Run) -> None:
+        async with self._provider, asyncio.TaskGroup() as group:
+            for _ in range(self._endpoint.concurrency):
+                group.create_task(self._work(run))
+
+    async def _work(self, run: _Run) -> None:
+        for prompt in self._waiting:
+            try:
+                await self._answer(run, prompt)
+            except OverBudget as error:
+                self.tally.stopped_because = str(error)
+            if self.tally.stopped_because:
+                return
+
+    async def _answer(self, run: _Run, prompt: int) -> None:
+        is_cut_off = False
+        while not self.tally.stopped_because:
+            order = await run.in_database(run.begin, self._arena, self._endpoint, prompt)
+            if order is False:
+                return
+            if order is True:
+                await asyncio.sleep(REPORT_SECONDS)
+                continue
+            try:
+                await self._provider.complete(order.chat, into=order.reply)
+            except ProviderError as error:
+                order.error = error
+            finally:
+                is_whole = await run.in_database(run.end, self._arena, prompt, order)
+            self._count(order)
+            is_cut_off |= order.reply.finish != Finish.STOP
+            self.tally.answered += is_whole
+            self.tally.cut_off += is_whole and is_cut_off
+            if is_whole or order.error:
+                return
+
+    def _count(self, order: Order) -> None:
+        tally, usage, error = self.tally, order.reply.usage, order.error
+        tally.tokens += usage.tokens
+        if (cost := self._endpoint.cost(usage.input_tokens, usage.output_tokens)) is not None:
+            tally.cost = (tally.cost or 0) + cost
+        if error is None:
+            self._failures_in_a_row = 0
+            return
+        tally.failed += 1
+        # Long or hard prompts often come together, and must not keep the rest from their turn.
+        self._failures_in_a_row += error.fault not in (Fault.REQUEST, Fault.EMPTY)
+        is_barred = (error.retry_after or 0) > self._provider.patience.longest_wait
+        is_hopeless = error.fault in (Fault.SETUP, Fault.UNREACHABLE) or is_barred
+        if is_hopeless or self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+            tally.stopped_because = f"Stopped: {error}"
+
+
+async def run_writers(lease: Lease, writers: Sequence[Writer]) -> None:
+    run = _Run()
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(writer.write(run)) for writer in writers]
+            published_at = time.monotonic()
+            while not all(task.done() for task in tasks):
+                await run.in_database(_report, lease, [writer.tally for writer in writers])
+                if time.monotonic() > published_at + PUBLISH_SECONDS:
+                    await run.in_database(transaction.atomic(contents_changed), lease.job.arena)
+                    published_at = time.monotonic()
+                await asyncio.wait(tasks, timeout=REPORT_SECONDS)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    finally:
+        run.thread.submit(connections.close_all)
+        run.thread.shutdown()
+
+
+def _report(lease: Lease, tallies: Sequence[Tally]) -> None:
+    costs = [one.cost for one in tallies if one.cost is not None]
+    failed = sum(one.failed for one in tallies)
+    stage = "Answering" + (f", {dollars(sum(costs))} so far" if costs else "")
+    lease.report(
+        stage + (f", {failed:,} failed" if failed else ""),
+        failed + sum(one.answered for one in tallies),
+        sum(one.prompts for one in tallies),
+    )

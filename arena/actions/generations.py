@@ -1,0 +1,78 @@
+"""Having models answer an arena's prompts, as a job.
+
+The answers are the job's cursor: each turn is stored as it ends, and a run asks only for what is
+missing. So it can be killed and started again, by a worker or by hand.
+"""
+
+import asyncio
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from arena.actions.arenas import contents_changed, lock_arena
+from arena.actions.endpoints import contestant_called
+from arena.actions.generating.writers import Writer, run_writers
+from arena.actions.jobs import Lease, create_job
+from arena.errors import UserError
+from arena.models import Arena, Endpoint, Job, User
+from arena.providers import ProviderError
+from arena.queries.contestants import contestant_in, prompts_with_text
+from arena.queries.endpoints import endpoint_of
+from arena.queries.generations import unanswered
+
+
+@transaction.atomic
+def create_generation(
+    arena: Arena,
+    endpoints: Sequence[Endpoint],
+    only_failed: bool = False,
+    by: User | None = None,
+    attended: bool = False,
+) -> Job:
+    lock_arena(arena)
+    if not endpoints:
+        raise UserError("Choose at least one model.")
+    check_has_prompts(arena)
+    for endpoint in endpoints:
+        if problem := endpoint.key_problem:
+            raise UserError(f"{endpoint.contestant}: {problem}")
+        endpoint.contestant = contestant_called(arena, endpoint.contestant.name)
+    names = {one.contestant_id: one.contestant.name for one in endpoints}
+    arguments = {"models": list(names), "only_failed": only_failed}
+    return create_job(arena, Job.Kind.GENERATE, ", ".join(names.values()), arguments, by, attended)
+
+
+def check_has_prompts(arena: Arena) -> None:
+    if not prompts_with_text(arena).exists():
+        raise UserError("This arena has no prompts. Load a file with prompt_id and prompt columns.")
+
+
+def run_generation(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
+    """A command passes its endpoints, which may differ from any that are saved."""
+    arena, asked = lease.job.arena, lease.job.arguments
+    with lease.kept():
+        try:
+            chosen = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
+            writers = [_writer(arena, one, asked["only_failed"]) for one in chosen]
+            try:
+                asyncio.run(run_writers(lease, writers))
+            finally:
+                _publish(arena)
+            lease.finish({"models": [writer.tally.as_dict() for writer in writers]})
+        except BaseException as error:
+            lease.fail(error)
+            raise
+
+
+def _writer(arena: Arena, endpoint: Endpoint, only_failed: bool) -> Writer:
+    prompts = unanswered(arena, endpoint.contestant, only_failed).values_list("pk", flat=True)
+    try:
+        return Writer(arena, endpoint, list(prompts))
+    except ProviderError as error:
+        raise UserError(f"{endpoint.contestant}: {error}") from None
+
+
+@transaction.atomic
+def _publish(arena: Arena) -> None:
+    if Arena.objects.filter(pk=arena.pk).exists():
+        contents_changed(arena)

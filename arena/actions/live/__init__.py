@@ -1,0 +1,1 @@
+"""Running live battles on the web server's event loop."""

@@ -1,0 +1,74 @@
+"""The database's side of running a turn: its lease, and what came of it."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from arena.actions.arenas import lock_arena
+from arena.actions.calls import settle
+from arena.actions.live.race import Race
+from arena.models import Call, Conversation, Exchange, Report
+from arena.text.identity import names_its_author
+from arena.text.reasoning import final_answer
+
+LEASE = timedelta(seconds=20)
+
+
+def keep(exchanges: Collection[int], renew: bool) -> set[int]:
+    """Those of the exchanges that should go on."""
+    held = Exchange.objects.filter(pk__in=exchanges, state=Exchange.State.RUNNING)
+    if renew:
+        held.update(lease_until=timezone.now() + LEASE)
+    return set(held.filter(stop_asked=False).values_list("pk", flat=True))
+
+
+def record(race: Race) -> None:
+    state, answers, endings = race.result()
+    gave_away = race.showed_reasoning or any(
+        names_its_author(final_answer(answer), name)
+        for answer, order in zip(answers, race.orders, strict=True)
+        for name in {order.endpoint.model, order.endpoint.contestant.name}
+    )
+    own = Conversation.objects.filter(pk=race.conversation.pk)
+    calls = Call.objects.filter(pk__in=[order.call.pk for order in race.orders])
+    with transaction.atomic():
+        lock_arena(race.arena)
+        for order in race.orders:
+            settle(race.arena, order, race.conversation.is_named)
+        if not Exchange.objects.filter(pk=race.exchange.pk, state=Exchange.State.RUNNING).update(
+            state=state,
+            answer_a=answers[0],
+            answer_b=answers[1],
+            ending_a=endings[0],
+            ending_b=endings[1],
+        ):  # it was deleted, or given up for lost
+            calls.update(error="")
+            return
+        if state == Exchange.State.REFUSED:
+            _report(race)
+        elif state != Exchange.State.ABANDONED:
+            own.update(is_void=state == Exchange.State.FAILED)
+        if gave_away:
+            own.update(gave_author_away=True)
+
+
+def _report(race: Race) -> None:
+    Report.objects.create(
+        arena=race.arena,
+        conversation=race.conversation,
+        reason=Report.Reason.HARMFUL,
+        note=", ".join(race.flagged_for),
+        refused_prompt=race.exchange.prompt,
+    )
+
+
+def fail_lapsed_exchanges() -> None:
+    """Those whose process died. Their calls stay charged in full."""
+    lapsed = Exchange.objects.filter(state=Exchange.State.RUNNING, lease_until__lt=timezone.now())
+    for exchange in lapsed.select_related("conversation__arena"):
+        with transaction.atomic():
+            lock_arena(exchange.conversation.arena)
+            if lapsed.filter(pk=exchange.pk).update(state=Exchange.State.FAILED):
+                Conversation.objects.filter(pk=exchange.conversation_id).update(is_void=True)

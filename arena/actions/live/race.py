@@ -1,0 +1,145 @@
+"""One turn of a live battle: two calls at once, shown at one pace."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing, suppress
+
+from arena.actions.answers import ending_of
+from arena.actions.calls import Order
+from arena.models import Arena, Conversation, Ending, Exchange
+from arena.providers import Fault, ModelSettings, Provider, ProviderError
+from arena.text.pacing import Pacer, reach
+from arena.text.reasoning import answer_so_far
+
+LONGEST_TURN_SECONDS = 900
+# While nothing changes, a frame still goes out this often, for pages that have just connected.
+IDLE_FRAME_SECONDS = 1
+Frame = tuple[str, str]
+Connector = Callable[[int, ModelSettings], Awaitable[Provider]]
+
+
+class Race:
+    def __init__(
+        self, arena: Arena, conversation: Conversation, exchange: Exchange, orders: Sequence[Order]
+    ) -> None:
+        self.arena, self.conversation, self.exchange = arena, conversation, exchange
+        self.orders = orders
+        self.shown: Frame = ("", "")
+        self.showed_reasoning = False
+        self.flagged_for: list[str] = []
+        self.has_failed = False  # through no fault of either model
+        self._is_stopped = False
+        self._has_ended = [False, False]
+        self._news = asyncio.Event()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._news.set()
+
+    async def run(
+        self,
+        connect: Connector,
+        show: Callable[[Frame], Awaitable[None]],
+        pause: Callable[[], float],
+    ) -> None:
+        """`pause` gives the seconds between two frames."""
+        calls = [asyncio.create_task(self._call(side, connect)) for side in (0, 1)]
+        try:
+            await self._show(show, pause)
+        finally:
+            for call in calls:
+                call.cancel()
+            await asyncio.wait(calls)
+        for call in calls:
+            if not call.cancelled():
+                call.result()
+
+    async def _call(self, side: int, connect: Connector) -> None:
+        order, limit = self.orders[side], max(one.endpoint.timeout for one in self.orders)
+        try:
+            async with asyncio.timeout(LONGEST_TURN_SECONDS):
+                provider = await connect(order.endpoint.pk, order.endpoint.settings())
+                pieces = provider.stream(
+                    order.chat, into=order.reply, max_tokens=order.max_tokens, timeout=limit
+                )
+                async with aclosing(pieces):
+                    async for _ in pieces:
+                        self._news.set()
+            self._has_ended[side] = True
+        except TimeoutError:
+            problem = f"The answer took over {LONGEST_TURN_SECONDS} seconds."
+            order.error = ProviderError(Fault.TIMEOUT, problem)
+        except ProviderError as error:
+            order.error = error
+        except Exception:
+            self.has_failed = True
+            raise
+        finally:
+            self._news.set()
+
+    async def _show(
+        self, show: Callable[[Frame], Awaitable[None]], pause: Callable[[], float]
+    ) -> None:
+        pacer, sent_at = Pacer(), time.monotonic()
+        while not self._is_stopped and not self._is_broken:
+            self._news.clear()
+            texts, now = self._texts(), time.monotonic()
+            if not self.arena.stream_answers and all(self._has_ended):
+                self.shown = texts
+                return
+            if not all(map(str.startswith, texts, self.shown)):  # a closing tag came unannounced
+                self.showed_reasoning, pacer = True, Pacer()
+            lengths = [len(text) * self.arena.stream_answers for text in texts]
+            place = pacer.advance(now, lengths, self._has_ended)
+            frame = texts[0][:place], texts[1][:place]
+            has_moved, self.shown = frame != self.shown, frame
+            if all(self._has_ended) and frame == texts:
+                return
+            if has_moved or now - sent_at >= IDLE_FRAME_SECONDS:
+                await show(frame)
+                sent_at = now
+            if place:
+                await asyncio.sleep(pause())
+            else:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(sent_at + IDLE_FRAME_SECONDS - now):
+                        await self._news.wait()
+
+    def _texts(self) -> Frame:
+        a, b = (
+            order.reply.answer
+            if has_ended
+            else answer_so_far(order.reply.transcript, order.endpoint.reasons_unmarked)
+            for order, has_ended in zip(self.orders, self._has_ended, strict=True)
+        )
+        return a.lstrip(), b.lstrip()
+
+    @property
+    def _is_broken(self) -> bool:
+        return self.has_failed or any(order.error for order in self.orders)
+
+    def result(self) -> tuple[Exchange.State, list[str], list[str]]:
+        """The state, and each side's answer and ending."""
+        if self.flagged_for:
+            return Exchange.State.REFUSED, ["", ""], ["", ""]
+        texts, kept = self._texts(), list(map(len, self.shown))
+        if self._is_broken:
+            state = Exchange.State.FAILED
+            kept = [reach(list(map(len, texts)), self._has_ended)] * 2
+        elif all(kept):
+            state = Exchange.State.DONE
+        else:
+            return Exchange.State.ABANDONED, ["", ""], ["", ""]
+        answers, endings = [], list[str]()
+        for order, text, length, has_ended in zip(
+            self.orders, texts, kept, self._has_ended, strict=True
+        ):
+            whole = order.reply.transcript
+            answers.append(whole[: len(whole) - len(text) + length] if text else "")
+            if order.error:
+                endings.append(Ending.CUT_OFF if text else Ending.NO_ANSWER)
+            else:
+                is_whole = has_ended and length >= len(text)
+                endings.append(ending_of(order.reply.finish) if is_whole else Ending.STOPPED)
+        return state, answers, endings

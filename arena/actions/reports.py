@@ -1,0 +1,52 @@
+"""Voters' reports of battles, and what owners decide about them."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from arena.actions.arenas import lock_arena
+from arena.actions.boards import boards_showing, request_refit
+from arena.actions.erasing import erase_conversation
+from arena.actions.limits import spend_allowance
+from arena.errors import Conflict
+from arena.formats.row import storable
+from arena.models import Battle, Conversation, Report, User, Vote
+from arena.queries.reports import vote_of
+
+REPORTS_PER_MINUTE = 10
+
+
+def report_battle(subject: Battle | Conversation, reason: str, note: str, address: str) -> None:
+    """A second report of the same battle replaces the first while that is open."""
+    spend_allowance("reports", REPORTS_PER_MINUTE, f"address {address}")
+    with transaction.atomic():
+        lock_arena(subject.arena)
+        said = {"reason": reason, "note": storable(note.strip())}
+        if not subject.reports.filter(is_open=True, refused_prompt=None).update(**said):
+            subject.reports.create(arena=subject.arena, **said)
+
+
+@transaction.atomic
+def decide_report(report: Report, verdict: Report.Verdict, by: User | None) -> None:
+    """Each decision is logged. Dismissing a report restores its vote, if that was excluded."""
+    lock_arena(report.arena)
+    report.refresh_from_db()
+    vote = vote_of(report)
+    if verdict == Report.Verdict.ERASED:
+        if report.conversation is None:
+            raise Conflict("Only a live battle's text can be erased.")
+        erase_conversation(report.conversation)
+        report.refresh_from_db()
+    elif verdict == Report.Verdict.EXCLUDED:
+        if vote is None:
+            raise Conflict("This battle has no vote to exclude.")
+        _set_excluded(vote, True)
+    elif vote and vote.is_excluded:
+        _set_excluded(vote, False)
+    entry = {"verdict": verdict, "user": by and by.username, "time": timezone.now().isoformat()}
+    report.is_open, report.decisions = False, [*report.decisions, entry]
+    report.save(update_fields=["is_open", "decisions"])
+
+
+def _set_excluded(vote: Vote, is_excluded: bool) -> None:
+    Vote.objects.filter(pk=vote.pk).update(is_excluded=is_excluded)
+    request_refit(boards_showing(vote.source))

@@ -1,0 +1,150 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Field, Router, Schema, Status
+
+from arena.actions import conversations as actions
+from arena.actions.battles import voter_for
+from arena.actions.erasing import erase_conversation
+from arena.actions.reports import report_battle
+from arena.api.access import TOKEN_OPTIONAL, Changes, any_voter, anyone, caller_of, refusals
+from arena.api.battles import ReportIn, Turn, VoteOut
+from arena.models import Conversation, Exchange
+from arena.models.secrets import new_secret
+from arena.queries.arenas import arena_to_view
+from arena.queries.conversations import conversation_for_voter
+from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
+from arena.views.conversations import conversation_state, names_to_show
+from ratings.outcomes import Outcome
+
+router = Router(tags=["Live battles"], auth=any_voter)
+REFUSALS = refusals(401, 403, 404, 415, 429)
+ASKING = refusals(400, 409, 413, 503)
+ONE = "/conversations/{slug:token}"
+
+
+class Question(Changes):
+    prompt: str
+
+
+class Opening(Question):
+    models: tuple[int, int] | None = Field(None, description="Ids; the vote is then not blind.")
+
+
+class Choice(Schema):
+    choice: Outcome
+
+
+class LiveTurn(Turn):
+    id: int
+    state: Exchange.State
+    endings: dict[str, str] = Field(description="By side, a remark if it is not complete.")
+    html: Turn | None
+
+
+class ConversationOut(Schema):
+    token: str
+    turns: list[LiveTurn]
+    is_running: bool
+    is_void: bool = Field(description="A side failed. Sending the prompt again can mend that.")
+    can_vote: bool
+    turns_left: int
+    choice: Outcome | None
+    blind: bool | None = Field(description="Whether the vote counts; null until it is cast.")
+    model_a: str | None
+    model_b: str | None
+
+
+@router.post(
+    "/arenas/{slug:slug}/conversations",
+    response={201: ConversationOut, **REFUSALS, **ASKING},
+    url_name="conversations",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def start_a_battle(request: HttpRequest, response: HttpResponse, slug: str, body: Opening) -> Any:
+    """Send a prompt to two models. It is stored, and the arena's owners can read it.
+
+    The response sets the voter cookie. Follow the answers on the websocket
+    `/ws/conversations/TOKEN/`, or by reading the conversation.
+    """
+    caller, address = caller_of(request), client_address(request)
+    arena, cookie = arena_to_view(caller, slug), voter_cookie(request) or new_secret()
+    voter = voter_for(arena, caller, cookie, address)
+    keep_voter_cookie(response, cookie)
+    started = actions.start_conversation(arena, voter, body.prompt, address, body.models or ())
+    return Status(201, conversation_state(*started))
+
+
+@router.get(
+    ONE,
+    auth=anyone,
+    response={200: ConversationOut, **REFUSALS},
+    url_name="conversation",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def read_a_conversation(
+    request: HttpRequest, response: HttpResponse, token: str, html: bool = False
+) -> Any:
+    response["Cache-Control"] = "no-store"
+    exchanges = list((conversation := _own(request, token)).exchanges.all())
+    return conversation_state(conversation, exchanges, {one.pk for one in exchanges if html})
+
+
+@router.delete(
+    ONE, response={204: None, **REFUSALS}, url_name="conversation", openapi_extra=TOKEN_OPTIONAL
+)
+def delete_a_conversation(request: HttpRequest, token: str) -> Any:
+    """Its text is erased. A vote on it still counts."""
+    erase_conversation(_own(request, token))
+    return Status(204, None)
+
+
+@router.post(
+    f"{ONE}/turns",
+    response={201: ConversationOut, **REFUSALS, **ASKING},
+    url_name="turns",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def go_on(request: HttpRequest, token: str, body: Question) -> Any:
+    """Add a turn. It replaces a last one that failed; if that was the first, the models are
+    drawn again."""
+    conversation = _own(request, token)
+    exchanges = actions.ask(conversation, body.prompt, client_address(request))
+    return Status(201, conversation_state(conversation, exchanges))
+
+
+@router.post(
+    f"{ONE}/stop", response={204: None, **REFUSALS}, url_name="stop", openapi_extra=TOKEN_OPTIONAL
+)
+def stop_the_answers(request: HttpRequest, token: str) -> Any:
+    """Both end as far as they have been shown."""
+    actions.stop_answers(_own(request, token))
+    return Status(204, None)
+
+
+@router.post(
+    f"{ONE}/vote",
+    response={200: VoteOut, **REFUSALS, **refusals(409)},
+    url_name="live-vote",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def vote_on_a_conversation(request: HttpRequest, token: str, body: Choice) -> Any:
+    """On all the turns so far. The same choice again is harmless; another gets 409."""
+    conversation = _own(request, token)
+    vote = actions.vote_on(conversation, body.choice, client_address(request))
+    return {"vote_id": vote.key, "blind": vote.is_blind, **names_to_show(conversation)}
+
+
+@router.post(
+    f"{ONE}/report",
+    response={204: None, **REFUSALS},
+    url_name="report-conversation",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def report_a_conversation(request: HttpRequest, token: str, body: ReportIn) -> Any:
+    report_battle(_own(request, token), body.reason, body.note, client_address(request))
+    return Status(204, None)
+
+
+def _own(request: HttpRequest, token: str) -> Conversation:
+    return conversation_for_voter(token, caller_of(request), voter_cookie(request))

@@ -1,0 +1,149 @@
+"""The websocket that shows a live battle as it happens. docs/api.md has its messages."""
+
+import asyncio
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, cast
+
+from channels.db import database_sync_to_async
+
+from arena.actions.events import conversation_group
+from arena.actions.live import running
+from arena.actions.live.race import IDLE_FRAME_SECONDS, Frame
+from arena.consumers.sockets import ACCESS_ENDED, Listener
+from arena.errors import UserError
+from arena.models import Conversation
+from arena.models.conversations import SIDES
+from arena.queries.conversations import conversation_for_voter
+from arena.text.growing import GrowingText
+from arena.views.callers import VOTER_COOKIE
+from arena.views.conversations import conversation_state
+
+logger = logging.getLogger(__name__)
+# With no frame for this long, the turn's process may have died or its news been lost.
+SILENCE_SECONDS = 3 * IDLE_FRAME_SECONDS
+# Of the processor, for rendering all unfinished answers. Between renderings, text goes out plain.
+RENDERING_SHARE = 0.1
+_renderer = ThreadPoolExecutor(1, "rendering")
+
+
+class ConversationConsumer(Listener):
+    """Handlers only note the latest news, and one task sends it. So a slow reader skips frames,
+    and never fills the channel."""
+
+    _sender: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        found = self.is_from_own_page and await database_sync_to_async(self._conversation)()
+        if not found:
+            await self.close()
+            return
+        self._news, self._is_stale = asyncio.Event(), True
+        self._latest: dict[int, Frame] = {}
+        self._rendered: set[tuple[int, str]] = set()
+        self._turn: _TurnOnScreen | None = None
+        self.groups = [conversation_group(found.pk)]
+        await self.channel_layer.group_add(conversation_group(found.pk), self.channel_name)
+        await self.accept()
+        self._sender = asyncio.create_task(self._send_until_closed())
+
+    async def disconnect(self, code: int) -> None:
+        if self._sender:
+            self._sender.cancel()
+            self._sender = None
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Channels would visit its database thread for every frame."""
+        if message["type"] == "frame":
+            self._latest = {message["turn"]: message["texts"]}
+        elif message["type"] == "conversation.changed":
+            self._is_stale = True
+        else:
+            await super().dispatch(message)
+            return
+        self._news.set()
+
+    async def _send_until_closed(self) -> None:
+        try:
+            await self._send_news()
+            await self.close(ACCESS_ENDED)
+        except (OSError, RuntimeError):  # the reader has gone
+            pass
+        except Exception:
+            logger.exception("A live battle's socket failed")
+            await self.close()
+
+    async def _send_news(self) -> None:
+        while True:
+            self._news.clear()
+            if self._is_stale and not await self._send_state():
+                return
+            turn = self._turn
+            if turn and (frame := self._latest.pop(turn.id, None)) and turn.differs_from(frame):
+                await self.send_json(await turn.message_for(frame))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SILENCE_SECONDS if turn else None):
+                    await self._news.wait()
+            self._is_stale |= not self._news.is_set()
+
+    async def _send_state(self) -> bool:
+        self._is_stale = False
+        if (state := await database_sync_to_async(self._state)()) is None:
+            return False
+        await self.send_json({"type": "state", **state})
+        last = state["turns"][-1]
+        if not state["is_running"]:
+            self._turn = None
+        elif self._turn is None or self._turn.id != last["id"]:
+            self._turn = _TurnOnScreen(last["id"])
+            self._latest.setdefault(last["id"], (last["a"], last["b"]))
+        return True
+
+    def _state(self) -> dict[str, Any] | None:
+        if (conversation := self._conversation()) is None:
+            return None
+        exchanges = list(conversation.exchanges.all())
+        new = {one.pk for one in exchanges if (one.pk, one.state) not in self._rendered}
+        self._rendered.update((one.pk, one.state) for one in exchanges)
+        return conversation_state(conversation, exchanges, new) if exchanges else None
+
+    def _conversation(self) -> Conversation | None:
+        cookie = cast(Any, self.scope)["cookies"].get(VOTER_COOKIE, "")
+        token = self.scope["url_route"]["kwargs"]["token"]
+        try:
+            return conversation_for_voter(token, self.caller(), cookie)
+        except UserError:
+            return None
+
+
+class _TurnOnScreen:
+    """What one page has been sent of a running turn."""
+
+    def __init__(self, turn: int) -> None:
+        self.id, self._render_at = turn, 0.0
+        self._sent: Frame = ("", "")
+        self._growing = [GrowingText() for _ in SIDES]
+
+    def differs_from(self, frame: Frame) -> bool:
+        return tuple(frame) != self._sent
+
+    async def message_for(self, frame: Frame) -> dict[str, Any]:
+        if anew := not any(self._sent) or not all(map(str.startswith, frame, self._sent)):
+            self._sent, self._growing = ("", ""), [GrowingText() for _ in SIDES]
+        sides = [{"text": text[len(sent) :]} for text, sent in zip(frame, self._sent, strict=True)]
+        self._sent = frame[0], frame[1]
+        # The first words do not wait for this.
+        if not anew and time.monotonic() > self._render_at:
+            await asyncio.get_running_loop().run_in_executor(_renderer, self._render, sides)
+        return {"type": "text", "turn": self.id, "anew": anew} | dict(
+            zip(SIDES, sides, strict=True)
+        )
+
+    def _render(self, sides: list[dict[str, str]]) -> None:
+        start = time.thread_time()
+        for side, growing, text in zip(sides, self._growing, self._sent, strict=True):
+            side["settled"], side["open"] = growing.render(text)
+        cost = (time.thread_time() - start) * max(running.under_way(), 1)
+        self._render_at = time.monotonic() + cost / RENDERING_SHARE

@@ -1,0 +1,63 @@
+from functools import partial
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.generations import check_has_prompts, create_generation, run_generation
+from arena.actions.jobs import attend
+from arena.errors import UserError
+from arena.management import base
+from arena.management.endpoints import add_model_options, endpoints_named, model_options
+from arena.models import Arena, Job
+from arena.queries.arenas import arena_by_slug
+from arena.queries.generations import estimates, failures_of
+from arena.text.printable import printable
+
+MOST_LISTED = 20
+
+
+class Command(base.Command):
+    help = "Have models answer an arena's prompts. Run it again to go on where it stopped."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        parser.add_argument(
+            "--model",
+            required=True,
+            action="extend",
+            nargs="+",
+            metavar="M",
+            help="a connected model's name, or NAME@URL for an OpenAI-compatible server",
+        )
+        parser.add_argument("--only-failed", action="store_true", help="only those that failed")
+        parser.add_argument("--dry-run", action="store_true", help="print the estimate and stop")
+        add_model_options(parser, "for this run, in place of each model's own settings")
+
+    def handle(self, *, slug: str, model: list[str], only_failed: bool, **options: Any) -> None:
+        arena = arena_by_slug(slug)
+        endpoints = endpoints_named(arena, model, model_options(options))
+        check_has_prompts(arena)
+        say = partial(print, file=self.output) if options["dry_run"] else self.tell
+        for estimate in estimates(arena, endpoints, only_failed):
+            say(str(estimate))
+        if options["dry_run"]:
+            return
+        job = create_generation(arena, endpoints, only_failed, attended=True)
+        with base.progress_bar() as watcher:
+            attend(job, partial(run_generation, endpoints=endpoints), watcher)
+        for one in job.result["models"]:
+            print(f"{one['model']}: {one['summary']}", file=self.output)
+        if missing := sum(one["prompts"] - one["answered"] for one in job.result["models"]):
+            self._list_failures(arena, job)
+            raise UserError(
+                f"{missing:,} {'answer is' if missing == 1 else 'answers are'} missing. Run this "
+                "again to ask for those alone; the others are stored."
+            )
+
+    def _list_failures(self, arena: Arena, job: Job) -> None:
+        failures = failures_of(arena).filter(contestant__in=job.arguments["models"])
+        for one in failures[:MOST_LISTED]:
+            prompt = one.prompt.external_id or one.prompt
+            self.tell(printable(f"Failed: {one.contestant}, prompt {prompt}: {one.error}"))
+        if (more := failures.count() - MOST_LISTED) > 0:
+            self.tell(f"{more:,} more are listed under Manage, Generate.")

@@ -1,0 +1,14 @@
+from django.db import models
+
+
+class Draft(models.Model):
+    """An answer that `generate` has not finished: the turns paid for so far, and what failed."""
+
+    prompt = models.ForeignKey("Prompt", models.CASCADE, related_name="+", db_index=False)
+    contestant = models.ForeignKey("Contestant", models.CASCADE, related_name="drafts")
+    turns = models.JSONField(default=list)
+    endings = models.JSONField(default=list)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["prompt", "contestant"], name="one_draft")]

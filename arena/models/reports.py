@@ -1,0 +1,32 @@
+from django.db import models
+
+MAX_NOTE_LENGTH = 1000
+
+
+class Report(models.Model):
+    """A complaint about a battle, live or uploaded, for the arena's owners."""
+
+    class Reason(models.TextChoices):
+        HARMFUL = "harmful", "Harmful or offensive"
+        PERSONAL = "personal", "Holds personal information"
+        UNBLINDED = "unblinded", "Gives a model away"
+        BROKEN = "broken", "Broken or unreadable"
+        OTHER = "other", "Something else"
+
+    class Verdict(models.TextChoices):
+        DISMISSED = "dismissed", "Dismissed"
+        EXCLUDED = "excluded", "Vote excluded"
+        ERASED = "erased", "Text erased"
+
+    arena = models.ForeignKey("Arena", models.CASCADE, related_name="reports")
+    battle = models.ForeignKey("Battle", models.CASCADE, null=True, related_name="reports")
+    conversation = models.ForeignKey(
+        "Conversation", models.CASCADE, null=True, related_name="reports"
+    )
+    reason = models.CharField(max_length=20, choices=Reason)
+    note = models.TextField(blank=True)
+    # Set if the moderation endpoint made the report. The conversation may go on without it.
+    refused_prompt = models.TextField(null=True)  # noqa: DJ001
+    created_at = models.DateTimeField(auto_now_add=True)
+    is_open = models.BooleanField(default=True)
+    decisions = models.JSONField(default=list)  # each with its verdict, user and time

@@ -1,0 +1,38 @@
+"""Talking to models: one interface for battles, jobs, judges and games."""
+
+from importlib import import_module
+
+from arena.providers.catalogue import KINDS
+from arena.providers.errors import Fault, NotSupported, ProviderError
+from arena.providers.provider import Provider
+from arena.providers.records import (
+    Finish,
+    Likelihood,
+    Message,
+    ModelSettings,
+    Piece,
+    Reply,
+    TokenChance,
+    Usage,
+)
+
+__all__ = [
+    "Fault", "Finish", "Likelihood", "Message", "ModelSettings", "NotSupported", "Piece",
+    "Provider", "ProviderError", "Reply", "TokenChance", "Usage", "provider_class", "provider_for",
+]  # fmt: skip
+
+
+def provider_class(kind: str) -> type[Provider]:
+    """Imported on first use, as each maker's client takes a second and 50 MB."""
+    module, _, name = KINDS[kind].implementation.rpartition(".")
+    try:
+        found: type[Provider] = getattr(import_module(f"arena.providers.{module}"), name)
+    except ModuleNotFoundError as error:
+        cure = 'Install Pairena\'s extra for local models: pip install ".[local]"'
+        cure = cure if kind == "local" else "Install Pairena's requirements again."
+        raise ProviderError(Fault.SETUP, f"{error.name} is not installed. {cure}") from None
+    return found
+
+
+def provider_for(settings: ModelSettings) -> Provider:
+    return provider_class(settings.provider)(settings)

@@ -1,0 +1,80 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+from typing import Any
+
+import anthropic
+import httpx2
+
+from arena.providers.errors import Fault, ProviderError, complaint_in, refusal, seconds_to_wait
+from arena.providers.provider import Provider, Request, unreachable
+from arena.providers.records import Finish, ModelSettings, Piece, Usage
+
+_FINISHES: dict[str, Finish] = {
+    "end_turn": Finish.STOP,
+    "stop_sequence": Finish.STOP,
+    "max_tokens": Finish.LENGTH,
+    "model_context_window_exceeded": Finish.LENGTH,
+    "refusal": Finish.FILTERED,
+}
+
+
+class Anthropic(Provider):
+    gives_logprobs = False
+
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings)
+        self._client = anthropic.AsyncAnthropic(
+            base_url=settings.base_url.removesuffix("/v1"),
+            api_key=settings.key or "none",  # or it would send the environment's
+            max_retries=0,
+            timeout=None,
+            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _pieces(self, request: Request) -> AsyncGenerator[Piece]:
+        turns: list[Any] = [{"role": role, "content": text} for role, text in request.turns]
+        events = await self._client.messages.create(
+            model=self.settings.model,
+            system=request.system or anthropic.omit,
+            messages=turns,
+            max_tokens=request.max_tokens,
+            stream=True,
+            extra_body={**self.settings.sampling, **self.settings.extra},
+        )
+        usage = Usage()
+        async with events:
+            async for event in events:
+                if event.type == "message_start":
+                    yield Piece(usage=(usage := _counted(usage, event.message.usage)))
+                elif event.type == "message_delta":
+                    reason, usage = event.delta.stop_reason, _counted(usage, event.usage)
+                    finish = _FINISHES.get(reason, Finish.OTHER) if reason else None
+                    yield Piece(finish=finish, usage=usage)
+                elif event.type == "content_block_delta":
+                    if event.delta.type == "text_delta":
+                        yield Piece(text=event.delta.text or "")
+                    elif event.delta.type == "thinking_delta":
+                        yield Piece(reasoning=event.delta.thinking or "")
+
+    def _explain(self, error: Exception) -> ProviderError | None:
+        if isinstance(error, anthropic.APIStatusError):
+            if error.status_code == 200:  # an error event in the stream, such as overloaded_error
+                return ProviderError(Fault.SERVER, complaint_in(error.body))
+            return refusal(error.status_code, error.body, seconds_to_wait(error.response.headers))
+        if isinstance(error, anthropic.APIConnectionError | httpx2.TransportError):
+            return unreachable(error)
+        return None
+
+
+def _counted(
+    known: Usage, counts: anthropic.types.Usage | anthropic.types.MessageDeltaUsage
+) -> Usage:
+    """The counts are cumulative, and `input_tokens` leaves out what the cache took or gave."""
+    parts = counts.input_tokens, counts.cache_creation_input_tokens, counts.cache_read_input_tokens
+    read = max(sum(filter(None, parts)), known.input_tokens)
+    return replace(known, input_tokens=read, output_tokens=counts.output_tokens or 0)

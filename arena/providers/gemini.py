@@ -1,0 +1,105 @@
+"""Google's Gemini API."""
+
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any, cast
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from arena.providers.errors import Fault, ProviderError, refusal, seconds_to_wait
+from arena.providers.provider import Provider, Request, unreachable
+from arena.providers.records import Finish, ModelSettings, Piece, TokenChance, Usage
+
+_FILTERS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+_FINISHES = {
+    "STOP": Finish.STOP,
+    "MAX_TOKENS": Finish.LENGTH,
+    "FINISH_REASON_UNSPECIFIED": None,
+    **dict.fromkeys(_FILTERS, Finish.FILTERED),
+}
+
+
+class Gemini(Provider):
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings)
+        self._http = httpx2.AsyncClient(timeout=None, limits=httpx2.Limits(max_connections=1000))
+        root, version = re.findall(r"^(.*?)(?:/(v1(?:alpha|beta)?))?$", settings.base_url)[0]
+        self._client = genai.Client(
+            vertexai=False,
+            api_key=settings.key or "none",  # or it would send the environment's
+            http_options=types.HttpOptions(
+                base_url=root,
+                api_version=version or "v1beta",  # which has the preview models too
+                httpx_async_client=self._http,
+                extra_body=dict(settings.extra),
+            ),
+        )
+
+    async def close(self) -> None:
+        await self._client.aio.aclose()
+        await self._http.aclose()
+
+    async def _pieces(self, request: Request) -> AsyncGenerator[Piece]:
+        config = types.GenerateContentConfig(
+            system_instruction=request.system or None,
+            max_output_tokens=request.max_tokens,
+            temperature=self.settings.temperature,
+            top_p=self.settings.top_p,
+            response_logprobs=None if request.alternatives is None else True,
+            logprobs=request.alternatives or None,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        contents: Any = [
+            types.Content(role="user" if role == "user" else "model", parts=[types.Part(text=text)])
+            for role, text in request.turns
+        ]
+        chunks = await self._client.aio.models.generate_content_stream(
+            model=self.settings.model, contents=contents, config=config
+        )
+        async with aclosing(cast(AsyncGenerator[types.GenerateContentResponse], chunks)):
+            async for chunk in chunks:
+                yield _piece(chunk)
+
+    def _explain(self, error: Exception) -> ProviderError | None:
+        if isinstance(error, errors.APIError):
+            details = str(error.details)
+            if "API_KEY_INVALID" in details:  # sent with a 400
+                return ProviderError(Fault.SETUP, "The key is not valid.")
+            # The wait comes in a RetryInfo among the details, not in a header.
+            delay = re.search(r"'retryDelay': '(\d+(?:\.\d+)?)s'", details)
+            headers = getattr(error.response, "headers", {})
+            wait = float(delay[1]) if delay else seconds_to_wait(headers)
+            return refusal(error.code, error.message, wait)
+        return unreachable(error) if isinstance(error, httpx2.TransportError) else None
+
+
+def _piece(chunk: types.GenerateContentResponse) -> Piece:
+    piece = Piece()
+    if (counts := chunk.usage_metadata) and counts.prompt_token_count:
+        # Thoughts are billed as output, but counted apart.
+        written = (counts.candidates_token_count or 0) + (counts.thoughts_token_count or 0)
+        piece.usage = Usage(counts.prompt_token_count, written)
+    if chunk.prompt_feedback and chunk.prompt_feedback.block_reason:
+        piece.finish = Finish.FILTERED
+    if not chunk.candidates:
+        return piece
+    candidate = chunk.candidates[0]
+    parts = (candidate.content and candidate.content.parts) or []
+    piece.text = "".join(part.text or "" for part in parts if not part.thought)
+    piece.reasoning = "".join(part.text or "" for part in parts if part.thought)
+    if candidate.finish_reason:
+        piece.finish = _FINISHES.get(candidate.finish_reason.value, Finish.OTHER)
+    if candidate.logprobs_result:
+        piece.chances = _chances(candidate.logprobs_result)
+    return piece
+
+
+def _chances(result: types.LogprobsResult) -> list[TokenChance]:
+    def pair(one: types.LogprobsResultCandidate) -> tuple[str, float]:
+        return one.token or "", one.log_probability or 0  # Google's JSON leaves out a zero
+
+    rivals = (list(map(pair, one.candidates or [])) for one in result.top_candidates or [])
+    return [TokenChance(*pair(one), next(rivals, [])) for one in result.chosen_candidates or []]

@@ -1,0 +1,211 @@
+"""Chat completions, as OpenAI, vLLM, llama.cpp, Ollama, Together and OpenRouter serve them."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from typing import Any, cast
+
+import httpx2
+import openai
+
+from arena.providers.catalogue import host_of
+from arena.providers.errors import Fault, ProviderError, complaint_in, refusal, seconds_to_wait
+from arena.providers.provider import Provider, Request, unreachable
+from arena.providers.records import Finish, Likelihood, ModelSettings, Piece, TokenChance, Usage
+
+# Together says "eos", and Hugging Face's server "eos_token" or "stop_sequence".
+_FINISHES = {
+    **dict.fromkeys(["stop", "eos", "eos_token", "stop_sequence"], Finish.STOP),
+    "length": Finish.LENGTH,
+    "content_filter": Finish.FILTERED,
+}
+_ABORTS = ("error", "abort")
+LAST_BYTES_SECONDS = 0.1
+
+
+class OpenAICompatible(Provider):
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings)
+        is_openai = host_of(settings.base_url) == "api.openai.com"
+        own_headers = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        headers: dict[str, Any] = {} if is_openai else own_headers
+        self._client = openai.AsyncOpenAI(
+            base_url=settings.base_url,
+            api_key=settings.key or "none",  # or it would send the environment's
+            default_headers=headers,
+            max_retries=0,
+            timeout=None,
+            # Half the work per token of the default transport.
+            http_client=openai.DefaultAioHttpClient(follow_redirects=False),
+        )
+        # OpenAI's reasoning models refuse the older name, and other servers ignore the newer.
+        self._limit_field = "max_completion_tokens" if is_openai else "max_tokens"
+        self._asks_for_usage = True
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def log_likelihood(self, text: str) -> Likelihood:
+        body = {"model": self.settings.model, "prompt": text, "echo": True}
+        body |= {"logprobs": 1, "max_tokens": 1, "temperature": 0}
+        try:
+            result: Any = await self._retrying(
+                lambda: self._client.post("/completions", body=body, cast_to=object)
+            )
+        except ProviderError as error:
+            if error.may_pass or not _lacks_echo(str(error)):
+                raise
+        else:
+            if found := _echoed(result, text):
+                return found
+        return await super().log_likelihood(text)
+
+    async def flagged_for(self, text: str) -> list[str]:
+        async def ask() -> list[str]:
+            found = await self._client.moderations.create(model=self.settings.model, input=text)
+            flagged = [one.to_dict(warnings=False) for one in found.results if one.flagged]
+            named: list[Any] = [one.get("categories") or {} for one in flagged]
+            reasons = [name for one in named for name, holds in one.items() if holds]
+            return reasons or ["flagged"] * bool(flagged)
+
+        return await self._retrying(ask)
+
+    async def _pieces(self, request: Request) -> AsyncGenerator[Piece]:
+        async with await self._open(request) as opened:
+            response, has_finished = opened.response, False
+            kind = response.headers.get("Content-Type", "").partition(";")[0]
+            if kind == "text/html":
+                raise ProviderError(Fault.SETUP, "That is a web page. Should it end in /v1?")
+            if kind == "application/json":  # from a server that does not stream
+                piece = _piece(json.loads(await response.aread()))
+                yield replace(piece, finish=piece.finish or Finish.STOP)
+                return
+            response.headers["Content-Type"] = "text/event-stream"
+            # The client's own reader fails on an empty event, and its typed chunks cost more.
+            async with aclosing(cast(Any, aiter(httpx2.EventSource(response)))) as events:
+                async for event in events:
+                    if event.data.startswith("[DONE]"):
+                        yield Piece(finish=None if has_finished else Finish.STOP)
+                        await _read_to_end(events)
+                        return
+                    if event.data.strip():
+                        piece = _piece(json.loads(event.data) or {})
+                        has_finished |= piece.finish is not None
+                        yield piece
+
+    async def _open(self, request: Request) -> openai.AsyncStream[Any]:
+        body = self._body(request)
+        try:
+            return await self._client.post(
+                "/chat/completions",
+                body=body,
+                cast_to=object,
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
+            )
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if "'max_completion_tokens' instead" in (said := str(error.body)):
+                self._limit_field = "max_completion_tokens"
+            elif "stream_options" in said:
+                self._asks_for_usage = False
+            if self._body(request) == body:
+                raise
+            return await self._open(request)
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        body = {
+            **self.settings.sampling,
+            **self.settings.extra,
+            "model": self.settings.model,
+            "messages": [{"role": role, "content": text} for role, text in request.messages],
+            self._limit_field: request.max_tokens,
+            "stream": True,
+        }
+        if self._asks_for_usage:
+            body["stream_options"] = {"include_usage": True}
+        if request.alternatives is not None:
+            body |= {"logprobs": True, "top_logprobs": request.alternatives}
+        return body
+
+    def _explain(self, error: Exception) -> ProviderError | None:
+        if isinstance(error, openai.APIStatusError):
+            if error.code == "insufficient_quota":  # a 429 that no wait will cure
+                return ProviderError(Fault.SETUP, f"Out of credit. {complaint_in(error.body)}")
+            return refusal(error.status_code, error.body, seconds_to_wait(error.response.headers))
+        if isinstance(error, openai.APIConnectionError | httpx2.TransportError):
+            return unreachable(error)
+        return None
+
+
+async def _read_to_end(events: AsyncIterator[object]) -> None:
+    """Only then can the connection be used again."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LAST_BYTES_SECONDS):
+            await anext(events, None)
+
+
+def _piece(chunk: dict[str, Any]) -> Piece:
+    if chunk.get("error"):
+        raise ProviderError(Fault.SERVER, complaint_in(chunk))
+    piece = Piece()
+    if (usage := chunk.get("usage")) and usage.get("completion_tokens"):
+        read, written = int(usage.get("prompt_tokens") or 0), int(usage["completion_tokens"])
+        # Some servers count reasoning in the total alone.
+        piece.usage = Usage(read, max(written, int(usage.get("total_tokens") or 0) - read))
+    if not (choices := chunk.get("choices")):
+        return piece
+    choice = choices[0]
+    delta = choice.get("delta") or choice.get("message") or {}
+    piece.text = _text(delta.get("content") or delta.get("refusal"))
+    piece.reasoning = _text(delta.get("reasoning_content") or delta.get("reasoning"))
+    if (reason := choice.get("finish_reason")) in _ABORTS:
+        raise ProviderError(
+            Fault.SERVER, f"The server gave up. {complaint_in(choice.get('error'))}"
+        )
+    if reason:
+        piece.finish = _FINISHES.get(reason, Finish.OTHER)
+    if isinstance(logprobs := choice.get("logprobs"), dict):
+        piece.chances = list(map(_chance, logprobs.get("content") or ()))
+    return piece
+
+
+def _text(content: Any) -> str:
+    """Some servers send a list of typed parts."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
+
+
+def _chance(entry: dict[str, Any]) -> TokenChance:
+    rivals = [(one["token"], one["logprob"]) for one in entry.get("top_logprobs") or ()]
+    return TokenChance(entry["token"], entry["logprob"], rivals)
+
+
+def _lacks_echo(message: str) -> bool:
+    signs = ("echo", "logprob", "http 404", "http 405", "chat model")
+    return any(sign in message.lower() for sign in signs)
+
+
+def _echoed(result: Any, text: str) -> Likelihood | None:
+    """None unless the tokens spell the text: llama.cpp takes `echo` and ignores it."""
+    choice = result["choices"][0] if isinstance(result, dict) and result.get("choices") else {}
+    # Together puts the prompt's tokens apart; others end them with the one that was generated.
+    apart = (result.get("prompt") or [{}])[0] if choice else {}
+    found = apart.get("logprobs") or choice.get("logprobs") or {}
+    tokens, logprobs = found.get("tokens") or [], found.get("token_logprobs") or []
+    if not apart.get("logprobs"):
+        generated = (result.get("usage") or {}).get("completion_tokens", 1) if tokens else 0
+        tokens, logprobs = tokens[: len(tokens) - generated], logprobs[: len(logprobs) - generated]
+    if len(tokens) != len(logprobs) or not tokens or None in logprobs[1:]:
+        return None
+    # The first may be a start token.
+    if _outline(text) not in (_outline("".join(tokens)), _outline("".join(tokens[1:]))):
+        return None
+    return Likelihood([one for one in logprobs if one is not None])
+
+
+def _outline(text: str) -> str:
+    """What survives decoding token by token, which can lose spaces and split other letters."""
+    return "".join(char for char in text if char.isascii() and not char.isspace())

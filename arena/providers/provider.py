@@ -1,0 +1,265 @@
+"""The interface, and all that is the same for every provider: time limits, retries and usage."""
+
+import asyncio
+import random
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import ClassVar, Self, TypeVar
+
+from arena.providers.errors import Fault, NotSupported, ProviderError
+from arena.providers.records import (
+    Finish,
+    Likelihood,
+    Message,
+    ModelSettings,
+    Piece,
+    Reply,
+    Usage,
+    likely_tokens,
+)
+from arena.text.masking import masked
+from arena.text.printable import printable, storable
+
+FIRST_BACKOFF_SECONDS = 0.5
+MOST_ERROR_CHARACTERS = 400
+# A server that ignores the token limit is cut off here.
+MOST_CHARACTERS_PER_TOKEN = 32
+_Result = TypeVar("_Result")
+_WHY_EMPTY: dict[Finish | None, str] = {
+    Finish.LENGTH: "It reached its token limit before it answered. Raise that limit.",
+    Finish.FILTERED: "The provider's filter withheld the answer.",
+}
+
+
+@dataclass(frozen=True)
+class Patience:
+    attempts: int = 5
+    longest_wait: float = 120  # a longer Retry-After ends the call
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    alternatives: int | None = None  # log-probabilities are wanted, with this many rivals each
+
+    @property
+    def system(self) -> str:
+        return "\n\n".join(one.text for one in self.messages if one.role == "system")
+
+    @property
+    def turns(self) -> list[Message]:
+        return [one for one in self.messages if one.role != "system"]
+
+
+class Provider(ABC):
+    """One model. Use it on one event loop, from any number of tasks, and close it afterwards.
+
+    A call either ends with an answer and a finish reason, or raises ProviderError.
+    """
+
+    gives_logprobs: ClassVar[bool] = True
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings, self.patience = settings, Patience()
+        self._paused_until = self._next_turn = 0.0
+
+    async def stream(
+        self,
+        messages: Sequence[Message],
+        *,
+        into: Reply | None = None,
+        max_tokens: int | None = None,
+        timeout: float | None = None,
+        alternatives: int | None = None,
+    ) -> AsyncGenerator[Piece]:
+        """The pieces that hold text or reasoning, each already added to `into`.
+
+        Only a call that has produced nothing is tried again, so nothing is paid for twice.
+        """
+        reply, own = into or Reply(), self.settings.system_prompt
+        chat = [Message("system", own), *messages] if own else messages
+        request = Request(chat, max_tokens or self.settings.max_tokens, alternatives)
+        await self._prepare()
+        for attempt in count(1):
+            await self._take_turn()
+            try:
+                pieces = self._attempt(request, reply, timeout or self.settings.timeout)
+                async with aclosing(pieces):
+                    async for piece in pieces:
+                        yield piece
+                break
+            except ProviderError as error:
+                if reply.first_token_seconds is not None:
+                    raise
+                await self._back_off(error, attempt)
+        if not reply.answer.strip():
+            raise ProviderError(Fault.EMPTY, _WHY_EMPTY.get(reply.finish, "The answer was empty."))
+
+    async def complete(
+        self,
+        messages: Sequence[Message],
+        *,
+        into: Reply | None = None,
+        max_tokens: int | None = None,
+        alternatives: int | None = None,
+    ) -> Reply:
+        reply = into or Reply()
+        pieces = self.stream(messages, into=reply, max_tokens=max_tokens, alternatives=alternatives)
+        async with aclosing(pieces):
+            async for _ in pieces:
+                pass
+        return reply
+
+    async def token_logprobs(
+        self, messages: Sequence[Message], *, alternatives: int = 5, max_tokens: int | None = None
+    ) -> Reply:
+        """A reply whose `chances` has each token that the model wrote."""
+        if self.gives_logprobs:
+            try:
+                reply = await self.complete(
+                    messages, max_tokens=max_tokens, alternatives=alternatives
+                )
+                if reply.chances:
+                    return reply
+            except ProviderError as error:
+                if error.fault == Fault.RATE_LIMIT or "logprob" not in str(error).lower():
+                    raise
+        raise NotSupported(f"{self.settings.model} gives no log-probabilities of its tokens.")
+
+    async def log_likelihood(self, text: str) -> Likelihood:
+        """Of the text as it stands, with no chat template. Never an estimate."""
+        raise NotSupported(f"{self.settings.model} gives no log-probabilities of a given text.")
+
+    async def flagged_for(self, text: str) -> list[str]:
+        """What a moderation model objects to in the text."""
+        raise NotSupported(f"{self.settings.model} does not moderate.")
+
+    async def close(self) -> None:  # noqa: B027
+        """Release any connections."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _prepare(self) -> None:  # noqa: B027
+        """Slow work that no time limit should cut short, such as fetching weights."""
+
+    @abstractmethod
+    def _pieces(self, request: Request) -> AsyncGenerator[Piece]:
+        """One request, with no retry and no time limit of its own."""
+
+    @abstractmethod
+    def _explain(self, error: Exception) -> ProviderError | None:
+        """An error of the maker's client in our terms, if it is known."""
+
+    async def _attempt(self, request: Request, reply: Reply, limit: float) -> AsyncGenerator[Piece]:
+        start, usage = time.monotonic(), None
+        deadline, room = start + limit, request.max_tokens * MOST_CHARACTERS_PER_TOKEN
+        reply.finish, was_refused = None, False
+        try:
+            async with aclosing(self._pieces(request)) as pieces:
+                while room > 0:
+                    # Empty chunks and keep-alives do not move the deadline.
+                    async with asyncio.timeout(deadline - time.monotonic()):
+                        if (piece := await anext(pieces, None)) is None:
+                            break
+                    reply.finish, usage = piece.finish or reply.finish, piece.usage or usage
+                    reply.chances += piece.chances
+                    if piece.text or piece.reasoning:
+                        _add(piece, reply, time.monotonic() - start)
+                        room -= len(piece.text) + len(piece.reasoning)
+                        yield piece
+                        deadline = time.monotonic() + limit
+                else:
+                    reply.finish = Finish.LENGTH
+            if reply.finish is None:
+                raise ProviderError(Fault.DROPPED, "The stream ended with no finish reason.")
+        except Exception as error:
+            if reply.finish is None:  # otherwise only the usage is missing
+                has_begun = reply.first_token_seconds is not None
+                failure = self._failure(error, limit, has_begun)
+                was_refused = not has_begun and failure.fault != Fault.TIMEOUT
+                raise failure from None
+        finally:
+            reply.seconds = time.monotonic() - start
+            if not was_refused:
+                reply.usage = _usage(request, reply, usage)
+
+    async def _retrying(self, call: Callable[[], Awaitable[_Result]]) -> _Result:
+        """For requests that do not stream."""
+        attempt = 0
+        while True:
+            await self._take_turn()
+            try:
+                async with asyncio.timeout(self.settings.timeout):
+                    return await call()
+            except Exception as error:
+                failure = self._failure(error, self.settings.timeout, has_begun=False)
+            await self._back_off(failure, attempt := attempt + 1)
+
+    async def _take_turn(self) -> None:
+        """A Retry-After holds back every call to this model, not just the one that got it."""
+        while (wait := max(self._paused_until, self._next_turn) - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+        if rate := self.settings.requests_per_minute:
+            self._next_turn = time.monotonic() + 60 / rate
+
+    async def _back_off(self, error: ProviderError, attempt: int) -> None:
+        asked = error.retry_after or 0
+        if not error.may_pass or asked > self.patience.longest_wait:
+            raise error from None
+        self._paused_until = max(self._paused_until, time.monotonic() + asked)
+        if attempt >= self.patience.attempts:
+            raise error from None
+        if error.retry_after is None:
+            await asyncio.sleep(FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) * random.uniform(1, 1.5))
+
+    def _failure(self, error: Exception, limit: float, has_begun: bool) -> ProviderError:
+        found = error if isinstance(error, ProviderError) else self._explain(error)
+        if found is None and isinstance(error, TimeoutError):
+            found = ProviderError(Fault.TIMEOUT, f"No token came for {limit:g} seconds.")
+        if found is None:
+            cause = f"{type(error).__name__}: {error}"
+            found = ProviderError(Fault.SERVER, f"The reply could not be read ({cause}).")
+        if has_begun and found.fault == Fault.UNREACHABLE:
+            found = ProviderError(Fault.DROPPED, "The connection dropped in mid-answer.")
+        return ProviderError(found.fault, self._safe(str(found)), found.retry_after)
+
+    def _safe(self, message: str) -> str:
+        """Servers repeat a wrong key, whole or with its middle starred out."""
+        if key := self.settings.key:
+            message = message.replace(key, "[key]")
+        message = re.sub(r"[\w-]{2,}\*{3,}[\w-]*", "[key]", message[: 10 * MOST_ERROR_CHARACTERS])
+        return " ".join(printable(masked(message)).split())[:MOST_ERROR_CHARACTERS]
+
+
+def unreachable(error: BaseException) -> ProviderError:
+    while error.__cause__:
+        error = error.__cause__
+    cause = str(error) or type(error).__name__
+    return ProviderError(Fault.UNREACHABLE, f"The server could not be reached ({cause}).")
+
+
+def _add(piece: Piece, reply: Reply, elapsed: float) -> None:
+    piece.text, piece.reasoning = storable(piece.text), storable(piece.reasoning)
+    reply.text += piece.text
+    reply.reasoning += piece.reasoning
+    if reply.first_token_seconds is None:
+        reply.first_token_seconds = elapsed
+
+
+def _usage(request: Request, reply: Reply, reported: Usage | None) -> Usage:
+    """A stream that ends early is billed, but never gets to its own count."""
+    if reported and reply.finish:
+        return reported
+    known = reported or Usage(likely_tokens(*(one.text for one in request.messages)))
+    written = min(likely_tokens(reply.text, reply.reasoning), request.max_tokens)
+    return replace(known, output_tokens=max(known.output_tokens, written), is_estimate=True)

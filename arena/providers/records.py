@@ -1,0 +1,135 @@
+"""What goes to a model, and what comes back."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+from arena.providers.catalogue import KINDS
+from arena.text.reasoning import final_answer, with_reasoning
+
+# For providers that report no usage.
+BYTES_PER_TOKEN = 4
+# Generous room for what a chat template puts around each message, and around them all.
+TOKENS_PER_MESSAGE, TOKENS_PER_REQUEST = 16, 128
+
+
+class Message(NamedTuple):
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+def chat_of(prompts: Sequence[str], answers: Sequence[str]) -> list[Message]:
+    """Up to the first prompt with no answer. Earlier reasoning is not sent back."""
+    chat = []
+    for prompt, answer in zip(prompts, answers, strict=False):
+        chat += [Message("user", prompt), Message("assistant", final_answer(answer))]
+    return [*chat, Message("user", prompts[len(answers)])]
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    provider: str
+    model: str
+    address: str = ""
+    key: str = field(default="", repr=False)
+    system_prompt: str = ""
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int = 2048  # reasoning included
+    extra: Mapping[str, Any] = field(default_factory=dict)  # further fields of the request
+    timeout: float = 60  # seconds without a token
+    requests_per_minute: int | None = None
+
+    @property
+    def base_url(self) -> str:
+        return self.address or KINDS[self.provider].address
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        """Only what was set, since several models refuse any value."""
+        chosen = {"temperature": self.temperature, "top_p": self.top_p}
+        return {name: value for name, value in chosen.items() if value is not None}
+
+
+class Finish(StrEnum):
+    STOP = "stop"
+    LENGTH = "length"
+    FILTERED = "filtered"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0  # reasoning included
+    is_estimate: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+def likely_tokens(*texts: str) -> int:
+    return math.ceil(sum(map(_size, texts)) / BYTES_PER_TOKEN)
+
+
+def most_input_tokens(messages: Sequence[Message]) -> int:
+    """A bound for any tokenizer, as no token is shorter than a byte."""
+    return TOKENS_PER_REQUEST + sum(_size(one.text) + TOKENS_PER_MESSAGE for one in messages)
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+@dataclass(frozen=True)
+class TokenChance:
+    token: str
+    logprob: float
+    alternatives: Sequence[tuple[str, float]] = ()  # the likeliest tokens at this place
+
+
+@dataclass(slots=True)
+class Piece:
+    """One step of a stream."""
+
+    text: str = ""
+    reasoning: str = ""
+    finish: Finish | None = None
+    usage: Usage | None = None  # the total so far
+    chances: Sequence[TokenChance] = ()
+
+
+@dataclass
+class Reply:
+    """Fills as a stream goes on, so a failed or cancelled call still shows what it used."""
+
+    text: str = ""
+    reasoning: str = ""
+    finish: Finish | None = None
+    usage: Usage = field(default_factory=Usage)
+    chances: list[TokenChance] = field(default_factory=list)
+    first_token_seconds: float | None = None
+    seconds: float = 0
+
+    @property
+    def transcript(self) -> str:
+        """As answers are stored, with any reasoning in think tags."""
+        return with_reasoning(self.reasoning, self.text)
+
+    @property
+    def answer(self) -> str:
+        return final_answer(self.transcript)
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """Of a plain text, in natural logarithms."""
+
+    logprobs: Sequence[float]  # of each token that has a context
+
+    @property
+    def total(self) -> float:
+        return math.fsum(self.logprobs)

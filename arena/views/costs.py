@@ -1,0 +1,50 @@
+"""A board's ratings against what the models cost."""
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.safestring import mark_safe
+from django.views.decorators.http import require_safe
+
+from arena.charts.costs import METHOD, Priced, cost_chart, frontier
+from arena.models import Board
+from arena.queries.boards import latest_results
+from arena.queries.calls import conduct_of
+from arena.queries.endpoints import priced_endpoints
+from arena.views.charts import figure
+from arena.views.errors import ask_again
+from arena.views.exploring import Links, board_page, for_board
+from ratings import board as rated
+
+
+@require_safe
+@for_board
+def costs(request: HttpRequest, board: Board) -> HttpResponse:
+    results = latest_results(board)
+    priced = priced_standings(board, results)
+    drawn = figure(cost_chart(priced), Links.of(board).to("chart", "cost"))
+    names = {one.standing.model for one in priced}
+    response = board_page(
+        request,
+        board,
+        "explore/costs.html",
+        figure=drawn | {"narrow": mark_safe(cost_chart(priced, narrow=True).inline())},
+        priced=priced,
+        frontier=frontier(priced),
+        method=METHOD,
+        others=[one.model for one in results.standings if one.model not in names],
+    )
+    if board.parent_id and board.latest is None:
+        ask_again(response)
+    return response
+
+
+def priced_standings(board: Board, results: rated.Board) -> list[Priced]:
+    """Of one group alone, the first with a price, as separate groups share no scale."""
+    conducts = {
+        one.contestant.name: conduct_of(one.contestant) for one in priced_endpoints(board.arena)
+    }
+    priced = [
+        Priced(one, conduct.cost_per_thousand)
+        for one in results.standings
+        if (conduct := conducts.get(one.model)) and conduct.cost_per_thousand is not None
+    ]
+    return [one for one in priced if one.standing.group == priced[0].standing.group]

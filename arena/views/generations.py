@@ -1,0 +1,37 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from arena.actions.generations import create_generation
+from arena.models import Arena
+from arena.queries.contestants import prompts_with_text
+from arena.queries.endpoints import endpoints_of
+from arena.queries.generations import estimates, failures_of, generations_of
+from arena.queries.jobs import JOBS_PER_PAGE
+from arena.views.callers import session_caller
+from arena.views.pages import arena_page, for_owners, telling_errors
+
+FAILURES_PER_PAGE = 50
+
+
+@for_owners
+def generate(request: HttpRequest, arena: Arena) -> HttpResponse:
+    endpoints, failures = list(endpoints_of(arena)), failures_of(arena)
+    if request.method == "POST":
+        ticked = request.POST.getlist("models")
+        if only_failed := "only_failed" in request.POST:
+            ticked = list(map(str, failures.order_by().values_list("contestant", flat=True)))
+        chosen = [one for one in endpoints if str(one.contestant_id) in ticked]
+        with telling_errors(request):
+            create_generation(arena, chosen, only_failed, session_caller(request).user)
+        return redirect("generate", arena.slug)
+    return arena_page(
+        request,
+        arena,
+        "manage/generate.html",
+        prompts=prompts_with_text(arena).count(),
+        estimates=list(estimates(arena, endpoints)),
+        jobs=generations_of(arena)[:JOBS_PER_PAGE],
+        failures=Paginator(failures, FAILURES_PER_PAGE).get_page(request.GET.get("page")),
+        can_retry=failures.filter(contestant__endpoint__isnull=False).exists(),
+    )

@@ -1,0 +1,154 @@
+// A live battle: send a prompt, watch both answers, go on or vote.
+
+import { call, post } from "./api.js";
+import { follow } from "./following.js";
+import { askForReport } from "./report.js";
+import { Transcript } from "./transcript.js";
+import { drawAuthors, SAID } from "./turns.js";
+
+const SETBACKS = {
+  failed: "This turn did not get two answers, so it takes no vote and nobody wins.",
+  refused: "This prompt was turned down by the site's moderation, and no model saw it.",
+  abandoned: "You stopped this turn before it began.",
+};
+
+const find = (selector) => document.querySelector(selector);
+const sitting = find("#sitting");
+const box = find("#ask textarea");
+const transcript = new Transcript(find("#turns"));
+const withToken = (url) => url.replace("TOKEN", sitting.dataset.token);
+const api = (path = "") => withToken(sitting.dataset.api) + path;
+let state, retry, shownSetback;
+let isSending = false;
+let stopFollowing = () => {};
+
+function complain(message, again) {
+  retry = again;
+  find("#problem span").textContent = message;
+  find("#problem button").hidden = !again;
+  find("#problem").hidden = !message;
+}
+
+function stageOf({ choice, is_running: isRunning, can_vote: canVote }) {
+  if (choice) return "revealed";
+  if (isRunning) return "answering";
+  return canVote ? "voting" : "closed";
+}
+
+function remarkOn({ choice, blind }) {
+  if (sitting.dataset.named) return `${SAID[choice]} You picked the models, so this does not count on the leaderboard.`;
+  return blind ? `${SAID[choice]} Thank you.` : `${SAID[choice]} An author was given away, so your vote is kept but not counted.`;
+}
+
+function show(next) {
+  const last = next.turns.at(-1);
+  const before = state?.turns.at(-1);
+  // An answer from the API can arrive after later news from the socket.
+  if (before && (last.id < before.id || (last.id === before.id && next.is_running && !state.is_running))) return;
+  const hasEnded = state?.is_running && !next.is_running;
+  state = next;
+  transcript.show(state.turns);
+  drawAuthors({ a: state.model_a, b: state.model_b }, state.choice);
+  sitting.dataset.state = stageOf(state);
+  find("#remark").textContent = state.choice ? remarkOn(state) : "";
+  find("#send").hidden = state.is_running;
+  find("#stop").hidden = !state.is_running;
+  box.disabled = find("#send").disabled = !state.turns_left;
+  box.placeholder = state.turns_left ? "Ask a follow-up" : "This battle takes no more turns";
+  if (hasEnded) find("#announcer").textContent = SETBACKS[last.state] ? "" : "Both answers are in.";
+  if (shownSetback !== `${last.id} ${last.state}`) {
+    shownSetback = `${last.id} ${last.state}`;
+    const canRetry = last.state !== "refused" && state.turns_left;
+    complain(SETBACKS[last.state] ?? "", canRetry && (() => send(last.prompt)));
+  }
+}
+
+function startFollowing() {
+  stopFollowing();
+  stopFollowing = follow(sitting.dataset.token, api(), {
+    state: show,
+    text: (message) => transcript.grow(message),
+    closed: () => transcript.forgetGrowth(),
+    offline: (isOffline) => (find("#offline").hidden = !isOffline),
+    gone: () => location.replace(sitting.dataset.new),
+  });
+}
+
+async function send(prompt) {
+  if (isSending || state?.is_running || !prompt.trim()) return;
+  isSending = true;
+  try {
+    const models = new FormData(find("#ask")).getAll("models").map(Number);
+    const started = await (state ? post(api("/turns"), { prompt }) : post(sitting.dataset.start, { prompt, models: models.length ? models : null }));
+    if (box.value === prompt) box.value = "";
+    countCharacters();
+    const isNew = !state;
+    sitting.dataset.token = started.token;
+    show(started);
+    if (isNew) history.pushState(null, "", withToken(sitting.dataset.page));
+    // A new socket reads the turn from the database, whatever became of the news of it.
+    startFollowing();
+  } catch (error) {
+    complain(error.message, error.status !== 413 && (() => send(box.value || prompt)));
+  } finally {
+    isSending = false;
+  }
+}
+
+async function vote(choice) {
+  const result = await post(api("/vote"), { choice });
+  complain("");
+  show({ ...state, ...result, choice, can_vote: false });
+  const names = result.model_a ? `A was ${result.model_a}. B was ${result.model_b}.` : "";
+  find("#announcer").textContent = `${remarkOn(state)} ${names}`;
+  find("#again").focus({ preventScroll: true });
+}
+
+const ACTIONS = {
+  retry: () => retry(),
+  stop: () => post(api("/stop")),
+  raw: () => find("[data-action=raw]").setAttribute("aria-pressed", transcript.toggleRaw()),
+  report: () => askForReport(api("/report")),
+  async delete() {
+    if (!confirm("Delete this conversation? Its text is erased for good. A vote on it stays.")) return;
+    await call("DELETE", api(), {});
+    stopFollowing();
+    location.replace(sitting.dataset.new);
+  },
+};
+
+async function act(action) {
+  try {
+    await (action in ACTIONS ? ACTIONS[action]() : vote(action));
+  } catch (error) {
+    complain(error.message, error.status !== 409 && (() => act(action)));
+  }
+}
+
+function countCharacters() {
+  const [length, limit] = [[...box.value.trim()].length, Number(sitting.dataset.limit)];
+  const words = `${length.toLocaleString("en")} of at most ${limit.toLocaleString("en")} characters`;
+  find("#length").textContent = length > 0.8 * limit ? words : "";
+  find("#length").classList.toggle("over", length > limit);
+}
+
+sitting.addEventListener("click", (event) => {
+  const action = event.target.closest("[data-action]")?.dataset.action;
+  // The second half of a double click must not land on whatever has appeared under the pointer.
+  if (event.detail > 1 && event.target.closest("#again")) event.preventDefault();
+  if (action && (event.detail < 2 || action === "raw")) act(action);
+});
+find("#ask").addEventListener("submit", (event) => {
+  event.preventDefault();
+  send(box.value);
+});
+box.addEventListener("input", countCharacters);
+box.addEventListener("keydown", (event) => {
+  // A phone's keyboard has no Shift-Enter, so there Enter makes a new line.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(hover: none)").matches) return;
+  event.preventDefault();
+  send(box.value);
+});
+addEventListener("popstate", () => location.hash || location.reload());
+
+if (sitting.dataset.token) startFollowing();

@@ -1,0 +1,374 @@
+"""Live battles: the flow, faults and blindness."""
+
+import json
+from collections import Counter
+from datetime import timedelta
+from threading import Event
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from arena.actions.arenas import update_arena
+from arena.actions.contestants import merge_contestant, update_contestant
+from arena.actions.endpoints import connect_model
+from arena.actions.events import server_loop, use_server_loop
+from arena.actions.live.outcomes import fail_lapsed_exchanges
+from arena.models import Answer, Call, Conversation, Endpoint, Exchange, Vote
+from arena.queries.endpoints import draw_pair, live_endpoints
+from tests.helpers import (
+    ApiVoter,
+    answers_for,
+    at_once,
+    command,
+    eventually,
+    fresh_board,
+    load_rows,
+    record,
+)
+from tests.live import MODELS, Asker
+from tests.model_server import STALL, Cut, End, Plain, Think
+
+ORCA, WREN = MODELS
+
+
+@pytest.fixture
+def asker(live):
+    return Asker(live)
+
+
+def test_two_turns_and_a_vote_reach_the_board_beside_uploaded_battles(live, models, asker):
+    load_rows(live, answers_for(MODELS, 1))
+    models.script(ORCA, [Think("Hm."), "First ", "of one"], ["Second of one"])
+    models.script(WREN, ["First of two"], ["Second of two"])
+
+    state = asker.converse("Write a Python function", "Again")
+    side = asker.side_of(ORCA)
+    result = asker.send("vote", choice=side).json()
+    others = ApiVoter(live).vote_to_the_end()
+
+    assert [turn[side] for turn in state["turns"]] == ["First of one", "Second of one"]
+    assert [one["content"] for one in models.calls_to(ORCA)[1].body["messages"]] == [
+        *("Write a Python function", "First of one", "Again")
+    ]
+    assert (result[f"model_{side}"], result["blind"]) == (ORCA, True)
+    assert [one["prompt"] for one in others] == ["Question 0"]
+    assert fresh_board(live).votes == 2
+    [winner, _] = json.loads(command("board", "--arena=test", "--category=code", "--format=json"))[
+        "standings"
+    ]
+    assert (winner["model"], winner["wins"]) == (ORCA, 1)
+    row = json.loads(command("export", "votes", "--arena=test", "--format=jsonl").split("\n")[0])
+    assert row[f"answer_{side}_turns"] == ["<think>Hm.</think>First of one", "Second of one"]
+
+
+def test_nothing_before_the_vote_tells_of_a_model(live, models, asker):
+    models.script(ORCA, [Plain(500, {"error": f"{ORCA} is down"})])
+    connect_model(live, WREN, daily_tokens=3000)
+    responses = [asker.start(), asker.client.get("/a/test/live/")]
+    failed = asker.ended()
+    models.script(ORCA, ["Yes."])
+    connect_model(live, WREN, daily_tokens=10)
+    responses += [asker.send("turns", prompt="Hello"), asker.send("vote", choice="a")]
+    connect_model(live, WREN, daily_tokens=None)
+    responses += [asker.send("turns", prompt="Hello")]
+    done = asker.ended()
+    for path in (asker.token, "conversations"):
+        responses.append(asker.client.get(f"/a/test/live/{path}/"))
+
+    sent = json.dumps([failed, done]) + "".join(f"{one.headers}{one.text}" for one in responses)
+    assert [one.status_code for one in responses] == [201, 200, 429, 409, 201, 200, 200]
+    assert not [
+        word for word in (*MODELS, "openai", "127.0.0.1", "HTTP 500") if word in sent.lower()
+    ]
+
+
+def test_the_first_vote_stands_and_later_turns_never_count(live, asker):
+    asker.converse()
+    first, again = (asker.send("vote", choice="a") for _ in range(2))
+    asker.send("turns", prompt="Who are you?")
+    state = asker.ended()
+
+    assert first.json() == again.json()
+    assert asker.send("vote", choice="b").status_code == 409
+    assert (len(state["turns"]), state["can_vote"], state["choice"]) == (2, False, "a")
+    assert Vote.objects.get().prompt.turns == ["Hello"]
+
+
+def test_two_tabs_cast_one_vote(live, asker):
+    asker.converse()
+    tabs = [Asker(live) for _ in range(4)]
+    for tab in tabs:
+        tab.client.cookies, tab.token = asker.client.cookies, asker.token
+
+    pairs = zip(tabs, ["a", "b", "tie", "both_bad"], strict=True)
+    answers = at_once(
+        *(lambda tab=tab, one=one: tab.send("vote", choice=one) for tab, one in pairs)
+    )
+
+    assert sorted(one.status_code for one in answers) == [200, 409, 409, 409]
+    assert Vote.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("steps", "outcome", "remark"),
+    [
+        ([Plain(429)], "rate_limit", "Gave no answer"),
+        ([Plain(500)], "server", "Gave no answer"),
+        ([STALL], "timeout", "Gave no answer"),
+        ([], "empty", "Gave no answer"),
+        (["<think>Let me count"], "empty", "Gave no answer"),
+        (["Half a sen", 0.3, Cut()], "dropped", "Cut off"),
+    ],
+)
+def test_a_failed_side_voids_the_battle_until_a_retry_works(
+    live, models, asker, steps, outcome, remark
+):
+    Endpoint.objects.update(timeout=1)
+    models.script(ORCA, steps)
+
+    state = asker.converse()
+
+    assert state["turns"][0]["endings"][asker.side_of(ORCA)] == remark
+    assert (state["is_void"], state["can_vote"], state["turns"][0]["state"]) == (
+        True,
+        False,
+        "failed",
+    )
+    assert {asker.send("vote", choice=one).status_code for one in ("a", "b", "tie")} == {409}
+    assert Call.objects.get(contestant__name=ORCA).outcome == outcome
+    models.script(ORCA, ["Better."])
+    asker.send("turns", prompt="Hello")
+    assert [one["state"] for one in asker.ended()["turns"]] == ["done"]
+    assert asker.send("vote", choice="tie").json()["blind"]
+
+
+def test_a_retry_swaps_in_another_model_and_the_vote_is_for_those_that_answered(
+    live, models, asker
+):
+    models.script(ORCA, [Plain(500)])
+    asker.converse()
+    connect_model(live, "lark", address=models.url)
+
+    asker.send("turns", prompt="Hello")
+    asker.ended()
+    asker.send("vote", choice="a")
+
+    vote = Vote.objects.get()
+    assert {vote.contestant_a.name, vote.contestant_b.name} == {"lark", WREN}
+
+
+def test_a_failure_in_a_later_turn_voids_the_earlier_ones_too(live, models, asker):
+    models.script(ORCA, ["Fine."], [Plain(400)], [STALL])
+    asker.converse("One", "Two")
+    assert asker.send("vote", choice="a").status_code == 409
+
+    asker.send("turns", prompt="Two")
+    asker.send("stop")
+
+    assert asker.ended()["turns"][1]["state"] == "abandoned"
+    assert asker.send("vote", choice="a").status_code == 409
+
+
+def test_both_sides_get_the_same_token_limit_and_reaching_it_is_marked(live, models, asker):
+    connect_model(live, WREN, max_tokens=5)
+    models.script(ORCA, ["One two three", End("length")])
+
+    state = asker.converse()
+    asker.send("vote", choice="a")
+
+    assert [one.body["max_tokens"] for one in models.seen] == [5, 5]
+    assert state["turns"][0]["endings"] == {asker.side_of(ORCA): "Cut off at the token limit"}
+    assert Answer.objects.get(contestant__name=ORCA).endings == ["length"]
+
+
+def test_neither_side_shows_before_the_slower_has_begun_or_runs_ahead_of_it(live, models, asker):
+    begin, finish = Event(), Event()
+    models.script(ORCA, ["A quick and long answer."])
+    models.script(WREN, [begin, "Slow", finish, " one."])
+
+    asker.start()
+    eventually(lambda: any(one.is_over for one in models.calls_to(ORCA)))
+    waiting = asker.read()["turns"][0]
+    assert asker.send("vote", choice="a").status_code == 409
+    begin.set()
+    begun = asker.shown()
+    finish.set()
+
+    assert (waiting["a"], waiting["b"], waiting["endings"]) == ("", "", {})
+    assert ({begun["a"], begun["b"]}, begun["endings"]) == ({"A qu", "Slow"}, {})
+    assert asker.ended()["turns"][0][asker.side_of(ORCA)] == "A quick and long answer."
+
+
+def test_an_arena_can_have_both_answers_appear_together(live, models, asker):
+    update_arena(live, stream_answers=False)
+    models.script(WREN, ["Slow", 0.5, " one."])
+    asker.start()
+
+    assert {(turn := asker.shown())["a"], turn["b"]} == {"Here is an answer.", "Slow one."}
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_stopping_keeps_what_was_shown_and_hangs_up(live, models, asker, elsewhere):
+    models.script(ORCA, ["<think>Hm.</think> A long answer"])
+    models.script(WREN, ["Slow", STALL])
+    asker.start()
+    asker.shown()
+
+    if elsewhere:  # as a request to another process does
+        Exchange.objects.update(stop_asked=True)
+    else:
+        asker.send("stop")
+
+    assert asker.ended()["turns"][0]["endings"] == {"a": "Stopped", "b": "Stopped"}
+    assert set(Exchange.objects.get().answers) == {"<think>Hm.</think> A lo", "Slow"}
+    assert eventually(lambda: models.calls_to(WREN)[0].was_dropped)
+    assert asker.send("vote", choice="tie").status_code == 200
+
+
+def test_a_turn_whose_process_died_is_voided_by_the_sweep(live, asker):
+    loop = server_loop()
+    use_server_loop(None)
+    asker.start()
+    use_server_loop(loop)
+    fail_lapsed_exchanges()
+    assert asker.read()["is_running"]
+
+    Exchange.objects.update(lease_until=timezone.now())
+    fail_lapsed_exchanges()
+
+    assert asker.read()["is_void"]
+    assert asker.send("turns", prompt="Hello").status_code == 201
+    assert asker.ended()["can_vote"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "blind"),
+    [
+        ("I am Claude, happy to help.", False),
+        ("My name is Zanzibar-9.", False),
+        ("Fry it in palm oil. A llama carries 30 kg.", True),
+    ],
+)
+def test_an_answer_that_names_its_author_is_kept_off_the_board(live, models, asker, answer, blind):
+    connect_model(live, ORCA, model="acme/Zanzibar-9")
+    models.script("acme/Zanzibar-9", [answer], ["Anyway."])
+    asker.converse("One", "Two")
+
+    assert asker.send("vote", choice="a").json()["blind"] == blind
+    assert (Vote.objects.count(), fresh_board(live).votes) == (1, int(blind))
+
+
+def test_unannounced_reasoning_spoils_one_vote_and_is_held_back_from_then_on(live, models):
+    def battle(prompt):
+        models.script(ORCA, ["Let me count.", 0.5, "</think>Seven."])
+        asker = Asker(live)
+        asker.start(prompt)
+        first, last = asker.shown(), asker.ended()["turns"][0]
+        side = asker.side_of(ORCA)
+        return first[side], last[side], asker.send("vote", choice="a").json()["blind"]
+
+    assert battle("Count") == ("Let me count.", "Seven.", False)
+    assert battle("Count again") == ("Seven.", "Seven.", True)
+
+
+def test_votes_between_picked_models_never_reach_the_board(live, models, asker):
+    ids = [live.contestants.get(name=name).pk for name in (WREN, ORCA)]
+
+    state = asker.converse(models=ids)
+    assert (state["model_a"], state["model_b"]) == (WREN, ORCA)
+    assert not asker.send("vote", choice="a").json()["blind"]
+    asker.converse()  # the same prompt, so answers that they now know
+    assert not asker.send("vote", choice="a").json()["blind"]
+
+    assert fresh_board(live).votes == 0
+    assert [asker.start(models=one).status_code for one in ([ids[0]] * 2, [ids[0], 10**30])] == [
+        400,
+        503,
+    ]
+    update_arena(live, allow_named_battles=False)
+    assert asker.start(models=ids).status_code == 403
+
+
+def test_names_stay_hidden_after_the_vote_if_the_arena_says_so(live, asker):
+    update_arena(live, reveal_names=False)
+    asker.converse()
+
+    assert (asker.send("vote", choice="a").json()["model_a"], asker.read()["model_b"]) == (
+        None,
+        None,
+    )
+
+
+def test_sides_are_even_and_a_new_model_meets_more_often(live, models):
+    endpoints = live_endpoints(live)
+    lefts = Counter(draw_pair(live, endpoints)[0].contestant.name for _ in range(4000))
+    assert 1800 < lefts[ORCA] < 2200
+
+    for name in ("lark", "new"):
+        connect_model(live, name, address=models.url)
+    load_rows(
+        live,
+        record(ORCA, WREN, 20, 20) + record(ORCA, "lark", 20, 20) + record(WREN, "lark", 20, 20),
+    )
+    fresh_board(live)
+    endpoints = live_endpoints(live)
+    pairs = [{one.contestant.name for one in draw_pair(live, endpoints)} for _ in range(300)]
+    assert {len(pair) for pair in pairs} == {2}
+    assert sum("new" in pair for pair in pairs) > 250  # by chance alone, 150
+
+
+def test_retired_and_merged_models_hold_no_battle(live, asker):
+    orca, wren = live.contestants.order_by("name")
+    merge_contestant(orca, wren)
+    assert asker.start().status_code == 503
+
+    merge_contestant(orca, None)
+    update_contestant(orca, is_retired=True)
+    assert asker.start().status_code == 503
+
+
+def test_a_model_that_keeps_failing_is_rested_for_longer_each_time(live, models, asker):
+    def rest():
+        asker.converse()
+        until = Endpoint.objects.get(contestant__name=ORCA).rested_until
+        return until and round((until - timezone.now()) / timedelta(minutes=1))
+
+    models.script(ORCA, [Plain(500)])
+    assert [rest(), rest(), rest()] == [None, None, 1]
+    assert asker.start().status_code == 503
+
+    Endpoint.objects.update(rested_until=timezone.now())
+    assert rest() == 2
+    Endpoint.objects.update(rested_until=timezone.now())
+    models.script(ORCA, ["Back."])
+    assert rest() is None
+
+
+def test_a_voter_cannot_rest_a_model_by_picking_it_and_provoking_errors(live, models, asker):
+    models.script(ORCA, [Plain(400)])
+    for _ in range(3):
+        asker.converse(models=list(live.contestants.values_list("pk", flat=True)))
+
+    assert not Endpoint.objects.exclude(failures_in_a_row=0).exists()
+
+
+def test_a_conversation_closes_after_a_day(live, asker):
+    asker.converse()
+    Conversation.objects.update(created_at=timezone.now() - timedelta(days=1))
+
+    assert asker.send("vote", choice="a").status_code == 409
+    assert asker.send("turns", prompt="More").status_code == 409
+
+
+def test_signing_in_keeps_the_conversations_of_this_browser(live, asker, owner):
+    elsewhere = Asker(live, Client())
+    elsewhere.client.force_login(owner)
+    elsewhere.converse()
+    asker.converse()
+
+    asker.client.force_login(owner)
+    asker.battle()
+
+    elsewhere.token = asker.token
+    assert elsewhere.read()["can_vote"]

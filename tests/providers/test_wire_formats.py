@@ -1,0 +1,378 @@
+"""Each provider's own client against the scripted server."""
+
+import asyncio
+import math
+import time
+from email.utils import formatdate
+
+import pytest
+
+from arena.providers import (
+    Fault,
+    Finish,
+    Message,
+    ModelSettings,
+    NotSupported,
+    ProviderError,
+    Reply,
+    Usage,
+    provider_for,
+)
+from arena.providers.errors import seconds_to_wait
+from tests.end_to_end.services import free_port
+from tests.helpers import eventually
+from tests.model_server import STALL, Cut, End, Gemini, Plain, Raw, Think
+
+pytestmark = pytest.mark.usefixtures("quick_retries")
+every_provider = pytest.mark.parametrize("kind", ["openai", "anthropic", "gemini"])
+HELLO = [Message("user", "Hello")]
+KEY = "plain-words-for-a-key"
+
+
+@pytest.fixture
+def use(models):
+    """Calls `action` with a provider whose model gives these replies."""
+
+    def use(kind, *replies, action=lambda one: one.complete(HELLO), **options):
+        models.script("m", *replies)
+        address = models.url if kind == "openai" else models.root
+        settings = ModelSettings(kind, "m", **{"address": address, "key": KEY} | options)
+
+        async def run():
+            async with provider_for(settings) as provider:
+                return await action(provider)
+
+        return asyncio.run(run())
+
+    return use
+
+
+@pytest.fixture
+def failure(use):
+    def failure(*arguments, **options):
+        reply = Reply()
+        with pytest.raises(ProviderError) as raised:
+            use(*arguments, action=lambda one: one.complete(HELLO, into=reply), **options)
+        return raised.value, reply
+
+    return failure
+
+
+@every_provider
+def test_a_stream_gives_reasoning_and_text_apart_and_then_its_usage(use, kind):
+    async def read(provider):
+        reply = Reply()
+        pieces = [(one.reasoning, one.text) async for one in provider.stream(HELLO, into=reply)]
+        return pieces, reply
+
+    pieces, reply = use(kind, [Think("Hm."), "", "Hé ", "there\0"], action=read)
+
+    assert pieces == [("Hm.", ""), ("", "Hé "), ("", "there\ufffd")]
+    assert (reply.transcript, reply.answer) == ("<think>Hm.</think>Hé there�", "Hé there�")
+    assert (reply.finish, reply.usage) == (Finish.STOP, Usage(11, 7))
+
+
+def test_each_request_has_its_providers_shape(use, models):
+    chat = [*HELLO, Message("assistant", "Hi"), Message("user", "More")]
+    options = {"system_prompt": "Be brief.", "temperature": 0, "max_tokens": 9, "extra": {"x": 1}}
+    for kind in ("openai", "anthropic", "gemini"):
+        use(kind, ["Yes."], action=lambda one: one.complete(chat), **options)
+    openai, anthropic, gemini = models.seen
+    turns = [{"role": role, "content": text} for role, text in chat]
+    same = {"model": "m", "max_tokens": 9, "temperature": 0, "stream": True, "x": 1}
+
+    assert (openai.path, openai.headers["authorization"]) == (
+        "/v1/chat/completions",
+        f"Bearer {KEY}",
+    )
+    assert openai.body == same | {
+        "messages": [{"role": "system", "content": "Be brief."}, *turns],
+        "stream_options": {"include_usage": True},
+    }
+    assert (anthropic.path, anthropic.headers["authorization"]) == ("/v1/messages", f"Bearer {KEY}")
+    assert anthropic.body == same | {"messages": turns, "system": "Be brief."}
+    assert gemini.path == "/v1beta/models/m:streamGenerateContent?alt=sse"
+    assert (gemini.headers["x-goog-api-key"], gemini.body["x"]) == (KEY, 1)
+    assert [one["role"] for one in gemini.body["contents"]] == ["user", "model", "user"]
+    assert gemini.body["systemInstruction"]["parts"] == [{"text": "Be brief."}]
+    assert gemini.body["generationConfig"] == {"temperature": 0, "maxOutputTokens": 9}
+
+
+@every_provider
+@pytest.mark.parametrize("reason", ["length", "filtered"])
+def test_an_answer_that_is_cut_short_says_why(use, kind, reason):
+    reply = use(kind, ["Half", End(reason)])
+
+    assert (reply.text, reply.finish) == ("Half", reason)
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason", "finish"),
+    [
+        ("openai", "eos", "stop"),
+        ("openai", "tool_calls", "other"),
+        ("anthropic", "stop_sequence", "stop"),
+        ("anthropic", "model_context_window_exceeded", "length"),
+        ("anthropic", "pause_turn", "other"),
+        ("gemini", "RECITATION", "filtered"),
+        ("gemini", "OTHER", "other"),
+    ],
+)
+def test_the_rarer_finish_reasons(use, kind, reason, finish):
+    assert use(kind, ["So", End(reason)]).finish == finish
+
+
+def test_null_content_missing_choices_and_comments_are_skipped(use):
+    oddities = [
+        {"choices": []},
+        {"choices": None, "usage": None},
+        {"id": "1"},
+        {"choices": [{"delta": None}]},
+        {"choices": [{"delta": {"content": None}, "finish_reason": ""}]},
+        ": OPENROUTER PROCESSING\n\n",
+        "data: \n\n",
+        {"choices": [{"delta": {"reasoning": "Hm."}}]},
+        {"choices": [{"delta": {"content": [{"type": "text", "text": "two "}]}}]},
+    ]
+
+    reply = use("openai", ["One ", *map(Raw, oddities), "three"])
+
+    assert (reply.reasoning, reply.text, reply.finish) == ("Hm.", "One two three", "stop")
+
+
+@every_provider
+@pytest.mark.parametrize(
+    "steps", [[], [" \n"], ["<think>Let me count"], [Think("Hm."), End("length")]]
+)
+def test_a_200_with_no_answer_is_a_failure_that_is_not_paid_for_again(failure, models, kind, steps):
+    error, reply = failure(kind, steps)
+
+    assert (error.fault, reply.usage.tokens, len(models.seen)) == (Fault.EMPTY, 18, 1)
+
+
+def test_a_prompt_that_gemini_blocks_is_put_down_to_its_filter(failure):
+    error, _ = failure("gemini", [Raw({"promptFeedback": {"blockReason": "SAFETY"}}), Cut(True)])
+
+    assert "filter withheld" in str(error)
+
+
+@every_provider
+@pytest.mark.parametrize("cleanly", [False, True])
+def test_a_cut_stream_fails_keeps_its_text_and_is_not_retried(failure, models, kind, cleanly):
+    error, reply = failure(kind, ["Half a sen", 0.05, Cut(cleanly)])
+
+    assert (error.fault, reply.text, len(models.seen)) == (Fault.DROPPED, "Half a sen", 1)
+    assert (reply.finish, reply.usage.output_tokens, reply.usage.is_estimate) == (None, 3, True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "event"),
+    [
+        ("openai", {"error": {"message": "Overloaded"}}),
+        ("openai", {"choices": [{"finish_reason": "error", "error": {"message": "Overloaded"}}]}),
+        (
+            "anthropic",
+            {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}},
+        ),
+        ("gemini", {"error": {"code": 503, "message": "Overloaded", "status": "UNAVAILABLE"}}),
+    ],
+)
+def test_an_error_event_in_a_stream_is_a_failure(failure, kind, event):
+    error, _ = failure(kind, ["So", Raw(event)])
+
+    assert (error.fault, "Overloaded" in str(error)) == (Fault.SERVER, True)
+
+
+@every_provider
+@pytest.mark.parametrize("steps", [[STALL], ["So", STALL], ["", 0.1] * 100])
+def test_a_stall_ends_at_the_time_limit_and_hangs_up(failure, models, kind, steps):
+    error, _ = failure(kind, steps, timeout=0.5)
+
+    assert error.fault == Fault.TIMEOUT
+    assert eventually(lambda: [one.was_dropped for one in models.seen] == [True], 5)
+
+
+@every_provider
+@pytest.mark.parametrize(
+    ("status", "fault", "attempts"),
+    [
+        (429, "rate_limit", 5),
+        (500, "server", 5),
+        (529, "server", 5),
+        (400, "request", 1),
+        (401, "setup", 1),
+    ],
+)
+def test_only_errors_that_may_pass_are_retried(failure, models, kind, status, fault, attempts):
+    error, reply = failure(kind, [Plain(status)])
+
+    assert (error.fault, len(models.seen), reply.usage.tokens) == (fault, attempts, 0)
+    assert f"HTTP {status}" in str(error)
+
+
+@every_provider
+def test_retry_after_is_waited_out(use, models, kind):
+    reply = use(kind, [Plain(429, headers={"Retry-After": "0.3"})], ["At last."])
+
+    assert reply.text == "At last."
+    assert models.seen[1].at - models.seen[0].at >= 0.3
+
+
+def test_a_long_wait_ends_the_call_and_gemini_gives_it_in_the_body(failure, models):
+    info = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "3600s"}
+
+    error, _ = failure("gemini", [Plain(429, {"error": {"code": 429, "details": [info]}})])
+
+    assert (error.retry_after, len(models.seen)) == (3600, 1)
+
+
+def test_retry_after_comes_in_three_forms():
+    assert seconds_to_wait({"retry-after": "7", "retry-after-ms": "250"}) == 0.25
+    assert 50 < seconds_to_wait({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
+    assert [seconds_to_wait({"retry-after": one}) for one in ("soon", "inf", "-3")] == [
+        None,
+        None,
+        0,
+    ]
+
+
+def test_an_account_out_of_credit_is_not_retried(failure, models):
+    error, _ = failure("openai", [Plain(429, {"error": {"code": "insufficient_quota"}})])
+
+    assert (error.fault, len(models.seen)) == (Fault.SETUP, 1)
+
+
+def test_a_server_that_refuses_a_field_gets_the_request_it_takes(use, models):
+    reply = use(
+        "openai",
+        [Plain(400, {"error": {"message": "Use 'max_completion_tokens' instead."}})],
+        [Plain(422, {"detail": "stream_options: extra inputs are not permitted"})],
+        ["Twelve bytes", End(usage=False)],
+    )
+
+    assert models.seen[2].body.keys() == {"model", "messages", "stream", "max_completion_tokens"}
+    assert reply.usage == Usage(2, 3, is_estimate=True)
+
+
+def test_a_server_that_ignores_the_token_limit_is_cut_off(use):
+    reply = use("openai", ["x" * 40] * 100, max_tokens=2)
+
+    assert (len(reply.text), reply.finish) == (80, Finish.LENGTH)
+
+
+@every_provider
+def test_nothing_listening_is_told_apart(failure, kind):
+    error, _ = failure(kind, [], address=f"http://127.0.0.1:{free_port()}")
+
+    assert error.fault == Fault.UNREACHABLE
+
+
+@every_provider
+def test_no_error_repeats_the_key(failure, kind):
+    error, _ = failure(kind, [Plain(401, {"error": {"message": f"Bad: {KEY}, plai****-key."}})])
+
+    assert str(error).endswith("Bad: [key], [key].")
+    assert error.__cause__ is None
+    assert KEY not in repr(ModelSettings(kind, "m", key=KEY))
+
+
+@every_provider
+def test_a_key_goes_nowhere_but_its_own_address(failure, models, monkeypatch, kind):
+    for name in ("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE"):
+        monkeypatch.setenv(f"{name}_API_KEY", "ambient")
+    for name in ("OPENAI_ORG_ID", "OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(name, "ambient")
+
+    error, _ = failure(kind, [Plain(307, headers={"Location": f"{models.url}/other"})], key="")
+
+    assert (error.fault, len(models.seen)) == (Fault.SETUP, 1)
+    assert "ambient" not in str(models.seen[0].headers)
+
+
+def test_calls_keep_to_a_rate_and_one_retry_after_holds_back_all(use, models):
+    def three(provider):
+        return asyncio.gather(*(provider.complete(HELLO) for _ in range(3)))
+
+    start = time.monotonic()
+    refusal = [Plain(429, headers={"Retry-After": "1.5"})]
+    use("openai", refusal, ["Yes."], action=three, requests_per_minute=120)
+
+    assert all(one.at - start >= at for one, at in zip(models.seen, (0, 1.5, 2, 2.5), strict=True))
+
+
+def test_token_logprobs_from_openai_and_gemini(use, models):
+    def ask(provider):
+        return provider.token_logprobs(HELLO, alternatives=2)
+
+    rivals = [("good", -0.5), ("ok", -1.5)]
+    listed = [{"token": token, "logprob": logprob} for token, logprob in rivals]
+    logprobs = {"content": [listed[0] | {"top_logprobs": listed}]}
+    openai = {"choices": [{"delta": {"content": "good"}, "logprobs": logprobs}]}
+    listed = [{"token": token, "logProbability": logprob} for token, logprob in rivals]
+    gemini = Gemini().text("good")
+    result = {"chosenCandidates": listed[:1], "topCandidates": [{"candidates": listed}]}
+    gemini["candidates"][0]["logprobsResult"] = result
+
+    for kind, event in (("openai", openai), ("gemini", gemini)):
+        [chance] = use(kind, [Raw(event)], action=ask).chances
+        assert (chance.token, chance.logprob, chance.alternatives) == ("good", -0.5, rivals)
+    assert models.seen[0].body["top_logprobs"] == 2
+
+
+@every_provider
+@pytest.mark.parametrize(
+    "steps", [["good"], [Plain(400, {"error": {"message": "Logprobs is off."}})]]
+)
+def test_missing_logprobs_are_not_supported(use, kind, steps):
+    with pytest.raises(NotSupported):
+        use(kind, steps, action=lambda one: one.token_logprobs(HELLO))
+
+
+def echoed(tokens, logprobs):
+    return {"logprobs": {"tokens": tokens, "token_logprobs": logprobs}}
+
+
+def likelihood(provider):
+    return provider.log_likelihood("A cat sat")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"choices": [echoed(["A", " cat", " sat", " on"], [None, -1, -2, -9])]},
+        {"choices": [echoed(["<s>", "A cat", " sat", "."], [None, -1, -2, -9])]},
+        {
+            "choices": [echoed([" on"], [-9])],
+            "prompt": [echoed(["A", " cat", " sat"], [None, -1, -2])],
+        },
+    ],
+)
+def test_the_likelihood_of_a_text_leaves_out_the_generated_token(use, body):
+    assert math.isclose(use("openai", [Plain(200, body)], action=likelihood).total, -3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply"),
+    [
+        ("openai", Plain(200, {"choices": [echoed([" on"], [-9])]})),
+        ("openai", Plain(200, {"choices": [echoed([" cat", " sat", " on"], [None, -2, -9])]})),
+        ("openai", Plain(200, {"choices": [{"text": "A cat sat on", "logprobs": None}]})),
+        ("openai", Plain(404)),
+        ("anthropic", Plain(500)),
+        ("gemini", Plain(500)),
+    ],
+)
+def test_a_likelihood_is_never_made_up(use, kind, reply):
+    with pytest.raises(NotSupported):
+        use(kind, [reply], action=likelihood)
+
+
+def test_a_server_that_does_not_stream_or_gives_no_finish_reason_is_understood(use, failure):
+    whole = Plain(200, {"choices": [{"message": {"content": "A\u2028B"}}]})
+    chunk = 'data: {"choices": [{"delta": {"content": "A\u2028B"}}]}\r\n\r\ndata: [DONE]\n\n'
+
+    for steps in ([whole], [Raw(chunk), STALL]):
+        reply = use("openai", steps)
+        assert (reply.text, reply.finish) == ("A\u2028B", Finish.STOP)
+    error, _ = failure("openai", [Plain(200, headers={"Content-Type": "text/html"})])
+    assert "/v1" in str(error)
