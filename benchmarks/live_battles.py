@@ -68,7 +68,11 @@ async def through_site(session: aiohttp.ClientSession, url: str, timings: Timing
     asked = {"prompt": f"What about {start}?"}
     async with session.post(f"{url}/api/v1/arenas/live/conversations", json=asked) as response:
         path = f"conversations/{(await response.json())['token']}"
-    async with session.ws_connect(f"{url}/ws/{path}/", compress=15) as socket:
+    # On a connection of its own, as a browser's is.
+    async with (
+        aiohttp.ClientSession(cookie_jar=session.cookie_jar) as own,
+        own.ws_connect(f"{url}/ws/{path}/", compress=15) as socket,
+    ):
         async for message in socket:
             news = json.loads(message.data)
             if news["type"] == "text" and not has_begun:
@@ -95,7 +99,7 @@ async def crowd(battle: Battle, url: str, battles: int, each: int = BATTLES_EACH
                 try:
                     await battle(session, url, timings)
                 except aiohttp.ClientError as error:
-                    timings.errors.append(repr(error))
+                    timings.errors.append(str(error)[:100])
                 timings.under_way -= 1
 
     await asyncio.gather(*map(sit, range(battles)))

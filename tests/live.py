@@ -24,7 +24,8 @@ def battle_loop():
 
     async def end():
         await running.shut_down()
-        await running._in_database(connections.close_all)
+        for own in (running._writes, running._leases):
+            await running._in_database(own, connections.close_all)
         for task in asyncio.all_tasks() - {asyncio.current_task()}:
             task.cancel()
         running._keeper = None

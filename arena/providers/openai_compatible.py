@@ -4,8 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import httpx2
 import openai
@@ -23,6 +22,7 @@ _FINISHES = {
 }
 _ABORTS = ("error", "abort")
 LAST_BYTES_SECONDS = 0.1
+MOST_EVENT_BYTES = 8 << 20
 
 
 class OpenAICompatible(Provider):
@@ -79,21 +79,27 @@ class OpenAICompatible(Provider):
             if kind == "text/html":
                 raise ProviderError(Fault.SETUP, "That is a web page. Should it end in /v1?")
             if kind == "application/json":  # from a server that does not stream
-                piece = _piece(json.loads(await response.aread()))
-                yield replace(piece, finish=piece.finish or Finish.STOP)
+                _add(json.loads(await response.aread()), piece := Piece(finish=Finish.STOP))
+                yield piece
                 return
-            response.headers["Content-Type"] = "text/event-stream"
-            # The client's own reader fails on an empty event, and its typed chunks cost more.
-            async with aclosing(cast(Any, aiter(httpx2.EventSource(response)))) as events:
-                async for event in events:
-                    if event.data.startswith("[DONE]"):
-                        yield Piece(finish=None if has_finished else Finish.STOP)
-                        await _read_to_end(events)
-                        return
-                    if event.data.strip():
-                        piece = _piece(json.loads(event.data) or {})
-                        has_finished |= piece.finish is not None
+            # The client's own reader fails on an empty event, and is several times the work.
+            async with aclosing(_events(response)) as reads:
+                async for events in reads:
+                    piece = Piece()
+                    try:
+                        is_over = _merge(events, piece)
+                    except ProviderError:
                         yield piece
+                        raise
+                    if is_over and not has_finished:
+                        piece.finish = piece.finish or Finish.STOP
+                    has_finished |= piece.finish is not None
+                    yield piece
+                    if is_over:
+                        await _read_to_end(reads)
+                        return
+                    if self.gathering and (piece.text or piece.reasoning) and not has_finished:
+                        await asyncio.sleep(self.gathering)
 
     async def _open(self, request: Request) -> openai.AsyncStream[Any]:
         body = self._body(request)
@@ -139,6 +145,27 @@ class OpenAICompatible(Provider):
         return None
 
 
+async def _events(response: httpx2.Response) -> AsyncGenerator[list[bytes]]:
+    """The data of the server-sent events in each read. These servers give each a single line."""
+    rest = b""
+    async for chunk in response.aiter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        if len(rest) > MOST_EVENT_BYTES:
+            raise ProviderError(Fault.SETUP, "The reply is not a stream of events.")
+        yield [line[5:].strip() for line in lines if line.startswith(b"data:")]
+    if rest.rstrip() in (b"data: [DONE]", b"data:[DONE]"):
+        yield [b"[DONE]"]
+
+
+def _merge(events: list[bytes], piece: Piece) -> bool:
+    """Returns whether the last event was among them."""
+    for event in filter(None, events):
+        if event == b"[DONE]":
+            return True
+        _add(json.loads(event.decode(errors="replace")) or {}, piece)
+    return False
+
+
 async def _read_to_end(events: AsyncIterator[object]) -> None:
     """Only then can the connection be used again."""
     with suppress(TimeoutError):
@@ -146,20 +173,19 @@ async def _read_to_end(events: AsyncIterator[object]) -> None:
             await anext(events, None)
 
 
-def _piece(chunk: dict[str, Any]) -> Piece:
+def _add(chunk: dict[str, Any], piece: Piece) -> None:
     if chunk.get("error"):
         raise ProviderError(Fault.SERVER, complaint_in(chunk))
-    piece = Piece()
     if (usage := chunk.get("usage")) and usage.get("completion_tokens"):
         read, written = int(usage.get("prompt_tokens") or 0), int(usage["completion_tokens"])
         # Some servers count reasoning in the total alone.
         piece.usage = Usage(read, max(written, int(usage.get("total_tokens") or 0) - read))
     if not (choices := chunk.get("choices")):
-        return piece
+        return
     choice = choices[0]
     delta = choice.get("delta") or choice.get("message") or {}
-    piece.text = _text(delta.get("content") or delta.get("refusal"))
-    piece.reasoning = _text(delta.get("reasoning_content") or delta.get("reasoning"))
+    piece.text += _text(delta.get("content") or delta.get("refusal"))
+    piece.reasoning += _text(delta.get("reasoning_content") or delta.get("reasoning"))
     if (reason := choice.get("finish_reason")) in _ABORTS:
         raise ProviderError(
             Fault.SERVER, f"The server gave up. {complaint_in(choice.get('error'))}"
@@ -167,8 +193,7 @@ def _piece(chunk: dict[str, Any]) -> Piece:
     if reason:
         piece.finish = _FINISHES.get(reason, Finish.OTHER)
     if isinstance(logprobs := choice.get("logprobs"), dict):
-        piece.chances = list(map(_chance, logprobs.get("content") or ()))
-    return piece
+        piece.chances = [*piece.chances, *map(_chance, logprobs.get("content") or ())]
 
 
 def _text(content: Any) -> str:

@@ -22,6 +22,7 @@ from arena.providers.records import (
     Usage,
     likely_tokens,
 )
+from arena.providers.watchdog import Watchdog
 from arena.text.masking import masked
 from arena.text.printable import printable, storable
 
@@ -64,6 +65,8 @@ class Provider(ABC):
     """
 
     gives_logprobs: ClassVar[bool] = True
+    # Seconds to let tokens gather between reads, where the provider can. A busy process sets it.
+    gathering = 0.0
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings, self.patience = settings, Patience()
@@ -162,22 +165,20 @@ class Provider(ABC):
 
     async def _attempt(self, request: Request, reply: Reply, limit: float) -> AsyncGenerator[Piece]:
         start, usage = time.monotonic(), None
-        deadline, room = start + limit, request.max_tokens * MOST_CHARACTERS_PER_TOKEN
+        watchdog, room = Watchdog(limit), request.max_tokens * MOST_CHARACTERS_PER_TOKEN
         reply.finish, was_refused = None, False
         try:
             async with aclosing(self._pieces(request)) as pieces:
                 while room > 0:
-                    # Empty chunks and keep-alives do not move the deadline.
-                    async with asyncio.timeout(deadline - time.monotonic()):
-                        if (piece := await anext(pieces, None)) is None:
-                            break
+                    if (piece := await watchdog.watch(anext(pieces, None))) is None:
+                        break
                     reply.finish, usage = piece.finish or reply.finish, piece.usage or usage
                     reply.chances += piece.chances
                     if piece.text or piece.reasoning:
                         _add(piece, reply, time.monotonic() - start)
                         room -= len(piece.text) + len(piece.reasoning)
                         yield piece
-                        deadline = time.monotonic() + limit
+                        watchdog.feed()  # which empty chunks and keep-alives do not
                 else:
                     reply.finish = Finish.LENGTH
             if reply.finish is None:
@@ -189,6 +190,7 @@ class Provider(ABC):
                 was_refused = not has_begun and failure.fault != Fault.TIMEOUT
                 raise failure from None
         finally:
+            watchdog.close()
             reply.seconds = time.monotonic() - start
             if not was_refused:
                 reply.usage = _usage(request, reply, usage)

@@ -67,7 +67,7 @@ def test_a_stream_gives_reasoning_and_text_apart_and_then_its_usage(use, kind):
 
     pieces, reply = use(kind, [Think("Hm."), "", "Hé ", "there\0"], action=read)
 
-    assert pieces == [("Hm.", ""), ("", "Hé "), ("", "there\ufffd")]
+    assert ["".join(part) for part in zip(*pieces, strict=True)] == ["Hm.", "Hé there\ufffd"]
     assert (reply.transcript, reply.answer) == ("<think>Hm.</think>Hé there�", "Hé there�")
     assert (reply.finish, reply.usage) == (Finish.STOP, Usage(11, 7))
 
@@ -255,9 +255,9 @@ def test_a_server_that_refuses_a_field_gets_the_request_it_takes(use, models):
 
 
 def test_a_server_that_ignores_the_token_limit_is_cut_off(use):
-    reply = use("openai", ["x" * 40] * 100, max_tokens=2)
+    reply = use("openai", ["x" * 40, 0.01] * 1000, max_tokens=2)
 
-    assert (len(reply.text), reply.finish) == (80, Finish.LENGTH)
+    assert (len(reply.text) < 20_000, reply.finish) == (True, Finish.LENGTH)
 
 
 @every_provider

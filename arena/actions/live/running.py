@@ -15,7 +15,7 @@ from arena.actions.events import server_loop, tell_conversation
 from arena.actions.live import connections, outcomes
 from arena.actions.live.race import Frame, Race
 from arena.errors import Unavailable
-from arena.providers import ProviderError
+from arena.providers import ModelSettings, Provider, ProviderError
 
 logger = logging.getLogger(__name__)
 # Frames come this often, or less so once all the battles together would pass the second figure.
@@ -25,7 +25,9 @@ _Result = TypeVar("_Result")
 _races: dict[Race, asyncio.Task[None]] = {}
 _keeper: asyncio.Task[None] | None = None
 # Not Channels' thread, on which sockets would queue behind a write that waits for its lock.
-_database = ThreadPoolExecutor(1, "live-writes")
+_writes = ThreadPoolExecutor(1, "live-writes")
+# Nor must leases lapse behind a backlog of finished turns.
+_leases = ThreadPoolExecutor(1, "live-leases")
 
 
 def check_room() -> None:
@@ -84,15 +86,21 @@ async def _run(race: Race) -> None:
     try:
         race.flagged_for = await connections.flagged_for(race.exchange.prompt)
         if not race.flagged_for:
-            await race.run(connections.connect, show, _pause)
+            await race.run(_connect, show, _pause)
     except ProviderError as error:
         race.has_failed = True
         logger.warning("The moderation endpoint failed, so a prompt was not sent: %s", error)
     except Exception:
         race.has_failed = True
         logger.exception("A live battle failed")
-    await _in_database(outcomes.record, race)
+    await _in_database(_writes, outcomes.record, race)
     await tell_conversation(conversation, {"type": "conversation.changed"})
+
+
+async def _connect(endpoint_id: int, wanted: ModelSettings) -> Provider:
+    provider = await connections.connect(endpoint_id, wanted)
+    provider.gathering = len(_races) / FRAMES_PER_SECOND
+    return provider
 
 
 def _pause() -> float:
@@ -109,12 +117,14 @@ async def _keep() -> None:
 
 async def _check(renew: bool) -> None:
     races = {race.exchange.pk: race for race in _races}
-    if (wanted := await _in_database(outcomes.keep, list(races), renew)) is not None:
+    if (wanted := await _in_database(_leases, outcomes.keep, list(races), renew)) is not None:
         for exchange in races.keys() - wanted:
             races[exchange].stop()
 
 
-async def _in_database(function: Callable[..., _Result], *arguments: Any) -> _Result | None:
+async def _in_database(
+    thread: ThreadPoolExecutor, function: Callable[..., _Result], *arguments: Any
+) -> _Result | None:
     def call() -> _Result | None:
         close_old_connections()
         try:
@@ -123,4 +133,4 @@ async def _in_database(function: Callable[..., _Result], *arguments: Any) -> _Re
             logger.exception("A live battle could not be saved")
             return None
 
-    return await asyncio.get_running_loop().run_in_executor(_database, call)
+    return await asyncio.get_running_loop().run_in_executor(thread, call)
