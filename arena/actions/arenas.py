@@ -1,8 +1,11 @@
 import re
+import threading
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 
 from arena.actions.boards import request_refit
 from arena.actions.events import send_board_changed
@@ -11,6 +14,8 @@ from arena.formats.records import SourceKind
 from arena.models import Arena, Board, Membership, Role, Source, User
 from arena.models.arenas import MAX_SLUG_LENGTH
 from arena.models.votes import SITE_SOURCE
+
+_sqlite_queue = threading.RLock()
 
 
 def create_arena(slug: str, name: str = "", owner: User | None = None, **fields: object) -> Arena:
@@ -48,6 +53,15 @@ def lock_arena(arena: Arena) -> Arena:
     """Take turns with other changes to the arena's set-up, budgets and live battles, without
     holding up votes on uploaded answers. Returns the arena as it now stands."""
     return Arena.objects.select_for_update(no_key=True).filter(pk=arena.pk).first() or arena
+
+
+@contextmanager
+def arena_locked(arena: Arena) -> Iterator[Arena]:
+    """A transaction under `lock_arena`, for writes that come many at a time. On SQLite they queue
+    here first, as its own waiters sleep for up to 100 ms while the lock lies free."""
+    is_queued = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _sqlite_queue if is_queued else nullcontext(), transaction.atomic():
+        yield lock_arena(arena)
 
 
 @transaction.atomic

@@ -1,14 +1,15 @@
 """What a voter does in a live battle. Each write takes the arena's lock, so limits hold."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from arena.actions.answers import measured_answer
-from arena.actions.arenas import lock_arena
+from arena.actions.arenas import arena_locked
 from arena.actions.battles import record_vote, spend_vote
 from arena.actions.calls import Order, charge
 from arena.actions.events import send_conversation_changed
@@ -51,8 +52,8 @@ def ask(conversation: Conversation, prompt: str, address: str) -> list[Exchange]
     who = f"voter {conversation.voter_id}", f"address {address}"
     spend_allowance("prompts", settings.ARENA_PROMPTS_PER_MINUTE, *who)
     running.check_room()
-    with transaction.atomic():
-        arena, before = _locked(conversation)
+    with arena_locked(conversation.arena) as arena:
+        before = _brought_up_to_date(conversation)
         earlier = queries.finished(before)
         _check_limits(arena, conversation, before)
         spent = spent_today(arena)
@@ -77,7 +78,7 @@ def ask(conversation: Conversation, prompt: str, address: str) -> list[Exchange]
         race = Race(arena, conversation, exchange, orders)
         transaction.on_commit(partial(running.start, race))
         if before:
-            send_conversation_changed(conversation.pk)
+            send_conversation_changed(conversation.token)
     return [*earlier, exchange]
 
 
@@ -92,14 +93,15 @@ def _checked(arena: Arena, prompt: str) -> str:
     return prompt
 
 
-def _locked(conversation: Conversation) -> tuple[Arena, list[Exchange]]:
-    """Also brings the conversation up to date."""
-    arena = lock_arena(conversation.arena)
+def _brought_up_to_date(conversation: Conversation) -> list[Exchange]:
+    """Returns its exchanges."""
     if conversation.pk is None:
-        return arena, []
-    conversation.refresh_from_db()
+        return []
+    fresh = Conversation.objects.select_related("contestant_a", "contestant_b")
+    arena = conversation.arena
+    conversation.refresh_from_db(from_queryset=fresh)
     conversation.arena = arena
-    return arena, list(conversation.exchanges.all())
+    return list(conversation.exchanges.all())
 
 
 def _check_limits(arena: Arena, conversation: Conversation, before: list[Exchange]) -> None:
@@ -178,8 +180,8 @@ def vote_on(conversation: Conversation, choice: Outcome, address: str) -> Vote:
     """Record the one vote, on all the turns so far. The same choice again returns the same vote."""
     if conversation.vote_id is None:
         spend_vote(conversation.voter_id, address)
-    with transaction.atomic():
-        arena, exchanges = _locked(conversation)
+    with arena_locked(conversation.arena) as arena:
+        exchanges = _brought_up_to_date(conversation)
         if conversation.vote and conversation.vote.outcome == choice:
             return conversation.vote
         if reason := queries.why_no_vote(conversation, exchanges):
@@ -187,7 +189,7 @@ def vote_on(conversation: Conversation, choice: Outcome, address: str) -> Vote:
         conversation.vote = _record(arena, conversation, queries.finished(exchanges), choice)
         conversation.names_revealed |= arena.reveal_names
         conversation.save(update_fields=["vote", "names_revealed"])
-        send_conversation_changed(conversation.pk)
+        send_conversation_changed(conversation.token)
     return conversation.vote
 
 
@@ -220,5 +222,10 @@ def _prompt_for(arena: Arena, turns: list[str]) -> Prompt:
     key = keyed_digest(text_digest(turns))
     if known := arena.prompts.exclude(live_key="").filter(live_key=key).first():
         return known
-    category = as_called_in(category_of(turns[0]), categories_of(arena))
+    category = as_called_in(category_of(turns[0]), _categories(arena, arena.revision))
     return Prompt.objects.create(arena=arena, live_key=key, turns=turns, category=category)
+
+
+@lru_cache(maxsize=32)
+def _categories(arena: Arena, _revision: UUID) -> list[str]:
+    return categories_of(arena)

@@ -27,7 +27,7 @@ def erase_conversation(conversation: Conversation) -> None:
     if conversation.vote:
         _erase_texts(conversation.vote)
     transaction.on_commit(partial(running.stop, conversation.pk))
-    send_conversation_changed(conversation.pk)
+    send_conversation_changed(conversation.token)
 
 
 def _erase_texts(vote: Vote) -> None:

@@ -10,6 +10,8 @@ from celery import current_app
 from channels.layers import get_channel_layer
 from django.db import transaction
 
+from arena.models.secrets import secret_digest
+
 logger = logging.getLogger(__name__)
 SEND_TIMEOUT_SECONDS = 5
 _server_loop: asyncio.AbstractEventLoop | None = None
@@ -36,24 +38,24 @@ def server_loop() -> asyncio.AbstractEventLoop | None:
     return _server_loop
 
 
-def conversation_group(conversation_id: int) -> str:
-    return f"conversation-{conversation_id}"
+def conversation_group(token: str) -> str:
+    return f"conversation-{secret_digest(token)}"
 
 
-async def tell_conversation(conversation_id: int, message: dict[str, Any]) -> None:
+async def tell_conversation(token: str, message: dict[str, Any]) -> None:
     """If this is lost, the pages that follow the conversation read it from the database."""
     layer = get_channel_layer()
     assert layer is not None
     try:
-        await layer.group_send(conversation_group(conversation_id), message)
+        await layer.group_send(conversation_group(token), message)
     except Exception as error:  # each layer has errors of its own, and none may fail an answer
         logger.info("A conversation's news was not sent: %s", error)
 
 
-def send_conversation_changed(conversation_id: int) -> None:
+def send_conversation_changed(token: str) -> None:
     def send() -> None:
         if _server_loop:
-            news = tell_conversation(conversation_id, {"type": "conversation.changed"})
+            news = tell_conversation(token, {"type": "conversation.changed"})
             asyncio.run_coroutine_threadsafe(news, _server_loop)
 
     transaction.on_commit(send, robust=True)

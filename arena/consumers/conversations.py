@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 # With no frame for this long, the turn's process may have died or its news been lost.
 SILENCE_SECONDS = 3 * IDLE_FRAME_SECONDS
 # Of the processor, for rendering all unfinished answers. Between renderings, text goes out plain.
-RENDERING_SHARE = 0.1
+RENDERING_SHARE = 0.03
 _renderer = ThreadPoolExecutor(1, "rendering")
 
 
@@ -36,17 +36,19 @@ class ConversationConsumer(Listener):
     _sender: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
-        found = self.is_from_own_page and await database_sync_to_async(self._conversation)()
-        if not found:
-            await self.close()
-            return
         self._news, self._is_stale = asyncio.Event(), True
         self._latest: dict[int, Frame] = {}
         self._rendered: set[tuple[int, str]] = set()
         self._turn: _TurnOnScreen | None = None
-        self.groups = [conversation_group(found.pk)]
-        await self.channel_layer.group_add(conversation_group(found.pk), self.channel_name)
+        # Before the state is read, so that no later news is missed.
+        group = conversation_group(self.scope["url_route"]["kwargs"]["token"])
+        self.groups = [group]
+        await self.channel_layer.group_add(group, self.channel_name)
+        if not (state := self.is_from_own_page and await self._fresh_state()):
+            await self.close()
+            return
         await self.accept()
+        await self._send_state(state)
         self._sender = asyncio.create_task(self._send_until_closed())
 
     async def disconnect(self, code: int) -> None:
@@ -78,8 +80,10 @@ class ConversationConsumer(Listener):
     async def _send_news(self) -> None:
         while True:
             self._news.clear()
-            if self._is_stale and not await self._send_state():
-                return
+            if self._is_stale:
+                if (state := await self._fresh_state()) is None:
+                    return
+                await self._send_state(state)
             turn = self._turn
             if turn and (frame := self._latest.pop(turn.id, None)) and turn.differs_from(frame):
                 await self.send_json(await turn.message_for(frame))
@@ -88,10 +92,12 @@ class ConversationConsumer(Listener):
                     await self._news.wait()
             self._is_stale |= not self._news.is_set()
 
-    async def _send_state(self) -> bool:
+    async def _fresh_state(self) -> dict[str, Any] | None:
+        """None if this is not, or is no longer, the reader's to see."""
         self._is_stale = False
-        if (state := await database_sync_to_async(self._state)()) is None:
-            return False
+        return await database_sync_to_async(self._state)()
+
+    async def _send_state(self, state: dict[str, Any]) -> None:
         await self.send_json({"type": "state", **state})
         last = state["turns"][-1]
         if not state["is_running"]:
@@ -99,7 +105,6 @@ class ConversationConsumer(Listener):
         elif self._turn is None or self._turn.id != last["id"]:
             self._turn = _TurnOnScreen(last["id"])
             self._latest.setdefault(last["id"], (last["a"], last["b"]))
-        return True
 
     def _state(self) -> dict[str, Any] | None:
         if (conversation := self._conversation()) is None:

@@ -10,6 +10,7 @@ import httpx2
 from arena.providers.errors import Fault, ProviderError, complaint_in, refusal, seconds_to_wait
 from arena.providers.provider import Provider, Request, unreachable
 from arena.providers.records import Finish, ModelSettings, Piece, Usage
+from arena.providers.transport import http_client
 
 _FINISHES: dict[str, Finish] = {
     "end_turn": Finish.STOP,
@@ -30,7 +31,7 @@ class Anthropic(Provider):
             api_key=settings.key or "none",  # or it would send the environment's
             max_retries=0,
             timeout=None,
-            http_client=anthropic.DefaultAsyncHttpxClient(follow_redirects=False),
+            http_client=http_client(settings.base_url),
         )
 
     async def close(self) -> None:

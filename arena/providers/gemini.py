@@ -12,6 +12,7 @@ from google.genai import errors, types
 from arena.providers.errors import Fault, ProviderError, refusal, seconds_to_wait
 from arena.providers.provider import Provider, Request, unreachable
 from arena.providers.records import Finish, ModelSettings, Piece, TokenChance, Usage
+from arena.providers.transport import http_client
 
 _FILTERS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 _FINISHES = {
@@ -25,7 +26,7 @@ _FINISHES = {
 class Gemini(Provider):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
-        self._http = httpx2.AsyncClient(timeout=None, limits=httpx2.Limits(max_connections=1000))
+        self._http = http_client(settings.base_url)
         root, version = re.findall(r"^(.*?)(?:/(v1(?:alpha|beta)?))?$", settings.base_url)[0]
         self._client = genai.Client(
             vertexai=False,

@@ -13,6 +13,7 @@ from arena.providers.catalogue import host_of
 from arena.providers.errors import Fault, ProviderError, complaint_in, refusal, seconds_to_wait
 from arena.providers.provider import Provider, Request, unreachable
 from arena.providers.records import Finish, Likelihood, ModelSettings, Piece, TokenChance, Usage
+from arena.providers.transport import http_client
 
 # Together says "eos", and Hugging Face's server "eos_token" or "stop_sequence".
 _FINISHES = {
@@ -37,8 +38,7 @@ class OpenAICompatible(Provider):
             default_headers=headers,
             max_retries=0,
             timeout=None,
-            # Half the work per token of the default transport.
-            http_client=openai.DefaultAioHttpClient(follow_redirects=False),
+            http_client=http_client(settings.base_url),
         )
         # OpenAI's reasoning models refuse the older name, and other servers ignore the newer.
         self._limit_field = "max_completion_tokens" if is_openai else "max_tokens"
@@ -98,8 +98,6 @@ class OpenAICompatible(Provider):
                     if is_over:
                         await _read_to_end(reads)
                         return
-                    if self.gathering and (piece.text or piece.reasoning) and not has_finished:
-                        await asyncio.sleep(self.gathering)
 
     async def _open(self, request: Request) -> openai.AsyncStream[Any]:
         body = self._body(request)

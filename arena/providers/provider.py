@@ -65,8 +65,6 @@ class Provider(ABC):
     """
 
     gives_logprobs: ClassVar[bool] = True
-    # Seconds to let tokens gather between reads, where the provider can. A busy process sets it.
-    gathering = 0.0
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings, self.patience = settings, Patience()

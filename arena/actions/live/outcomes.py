@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db import transaction
 from django.utils import timezone
 
-from arena.actions.arenas import lock_arena
+from arena.actions.arenas import arena_locked
 from arena.actions.calls import settle
 from arena.actions.live.race import Race
 from arena.models import Call, Conversation, Exchange, Report
@@ -33,8 +32,7 @@ def record(race: Race) -> None:
     )
     own = Conversation.objects.filter(pk=race.conversation.pk)
     calls = Call.objects.filter(pk__in=[order.call.pk for order in race.orders])
-    with transaction.atomic():
-        lock_arena(race.arena)
+    with arena_locked(race.arena):
         for order in race.orders:
             settle(race.arena, order, race.conversation.is_named)
         if not Exchange.objects.filter(pk=race.exchange.pk, state=Exchange.State.RUNNING).update(
@@ -68,7 +66,6 @@ def fail_lapsed_exchanges() -> None:
     """Those whose process died. Their calls stay charged in full."""
     lapsed = Exchange.objects.filter(state=Exchange.State.RUNNING, lease_until__lt=timezone.now())
     for exchange in lapsed.select_related("conversation__arena"):
-        with transaction.atomic():
-            lock_arena(exchange.conversation.arena)
+        with arena_locked(exchange.conversation.arena):
             if lapsed.filter(pk=exchange.pk).update(state=Exchange.State.FAILED):
                 Conversation.objects.filter(pk=exchange.conversation_id).update(is_void=True)

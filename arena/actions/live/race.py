@@ -9,6 +9,7 @@ from arena.actions.answers import ending_of
 from arena.actions.calls import Order
 from arena.models import Arena, Conversation, Ending, Exchange
 from arena.providers import Fault, ModelSettings, Provider, ProviderError
+from arena.providers.transport import gathering
 from arena.text.pacing import Pacer, reach
 from arena.text.reasoning import answer_so_far
 
@@ -44,7 +45,7 @@ class Race:
         pause: Callable[[], float],
     ) -> None:
         """`pause` gives the seconds between two frames."""
-        calls = [asyncio.create_task(self._call(side, connect)) for side in (0, 1)]
+        calls = [asyncio.create_task(self._call(side, connect, pause)) for side in (0, 1)]
         try:
             await self._show(show, pause)
         finally:
@@ -55,7 +56,7 @@ class Race:
             if not call.cancelled():
                 call.result()
 
-    async def _call(self, side: int, connect: Connector) -> None:
+    async def _call(self, side: int, connect: Connector, pause: Callable[[], float]) -> None:
         order, limit = self.orders[side], max(one.endpoint.timeout for one in self.orders)
         try:
             async with asyncio.timeout(LONGEST_TURN_SECONDS):
@@ -66,6 +67,8 @@ class Race:
                 async with aclosing(pieces):
                     async for _ in pieces:
                         self._news.set()
+                        if self.shown[0]:  # from here on, only frames need the text
+                            gathering.set(pause())
             self._has_ended[side] = True
         except TimeoutError:
             problem = f"The answer took over {LONGEST_TURN_SECONDS} seconds."

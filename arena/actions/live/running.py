@@ -15,11 +15,11 @@ from arena.actions.events import server_loop, tell_conversation
 from arena.actions.live import connections, outcomes
 from arena.actions.live.race import Frame, Race
 from arena.errors import Unavailable
-from arena.providers import ModelSettings, Provider, ProviderError
+from arena.providers import ProviderError
 
 logger = logging.getLogger(__name__)
 # Frames come this often, or less so once all the battles together would pass the second figure.
-FRAME_SECONDS, FRAMES_PER_SECOND = 0.06, 500
+FRAME_SECONDS, FRAMES_PER_SECOND = 0.06, 250
 CHECK_SECONDS, CHECKS_PER_RENEWAL = 1, 5
 _Result = TypeVar("_Result")
 _races: dict[Race, asyncio.Task[None]] = {}
@@ -78,7 +78,7 @@ def _start(race: Race) -> None:
 
 
 async def _run(race: Race) -> None:
-    conversation, exchange = race.conversation.pk, race.exchange.pk
+    conversation, exchange = race.conversation.token, race.exchange.pk
 
     async def show(frame: Frame) -> None:
         await tell_conversation(conversation, {"type": "frame", "turn": exchange, "texts": frame})
@@ -86,7 +86,7 @@ async def _run(race: Race) -> None:
     try:
         race.flagged_for = await connections.flagged_for(race.exchange.prompt)
         if not race.flagged_for:
-            await race.run(_connect, show, _pause)
+            await race.run(connections.connect, show, _pause)
     except ProviderError as error:
         race.has_failed = True
         logger.warning("The moderation endpoint failed, so a prompt was not sent: %s", error)
@@ -95,12 +95,6 @@ async def _run(race: Race) -> None:
         logger.exception("A live battle failed")
     await _in_database(_writes, outcomes.record, race)
     await tell_conversation(conversation, {"type": "conversation.changed"})
-
-
-async def _connect(endpoint_id: int, wanted: ModelSettings) -> Provider:
-    provider = await connections.connect(endpoint_id, wanted)
-    provider.gathering = len(_races) / FRAMES_PER_SECOND
-    return provider
 
 
 def _pause() -> float:
