@@ -1,6 +1,6 @@
 """One web process streaming 200 battles at once, beside clients that call the models directly.
 
-    python -m benchmarks.live_battles [--battles 200] [--rounds 3]
+    python -m benchmarks.live_battles [--battles 200] [--tokens 600] [--rounds 3]
 
 The models are simulated (`steady_models`). Each voter asks, reads both answers to the end, votes
 and asks again. They arrive evenly, so the load stays level while it is measured.
@@ -25,10 +25,9 @@ import psutil
 import uvloop
 
 from benchmarks.site import ROOT, Installation
-from benchmarks.steady_models import FIRST_TOKEN_SECONDS, TOKENS, TOKENS_PER_SECOND
+from benchmarks.steady_models import FIRST_TOKEN_SECONDS, TOKENS_PER_SECOND
 
-BATTLE_SECONDS = FIRST_TOKEN_SECONDS + TOKENS / TOKENS_PER_SECOND
-MODELS, BATTLES_EACH, REST_SECONDS = 4, 3, 12
+MODELS, BATTLES_EACH, REST_SECONDS = 4, 2, 12
 
 
 @dataclass
@@ -86,11 +85,13 @@ async def through_site(session: aiohttp.ClientSession, url: str, timings: Timing
     timings.note(timings.vote, start)
 
 
-async def crowd(battle: Battle, url: str, battles: int, each: int = BATTLES_EACH) -> Timings:
+async def crowd(
+    battle: Battle, url: str, battles: int, tokens: int, each: int = BATTLES_EACH
+) -> Timings:
     timings = Timings(battles)
 
     async def sit(number: int) -> None:
-        await asyncio.sleep(BATTLE_SECONDS * number / battles)
+        await asyncio.sleep((FIRST_TOKEN_SECONDS + tokens / TOKENS_PER_SECOND) * number / battles)
         jar = aiohttp.CookieJar(unsafe=True)
         async with aiohttp.ClientSession(cookie_jar=jar, raise_for_status=True) as session:
             for _ in range(each):
@@ -107,10 +108,10 @@ async def crowd(battle: Battle, url: str, battles: int, each: int = BATTLES_EACH
 
 
 @contextmanager
-def steady_models() -> Iterator[str]:
+def steady_models(tokens: int) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "benchmarks.steady_models", str(port)]
+    command = [sys.executable, "-m", "benchmarks.steady_models", str(port), str(tokens)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         process.stdout.readline()
@@ -130,18 +131,18 @@ def resting_megabytes(process: psutil.Process) -> float:
     return process.memory_info().rss / 2**20
 
 
-def measure(site: Installation, models: str, battles: int, rounds: int) -> None:
-    baseline = uvloop.run(crowd(direct, models, battles)).first_token
+def measure(site: Installation, models: str, battles: int, tokens: int, rounds: int) -> None:
+    baseline = uvloop.run(crowd(direct, models, battles, tokens)).first_token
     print(f"Direct, first token of both: {spread(baseline)}", flush=True)
     for number in range(MODELS):
         site.run("connect", f"model-{number}@{models}", "--arena=live", "--public", "--no-test")
     with site.serve() as server:
         process = psutil.Process(server.process.pid)
-        uvloop.run(crowd(through_site, server.url, 4, each=1))
+        uvloop.run(crowd(through_site, server.url, 4, tokens=0, each=1))
         print(f"Memory after 4 battles: {resting_megabytes(process):.0f} MB", flush=True)
         for number in range(1, rounds + 1):
             process.cpu_percent()
-            timings = uvloop.run(crowd(through_site, server.url, battles))
+            timings = uvloop.run(crowd(through_site, server.url, battles, tokens))
             busy = process.cpu_percent()
             added = np.percentile(timings.first_token, 95) - np.percentile(baseline, 95)
             print(
@@ -160,11 +161,18 @@ def measure(site: Installation, models: str, battles: int, rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--battles", type=int, default=200)
+    parser.add_argument("--tokens", type=int, default=600, help="in each answer")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     unlimited = {"ARENA_VOTES_PER_MINUTE": "0", "ARENA_PROMPTS_PER_MINUTE": "0"}
-    with TemporaryDirectory() as folder, steady_models() as models:
-        measure(Installation(Path(folder), unlimited), models, options.battles, options.rounds)
+    with TemporaryDirectory() as folder, steady_models(options.tokens) as models:
+        measure(
+            Installation(Path(folder), unlimited),
+            models,
+            options.battles,
+            options.tokens,
+            options.rounds,
+        )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import re
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 
 from django.db import IntegrityError, connection, transaction
@@ -15,7 +15,7 @@ from arena.models import Arena, Board, Membership, Role, Source, User
 from arena.models.arenas import MAX_SLUG_LENGTH
 from arena.models.votes import SITE_SOURCE
 
-_sqlite_queue = threading.RLock()
+_sqlite_queue = threading.Lock()
 
 
 def create_arena(slug: str, name: str = "", owner: User | None = None, **fields: object) -> Arena:
@@ -59,9 +59,12 @@ def lock_arena(arena: Arena) -> Arena:
 def arena_locked(arena: Arena) -> Iterator[Arena]:
     """A transaction under `lock_arena`, for writes that come many at a time. On SQLite they queue
     here first, as its own waiters sleep for up to 100 ms while the lock lies free."""
-    is_queued = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _sqlite_queue if is_queued else nullcontext(), transaction.atomic():
-        yield lock_arena(arena)
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with _sqlite_queue, transaction.atomic():  # which locks the whole database
+            yield arena
+    else:
+        with transaction.atomic():
+            yield lock_arena(arena)
 
 
 @transaction.atomic

@@ -19,7 +19,18 @@ from arena.actions.live.outcomes import LEASE
 from arena.actions.live.race import Race
 from arena.errors import Conflict, Forbidden, OverBudget, TooFast, TooLarge, Unavailable, UserError
 from arena.formats.row import storable, text_digest
-from arena.models import Arena, Call, Conversation, Ending, Endpoint, Exchange, Prompt, Vote, Voter
+from arena.models import (
+    Answer,
+    Arena,
+    Call,
+    Conversation,
+    Ending,
+    Endpoint,
+    Exchange,
+    Prompt,
+    Vote,
+    Voter,
+)
 from arena.models.secrets import keyed_digest
 from arena.providers.records import chat_of
 from arena.queries import conversations as queries
@@ -209,8 +220,7 @@ def _record(
         )
         for side, contestant in enumerate(conversation.contestants)
     )
-    a.save()
-    b.save()
+    Answer.objects.bulk_create([a, b])
     could_tell = conversation.is_named or conversation.gave_author_away
     could_tell = could_tell or a.names_author or b.names_author
     is_blind = not (could_tell or queries.has_seen_named(conversation, turns[0]))

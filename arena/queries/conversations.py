@@ -13,9 +13,9 @@ from arena.text.reasoning import final_answer
 def conversation_for_voter(token: str, caller: Caller, cookie: str) -> Conversation:
     """The one gate to a conversation."""
     kept = Conversation.objects.filter(token=token, erased_at=None)
-    found = kept.select_related("arena", "voter").first()
-    if found and caller.may_view(found.arena) and is_that_voter(found.voter, caller, cookie):
-        return found
+    for found in kept.select_related("arena", "voter"):
+        if caller.may_view(found.arena) and is_that_voter(found.voter, caller, cookie):
+            return found
     raise NotFound("There is no such conversation for this voter, or it has been deleted.")
 
 

@@ -15,7 +15,7 @@ from ratings.pairing import Entry, History, Pool
 
 def endpoints_of(arena: Arena) -> QuerySet[Endpoint]:
     found = Endpoint.objects.filter(contestant__arena=arena)
-    return found.select_related("contestant__merged_into").order_by("contestant__name")
+    return found.select_related("contestant").order_by("contestant__name")
 
 
 def priced_endpoints(arena: Arena) -> QuerySet[Endpoint]:

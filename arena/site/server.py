@@ -1,6 +1,7 @@
 """The web server."""
 
 import asyncio
+import gc
 import signal
 import socket
 import threading
@@ -8,6 +9,8 @@ from collections.abc import Callable
 
 import uvicorn
 from django.conf import settings
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.http11 import Request
 
 from arena.actions.events import use_server_loop
 from arena.actions.live import connections, running
@@ -15,8 +18,26 @@ from arena.errors import UserError
 
 GRACE_SECONDS = 3
 BACKLOG = 2048
+GARBAGE_THRESHOLD = 20_000
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _EVERYWHERE = ("0.0.0.0", "::")
+
+
+class _Sockets(WebSocketsSansIOProtocol):
+    def handle_connect(self, event: Request) -> None:
+        # A battle's frames are a few words, and compressing one hands the processor to another
+        # thread for milliseconds.
+        if event.path.startswith("/ws/conversations/"):
+            self.conn.available_extensions = []
+        super().handle_connect(event)
+
+
+def _warm_up() -> None:
+    connections.import_clients()
+    # All that is loaded by now stays, and searching it for garbage would stall every stream.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(GARBAGE_THRESHOLD)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -45,8 +66,8 @@ def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> N
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             await super().startup(sockets)
             use_server_loop(asyncio.get_running_loop())
-            threading.Thread(target=connections.import_clients, daemon=True).start()
             on_start()
+            threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             await super().shutdown(sockets)
@@ -62,6 +83,7 @@ def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> N
         proxy_headers=bool(settings.ARENA_TRUSTED_PROXIES),
         forwarded_allow_ips=settings.ARENA_TRUSTED_PROXIES,
         timeout_graceful_shutdown=GRACE_SECONDS,
+        ws=_Sockets,
         ws_max_size=1 << 20,
     )
     server = Server(config)

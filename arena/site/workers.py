@@ -19,8 +19,10 @@ from arena.actions.boards import wake_boards
 from arena.actions.events import enqueue
 from arena.actions.jobs import wake_jobs
 from arena.actions.live.outcomes import fail_lapsed_exchanges
+from arena.actions.live.running import under_way
 from arena.actions.variants import wake_variants
 from arena.site.celery import make_app
+from arena.site.memory import MemoryReturner
 
 logger = logging.getLogger(__name__)
 QUEUES = ("refits", "variants", "analyses", "jobs", "models")
@@ -65,7 +67,9 @@ def _work(queue: str) -> None:
 
 
 def _sweep() -> None:
+    memory = MemoryReturner()
     for number in count():
+        memory.observe(under_way())
         try:
             close_old_connections()
             if number % SWEEPS_PER_HEARTBEAT == 0:

@@ -46,8 +46,10 @@ def record(race: Race) -> None:
             return
         if state == Exchange.State.REFUSED:
             _report(race)
-        elif state != Exchange.State.ABANDONED:
-            own.update(is_void=state == Exchange.State.FAILED)
+        elif state == Exchange.State.FAILED:
+            own.update(is_void=True)
+        elif state == Exchange.State.DONE and race.conversation.is_void:
+            own.update(is_void=False)
         if gave_away:
             own.update(gave_author_away=True)
 
