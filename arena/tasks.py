@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 
 from celery import shared_task
 
 from arena.actions import analyses, boards, jobs, variants
 from arena.actions.generations import run_generation
 from arena.actions.health import record_heartbeat
+from arena.actions.live.running import under_way
 from arena.actions.loads import run_load
 from arena.actions.undoing import run_undo
 from arena.actions.uploads import discard_stray_uploads, discard_upload
 from arena.errors import UserError
 from arena.models import Job
 
+REFIT_DELAY_PER_BATTLE = timedelta(milliseconds=12)
 _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
     Job.Kind.LOAD: run_load,
     Job.Kind.UNDO: run_undo,
@@ -22,7 +25,8 @@ _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
 
 
 def refit(board_id: int) -> None:
-    boards.refit_if_stale(board_id)
+    # In the web process, each refit holds up the battles that it streams.
+    boards.refit_if_stale(board_id, boards.BURST + REFIT_DELAY_PER_BATTLE * under_way())
 
 
 def refit_variant(board_id: int) -> None:

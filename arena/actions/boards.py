@@ -43,12 +43,12 @@ def open_board(source: Source) -> Board:
     return Board.objects.get_or_create(arena_id=source.arena_id, source=source, parent=None)[0]
 
 
-def refit_if_stale(board_id: int) -> None:
+def refit_if_stale(board_id: int, burst: timedelta = BURST) -> None:
     """What a worker does on a wake-up. A wake-up too many does nothing."""
     waiting = list(stale_boards().filter(pk=board_id).values_list("woken_at", flat=True))
     if waiting:
         if woken_at := waiting[0]:
-            remaining = min(woken_at + BURST - timezone.now(), BURST)
+            remaining = min(woken_at + burst - timezone.now(), burst)
             time.sleep(max(remaining.total_seconds(), 0))
         refit(board_id)
     announce(board_id)

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 # With no frame for this long, the turn's process may have died or its news been lost.
 SILENCE_SECONDS = 3 * IDLE_FRAME_SECONDS
 # Of the processor, for rendering all unfinished answers. Between renderings, text goes out plain.
-RENDERING_SHARE = 0.03
+RENDERING_SHARE = 0.02
 _renderer = ThreadPoolExecutor(1, "rendering")
 
 

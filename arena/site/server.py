@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable
 
@@ -19,6 +20,8 @@ from arena.errors import UserError
 GRACE_SECONDS = 3
 BACKLOG = 2048
 GARBAGE_THRESHOLD = 20_000
+# How long a busy thread can keep the streams waiting. Much less, and switching itself is the load.
+SWITCH_SECONDS = 0.002
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _EVERYWHERE = ("0.0.0.0", "::")
 
@@ -86,6 +89,7 @@ def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> N
         ws=_Sockets,
         ws_max_size=1 << 20,
     )
+    sys.setswitchinterval(SWITCH_SECONDS)
     server = Server(config)
     # Having shut down, uvicorn raises the signal again for these handlers.
     for number in (signal.SIGINT, signal.SIGTERM):

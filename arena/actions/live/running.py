@@ -19,7 +19,7 @@ from arena.providers import ProviderError
 
 logger = logging.getLogger(__name__)
 # Frames come this often, or less so once all the battles together would pass the second figure.
-FRAME_SECONDS, FRAMES_PER_SECOND = 0.06, 250
+FRAME_SECONDS, FRAMES_PER_SECOND = 0.06, 200
 CHECK_SECONDS, CHECKS_PER_RENEWAL = 1, 5
 _Result = TypeVar("_Result")
 _races: dict[Race, asyncio.Task[None]] = {}
