@@ -6,15 +6,17 @@ missing. So it can be killed and started again, by a worker or by hand.
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from django.db import transaction
+from django.db.models import RestrictedError
 
 from arena.actions.arenas import contents_changed, lock_arena
 from arena.actions.endpoints import contestant_called
 from arena.actions.generating.writers import Writer, run_writers
 from arena.actions.jobs import Lease, create_job
 from arena.errors import UserError
-from arena.models import Arena, Endpoint, Job, User
+from arena.models import Arena, Contestant, Endpoint, Job, User
 from arena.providers import ProviderError
 from arena.queries.contestants import contestant_in, prompts_with_text
 from arena.queries.endpoints import endpoint_of
@@ -70,6 +72,18 @@ def _writer(arena: Arena, endpoint: Endpoint, only_failed: bool) -> Writer:
         return Writer(arena, endpoint, list(prompts))
     except ProviderError as error:
         raise UserError(f"{endpoint.contestant}: {error}") from None
+
+
+@transaction.atomic
+def discard_unused(new: Sequence[Contestant]) -> None:
+    """Take back models made for a run in which they never wrote, as with a mistyped address."""
+    for model in new:
+        is_used = model.calls.filter(input_tokens__gt=0).exists() or model.answers.exists()
+        is_used = is_used or model.scores.exists()
+        if not is_used and not Endpoint.objects.filter(contestant=model).exists():
+            with suppress(RestrictedError):
+                model.delete()
+            contents_changed(model.arena)
 
 
 @transaction.atomic

@@ -24,8 +24,9 @@ from arena.views.conversations import conversation_state
 logger = logging.getLogger(__name__)
 # With no frame for this long, the turn's process may have died or its news been lost.
 SILENCE_SECONDS = 3 * IDLE_FRAME_SECONDS
-# Of the processor, for rendering all unfinished answers. Between renderings, text goes out plain.
-RENDERING_SHARE = 0.02
+# Of the processor, for rendering all unfinished answers; past a few battles it falls in
+# proportion. Between renderings, new text goes out plain.
+RENDERING_SHARE, FEW_BATTLES = 0.25, 16
 _renderer = ThreadPoolExecutor(1, "rendering")
 
 
@@ -150,5 +151,6 @@ class _TurnOnScreen:
         start = time.thread_time()
         for side, growing, text in zip(sides, self._growing, self._sent, strict=True):
             side["settled"], side["open"] = growing.render(text)
-        cost = (time.thread_time() - start) * max(running.under_way(), 1)
-        self._render_at = time.monotonic() + cost / RENDERING_SHARE
+        battles = max(running.under_way(), 1)
+        own_share = RENDERING_SHARE * min(FEW_BATTLES / battles, 1) / battles
+        self._render_at = time.monotonic() + (time.thread_time() - start) / own_share

@@ -62,7 +62,7 @@ class EndpointForm(forms.Form):
     key_variable = forms.CharField(
         required=False,
         max_length=100,
-        label="Or the environment variable that holds it",
+        label="Or its environment variable",
         help_text="With neither, the big providers get their usual one, such as OPENAI_API_KEY.",
     )
     forget_key = forms.BooleanField(required=False, label="Forget the stored key")

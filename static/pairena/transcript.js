@@ -9,6 +9,7 @@ const BLOCKS = "p, ul, ol, li, blockquote, pre, pre > code, div";
 class Growing {
   #element;
   #settled = 0; // how many of the element's nodes are finished
+  #lastSpace = ""; // which rendering drops
   #rest = Object.assign(document.createElement("span"), { className: "unrendered" });
 
   constructor(element) {
@@ -17,8 +18,9 @@ class Growing {
   }
 
   add({ text, settled, open }) {
+    this.#lastSpace = (this.#lastSpace + text).match(/\s*$/)[0];
     if (open === undefined) return this.#append(text);
-    this.#rest.replaceChildren();
+    this.#rest.replaceChildren(this.#lastSpace);
     this.#rest.remove();
     while (this.#element.childNodes.length > this.#settled) this.#element.lastChild.remove();
     this.#element.insertAdjacentHTML("beforeend", settled);
@@ -30,6 +32,8 @@ class Growing {
     if (!this.#rest.isConnected) {
       let last = this.#element;
       while (last.lastElementChild?.matches(BLOCKS)) last = last.lastElementChild;
+      // Rendered code ends in a line break that the text may not have yet.
+      if (last.lastChild?.data) last.lastChild.data = last.lastChild.data.trimEnd();
       last.append(this.#rest);
     }
     this.#rest.append(text);

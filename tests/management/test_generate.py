@@ -197,3 +197,12 @@ def test_connect_saves_and_tests_a_model(models):
     models.script("m", [Plain(404)])
     with pytest.raises(UserError, match=r"Its test failed\. HTTP 404"):
         command("connect", "lark", "--arena=new")
+
+
+def test_a_mistyped_name_leaves_no_model_behind(prompted, models):
+    models.script("typo", [Plain(404)])
+
+    with pytest.raises(UserError, match="5 answers are missing"):
+        generate(f"typo@{models.url}")
+
+    assert Contestant.objects.count() == 2

@@ -3,12 +3,17 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from arena.actions.generations import check_has_prompts, create_generation, run_generation
+from arena.actions.generations import (
+    check_has_prompts,
+    create_generation,
+    discard_unused,
+    run_generation,
+)
 from arena.actions.jobs import attend
 from arena.errors import UserError
 from arena.management import base
 from arena.management.endpoints import add_model_options, endpoints_named, model_options
-from arena.models import Arena, Job
+from arena.models import Endpoint, Job
 from arena.queries.arenas import arena_by_slug
 from arena.queries.generations import estimates, failures_of
 from arena.text.printable import printable
@@ -42,20 +47,27 @@ class Command(base.Command):
             say(str(estimate))
         if options["dry_run"]:
             return
+        new = [one for one in endpoints if one.contestant.pk is None]
         job = create_generation(arena, endpoints, only_failed, attended=True)
+        try:
+            self._run(job, endpoints)
+        finally:
+            discard_unused([one.contestant for one in new])
+
+    def _run(self, job: Job, endpoints: list[Endpoint]) -> None:
         with base.progress_bar() as watcher:
             attend(job, partial(run_generation, endpoints=endpoints), watcher)
         for one in job.result["models"]:
             print(f"{one['model']}: {one['summary']}", file=self.output)
         if missing := sum(one["prompts"] - one["answered"] for one in job.result["models"]):
-            self._list_failures(arena, job)
+            self._list_failures(job)
             raise UserError(
                 f"{missing:,} {'answer is' if missing == 1 else 'answers are'} missing. Run this "
                 "again to ask for those alone; the others are stored."
             )
 
-    def _list_failures(self, arena: Arena, job: Job) -> None:
-        failures = failures_of(arena).filter(contestant__in=job.arguments["models"])
+    def _list_failures(self, job: Job) -> None:
+        failures = failures_of(job.arena).filter(contestant__in=job.arguments["models"])
         for one in failures[:MOST_LISTED]:
             prompt = one.prompt.external_id or one.prompt
             self.tell(printable(f"Failed: {one.contestant}, prompt {prompt}: {one.error}"))
