@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile
 
 from arena.formats.reading import Reading
-from arena.formats.row import BadRow, Row, column_key
+from arena.formats.row import BadRow, Disputed, Row, column_key
 
 # How far down the header may be, below a title or notes.
 HEADER_SEARCH_ROWS = 20
@@ -44,10 +44,14 @@ def _is_remark(cells: Sequence[str]) -> bool:
 def grid_rows(grid: Iterable[list[str]], header_row: int, reading: Reading) -> Iterator[Row]:
     """Numbered as a spreadsheet would. With `header_row` 0, the grid is a quiz."""
     header, keys = QUIZ_HEADER, list(map(column_key, QUIZ_HEADER))
-    has_begun = False
+    has_begun, repeats = False, list[tuple[int, str]]()
     for number, cells in enumerate(grid, start=1):
         if number == header_row:
             header, keys = cells, _keys(number, cells, reading)
+            last = {key: place for place, key in enumerate(keys)}
+            repeats = [
+                (at, key) for at, key in enumerate(keys) if key in _ORDINARY and at < last[key]
+            ]
         # The header comes again where files were joined end to end.
         if number <= header_row or cells == header or not (text := "".join(cells)).strip():
             continue
@@ -61,7 +65,11 @@ def grid_rows(grid: Iterable[list[str]], header_row: int, reading: Reading) -> I
                 continue
             # Some programs leave off empty cells at the end of a row.
             cells += [""] * (len(header) - len(cells))
-        yield Row(number, dict(zip(keys, cells, strict=False)), reading, header, cells, len(text))
+        by_key = dict(zip(keys, cells, strict=False))
+        for place, key in repeats:
+            if cells[place] != by_key[key]:
+                by_key[key] = Disputed(by_key[key])
+        yield Row(number, by_key, reading, header, cells, len(text))
 
 
 def _keys(number: int, cells: list[str], reading: Reading) -> list[str]:

@@ -16,7 +16,7 @@ from arena.formats.records import (
     VoteRecord,
     split_source,
 )
-from arena.formats.row import BadRow, Row, column_key, quoted
+from arena.formats.row import BadRow, Disputed, Row, column_key, quoted
 from arena.formats.winners import outcome_of
 from arena.text.identity import looks_like_model
 
@@ -83,9 +83,9 @@ def read_scored_answer(row: Row, match: Match = Match.BOTH) -> list[Record]:
     try:
         score = _score(row, answer.prompt)
     except BadRow:  # the answer is worth having all the same
-        if is_ambiguous(str(row.raw("score")).strip()):
+        if isinstance(given := row.raw("score"), Disputed) or is_ambiguous(str(given).strip()):
             raise
-        reason = f"The score was given as {quoted(row.raw('score'))}."
+        reason = f"The score was given as {quoted(given)}."
         row.note("The score is no number, so the answer is unscored")
         score = ScoreRecord(row.number, answer.prompt, answer.model, None, reason=reason)
     return [answer, replace(score, answer=answer.turns)]

@@ -75,6 +75,10 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
+class Disputed(str):
+    """A cell whose column's name is there twice, over different values. Reading it is an error."""
+
+
 @dataclass(slots=True)
 class Row:
     """Cells by column key. Numbers in JSON arrive as the text that spelt them."""
@@ -157,6 +161,8 @@ class Row:
 
     def as_text(self, value: Any, field: str) -> str:
         if isinstance(value, str):
+            if type(value) is Disputed:
+                raise self.error(f"the column {field!r} appears twice. Remove or rename one.")
             return storable(value)
         if isinstance(value, list | dict):
             raise self.error(f"{field} must be text, but is {quoted(value)}.")

@@ -166,6 +166,11 @@ def test_columns_can_be_mapped_and_the_model_named(read):
         ('model,prompt,answer\nP,Hi,"never closed\nQ,Hi,x', "row 2: the quotation marks"),
         ("model,prompt,answer\nP,Hi,one, two", "row 2: there are 4 cells under 3"),
         ("model,prompt,answer,Answer\nP,Hi,x,y", "row 1: the column 'answer' appears twice"),
+        (
+            "model,prompt_id,score,score\nP,1,1,1\nP,2,0,1",
+            "row 3: the column 'score' appears twice",
+        ),
+        ("model,prompt,answer,score,score\nP,Hi,x,0,1", "row 2: the column 'score' appears twice"),
         ("prompt_turns\n['a' 'b']", "row 2: prompt_turns must be a list"),
         (json.dumps({name: {"0": cell} for name, cell in ROW.items()}), 'orient="records"'),
         ("prompt,answer\nHi,x", "name no model"),
@@ -183,3 +188,9 @@ def test_columns_can_be_mapped_and_the_model_named(read):
 def test_a_bad_file_is_refused_with_its_row_and_cause(read, content, message):
     with pytest.raises(BadFile, match=rf"^file\.csv.*{message}"):
         read(content)
+
+
+def test_a_column_that_is_there_twice_does_no_harm_if_nothing_reads_it(read):
+    [vote] = read("model_a,score,model_b,score,winner\nP,1,Q,2,model_b")
+
+    assert (vote.model_a, vote.outcome) == ("P", "b")
