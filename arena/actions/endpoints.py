@@ -108,13 +108,13 @@ def disconnect_model(contestant: Contestant) -> None:
     Endpoint.objects.filter(contestant=contestant).delete()
 
 
-def try_endpoint(endpoint: Endpoint) -> Order:
+def try_endpoint(endpoint: Endpoint, seconds: float | None = TEST_SECONDS) -> Order:
     """One small call, which counts like any other. A good answer ends a rest."""
     arena, provider = endpoint.contestant.arena, provider_for(endpoint.settings())
     provider.patience = Patience(attempts=1)
     order = Order(endpoint, [Message("user", TEST_PROMPT)], endpoint.max_tokens)
     reserve(arena, Call.Purpose.TEST, order)
-    asyncio.run(_try(provider, order))
+    asyncio.run(_try(provider, order, seconds))
     with transaction.atomic():
         settle(lock_arena(arena), order)
     if order.error:
@@ -122,15 +122,17 @@ def try_endpoint(endpoint: Endpoint) -> Order:
     return order
 
 
-async def _try(provider: Provider, order: Order) -> None:
+async def _try(provider: Provider, order: Order, seconds: float | None) -> None:
     try:
-        async with provider, asyncio.timeout(TEST_SECONDS):
+        async with provider, asyncio.timeout(seconds):
             await provider.complete(order.chat, into=order.reply)
     except ProviderError as error:
         order.error = error
     except TimeoutError:
         if not order.reply.answer:
-            order.error = ProviderError(Fault.TIMEOUT, f"No answer came in {TEST_SECONDS} seconds.")
+            order.error = ProviderError(
+                Fault.TIMEOUT, f"No answer came in {seconds} seconds. It may still be loading."
+            )
 
 
 def describe_trial(order: Order) -> str:

@@ -86,7 +86,7 @@ class ConversationConsumer(Listener):
                     return
                 await self._send_state(state)
             turn = self._turn
-            if turn and (frame := self._latest.pop(turn.id, None)) and turn.differs_from(frame):
+            if turn and (frame := self._latest.pop(turn.id, None)) and turn.has_news_in(frame):
                 await self.send_json(await turn.message_for(frame))
             with suppress(TimeoutError):
                 async with asyncio.timeout(SILENCE_SECONDS if turn else None):
@@ -130,10 +130,12 @@ class _TurnOnScreen:
     def __init__(self, turn: int) -> None:
         self.id, self._render_at = turn, 0.0
         self._sent: Frame = ("", "")
+        self._rendered = self._sent
         self._growing = [GrowingText() for _ in SIDES]
 
-    def differs_from(self, frame: Frame) -> bool:
-        return tuple(frame) != self._sent
+    def has_news_in(self, frame: Frame) -> bool:
+        is_due = self._sent != self._rendered and time.monotonic() > self._render_at
+        return is_due or tuple(frame) != self._sent
 
     async def message_for(self, frame: Frame) -> dict[str, Any]:
         if anew := not any(self._sent) or not all(map(str.startswith, frame, self._sent)):
@@ -151,6 +153,7 @@ class _TurnOnScreen:
         start = time.thread_time()
         for side, growing, text in zip(sides, self._growing, self._sent, strict=True):
             side["settled"], side["open"] = growing.render(text)
+        self._rendered = self._sent
         battles = max(running.under_way(), 1)
         own_share = RENDERING_SHARE * min(FEW_BATTLES / battles, 1) / battles
         self._render_at = time.monotonic() + (time.thread_time() - start) / own_share

@@ -7,10 +7,11 @@ from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from arena.formats.boards import SIMULATED_WARNING, describe_method, describe_ties, effects_of
-from arena.models import Board
+from arena.models import Arena, Board
 from arena.queries.battles import can_hold_battles
 from arena.queries.boards import latest_results
 from arena.queries.contestants import contestants_of
+from arena.queries.endpoints import holds_live_battles
 from arena.views.downloads import TABLES
 from arena.views.exploring import Bars, Links, board_page, for_board
 
@@ -60,5 +61,9 @@ def _context(board: Board) -> dict[str, Any]:
         "effects": effects_of(results),
         "ties": results.method["ties"] and describe_ties(results.method["ties"]),
         "unrated": [name for name, contestant in contestants.items() if not contestant.is_retired],
-        "can_vote": not groups and not board.parent_id and can_hold_battles(board.arena),
+        "can_vote": not groups and not board.parent_id and _holds_battles(board.arena),
     }
+
+
+def _holds_battles(arena: Arena) -> bool:
+    return can_hold_battles(arena) or holds_live_battles(arena)

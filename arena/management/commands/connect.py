@@ -36,6 +36,6 @@ class Command(base.Command):
         print(f"{endpoint.contestant} is saved in the arena {slug}.", file=self.output, flush=True)
         if not no_test:
             try:
-                print(describe_trial(try_endpoint(endpoint)), file=self.output)
+                print(describe_trial(try_endpoint(endpoint, seconds=None)), file=self.output)
             except UserError as error:
                 raise UserError(f"Its test failed. {error}") from None
