@@ -7,6 +7,7 @@ from datetime import timedelta
 from celery import shared_task
 
 from arena.actions import analyses, boards, jobs, variants
+from arena.actions.endpoints import check_endpoint
 from arena.actions.generations import run_generation
 from arena.actions.health import record_heartbeat
 from arena.actions.live.running import under_way
@@ -58,5 +59,5 @@ def heartbeat() -> None:
     discard_stray_uploads()
 
 
-for task in (refit, refit_variant, analyse, run_job, run_model_job, heartbeat):
+for task in (refit, refit_variant, analyse, run_job, run_model_job, check_endpoint, heartbeat):
     shared_task(task, name=f"arena.{task.__name__}")

@@ -13,10 +13,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from arena.actions.arenas import lock_arena
+from arena.actions.events import enqueue
 from arena.errors import OverBudget
 from arena.models import Arena, Call, Conversation, Endpoint, Spending
 from arena.models.calls import CANCELLED
-from arena.providers import Fault, Message, ProviderError, Reply
+from arena.providers import Fault, Finish, Message, ProviderError, Reply
 from arena.providers.records import most_input_tokens
 from arena.queries.calls import Spent, spent_today
 from arena.text.reasoning import reasons_unmarked
@@ -95,7 +96,7 @@ def _over(whose: str, budget: int | None) -> OverBudget:
     )
 
 
-def settle(arena: Arena, order: Order, chosen_by_voter: bool = False) -> None:
+def settle(arena: Arena, order: Order) -> None:
     """Record how a call ended. Call this under the arena's lock."""
     call, reply, error = order.call, order.reply, order.error
     usage = reply.usage
@@ -114,25 +115,34 @@ def settle(arena: Arena, order: Order, chosen_by_voter: bool = False) -> None:
     )
     day = Spending.objects.filter(arena=arena, day=call.started_at.date())
     day.filter(contestant=call.contestant_id).update(tokens=F("tokens") + charged - call.charged)
-    # A prompt can be made to fail, so a voter who picks the model cannot send it to rest.
-    is_provoked = chosen_by_voter and error and error.fault in (Fault.REQUEST, Fault.EMPTY)
-    if error and not is_provoked:
-        _count_failure(order.endpoint, error)
-    elif reply.finish and not error:
-        Endpoint.objects.filter(pk=order.endpoint.pk).update(
-            failures_in_a_row=0, rested_until=None, reasons_unmarked=reasons_unmarked(reply.text)
-        )
+    if error:
+        _count_failure(order, error)
+    elif reply.finish:
+        changes: dict[str, object] = {"failures_in_a_row": 0, "rested_until": None}
+        # A prompt about the tags can get any model to write one.
+        if reply.finish == Finish.STOP and not any("think" in one.text for one in order.chat):
+            changes["reasons_unmarked"] = reasons_unmarked(reply.text)
+        Endpoint.objects.filter(pk=order.endpoint.pk).update(**changes)
 
 
-def _count_failure(stale: Endpoint, error: ProviderError) -> None:
-    """Calls that fail together count once it rests, so one outage earns one rest."""
-    endpoint = Endpoint.objects.filter(pk=stale.pk).first()
+def _count_failure(order: Order, error: ProviderError) -> None:
+    """Those that come while it rests are not counted, so one outage earns one rest."""
+    endpoint = Endpoint.objects.filter(pk=order.endpoint.pk).first()
     if endpoint is None or endpoint.is_resting:
         return
-    endpoint.failures_in_a_row += 1
-    beyond = min(endpoint.failures_in_a_row - FAILURES_BEFORE_REST, 10)
-    seconds = max(FIRST_REST.total_seconds() * 2**beyond * (beyond >= 0), error.retry_after or 0)
-    if seconds:
-        rest = timedelta(seconds=min(seconds, LONGEST_REST.total_seconds()))
-        endpoint.rested_until = timezone.now() + rest
+    failures = endpoint.failures_in_a_row + 1
+    if error.fault in (Fault.REQUEST, Fault.EMPTY) and order.call.purpose != Call.Purpose.TEST:
+        # The prompt may be to blame, and no voter should be able to rest a model. A test decides.
+        if failures >= FAILURES_BEFORE_REST:
+            failures -= 1
+            enqueue("arena.check_endpoint", endpoint.pk)
+    else:
+        beyond = min(failures - FAILURES_BEFORE_REST, 10)
+        seconds = max(
+            FIRST_REST.total_seconds() * 2**beyond * (beyond >= 0), error.retry_after or 0
+        )
+        if seconds:
+            rest = timedelta(seconds=min(seconds, LONGEST_REST.total_seconds()))
+            endpoint.rested_until = timezone.now() + rest
+    endpoint.failures_in_a_row = failures
     endpoint.save(update_fields=["failures_in_a_row", "rested_until"])

@@ -40,7 +40,10 @@ from arena.queries.endpoints import draw_pair, live_endpoints
 from arena.text.categories import as_called_in, category_of
 from ratings.outcomes import Outcome
 
-_NO_BUDGET = "Today's budget for live answers has been used. Come back after midnight UTC."
+_NO_BUDGET = (
+    "Today's budget for live answers is spent, or held by battles under way. Try again in a "
+    "minute, or after midnight UTC."
+)
 
 
 def start_conversation(
@@ -108,7 +111,7 @@ def _brought_up_to_date(conversation: Conversation) -> list[Exchange]:
     """Returns its exchanges."""
     if conversation.pk is None:
         return []
-    fresh = Conversation.objects.select_related("contestant_a", "contestant_b")
+    fresh = Conversation.objects.select_related("contestant_a", "contestant_b", "voter")
     arena = conversation.arena
     conversation.refresh_from_db(from_queryset=fresh)
     conversation.arena = arena
@@ -223,7 +226,7 @@ def _record(
     Answer.objects.bulk_create([a, b])
     could_tell = conversation.is_named or conversation.gave_author_away
     could_tell = could_tell or a.names_author or b.names_author
-    is_blind = not (could_tell or queries.has_seen_named(conversation, turns[0]))
+    is_blind = not (could_tell or queries.has_seen_named(conversation, turns[0].prompt))
     return record_vote(arena, conversation.voter_id, a, b, choice, is_blind)
 
 

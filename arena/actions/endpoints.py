@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -120,6 +121,14 @@ def try_endpoint(endpoint: Endpoint, seconds: float | None = TEST_SECONDS) -> Or
     if order.error:
         raise order.error
     return order
+
+
+def check_endpoint(endpoint_id: int) -> None:
+    """Test a model whose last calls failed. Whichever way that goes is recorded like any call."""
+    endpoint = Endpoint.objects.filter(pk=endpoint_id, failures_in_a_row__gt=0).first()
+    if endpoint and not endpoint.is_resting:
+        with suppress(UserError):
+            try_endpoint(endpoint)
 
 
 async def _try(provider: Provider, order: Order, seconds: float | None) -> None:

@@ -13,7 +13,7 @@ from django.db.models import RestrictedError
 
 from arena.actions.arenas import contents_changed, lock_arena
 from arena.actions.endpoints import contestant_called
-from arena.actions.generating.writers import Writer, run_writers
+from arena.actions.generating.writers import Writer, result_of, run_writers
 from arena.actions.jobs import Lease, create_job
 from arena.errors import UserError
 from arena.models import Arena, Contestant, Endpoint, Job, User
@@ -56,11 +56,15 @@ def run_generation(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
         try:
             chosen = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
             writers = [_writer(arena, one, asked["only_failed"]) for one in chosen]
+            tallies = {writer.tally.model: writer.tally for writer in writers}
+            for earlier in lease.job.result.get("models", []):
+                if tally := tallies.get(earlier["model"]):
+                    tally.carry_on_from(earlier)
             try:
                 asyncio.run(run_writers(lease, writers))
             finally:
                 _publish(arena)
-            lease.finish({"models": [writer.tally.as_dict() for writer in writers]})
+            lease.finish(result_of(list(tallies.values())))
         except BaseException as error:
             lease.fail(error)
             raise

@@ -23,6 +23,9 @@ class Conversation(models.Model):
     is_named = models.BooleanField(default=False)  # the voter picked the two
     names_revealed = models.BooleanField(default=False)
     gave_author_away = models.BooleanField(default=False)
+    # Of the first prompt with how each answer began, to tell when the voter meets one again.
+    fingerprint_a = models.CharField(max_length=40, blank=True)
+    fingerprint_b = models.CharField(max_length=40, blank=True)
     is_void = models.BooleanField(default=False)  # a side failed, and no turn has worked since
     vote = models.OneToOneField("Vote", models.RESTRICT, null=True, related_name="conversation")
     created_at = models.DateTimeField(default=timezone.now)

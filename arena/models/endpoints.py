@@ -64,6 +64,7 @@ class Endpoint(models.Model):
             self.provider,
             self.model,
             key=self._key(),
+            reasons_unmarked=self.reasons_unmarked,
             requests_per_minute=self.requests_per_minute if paced else None,
             **{name: getattr(self, name) for name in same},
         )

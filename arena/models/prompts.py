@@ -4,6 +4,9 @@ from django.utils.text import Truncator
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models.loads import Loaded
 
+# What exports call the prompts that voters typed, so that they stay private wherever they load.
+LIVE_PROMPT_SET = "pairena-live"
+
 
 class Ending(models.TextChoices):
     """How an answer ended, in words that say nothing of its provider."""

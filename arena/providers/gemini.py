@@ -15,6 +15,7 @@ from arena.providers.records import Finish, ModelSettings, Piece, TokenChance, U
 from arena.providers.transport import http_client
 
 _FILTERS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
+_FAILURES = ("OTHER", "MALFORMED_RESPONSE")
 _FINISHES = {
     "STOP": Finish.STOP,
     "MAX_TOKENS": Finish.LENGTH,
@@ -91,6 +92,8 @@ def _piece(chunk: types.GenerateContentResponse) -> Piece:
     parts = (candidate.content and candidate.content.parts) or []
     piece.text = "".join(part.text or "" for part in parts if not part.thought)
     piece.reasoning = "".join(part.text or "" for part in parts if part.thought)
+    if candidate.finish_reason in _FAILURES:
+        raise ProviderError(Fault.SERVER, f"The server gave up ({candidate.finish_reason}).")
     if candidate.finish_reason:
         piece.finish = _FINISHES.get(candidate.finish_reason.value, Finish.OTHER)
     if candidate.logprobs_result:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from typing import Any
@@ -17,11 +18,11 @@ from arena.providers.transport import http_client
 
 # Together says "eos", and Hugging Face's server "eos_token" or "stop_sequence".
 _FINISHES = {
-    **dict.fromkeys(["stop", "eos", "eos_token", "stop_sequence"], Finish.STOP),
-    "length": Finish.LENGTH,
+    **dict.fromkeys(["stop", "eos", "eos_token", "stop_sequence", "end_turn"], Finish.STOP),
+    **dict.fromkeys(["length", "model_length", "max_tokens"], Finish.LENGTH),
     "content_filter": Finish.FILTERED,
 }
-_ABORTS = ("error", "abort")
+_ABORT = re.compile("abort|cancel|error|fail|resource|timeout")
 LAST_BYTES_SECONDS = 0.1
 MOST_EVENT_BYTES = 8 << 20
 
@@ -184,9 +185,9 @@ def _add(chunk: dict[str, Any], piece: Piece) -> None:
     delta = choice.get("delta") or choice.get("message") or {}
     piece.text += _text(delta.get("content") or delta.get("refusal"))
     piece.reasoning += _text(delta.get("reasoning_content") or delta.get("reasoning"))
-    if (reason := choice.get("finish_reason")) in _ABORTS:
+    if (reason := str(choice.get("finish_reason") or "").lower()) and _ABORT.search(reason):
         raise ProviderError(
-            Fault.SERVER, f"The server gave up. {complaint_in(choice.get('error'))}"
+            Fault.SERVER, f"The server gave up ({reason}). {complaint_in(choice.get('error'))}"
         )
     if reason:
         piece.finish = _FINISHES.get(reason, Finish.OTHER)

@@ -25,6 +25,7 @@ from arena.providers.records import (
 from arena.providers.watchdog import Watchdog
 from arena.text.masking import masked
 from arena.text.printable import printable, storable
+from arena.text.reasoning import has_closing_tag
 
 FIRST_BACKOFF_SECONDS = 0.5
 MOST_ERROR_CHARACTERS = 400
@@ -99,6 +100,9 @@ class Provider(ABC):
                 if reply.first_token_seconds is not None:
                     raise
                 await self._back_off(error, attempt)
+        is_unfinished = reply.finish != Finish.STOP and not reply.reasoning
+        if self.settings.reasons_unmarked and is_unfinished and not has_closing_tag(reply.text):
+            reply.reasoning, reply.text = reply.text, ""
         if not reply.answer.strip():
             raise ProviderError(Fault.EMPTY, _WHY_EMPTY.get(reply.finish, "The answer was empty."))
 

@@ -41,6 +41,7 @@ class ModelSettings:
     extra: Mapping[str, Any] = field(default_factory=dict)  # further fields of the request
     timeout: float = 60  # seconds without a token
     requests_per_minute: int | None = None
+    reasons_unmarked: bool = False  # its text starts as reasoning, with no opening tag
 
     @property
     def base_url(self) -> str:

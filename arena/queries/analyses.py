@@ -57,6 +57,6 @@ def prompts_by_id(arena: Arena, ids: list[int]) -> dict[int, Prompt]:
 
 def first_answers(contestant: Contestant, prompts: list[int]) -> dict[int, Answer]:
     """By prompt, the model's earliest answer to it."""
-    answers = answers_of(contestant.arena).filter(prompt__in=prompts)
+    answers = answers_of(contestant.arena).filter(prompt__in=prompts, prompt__live_key="")
     answers = answers.alias(own=counts_as("contestant"))
     return {one.prompt_id: one for one in answers.filter(own=contestant.pk).order_by("-pk")}

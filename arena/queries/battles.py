@@ -112,9 +112,14 @@ def history_of(past: list[PastBattle], learnt: set[Wording], reveal_names: bool)
 
 def has_learnt_an_author(voter: Voter, battle: Battle) -> bool:
     shown = [battle.answer_a.wording, battle.answer_b.wording]
-    if any([battle.prompt_id, wording] in voter.disclosed for wording in shown):
+    return knows_author_of(voter, battle.prompt_id, shown)
+
+
+def knows_author_of(voter: Voter, prompt: int, shown: list[str]) -> bool:
+    """Of an answer with any of these wordings."""
+    if any([prompt, wording] in voter.disclosed for wording in shown):
         return True
-    told = voter.battles.filter(prompt=battle.prompt, names_revealed=True)
+    told = voter.battles.filter(prompt=prompt, names_revealed=True)
     return told.filter(Q(answer_a__wording__in=shown) | Q(answer_b__wording__in=shown)).exists()
 
 

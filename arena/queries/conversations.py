@@ -3,11 +3,14 @@ from collections.abc import Sequence
 from django.db.models import Q, QuerySet
 
 from arena.errors import NotFound
-from arena.models import Arena, Conversation, Exchange
-from arena.models.secrets import secret_digest
+from arena.formats.row import text_digest
+from arena.models import Answer, Arena, Conversation, Exchange
+from arena.models.secrets import keyed_digest, secret_digest
 from arena.queries.arenas import Caller
-from arena.queries.battles import is_that_voter
+from arena.queries.battles import is_that_voter, knows_author_of
 from arena.text.reasoning import final_answer
+
+TELLING_CHARACTERS = 40
 
 
 def conversation_for_voter(token: str, caller: Caller, cookie: str) -> Conversation:
@@ -47,11 +50,22 @@ def why_no_vote(conversation: Conversation, exchanges: Sequence[Exchange]) -> st
     return "" if finished(exchanges) else "There are no answers to vote on."
 
 
-def has_seen_named(conversation: Conversation, first: Exchange) -> bool:
-    """Whether the voter has met one of these answers before, and been told its author."""
-    told = Exchange.objects.filter(
-        conversation__voter=conversation.voter_id, conversation__names_revealed=True, number=1
-    )
-    earlier = told.filter(prompt=first.prompt).values_list("answer_a", "answer_b")
-    known = {final_answer(answer) for pair in earlier for answer in pair}
-    return any(final_answer(answer) in known for answer in first.answers)
+def fingerprint(prompt: str, answer: str) -> str:
+    """By its opening, since a voter can stop an answer that they know."""
+    opening = " ".join(final_answer(answer).split())[:TELLING_CHARACTERS]
+    return keyed_digest(text_digest([prompt, opening]))
+
+
+def has_seen_named(conversation: Conversation, prompt: str) -> bool:
+    """Whether the voter has met one of these answers before, live or not, with its author."""
+    shown, voter = [conversation.fingerprint_a, conversation.fingerprint_b], conversation.voter
+    told = Conversation.objects.filter(voter=voter, names_revealed=True)
+    if told.filter(Q(fingerprint_a__in=shown) | Q(fingerprint_b__in=shown)).exists():
+        return True
+    stored = Answer.objects.filter(prompt__opening_digest=text_digest([prompt]))
+    alike = {
+        (prompt_id, wording)
+        for prompt_id, wording, turns in stored.values_list("prompt", "wording", "turns")
+        if fingerprint(prompt, turns[0]) in shown
+    }
+    return any(knows_author_of(voter, prompt_id, [wording]) for prompt_id, wording in alike)

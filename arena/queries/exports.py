@@ -11,6 +11,7 @@ from arena.formats import plain
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.formats.row import text_digest
 from arena.models import Arena, Contestant, Score, Source
+from arena.models.prompts import LIVE_PROMPT_SET
 from arena.queries.boards import source_of
 from arena.queries.contestants import answers_of
 from arena.queries.votes import votes_in_order
@@ -196,7 +197,7 @@ def _prompt_cells(
         return {}
     texts = options.texts(turns)
     if live_key:  # its text may have been erased, and its votes still belong together
-        prompt_set, prompt_id = "live", text_digest(live_key)
+        prompt_set, prompt_id = LIVE_PROMPT_SET, text_digest(live_key)
     return {
         "prompt_set": prompt_set,
         # Two prompts that differ only in what is masked must stay two.

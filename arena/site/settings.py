@@ -153,6 +153,7 @@ CELERY_IMPORTS = ["arena.tasks"]
 CELERY_TASK_DEFAULT_QUEUE = "refits"
 CELERY_TASK_ROUTES = {
     "arena.run_job": {"queue": "jobs"},
+    "arena.check_endpoint": {"queue": "jobs"},
     "arena.run_model_job": {"queue": "models"},
     "arena.refit_variant": {"queue": "variants"},
     "arena.analyse": {"queue": "analyses"},

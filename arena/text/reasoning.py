@@ -4,6 +4,7 @@ import re
 
 _OPENING = re.compile(r"<(?:think|thinking)>")
 _CLOSING = re.compile(r"</(?:think|thinking)>")
+_LAST_TAG = re.compile(r" </(?:think|thinking)> ?\Z")
 
 
 def final_answer(text: str) -> str:
@@ -14,9 +15,10 @@ def final_answer(text: str) -> str:
     if closing is None:
         return text
     # Some chat templates write the opening tag themselves, so only the closing one arrives.
-    # A tag inside code, or one that closes a tag in mid-text, is just being talked about.
-    before = text[: closing.start()]
-    if before.count("`") % 2 or _OPENING.search(before):
+    # A tag inside code, between two words, or closing one in mid-text is just being talked about.
+    before, after = text[: closing.start()], text[closing.end() : closing.end() + 2]
+    is_a_word = before[-1:] == " " and after[:1] == " " and after[1:].islower()
+    if is_a_word or before.count("`") % 2 or _OPENING.search(before):
         return text
     return text[closing.end() :].lstrip()
 
@@ -39,4 +41,10 @@ def answer_so_far(text: str, expect_reasoning: bool = False) -> str:
     start = text.lstrip()
     if "<think>".startswith(start) or "<thinking>".startswith(start):
         return ""
-    return "" if expect_reasoning and not _CLOSING.search(text) else final_answer(text)
+    if undecided := _LAST_TAG.search(text[-16:]):  # what follows will tell what it is
+        text = text[: -len(undecided[0])]
+    return "" if expect_reasoning and not has_closing_tag(text) else final_answer(text)
+
+
+def has_closing_tag(text: str) -> bool:
+    return bool(_CLOSING.search(text))

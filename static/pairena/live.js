@@ -59,7 +59,8 @@ function show(next) {
   if (shownSetback !== `${last.id} ${last.state}`) {
     shownSetback = `${last.id} ${last.state}`;
     const canRetry = last.state !== "refused" && state.turns_left;
-    complain(SETBACKS[last.state] ?? "", canRetry && (() => send(last.prompt)));
+    const isAfterVote = state.choice && last.state === "failed";
+    complain(isAfterVote ? "This turn did not get two answers. Your vote stands." : (SETBACKS[last.state] ?? ""), canRetry && (() => send(last.prompt)));
   }
 }
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from arena.actions.arenas import update_arena
 from arena.actions.contestants import merge_contestant, update_contestant
-from arena.actions.endpoints import connect_model
+from arena.actions.endpoints import check_endpoint, connect_model
 from arena.actions.events import server_loop, use_server_loop
 from arena.actions.live.outcomes import fail_lapsed_exchanges
 from arena.models import Answer, Call, Conversation, Endpoint, Exchange, Vote
@@ -345,12 +345,75 @@ def test_a_model_that_keeps_failing_is_rested_for_longer_each_time(live, models,
     assert rest() is None
 
 
-def test_a_voter_cannot_rest_a_model_by_picking_it_and_provoking_errors(live, models, asker):
-    models.script(ORCA, [Plain(400)])
-    for _ in range(3):
-        asker.converse(models=list(live.contestants.values_list("pk", flat=True)))
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_errors_that_a_prompt_can_provoke_rest_a_model_only_if_it_fails_a_test_too(
+    live, models, asker, monkeypatch, is_broken
+):
+    checks = []
+    monkeypatch.setattr("arena.actions.calls.enqueue", lambda _task, pk: checks.append(pk))
+    models.script(ORCA, lambda seen: [Plain(400)] if is_broken or seen.prompt == "Bad" else ["Hi"])
+    for _ in range(4):
+        asker.converse("Bad")
 
-    assert not Endpoint.objects.exclude(failures_in_a_row=0).exists()
+    for endpoint in checks:
+        check_endpoint(endpoint)
+
+    assert (len(checks), Call.objects.filter(purpose="test").count()) == (2, 1)
+    assert Endpoint.objects.get(contestant__name=ORCA).is_resting == is_broken
+
+
+def test_unannounced_reasoning_that_never_ends_is_no_answer(live, models, asker):
+    Endpoint.objects.filter(contestant__name=ORCA).update(reasons_unmarked=True)
+    models.script(ORCA, ["Let me count", End("length")])
+
+    turn = asker.converse()["turns"][0]
+
+    assert (turn["state"], turn[asker.side_of(ORCA)]) == ("failed", "")
+    assert Endpoint.objects.get(contestant__name=ORCA).reasons_unmarked
+
+
+def test_an_answer_about_the_closing_tag_is_shown_whole(live, models, asker):
+    models.script(ORCA, ["End it with </think>", 0.2, " and go on."])
+    models.script(WREN, ["Here is a much longer answer than that one is."])
+
+    turn = asker.converse("What ends a think block?")["turns"][0]
+
+    assert turn[asker.side_of(ORCA)] == "End it with </think> and go on."
+    assert asker.send("vote", choice="a").json()["blind"]
+
+
+def test_stopping_a_side_that_has_stalled_beside_a_whole_answer_voids_the_battle(
+    live, models, asker, monkeypatch
+):
+    monkeypatch.setattr("arena.actions.live.race.STALL_SECONDS", -1)
+    models.script(ORCA, ["This goes further than the other, and", STALL])
+    asker.start()
+    eventually(lambda: asker.shown()[asker.side_of(ORCA)].endswith("and"))
+
+    asker.send("stop")
+
+    assert asker.ended()["turns"][0]["endings"] == {asker.side_of(ORCA): "Cut off"}
+    assert asker.send("vote", choice="a").status_code == 409
+
+
+@pytest.mark.parametrize("where", ["uploaded", "deleted", "nowhere"])
+def test_an_answer_once_seen_with_its_author_is_known_by_its_opening(live, models, asker, where):
+    known = "An opening that is long enough to be known by, "
+    if where == "deleted":
+        models.script(ORCA, [known + "and an end."])
+        asker.converse(models=list(live.contestants.values_list("pk", flat=True)))
+        asker.delete()
+    else:
+        load_rows(
+            live, [{"model": one, "prompt": "Hello", "answer": known + one} for one in MODELS]
+        )
+        (asker if where == "uploaded" else ApiVoter(live)).vote_to_the_end()
+    models.script(ORCA, [known])
+    models.script(WREN, ["Something new."])
+
+    asker.converse()
+
+    assert asker.send("vote", choice="a").json()["blind"] == (where == "nowhere")
 
 
 def test_a_conversation_closes_after_a_day(live, asker):

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from arena.actions.arenas import delete_arena, update_arena
+from arena.actions.arenas import create_arena, delete_arena, update_arena
 from arena.actions.backups import restore
 from arena.models import Conversation, Exchange, Prompt, Report, Vote
 from arena.queries.backups import backup_chunks
@@ -132,6 +132,24 @@ def test_an_export_of_live_votes_loads_again_as_nothing_new_and_rates_the_same(l
     rated = json.loads(command("rate", path, "--format=json"))["standings"]
     for one, other in zip(rated, fresh_board(live).standings, strict=True):
         assert (one["rating"], one["lower"]) == pytest.approx((other.rating, other.lower))
+
+
+def test_voters_prompts_stay_private_in_an_arena_that_loads_their_export(live, models, client):
+    models.script(ORCA, [f"A {SECRET}"])
+    copy = create_arena("copy", is_public=True, show_answers=True)
+    for number in range(12):
+        voted(live, f"{SECRET} {number % 2}", MODELS[number % 2])
+        if number in (5, 11):  # the second load meets prompts that are there
+            load_rows(copy, exported())
+    catch_up()
+    profile = f"/a/copy/leaderboard/models/{copy.contestants.get(name=ORCA).pk}/"
+    settled(client, profile)
+
+    page = client.post(profile).text
+
+    assert (fresh_board(copy).votes, ApiVoter(copy).battle()) == (12, None)
+    assert ("own prompt" in page, SECRET in page) == (True, False)
+    assert SECRET in command("export", "votes", "--arena=copy")
 
 
 def test_a_models_figures_do_not_move_until_the_battle_has_its_vote(live, client):

@@ -206,3 +206,18 @@ def test_a_mistyped_name_leaves_no_model_behind(prompted, models):
         generate(f"typo@{models.url}")
 
     assert Contestant.objects.count() == 2
+
+
+def test_a_job_that_another_worker_takes_over_counts_both_attempts(prompted, models):
+    models.script(ORCA, lambda seen: echo(seen) if seen.prompt == "Q0" else [STALL])
+    job = create_generation(prompted, [Endpoint.objects.get(contestant__name=ORCA)])
+    lapse = Job.objects.filter(pk=job.pk)
+    with pytest.raises(JobStopped):
+        run_generation(
+            claim(job.pk, lambda _stage, done, _total: done and lapse.update(state="queued"))
+        )
+    models.script(ORCA, echo)
+
+    tasks.run_model_job(job.pk)
+
+    assert lapse.get().result["models"][0]["summary"].startswith("5 of 5 answered; 108 tokens")

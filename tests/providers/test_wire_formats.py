@@ -115,7 +115,6 @@ def test_an_answer_that_is_cut_short_says_why(use, kind, reason):
         ("anthropic", "model_context_window_exceeded", "length"),
         ("anthropic", "pause_turn", "other"),
         ("gemini", "RECITATION", "filtered"),
-        ("gemini", "OTHER", "other"),
     ],
 )
 def test_the_rarer_finish_reasons(use, kind, reason, finish):
@@ -376,3 +375,11 @@ def test_a_server_that_does_not_stream_or_gives_no_finish_reason_is_understood(u
         assert (reply.text, reply.finish) == ("A\u2028B", Finish.STOP)
     error, _ = failure("openai", [Plain(200, headers={"Content-Type": "text/html"})])
     assert "/v1" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason"),
+    [("openai", "insufficient_system_resource"), ("openai", "abort"), ("gemini", "OTHER")],
+)
+def test_a_finish_reason_that_tells_of_a_fault_is_a_failure(failure, kind, reason):
+    assert failure(kind, ["Half", End(reason)])[0].fault == Fault.SERVER

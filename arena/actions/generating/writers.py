@@ -40,6 +40,12 @@ class Tally:
     def as_dict(self) -> dict[str, Any]:
         return asdict(self) | {"summary": str(self)}
 
+    def carry_on_from(self, earlier: dict[str, Any]) -> None:
+        """From an attempt whose worker died."""
+        self.prompts += earlier["answered"]
+        for name in ("answered", "cut_off", "tokens", "cost"):
+            setattr(self, name, earlier[name])
+
     def __str__(self) -> str:
         if not self.prompts:
             return "Nothing to answer."
@@ -172,3 +178,10 @@ def _report(lease: Lease, tallies: Sequence[Tally]) -> None:
         failed + sum(one.answered for one in tallies),
         sum(one.prompts for one in tallies),
     )
+    if (result := result_of(tallies)) != lease.job.result:
+        lease.job.result = result
+        lease.job.save(update_fields=["result"])
+
+
+def result_of(tallies: Sequence[Tally]) -> dict[str, Any]:
+    return {"models": [one.as_dict() for one in tallies]}

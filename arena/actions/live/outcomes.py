@@ -9,6 +9,7 @@ from arena.actions.arenas import arena_locked
 from arena.actions.calls import settle
 from arena.actions.live.race import Race
 from arena.models import Call, Conversation, Exchange, Report
+from arena.queries.conversations import fingerprint
 from arena.text.identity import names_its_author
 from arena.text.reasoning import final_answer
 
@@ -34,7 +35,7 @@ def record(race: Race) -> None:
     calls = Call.objects.filter(pk__in=[order.call.pk for order in race.orders])
     with arena_locked(race.arena):
         for order in race.orders:
-            settle(race.arena, order, race.conversation.is_named)
+            settle(race.arena, order)
         if not Exchange.objects.filter(pk=race.exchange.pk, state=Exchange.State.RUNNING).update(
             state=state,
             answer_a=answers[0],
@@ -50,6 +51,9 @@ def record(race: Race) -> None:
             own.update(is_void=True)
         elif state == Exchange.State.DONE and race.conversation.is_void:
             own.update(is_void=False)
+        if state == Exchange.State.DONE and race.exchange.number == 1:
+            a, b = (fingerprint(race.exchange.prompt, answer) for answer in answers)
+            own.update(fingerprint_a=a, fingerprint_b=b)
         if gave_away:
             own.update(gave_author_away=True)
 

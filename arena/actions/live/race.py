@@ -16,6 +16,8 @@ from arena.text.reasoning import answer_so_far
 LONGEST_TURN_SECONDS = 900
 # While nothing changes, a frame still goes out this often, for pages that have just connected.
 IDLE_FRAME_SECONDS = 1
+# If the voter stops a side that has been silent this long, beside a whole answer, it has failed.
+STALL_SECONDS = 2
 Frame = tuple[str, str]
 Connector = Callable[[int, ModelSettings], Awaitable[Provider]]
 
@@ -33,6 +35,8 @@ class Race:
         self._is_stopped = False
         self._has_ended = [False, False]
         self._news = asyncio.Event()
+        self._heard_at = [0.0, 0.0]
+        self._has_stalled = [False, False]
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -48,6 +52,7 @@ class Race:
         calls = [asyncio.create_task(self._call(side, connect, pause)) for side in (0, 1)]
         try:
             await self._show(show, pause)
+            self._note_stalls(time.monotonic() - STALL_SECONDS - pause())
         finally:
             for call in calls:
                 call.cancel()
@@ -66,6 +71,7 @@ class Race:
                 )
                 async with aclosing(pieces):
                     async for _ in pieces:
+                        self._heard_at[side] = time.monotonic()
                         self._news.set()
                         if self.shown[0]:  # from here on, only frames need the text
                             gathering.set(pause())
@@ -109,6 +115,14 @@ class Race:
                     async with asyncio.timeout(sent_at + IDLE_FRAME_SECONDS - now):
                         await self._news.wait()
 
+    def _note_stalls(self, silent_since: float) -> None:
+        """Sides that were stopped at the same place are equal, whatever held them up."""
+        if all(self.shown) and self.shown == self._texts() and any(self._has_ended):
+            self._has_stalled = [
+                not has_ended and heard_at < silent_since
+                for has_ended, heard_at in zip(self._has_ended, self._heard_at, strict=True)
+            ]
+
     def _texts(self) -> Frame:
         a, b = (
             order.reply.answer
@@ -131,18 +145,16 @@ class Race:
             state = Exchange.State.FAILED
             kept = [reach(list(map(len, texts)), self._has_ended)] * 2
         elif all(kept):
-            state = Exchange.State.DONE
+            state = Exchange.State.FAILED if any(self._has_stalled) else Exchange.State.DONE
         else:
             return Exchange.State.ABANDONED, ["", ""], ["", ""]
         answers, endings = [], list[str]()
-        for order, text, length, has_ended in zip(
-            self.orders, texts, kept, self._has_ended, strict=True
-        ):
+        for side, (order, text, length) in enumerate(zip(self.orders, texts, kept, strict=True)):
             whole = order.reply.transcript
-            answers.append(whole[: len(whole) - len(text) + length] if text else "")
-            if order.error:
+            answers.append(whole[: whole.rindex(text) + min(length, len(text))] if text else "")
+            if order.error or self._has_stalled[side]:
                 endings.append(Ending.CUT_OFF if text else Ending.NO_ANSWER)
             else:
-                is_whole = has_ended and length >= len(text)
+                is_whole = self._has_ended[side] and length >= len(text)
                 endings.append(ending_of(order.reply.finish) if is_whole else Ending.STOPPED)
         return state, answers, endings

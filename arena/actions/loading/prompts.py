@@ -12,6 +12,7 @@ from arena.actions.loading.report import Report
 from arena.formats.records import FileKind, Match, PromptFields
 from arena.formats.row import BadRow, quoted, text_digest
 from arena.models import Arena, Load, Prompt, PromptClaim
+from arena.models.prompts import LIVE_PROMPT_SET
 
 # Past this many, the index forgets them and looks up again those that it needs.
 MOST_REMEMBERED = 50_000
@@ -32,6 +33,13 @@ class KnownPrompt:
     category: str = ""
     has_reference: bool = False
     unsaved: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def to_store(self) -> dict[str, Any]:
+        if self.prompt_set != LIVE_PROMPT_SET or not self.external_id:
+            return self.unsaved
+        key = text_digest(self.external_id)
+        return self.unsaved | {"live_key": key, "digest": "", "opening_digest": ""}
 
 
 class PromptIndex:
@@ -82,7 +90,7 @@ class PromptIndex:
     def save_completions(self) -> None:
         """Fill the gaps in existing prompts. These cannot be hidden, so they wait for the end."""
         for known in self._completed.values():
-            Prompt.objects.filter(pk=known.pk).update(**known.unsaved)
+            Prompt.objects.filter(pk=known.pk).update(**known.to_store)
         claims = (
             PromptClaim(load_id=load, prompt_id=prompt, filled=filled)
             for (load, prompt), filled in self._claims.items()
@@ -161,7 +169,7 @@ class PromptIndex:
     def _create(self, load: Load, new: list[KnownPrompt]) -> None:
         for part in chunks(new):
             prompts = [
-                Prompt(arena_id=load.arena_id, load_id=load.pk, **one.unsaved) for one in part
+                Prompt(arena_id=load.arena_id, load_id=load.pk, **one.to_store) for one in part
             ]
             for known, prompt in zip(part, Prompt.objects.bulk_create(prompts), strict=True):
                 known.pk, known.unsaved = prompt.pk, {}
