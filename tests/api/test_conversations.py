@@ -124,7 +124,7 @@ def test_two_tabs_cast_one_vote(live, asker):
 def test_a_failed_side_voids_the_battle_until_a_retry_works(
     live, models, asker, steps, outcome, remark
 ):
-    Endpoint.objects.update(timeout=1)
+    Endpoint.objects.update(timeout=2 if outcome == "timeout" else 60)
     models.script(ORCA, steps)
 
     state = asker.converse()
@@ -138,6 +138,7 @@ def test_a_failed_side_voids_the_battle_until_a_retry_works(
     assert {asker.send("vote", choice=one).status_code for one in ("a", "b", "tie")} == {409}
     assert Call.objects.get(contestant__name=ORCA).outcome == outcome
     models.script(ORCA, ["Better."])
+    Endpoint.objects.update(timeout=60)
     asker.send("turns", prompt="Hello")
     assert [one["state"] for one in asker.ended()["turns"]] == ["done"]
     assert asker.send("vote", choice="tie").json()["blind"]
@@ -260,16 +261,19 @@ def test_an_answer_that_names_its_author_is_kept_off_the_board(live, models, ask
 
 
 def test_unannounced_reasoning_spoils_one_vote_and_is_held_back_from_then_on(live, models):
-    def battle(prompt):
-        models.script(ORCA, ["Let me count.", 0.5, "</think>Seven."])
+    def battle(prompt, wait):
+        models.script(ORCA, ["Let me count.", wait, "</think>Seven."])
         asker = Asker(live)
         asker.start(prompt)
-        first, last = asker.shown(), asker.ended()["turns"][0]
+        first = asker.shown()
+        once_shown.set()
+        last = asker.ended()["turns"][0]
         side = asker.side_of(ORCA)
         return first[side], last[side], asker.send("vote", choice="a").json()["blind"]
 
-    assert battle("Count") == ("Let me count.", "Seven.", False)
-    assert battle("Count again") == ("Seven.", "Seven.", True)
+    once_shown = Event()
+    assert battle("Count", once_shown) == ("Let me count.", "Seven.", False)
+    assert battle("Count again", 0.5) == ("Seven.", "Seven.", True)
 
 
 def test_votes_between_picked_models_never_reach_the_board(live, models, asker):

@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from arena.actions.arenas import update_arena
 from arena.actions.endpoints import connect_model
+from arena.actions.live.running import under_way
 from arena.models import Call, Conversation, Endpoint, Report, Spending
-from tests.helpers import at_once
+from tests.helpers import at_once, eventually
 from tests.live import MODELS, Asker
 from tests.model_server import STALL, Plain
 
@@ -112,8 +113,9 @@ def test_a_model_out_of_budget_sits_out_until_the_next_day(live, models):
 
 def test_a_call_that_is_broken_off_stays_charged_in_full_and_a_refused_one_not_at_all(live, models):
     Endpoint.objects.update(max_tokens=835)
-    models.script(ORCA, [0.2, Plain(401)])
-    models.script(WREN, [STALL])
+    both_asked = Event()
+    models.script(ORCA, [both_asked, Plain(401)])
+    models.script(WREN, lambda _: both_asked.set() or [STALL])
 
     Asker(live).converse()
 
@@ -130,9 +132,8 @@ def test_new_cookies_do_not_get_round_the_limit_for_an_address(live, settings):
 
 def test_a_full_process_turns_battles_away(live, gate, settings):
     settings.ARENA_MAX_LIVE_BATTLES = 1
-    first = Asker(live)
-    first.start()
-    first.read()
+    Asker(live).start()
+    eventually(under_way)
 
     assert Asker(live).start().status_code == 503
 

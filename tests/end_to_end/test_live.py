@@ -70,6 +70,16 @@ def test_a_battle_is_followed_stopped_and_voted_on_through_another_web_process(s
             assert eventually(lambda: board_votes(other, "live") == 1)
 
 
+def test_a_battle_runs_and_takes_its_vote_while_redis_is_down(site, models):
+    site.settings = {"REDIS_URL": f"redis://127.0.0.1:{services.free_port()}/0"}
+    connect_models(site, models)
+    with site.serve() as server:
+        voter = Voter(server)
+
+        assert eventually(lambda: voter.read(server)["can_vote"])
+        assert voter.post(server, "vote", choice="a").json()["blind"]
+
+
 def test_stopping_the_server_voids_its_battles_and_they_can_be_tried_again(site, models):
     models.script(MODELS[0], ["So far", STALL], ["Whole."])
     connect_models(site, models)

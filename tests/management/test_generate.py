@@ -1,4 +1,5 @@
 import time
+from threading import Event
 
 import pytest
 
@@ -96,16 +97,17 @@ def test_an_answer_at_the_token_limit_is_kept_and_voters_are_told(prompted, mode
 
 
 def test_calls_run_at_once_up_to_the_models_limit(prompted, models):
-    under_way = []
+    three = Event()
 
-    def slowly(seen):
-        under_way.append(sum(not one.is_over for one in models.seen))
-        return [0.3, "Done."]
+    def once_three_are_in(_):
+        if len(models.seen) == 3:
+            three.set()
+        return [three, 0.3, "Done."]
 
-    models.script(ORCA, slowly)
-    generate(ORCA, "--concurrency=3")
+    models.script(ORCA, once_three_are_in)
+    generate(ORCA, "--concurrency=3", "--timeout=10")
 
-    assert max(under_way) == 3
+    assert models.seen[3].at - models.seen[2].at >= 0.3
 
 
 def test_a_job_keeps_to_the_calls_a_minute(prompted, models):

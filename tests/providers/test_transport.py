@@ -54,12 +54,19 @@ def test_a_proxy_in_the_environment_is_used(models, monkeypatch):
     assert models.seen[0].path == "http://127.0.0.1:9/v1/chat/completions"
 
 
-def test_gathering_loses_nothing_and_the_connection_is_used_again(models):
+def test_gathering_makes_fewer_pieces_and_loses_nothing(models):
     models.script("m", ["word ", 0.005] * 60)
+
+    pieces = texts(models.url, seconds=0.3)
+
+    assert ("".join(pieces), len(pieces) < 30) == ("word " * 60, True)
+
+
+def test_a_connection_is_used_again(models, monkeypatch):
+    monkeypatch.setattr("arena.providers.openai_compatible.LAST_BYTES_SECONDS", 10)
     accept, connections = models.get_request, []
     models.get_request = lambda: connections.append(accept()) or connections[-1]
 
-    pieces = texts(models.url, calls=2, seconds=0.1)
+    texts(models.url, calls=3)
 
-    assert "".join(pieces) == "word " * 120
-    assert (len(pieces) < 60, len(connections)) == (True, 1)
+    assert len(connections) == 1
