@@ -25,6 +25,12 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest file first, or one worker would be left to finish it alone."""
+    items.sort(key=lambda item: item.path.name != "test_postgresql_and_redis.py")
+
+
 @pytest.fixture(autouse=True)
 def _fresh_rate_limits():
     cache.clear()

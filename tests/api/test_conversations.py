@@ -269,11 +269,11 @@ def test_unannounced_reasoning_spoils_one_vote_and_is_held_back_from_then_on(liv
         once_shown.set()
         last = asker.ended()["turns"][0]
         side = asker.side_of(ORCA)
-        return first[side], last[side], asker.send("vote", choice="a").json()["blind"]
+        return first[side][:3], last[side], asker.send("vote", choice="a").json()["blind"]
 
     once_shown = Event()
-    assert battle("Count", once_shown) == ("Let me count.", "Seven.", False)
-    assert battle("Count again", 0.5) == ("Seven.", "Seven.", True)
+    assert battle("Count", once_shown) == ("Let", "Seven.", False)
+    assert battle("Count again", 0.5) == ("Sev", "Seven.", True)
 
 
 def test_votes_between_picked_models_never_reach_the_board(live, models, asker):

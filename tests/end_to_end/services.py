@@ -75,6 +75,7 @@ def postgresql():
             "127.0.0.1",
             "-p",
             str(port),
+            "-F",  # no fsync: the data is thrown away
             "-k",
             folder,
         ]
