@@ -37,6 +37,13 @@ def is_running(exchanges: Sequence[Exchange]) -> bool:
     return any(one.state == Exchange.State.RUNNING for one in exchanges)
 
 
+def is_void(conversation: Conversation, exchanges: Sequence[Exchange]) -> bool:
+    """The last turn has the last word, as it may have ended since the conversation was read."""
+    if exchanges and exchanges[-1].state in (Exchange.State.DONE, Exchange.State.FAILED):
+        return exchanges[-1].state == Exchange.State.FAILED
+    return conversation.is_void
+
+
 def why_no_vote(conversation: Conversation, exchanges: Sequence[Exchange]) -> str:
     """Empty if it can take one."""
     if conversation.vote_id:
@@ -45,7 +52,7 @@ def why_no_vote(conversation: Conversation, exchanges: Sequence[Exchange]) -> st
         return "This battle is closed."
     if is_running(exchanges):
         return "Wait for both answers, or stop them, before you vote."
-    if conversation.is_void:
+    if is_void(conversation, exchanges):
         return "One side failed, so this battle takes no vote."
     return "" if finished(exchanges) else "There are no answers to vote on."
 

@@ -35,7 +35,7 @@ def conversation_state(
         "token": conversation.token,
         "turns": [_turn(one, one.pk in with_html) for one in exchanges],
         "is_running": queries.is_running(exchanges),
-        "is_void": conversation.is_void,
+        "is_void": queries.is_void(conversation, exchanges),
         "can_vote": not queries.why_no_vote(conversation, exchanges),
         "turns_left": 0
         if conversation.has_expired

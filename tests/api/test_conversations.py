@@ -16,6 +16,7 @@ from arena.actions.events import server_loop, use_server_loop
 from arena.actions.live.outcomes import fail_lapsed_exchanges
 from arena.models import Answer, Call, Conversation, Endpoint, Exchange, Vote
 from arena.queries.endpoints import draw_pair, live_endpoints
+from arena.views.conversations import conversation_state
 from tests.helpers import (
     ApiVoter,
     answers_for,
@@ -439,3 +440,15 @@ def test_signing_in_keeps_the_conversations_of_this_browser(live, asker, owner):
 
     elsewhere.token = asker.token
     assert elsewhere.read()["can_vote"]
+
+
+def test_a_turn_that_fails_between_two_reads_is_told_as_void(live, models, asker):
+    models.script(ORCA, ["Fine."], [Plain(400)])
+    asker.converse()
+    read_earlier = Conversation.objects.get()
+    asker.send("turns", prompt="More")
+    asker.ended()
+
+    state = conversation_state(read_earlier, list(Exchange.objects.all()))
+
+    assert (state["is_void"], state["can_vote"]) == (True, False)
