@@ -48,10 +48,10 @@ class Order:
 
 
 @transaction.atomic(savepoint=False)
-def reserve(arena: Arena, purpose: Call.Purpose, *orders: Order) -> None:
-    """Charge all of these calls or none. The refusal names the model, so is not for voters."""
+def reserve(arena: Arena, purpose: Call.Purpose, order: Order) -> None:
+    """Charge one call. The refusal names the model, so is not for voters."""
     arena = lock_arena(arena)
-    charge(arena, purpose, orders, spent_today(arena))
+    charge(arena, purpose, [order], spent_today(arena))
 
 
 def charge(
@@ -61,7 +61,7 @@ def charge(
     spent: Spent,
     conversation: Conversation | None = None,
 ) -> None:
-    """As `reserve`, for a caller that holds the arena's lock and has read what was spent."""
+    """All of these calls or none, for a caller that holds the arena's lock and has read `spent`."""
     for order in orders:
         if not order.fits(spent):
             raise _over(str(order.endpoint.contestant), order.endpoint.daily_tokens)

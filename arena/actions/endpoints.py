@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
-from arena.actions.arenas import contents_changed, lock_arena
+from arena.actions.arenas import arena_locked, contents_changed, lock_arena
 from arena.actions.calls import Order, reserve, settle
 from arena.errors import Conflict, UserError
 from arena.formats.records import MAX_NAME_LENGTH
@@ -116,8 +116,8 @@ def try_endpoint(endpoint: Endpoint, seconds: float | None = TEST_SECONDS) -> Or
     order = Order(endpoint, [Message("user", TEST_PROMPT)], endpoint.max_tokens)
     reserve(arena, Call.Purpose.TEST, order)
     asyncio.run(_try(provider, order, seconds))
-    with transaction.atomic():
-        settle(lock_arena(arena), order)
+    with arena_locked(arena):
+        settle(arena, order)
     if order.error:
         raise order.error
     return order

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from arena.actions.arenas import lock_arena
+from arena.actions.arenas import arena_locked, lock_arena
 from arena.actions.boards import boards_showing, request_refit
 from arena.actions.erasing import erase_conversation
 from arena.actions.limits import spend_allowance
@@ -18,8 +18,7 @@ REPORTS_PER_MINUTE = 10
 def report_battle(subject: Battle | Conversation, reason: str, note: str, address: str) -> None:
     """A second report of the same battle replaces the first while that is open."""
     spend_allowance("reports", REPORTS_PER_MINUTE, f"address {address}")
-    with transaction.atomic():
-        lock_arena(subject.arena)
+    with arena_locked(subject.arena):
         said = {"reason": reason, "note": storable(note.strip())}
         if not subject.reports.filter(is_open=True, refused_prompt=None).update(**said):
             subject.reports.create(arena=subject.arena, **said)

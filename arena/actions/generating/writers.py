@@ -60,6 +60,10 @@ class Tally:
         return f"{done}; {self.tokens:,} tokens{paid}. {self.stopped_because}".strip()
 
 
+class _BudgetHeld(Exception):
+    """Calls under way may yet give back enough."""
+
+
 class _Run:
     """What the writers of one job share: a thread for the database, and the calls under way."""
 
@@ -72,16 +76,15 @@ class _Run:
         return await asyncio.shield(asyncio.wrap_future(self.thread.submit(function, *arguments)))
 
     # These two run on the thread, so the count always matches what is charged.
-    def begin(self, arena: Arena, endpoint: Endpoint, prompt: int) -> Order | bool:
-        """True if the call must wait for others to give back what they do not use."""
+    def begin(self, arena: Arena, endpoint: Endpoint, prompt: int) -> Order | None:
         try:
             order = drafts.next_order(arena, endpoint, prompt)
         except OverBudget:
             if self.calls_under_way:
-                return True
+                raise _BudgetHeld from None
             raise
         self.calls_under_way += order is not None
-        return order or False
+        return order
 
     def end(self, arena: Arena, prompt: int, order: Order) -> bool:
         self.calls_under_way -= 1
@@ -114,12 +117,13 @@ class Writer:
     async def _answer(self, run: _Run, prompt: int) -> None:
         is_cut_off = False
         while not self.tally.stopped_because:
-            order = await run.in_database(run.begin, self._arena, self._endpoint, prompt)
-            if order is False:
-                return
-            if order is True:
+            try:
+                order = await run.in_database(run.begin, self._arena, self._endpoint, prompt)
+            except _BudgetHeld:
                 await asyncio.sleep(REPORT_SECONDS)
                 continue
+            if order is None:
+                return
             try:
                 await self._provider.complete(order.chat, into=order.reply)
             except ProviderError as error:

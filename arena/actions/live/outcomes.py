@@ -32,7 +32,6 @@ def record(race: Race) -> None:
         for name in {order.endpoint.model, order.endpoint.contestant.name}
     )
     own = Conversation.objects.filter(pk=race.conversation.pk)
-    calls = Call.objects.filter(pk__in=[order.call.pk for order in race.orders])
     with arena_locked(race.arena):
         for order in race.orders:
             settle(race.arena, order)
@@ -43,7 +42,7 @@ def record(race: Race) -> None:
             ending_a=endings[0],
             ending_b=endings[1],
         ):  # it was deleted, or given up for lost
-            calls.update(error="")
+            Call.objects.filter(pk__in=[order.call.pk for order in race.orders]).update(error="")
             return
         if state == Exchange.State.REFUSED:
             _report(race)
