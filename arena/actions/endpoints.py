@@ -37,7 +37,7 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 # These would get round the token limit, or put a key where it is stored in the clear.
 _NOT_EXTRA = {
-    *("model", "messages", "contents", "system", "stream", "n", "best_of", "candidatecount"),
+    *("model", "messages", "contents", "system", "stream", "n", "bestof", "candidatecount"),
     *("maxtokens", "maxcompletiontokens", "maxoutputtokens", "maxnewtokens", "npredict"),
     *("apikey", "key", "authorization"),
 }

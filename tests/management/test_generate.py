@@ -180,6 +180,7 @@ def test_undoing_loads_leaves_what_was_paid_for(arena, models):
         ([ORCA, "--concurrency=0"], "concurrency must be from 1 to 256"),
         ([ORCA, "--temperature=nan"], "temperature must be from 0 to 2"),
         ([ORCA, '--extra={"n": 5}'], "'n' cannot be a further field"),
+        ([ORCA, '--extra={"best_of": 5}'], "'best_of' cannot be a further field"),
     ],
 )
 def test_a_mistake_is_named_before_any_call(prompted, models, arguments, words):
