@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.auth.views import LogoutView
 from django.urls import include, path, re_path
 
 from arena import consumers
@@ -86,16 +85,12 @@ urlpatterns = [
     path("a/<slug:slug>/leaderboard/", include(board_urlpatterns)),
     path("a/<slug:slug>/manage/", include(manage_urlpatterns)),
     path("join/<slug:secret>/", accounts.join, name="join"),
-    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("password/", accounts.ChangePassword.as_view(), name="password"),
+    path("", include("arena.site.sign_in_urls")),
     path("backups/", backups.backups, name="backups"),
     path("backups/download/", backups.download, name="download-backup"),
     path("backups/tokens/<int:pk>/revoke/", backups.revoke_token, name="revoke-site-token"),
     path("healthz", health.healthz, name="healthz"),
     path("api/v1/", api.urls),
-    # Django's admin signs in through the rate-limited form too.
-    path("admin/login/", accounts.SignIn.as_view(), name="admin-sign-in"),
     path("admin/", admin.site.urls),
 ]
 handler404 = "arena.views.errors.not_found"
