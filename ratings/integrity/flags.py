@@ -1,0 +1,39 @@
+"""What screening reports."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class Kind(StrEnum):
+    ONE_SIDED = "one_sided"
+    TOO_FAST = "too_fast"
+    RANDOM = "random"
+    PUSHES = "pushes"
+    RING = "ring"  # many identities pushing one model, each too little to be flagged alone
+
+
+@dataclass(frozen=True)
+class Flag:
+    kind: Kind
+    voters: list[Any]  # one, except for a ring
+    votes: int  # cast by them
+    model: Any | None  # the one pushed
+    evidence: str  # never holds a voter's name
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A flag on one voter, by number."""
+
+    kind: Kind
+    voter: int
+    evidence: str
+    model: int | None = None
+
+
+def in_words(chance: float) -> str:
+    """To one digit, which is all that the assumptions behind it can bear."""
+    if chance < 1e-6:
+        return "under 1 in a million"
+    return f"about 1 in {float(f'{1 / chance:.0e}'):,.0f}"
