@@ -29,8 +29,8 @@ from ratings.votes import Votes
 
 LEAST_VOTES, LEAST_VOTES_PER_MODEL = 30, 10
 # The default tie rate counts as this many votes. An effect is taken to be log-normal about its
-# default with this deviation, so within a factor of five of it 19 times in 20.
-PRIOR_VOTES, PRIOR_SPREAD = 20, 0.8
+# default with this deviation, so within a factor of seven of it 19 times in 20.
+PRIOR_VOTES, PRIOR_SPREAD = 20, 1.0
 EFFECTS = np.geomspace(0.01, MOST_EFFECT, 120)
 # More votes are easiest to get, so they are advised if their smallest gap is this near the best.
 NEARLY_AS_GOOD = 1.05

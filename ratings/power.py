@@ -37,11 +37,11 @@ def check_between(name: str, value: Any, least: float, most: float) -> None:
 
 @dataclass(frozen=True)
 class Noise:
-    """As in simulation.World."""
+    """As in simulation.World. The defaults lie between LLMFAO's crowd and PandaLM's annotators."""
 
-    tie_rate: float = 0.3  # between equal answers
-    prompt_effect: float = 0.8  # logits, per model
-    voter_effect: float = 0.3
+    tie_rate: float = 0.5  # between equal answers
+    prompt_effect: float = 1.5  # logits, per model
+    voter_effect: float = 0.4
 
     def __post_init__(self) -> None:
         check_between("tie_rate", self.tie_rate, 0, MOST_TIES)
