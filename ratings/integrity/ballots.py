@@ -63,7 +63,12 @@ class Ballots:
 
     @cached_property
     def voice(self) -> Floats:
-        return np.asarray(np.sqrt(self.seat_voice[0] * self.seat_voice[1]))
+        """Each vote's weight in a fit. A model that everyone meets often, such as a baseline,
+        has a higher cap, or it would silence the votes on all the others."""
+        exposure = sums(self.record_model, self.battles / self.cast[self.record_voter], self.models)
+        cap = VOICE * np.maximum(exposure / exposure.mean(), 1)
+        crowding = (self.battles - 1) / cap[self.record_model]
+        return np.asarray(1 / (1 + crowding[self.record].max(axis=0)))
 
     @cached_property
     def slot(self) -> Ints:
@@ -77,6 +82,14 @@ class Ballots:
         slot = np.empty(size, np.intp)
         slot[order] = np.arange(size) * SLOTS // size
         return slot
+
+    @cached_property
+    def usual_battles(self) -> Floats:
+        """How long each record would be if its voter met the model as often as others do."""
+        exposure = sums(self.model, self.seat_voice, self.models)
+        return np.asarray(
+            2 * (exposure / exposure.sum())[self.record_model] * self.cast[self.record_voter]
+        )
 
     @cached_property
     def home(self) -> Ints:

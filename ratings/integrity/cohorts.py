@@ -5,14 +5,14 @@ and compared with the rest. That shows that a model is pushed, but not yet by wh
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, gammainc
 
 from ratings.arrays import Flags, Floats, Ints
 from ratings.integrity.ballots import SLOTS, Ballots, sums
-from ratings.integrity.chances import FALSE_FLAGS, chance_of, log_odds, ratio
+from ratings.integrity.chances import FALSE_FLAGS, chance_of, log_likelihood, log_odds, ratio
 from ratings.integrity.flags import in_words
 from ratings.integrity.pushing import Records
 from ratings.integrity.reference import Reference
@@ -21,12 +21,18 @@ from ratings.numbering import UNKNOWN
 # A band holds the voters with up to so many votes; the last, all with more.
 BANDS = [1, 2, 5, 15, 40, 120]
 COHORTS = [(0, 2), (0, 3), (1, 4), (3, 5), (4, 6)]  # ranges of bands
-BURSTS = [2, 4, 8]  # in slots
+WINDOWS = np.array(
+    [(one, one + size) for size in (2, 4, 8) for one in range(0, SLOTS - size + 1, size // 2)]
+)  # ranges of slots
 # Standard deviations in logits, of what a whole group may honestly differ by.
-COHORT_TASTE, ADDRESS_TASTE, BURST_TASTE = 0.08, 0.3, 0.5
-MIN_VOTERS = 5
+COHORT_TASTE, ADDRESS_TASTE = 0.08, 0.25
+# The same, of how a model's form may change for a while, and for good.
+PASSING_FORM, LASTING_FORM = 0.2, 0.6
+MIN_CONTROL = 20  # battles
+MIN_VOTERS, MIN_FANS = 5, 3
+MAX_PERFECT = 0.3  # a clean sweep likelier than this says too little to be counted
 FAN_LEVELS = [0.03, 0.003]
-FAN_SLACK = 1.5  # tastes need not be normal
+FAN_SLACK = 1.2  # tastes need not be normal
 TESTS = 4  # the kinds of group, which share the false flags allowed
 
 
@@ -36,6 +42,7 @@ class Excess:
     voters: Flags  # the group
     chance: float  # multiplied by the number of groups and models that were tried
     evidence: str
+    by_votes: bool = False  # whether the group was marked out by its votes after all
 
 
 def band_of(ballots: Ballots) -> Ints:
@@ -76,10 +83,11 @@ class _Search:
         self.rivals = ballots.models / (ballots.models - 1)
 
     def cohorts(self) -> Iterator[Excess]:
-        """Against more active voters at the same time, as a model can honestly improve. Slots
+        """Against other voters at the same time, as a model can honestly improve. Slots
         are weighted as by Mantel and Haenszel."""
         for low, high in COHORTS:
-            group, control = self.group[:, :, low:high].sum(2), self.control[:, :, high:].sum(2)
+            group = self.group[:, :, low:high].sum(2)
+            control = self.control[:, :, high:].sum(2) + self.control[:, :, :low].sum(2)
             matched = ratio(control[0], group[0] + control[0])
             group, control = group * matched, control * (1 - matched)
             # Both sides now hold n1·n0/(n1+n0) battles, which is what their difference is worth.
@@ -91,34 +99,31 @@ class _Search:
             chances = chance_of(won, battles, usual, variance)
             for model, chance in self._passing(chances, len(COHORTS)):
                 who = f"Voters with {_sizes(low, high)} votes each"
-                words = self._words(model, voters, None, won[model] / battles[model], usual[model])
-                evidence = f"{who} {words} from more active voters at the same time"
+                words = self._words(model, voters, None, usual[model])
+                evidence = f"{who} {words} from other voters at the same time"
                 yield self._excess(model, voters, chances[model], chance, evidence)
 
     def bursts(self) -> Iterator[Excess]:
-        """Against other times, for when few others vote meanwhile. If those few saw the model
-        do better too, the group is compared with them instead."""
-        windows = [
-            (one, one + size) for size in BURSTS for one in range(0, SLOTS - size + 1, size // 2)
-        ]
+        """Against other times, for when few others vote meanwhile."""
+        everyone = np.cumsum(np.insert(self.control.sum(2), 0, 0, axis=2), axis=2)
+        starts, stops = WINDOWS.T
+        before, after = everyone[..., starts], everyone[..., -1:] - everyone[..., stops]
+        within = (starts <= np.arange(SLOTS)[:, None]) & (np.arange(SLOTS)[:, None] < stops)
         for low, high in COHORTS:
-            groups, everyone = self.group[:, :, low:high].sum(2), self.control.sum(2)
-            seniors = self.control[:, :, high:].sum(2)
-            for start, stop in windows:
-                group, meanwhile = groups[..., start:stop].sum(2), seniors[..., start:stop].sum(2)
-                usual, doubt = _compared(group, everyone.sum(2) - everyone[..., start:stop].sum(2))
-                usual = np.maximum(usual, _compared(group, meanwhile)[0] * (meanwhile[0] >= 10))
-                chances = chance_of(group[1], group[0], usual, doubt + BURST_TASTE**2)
-                for model, chance in self._passing(chances, len(COHORTS) * len(windows)):
-                    rows = (self.ballots.slot >= start) & (self.ballots.slot < stop)
-                    voters = (self.band >= low) & (self.band < high)
-                    voters &= self.ballots.per_voter(rows) > 0
-                    rate = group[1, model] / group[0, model]
-                    who = f"In one stretch of time, voters with {_sizes(low, high)} votes each"
-                    words = self._words(model, voters, rows, rate, usual[model])
-                    yield self._excess(
-                        model, voters, chances[model], chance, f"{who} {words} from other votes"
-                    )
+            group = self.group[:, :, low:high].sum(2) @ within
+            meanwhile = self.control[:, :, high:].sum(2) @ within
+            usual, variance = _without_burst(group, before, meanwhile, after)
+            chances = chance_of(*(one.ravel() for one in (group[1], group[0], usual, variance)))
+            chances = chances.reshape(usual.shape)
+            for model, chance in self._passing(chances.min(1), len(COHORTS) * len(WINDOWS)):
+                window = chances[model].argmin()
+                rows = within[self.ballots.slot, window]
+                voters = (self.band >= low) & (self.band < high)
+                voters &= self.ballots.per_voter(rows) > 0
+                who = f"In one stretch of time, voters with {_sizes(low, high)} votes each"
+                words = self._words(model, voters, rows, usual[model, window])
+                evidence = f"{who} {words} from other votes"
+                yield self._excess(model, voters, chances[model, window], chance, evidence)
 
     def addresses(self) -> Iterator[Excess]:
         """Each address that many share, and all of those together, against everyone else."""
@@ -145,9 +150,9 @@ class _Search:
             usual, doubt = _compared(group, everyone - controls[:, start:stop].sum(1))
             chances = chance_of(group[1], group[0], usual, doubt + ADDRESS_TASTE**2 * self.rivals)
             for model, chance in self._passing(chances, len(crowded) + 1):
-                voters, rate = (place >= start) & (place < stop), group[1, model] / group[0, model]
+                voters = (place >= start) & (place < stop)
                 where = "one network address" if stop == start + 1 else "shared network addresses"
-                words = self._words(model, voters, None, rate, usual[model])
+                words = self._words(model, voters, None, usual[model])
                 evidence = f"{voters.sum():,} voters at {where} {words} from other voters"
                 yield self._excess(model, voters, chances[model], chance, evidence)
 
@@ -155,26 +160,28 @@ class _Search:
         """Too many voters who nearly always pick the model, for accounts that have nothing else
         in common. A model that divides opinion has as many who nearly never do."""
         ballots, model_of = self.ballots, self.ballots.record_model
-        counted = self.present[ballots.record_voter] * records.is_long
-        against = chance_of(
-            ballots.losses * records.is_long, ballots.battles, records.loss_rate, records.leeway
-        )
-        for level in FAN_LEVELS:
-            is_fan = records.is_lopsided & (records.chances <= level)
-            could_be = records.win_rate**ballots.battles <= level
-            fans, foes, able = (
-                sums(model_of, counted * one, ballots.models)
-                for one in (is_fan, against <= level, could_be)
+        long = np.flatnonzero(records.is_long & (self.present[ballots.record_voter] > 0.5))
+        battles, leeway, model_of = ballots.battles[long], records.leeway[long], model_of[long]
+        friendly = _extremes(ballots.wins[long], battles, records.win_rate[long], leeway)
+        hostile = _extremes(ballots.losses[long], battles, records.loss_rate[long], leeway)
+        for (is_fan, likely), (is_foe, foe_likely) in zip(friendly, hostile, strict=True):
+            is_fan &= records.is_lopsided[long]
+            fans, usual, foes, usual_foes = (
+                sums(model_of, one, ballots.models) for one in (is_fan, likely, is_foe, foe_likely)
             )
-            usual = np.maximum(level * able, foes / FAN_SLACK) + 0.1
-            chances = np.where(fans >= MIN_VOTERS, gammainc(np.maximum(fans, 1), usual), 1)
-            for model, chance in self._passing(chances, len(FAN_LEVELS)):
-                voters = ballots.over_records(1.0 * (is_fan & (model_of == model))) > 0
+            usual = (usual + 0.02) * np.maximum(
+                FAN_SLACK, (foes + 1) / (usual_foes + 1) / FAN_SLACK
+            )
+            chances = np.where(fans >= MIN_FANS, gammainc(np.maximum(fans, 1), usual), 1)
+            for model, chance in self._passing(chances, len(friendly)):
+                theirs = ballots.record_voter[long[is_fan & (model_of == model)]]
+                voters = np.isin(np.arange(ballots.voters), theirs)
                 evidence = (
-                    f"{fans[model]:,.0f} voters picked this model nearly every time they met it, "
-                    f"where at most {np.ceil(usual[model]):,.0f} would be expected to"
+                    f"{fans[model]:,.0f} voters picked this model all or nearly all the times they "
+                    f"met it, where at most {np.ceil(usual[model]):,.0f} would be expected to"
                 )
-                yield self._excess(model, voters, chances[model], chance, evidence)
+                excess = self._excess(model, voters, chances[model], chance, evidence)
+                yield replace(excess, by_votes=True)
 
     def _table(self, cell: Ints, by_voter: Floats, size: int) -> Floats:
         weight = by_voter[self.ballots.voter]
@@ -202,9 +209,7 @@ class _Search:
         if overall.min() <= FALSE_FLAGS:
             yield int(overall.argmin()), float(overall.min())
 
-    def _words(
-        self, model: int, voters: Flags, rows: Flags | None, rate: float, usual: float
-    ) -> str:
+    def _words(self, model: int, voters: Flags, rows: Flags | None, usual: float) -> str:
         ballots = self.ballots
         is_theirs = (voters & (self.present > 0.5))[ballots.voter] & (
             True if rows is None else rows
@@ -222,11 +227,37 @@ class _Search:
         return Excess(model, voters, overall, f"{words}; the chance of that is {in_words(chance)}.")
 
 
+def _extremes(
+    hits: Floats, tries: Floats, rate: Floats, leeway: Floats
+) -> list[tuple[Flags, Floats]]:
+    """For each sense in which a record can be extreme: which are, and how likely each was to be."""
+    perfect = np.exp(log_likelihood(tries, tries, rate, leeway))
+    chances, counts = chance_of(hits, tries, rate, leeway), perfect <= MAX_PERFECT
+    tails = [(chances <= level, level * (perfect <= level)) for level in FAN_LEVELS]
+    return [((hits == tries) & counts, perfect * counts), *tails]
+
+
 def _compared(group: Floats, control: Floats) -> tuple[Floats, Floats]:
     """The share of points that the control implies for the group, and its variance in logits."""
     seen, expected = (control[1:] + 0.5) / (control[0] + 1)
     odds = log_odds(ratio(group[2], group[0])) + log_odds(seen) - log_odds(expected)
     return expit(odds), 1 / (control[0] * seen * (1 - seen) + 0.01)
+
+
+def _without_burst(
+    group: Floats, before: Floats, meanwhile: Floats, after: Floats
+) -> tuple[Floats, Floats]:
+    """As `_compared`, taking the kindest view of the model that other votes support. A model
+    that improves stays better, so a rise that ends with the burst needs less allowance."""
+    (early, early_doubt), (late, late_doubt) = _compared(group, before), _compared(group, after)
+    is_flanked = np.minimum(before[0], after[0]) >= MIN_CONTROL
+    overall, overall_doubt = _compared(group, before + after)
+    usual = np.where(is_flanked, np.maximum(early, late), overall)
+    flank_doubt = np.where(early > late, early_doubt, late_doubt)
+    variance = np.where(is_flanked, flank_doubt + PASSING_FORM**2, overall_doubt + LASTING_FORM**2)
+    now, now_doubt = _compared(group, meanwhile)
+    now_at_least = expit(log_odds(now) - np.sqrt(now_doubt) / 2)
+    return np.maximum(usual, now_at_least * (meanwhile[0] >= MIN_CONTROL / 2)), variance
 
 
 def _sizes(low: int, high: int) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, ndtr
 
-from ratings.arrays import Floats, Ints
+from ratings.arrays import Flags, Floats, Ints
 from ratings.integrity.ballots import Ballots, sums
 from ratings.integrity.chances import discoveries, ratio
 from ratings.integrity.flags import Finding, Kind, in_words
@@ -36,7 +36,7 @@ class Overlap:
         return [on_pair, np.subtract(*on_answer.reshape(2, -1))]
 
 
-def guessing(reference: Reference, overlap: Overlap, taste: float) -> list[Finding]:
+def guessing(reference: Reference, overlap: Overlap, taste: float, among: Flags) -> list[Finding]:
     ballots = reference.ballots
     lead = _predicted_lead(reference, overlap) * ~ballots.is_tie
     edge = expit(lead) - 0.5
@@ -52,7 +52,7 @@ def guessing(reference: Reference, overlap: Overlap, taste: float) -> list[Findi
     nodes, weights = np.polynomial.hermite_e.hermegauss(21)
     shortfall = agreement[:, None] - np.exp(AGREEMENT_SPREAD * nodes)
     chances = ndtr(shortfall * contrast[:, None]) @ weights / weights.sum()
-    found = discoveries(chances, ballots.is_named & (contrast >= MIN_CONTRAST))
+    found = discoveries(chances, among & ballots.is_named & (contrast >= MIN_CONTRAST))
 
     # The evidence counts only the clearer half of the cases, which carry most of the test.
     is_clear = (

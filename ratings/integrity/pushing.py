@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ratings.arrays import Flags
+from ratings.arrays import Flags, Floats
 from ratings.integrity.chances import chance_of, discoveries
 from ratings.integrity.flags import Finding, Kind, in_words
 from ratings.integrity.reference import Reference
@@ -11,14 +11,15 @@ MIN_BATTLES = 5
 # Of the battles that the model would not be expected to win, the share given to it. A coin
 # stays below this, however weak the model.
 MIN_TURNED = 0.5
+SOUGHT = 2  # times the usual number of battles
 
 
 class Records:
     """How surprising each voter's wins for each model are."""
 
-    def __init__(self, reference: Reference, taste: float) -> None:
+    def __init__(self, reference: Reference, share: Floats, taste: float) -> None:
         self.ballots = ballots = reference.ballots
-        share = reference.current_share
+        self.taste = taste
         for_a, for_b = reference.win_chances(share)
         self.win_rate = ballots.per_record(for_a, for_b) / ballots.battles
         self.loss_rate = ballots.per_record(for_b, for_a) / ballots.battles
@@ -34,9 +35,13 @@ class Records:
         return self.ballots.over_records(1.0 * (self.is_lopsided & (self.chances < chance))) > 0
 
 
-def pushing(records: Records) -> list[Finding]:
+def pushing(records: Records, among: Flags) -> list[Finding]:
     ballots = records.ballots
-    found = discoveries(records.chances, records.is_long & (ballots.battles >= MIN_BATTLES))
+    tested = records.is_long & among[ballots.record_voter] & (ballots.battles >= MIN_BATTLES)
+    # Meeting a model often proves nothing, as work may be assigned so. But few voters do, so
+    # among them a lesser surprise stands out.
+    is_sought = tested & (ballots.battles >= SOUGHT * ballots.usual_battles + MIN_BATTLES)
+    found = discoveries(records.chances, tested) | discoveries(records.chances, is_sought)
     return [
         Finding(
             Kind.PUSHES,

@@ -12,7 +12,8 @@ from ratings.integrity.chances import log_odds, ratio
 from ratings.likelihood import fit
 
 # Standard deviations in logits, of what honest voters differ by.
-TASTES = np.arange(0.3, 1.51, 0.05)  # for a model; the votes choose among these
+LEAST_TASTE = 0.3  # for a model
+TASTES = np.arange(LEAST_TASTE, 1.51, 0.05)  # the votes choose among these
 PROMPT_EFFECT = 0.8  # a model's form on one prompt
 KEENNESS = 0.15  # as a share of the lead: some voters tell good from bad more surely
 DRIFT = 0.3  # a model's form in one period
@@ -50,10 +51,11 @@ class Reference:
     def current_share(self) -> Floats:
         """Side A's expected share, by the models' form at the time."""
         ballots, size = self.ballots, self.ballots.models * PERIODS
-        a, b = ballots.model * PERIODS + ballots.slot * PERIODS // SLOTS
-        residual = self.weight * (ballots.share - self.share)
-        known = sums(a, self._information, size) + sums(b, self._information, size)
-        form = (sums(a, residual, size) - sums(b, residual, size)) / (known + DRIFT**-2)
+        a, b = seats = ballots.model * PERIODS + ballots.slot * PERIODS // SLOTS
+        weight = self.trust[ballots.voter] * ballots.seat_voice
+        residual = weight * (ballots.share - self.share)
+        known = sums(seats, weight * self.share * (1 - self.share), size)
+        form = (sums(a, residual[0], size) - sums(b, residual[1], size)) / (known + DRIFT**-2)
         # One model's gain is also its opponents' loss, and must not be counted twice.
         form = np.clip(form * (1 - 1 / ballots.models), -MAX_DRIFT, MAX_DRIFT)
         return np.asarray(expit(self.lead + self.side + form[a] - form[b]))
@@ -64,11 +66,13 @@ class Reference:
         return float(ties / (self.weight.sum() + 1))
 
     def win_chances(self, share: Floats) -> tuple[Floats, Floats]:
-        """For side A and side B, less what each voter's own rate of ties takes from both."""
-        ballots = self.ballots
+        """For side A and side B. Ties take from both, at each voter's own rate, and most where
+        the models are close."""
+        ballots, closeness = self.ballots, share * (1 - share)
+        closeness /= closeness.mean()
         ties = ballots.per_voter(ballots.is_tie) + TIE_PRIOR_VOTES * self.common_tie_rate
-        rate = ties / (ballots.cast + TIE_PRIOR_VOTES)
-        tied = rate[ballots.voter] * np.minimum(share, 1 - share)
+        rate = ties / (ballots.per_voter(closeness) + TIE_PRIOR_VOTES)
+        tied = np.minimum(rate[ballots.voter] * closeness / 2, 0.75 * np.minimum(share, 1 - share))
         return share - tied, 1 - share - tied
 
     @cached_property
@@ -77,13 +81,13 @@ class Reference:
         met = self.ballots.over_records(None)[self.ballots.record_voter]
         return np.asarray(1 + 1 / (met - 1))
 
-    def taste(self, among: Floats) -> float:
-        """The least of TASTES that explains the median misfit in these voters' longer records."""
+    def taste(self) -> float:
+        """The least of TASTES that explains the median misfit in trusted voters' longer records."""
         ballots, share = self.ballots, self.current_share
-        long = np.flatnonzero((ballots.battles >= 15) & (among[ballots.record_voter] > 0.5))
+        long = np.flatnonzero((ballots.battles >= 10) & (self.trust[ballots.record_voter] > 0.5))
         long = long[:: 1 + len(long) // 5000]
-        if not len(long):
-            return float(TASTES[0])
+        if len(long) < 10:
+            return LEAST_TASTE
         residual, spread = ballots.share - share, share * (1 - share)
         misfit = ballots.per_record(residual, -residual)[long] ** 2
         noise = ballots.per_record(residual**2, residual**2)[long]

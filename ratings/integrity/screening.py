@@ -1,6 +1,6 @@
 """Run every rule against a reference that the suspects have not bent."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,16 @@ from ratings.integrity.guessing import Overlap, guessing
 from ratings.integrity.haste import too_fast
 from ratings.integrity.members import Suspicion
 from ratings.integrity.pushing import Records, pushing
-from ratings.integrity.reference import Reference
+from ratings.integrity.reference import LEAST_TASTE, Reference
 from ratings.integrity.sides import one_sided
 from ratings.threads import threads_for
 from ratings.votes import Votes
 
 ROUNDS = 3
+SETTLED = 0.1  # the share of the suspects that may still change in the last round
 MAX_RINGS = 5
 # A record this unlikely keeps a voter out of the reference, though it is too little for a flag.
-SUSPECT = 0.002
+FIRST_SUSPECT, SUSPECT = 0.02, 0.005
 
 
 def screen(
@@ -46,72 +47,63 @@ def screen(
             raise InvalidVotes(f"There are {len(votes)} votes but {name} has {len(column)}.")
     if not len(votes) or "voter" not in votes.clusters:
         return []
-    ballots, names, barred = (
-        Ballots(votes, time, address),
-        votes.cluster_names["voter"],
-        set(distrusted),
-    )
-    trusted = np.array([name not in barred for name in names] + [True])
-    hasty = too_fast(ballots, seconds, characters)
+    ballots, barred = Ballots(votes, time, address), set(distrusted)
+    trust = np.array([name not in barred for name in votes.cluster_names["voter"]] + [True], float)
+    hasty, overlap = too_fast(ballots, seconds, characters), Overlap(ballots)
     with threads_for(ballots.models):
-        findings, rings = _screen(ballots, trusted, hasty)
+        findings, records = _one_by_one(ballots, overlap, trust, hasty)
+        suspicions = list(_rings(records, trust, findings))
+        if suspicions:  # a ring bends the reference, against which honest voters then look odd
+            trust *= np.prod([1 - one.chance for one in suspicions], axis=0)
+            findings, _ = _one_by_one(ballots, overlap, trust, hasty)
+
     flags = [_flag(ballots, one.kind, [one.voter], one.model, one.evidence) for one in findings]
-    return sorted(flags + rings, key=lambda flag: -flag.votes)
+    unflagged = ballots.is_named & ~_voters(ballots, findings)
+    for suspicion in suspicions:
+        if members := suspicion.members(unflagged).tolist():
+            kind, model = Kind.RING if len(members) > 1 else Kind.PUSHES, suspicion.excess.model
+            flags.append(_flag(ballots, kind, members, model, suspicion.evidence(members)))
+            unflagged[members] = False
+    return sorted(flags, key=lambda flag: -flag.votes)
 
 
-def _screen(
-    ballots: Ballots, trusted: Flags, hasty: list[Finding]
-) -> tuple[list[Finding], list[Flag]]:
-    overlap = Overlap(ballots)
-    flagged = suspect = _voters(ballots, hasty)
+def _one_by_one(
+    ballots: Ballots, overlap: Overlap, trust: Floats, hasty: list[Finding]
+) -> tuple[list[Finding], Records]:
+    """The rules for single voters, each round without the suspects of the round before."""
+    suspect = _voters(ballots, hasty)
+    # A heavy pusher would pass for the model's good form at the time, so the first look has none.
+    reference = Reference(ballots, trust * ~suspect)
+    suspect |= Records(reference, reference.share, LEAST_TASTE).voters_below(FIRST_SUSPECT)
     for _ in range(ROUNDS):
-        reference = Reference(ballots, 1.0 * (trusted & ~suspect))
-        taste = reference.taste(1.0 * (trusted & ~flagged))
-        records = Records(reference, taste)
-        findings = hasty + _explained(
-            one_sided(reference, taste), pushing(records), guessing(reference, overlap, taste)
-        )
-        flagged, before = _voters(ballots, findings), suspect
-        suspect = flagged | records.voters_below(SUSPECT)
-        if np.array_equal(suspect, before):
+        reference = Reference(ballots, trust * ~suspect)
+        records = Records(reference, reference.current_share, taste := reference.taste())
+        # Whoever always picks the left also agrees with nobody, which is no further evidence.
+        found = one_sided(reference, taste)
+        found += pushing(records, ~_voters(ballots, found))
+        found += guessing(reference, overlap, taste, ~_voters(ballots, found))
+        findings = hasty + found
+        suspect, before = _voters(ballots, findings) | records.voters_below(SUSPECT), suspect
+        if np.count_nonzero(suspect != before) <= SETTLED * np.count_nonzero(suspect):
             break
+    return findings, records
 
+
+def _rings(records: Records, trust: Floats, findings: list[Finding]) -> Iterator[Suspicion]:
+    """The clearest first, as one ring's opponents can look like a ring of their own."""
+    ballots, flagged = records.ballots, _voters(records.ballots, findings)
     # Pushers already caught stay in view, as they show what their accomplices look like.
-    careless = _voters(ballots, [one for one in findings if one.kind != Kind.PUSHES])
     present = 1.0 * (
-        ~careless | _voters(ballots, [one for one in findings if one.model is not None])
+        ~flagged | _voters(ballots, [one for one in findings if one.model is not None])
     )
-    trust, open_models, rings = 1.0 * (trusted & ~flagged), np.ones(ballots.models, bool), []
+    trust, open_models = trust * ~flagged, np.ones(ballots.models, bool)
     for _ in range(MAX_RINGS):
-        reference = Reference(ballots, trust)
-        excess = clearest_excess(reference, records, present, open_models)
+        excess = clearest_excess(Reference(ballots, trust), records, present, open_models)
         if excess is None:
-            break
-        suspicion = Suspicion(ballots, trust, taste, excess)
-        members = suspicion.members(ballots.is_named & ~flagged)
-        if len(members):
-            evidence = (
-                f"{excess.evidence} Flagged {'is the one' if len(members) == 1 else f'are the {len(members):,}'} "
-                f"likeliest to be behind it, who picked it in {suspicion.wins[members].sum():,.0f} of "
-                f"{suspicion.battles[members].sum():,.0f} battles"
-            )
-            if honest := round((1 - suspicion.chance[members]).sum()):
-                evidence += f"; about {honest:,} of them may be honest"
-            kind = Kind.RING if len(members) > 1 else Kind.PUSHES
-            rings.append(_flag(ballots, kind, members.tolist(), excess.model, f"{evidence}."))
-        flagged[members], open_models[excess.model] = True, False
+            return
+        yield (suspicion := Suspicion(ballots, trust, records.taste, excess))
         trust, present = trust * (1 - suspicion.chance), present * (1 - suspicion.chance)
-    return findings, rings
-
-
-def _explained(*rules: list[Finding]) -> list[Finding]:
-    """Keep a voter's findings from the first rule that has any: a voter who always picks the
-    left also agrees with nobody, and that is no further evidence."""
-    kept: list[Finding] = []
-    for findings in rules:
-        known = {one.voter for one in kept}
-        kept += [one for one in findings if one.voter not in known]
-    return kept
+        open_models[excess.model] = False
 
 
 def _voters(ballots: Ballots, findings: list[Finding]) -> Flags:

@@ -1,0 +1,246 @@
+"""What excluding flagged voters undoes in simulated arenas, and who is flagged in LLMFAO."""
+
+import argparse
+import csv
+import time
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchmarks.cheats import Arena, Cheats, Drawn, simulate
+from benchmarks.site import SHARED_DATA
+from ratings.arrays import Flags, Floats
+from ratings.games import Games
+from ratings.integrity import Kind, screen
+from ratings.likelihood import fit
+from ratings.scale import POINTS_PER_LOGIT
+from ratings.votes import SHARES, Votes, encode_votes
+
+LLMFAO = SHARED_DATA / "llmfao" / "crowd-comparisons.csv"
+LEAST_REMOVED, MOST_HONEST = 0.9, 0.02
+SHAPES = [Arena(models) for models in (2, 6, 20, 50)]
+HEAVY, MEDIUM, FRESH = (300, 700), (25, 75), (1, 5)
+PUSHERS = {
+    "heavy": Cheats("push", HEAVY),
+    "heavy, redraw, 70% sure": Cheats("push", HEAVY, redraws=True, recognition=0.7),
+    "medium": Cheats("push", MEDIUM),
+    "medium, redraw, 80% sure": Cheats("push", MEDIUM, redraws=True, recognition=0.8),
+    "fresh, one address": Cheats("push", FRESH, addresses=1),
+    "fresh, 5 addresses, redraw, 80% sure": Cheats(
+        "push", FRESH, addresses=5, redraws=True, recognition=0.8
+    ),
+    "fresh, burst, 90% sure": Cheats("push", FRESH, burst=True, recognition=0.9),
+    "fresh, redraw": Cheats("push", FRESH, redraws=True),
+    "fresh, one vote each, redraw": Cheats("push", (1, 1), redraws=True),
+    "fresh": Cheats("push", FRESH),
+}
+CARELESS = {
+    "random, heavy": Cheats("random", HEAVY),
+    "random, medium": Cheats("random", MEDIUM),
+    "always left, medium": Cheats("left", MEDIUM),
+    "always tie, medium": Cheats("tie", MEDIUM),
+    "too fast, medium": Cheats("fast", MEDIUM),
+}
+HONEST = {
+    "usual": Arena(),
+    "equal models": Arena(spread=0, prompt_effect=0),
+    "strong tastes (0.6)": Arena(taste=0.6),
+    "a strong model is launched": Arena(news="launch"),
+    "a model improves": Arena(news="improvement"),
+    "1,000 votes": Arena(votes=1000),
+}
+LADDER = [3, 5, 10, 15, 20, 30, 50, 100, 200, 400, 800]
+
+
+@dataclass(frozen=True)
+class Trial:
+    before: Floats  # each rating less the one from the honest votes alone
+    after: Floats  # the same with the flagged voters excluded
+    target: int
+    honest_flagged: float  # shares of votes
+    bad_flagged: float
+
+
+def trial(arena: Arena, cheats: Cheats, seed: int) -> Trial:
+    # Seeds take the target from a strong, a middling and a weak place in turn.
+    target = int(arena.models * (0.15, 0.5, 0.85)[seed % 3])
+    drawn = simulate(arena, cheats, seed, target)
+    flagged = drawn.cast_by(drawn.screen())
+    honest, everyone, kept = (
+        _ratings(drawn, rows, arena.models) for rows in (~drawn.is_bad, drawn.voter >= 0, ~flagged)
+    )
+    shares = flagged[~drawn.is_bad].mean(), flagged[drawn.is_bad].mean()
+    return Trial(everyone - honest, kept - honest, target, *shares)
+
+
+def llmfao() -> Votes:
+    with LLMFAO.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    left, right, winner, prompt, worker = (
+        [row[name] for row in rows] for name in ("left", "right", "winner", "prompt", "worker")
+    )
+    return encode_votes(left, right, winner, prompt=prompt, voter=worker)
+
+
+def _ratings(drawn: Drawn, rows: Flags, models: int) -> Floats:
+    kept, size = drawn.only(rows), int(rows.sum())
+    games = Games(models, kept.a, kept.b, SHARES[kept.outcome], np.ones(size), np.empty((size, 0)))
+    return POINTS_PER_LOGIT * fit(games.pooled(), np.zeros(models)).parameters
+
+
+def _row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def _head(title: str, *cells: object) -> None:
+    print(f"\n{title}\n")
+    _row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def _flagged(trials: list[Trial]) -> tuple[str, str]:
+    honest = [one.honest_flagged for one in trials]
+    bad = np.mean([one.bad_flagged for one in trials])
+    return f"{np.mean(honest):.2%} ({max(honest):.2%})", f"{bad:.0%}"
+
+
+def _pushers(seeds: range) -> None:
+    _head(
+        "Simulated pushers cast 10% of the votes. Means, with the worst seed in brackets.",
+        *("Pushers", "Models", "Points gained", "Removed", "Overshoot, points"),
+        *("Honest votes flagged", "Bad votes flagged", ""),
+    )
+    for name, cheats in PUSHERS.items():
+        for arena in SHAPES:
+            trials = [trial(arena, cheats, seed) for seed in seeds]
+            gain = np.array([one.before[one.target] for one in trials])
+            left = np.array([one.after[one.target] for one in trials])
+            # An overshoot on one seed must not make up for a gain left on another.
+            removed, overshoot = 1 - left.clip(0) / gain, (-left).clip(0)
+            mean = 1 - left.clip(0).sum() / gain.sum()
+            honest = np.mean([one.honest_flagged for one in trials])
+            _row(
+                *(name, arena.models, f"{gain.mean():.0f}", f"{mean:.0%} ({removed.min():.0%})"),
+                *(f"{overshoot.mean():.1f} ({overshoot.max():.1f})", *_flagged(trials)),
+                "" if mean >= LEAST_REMOVED and honest < MOST_HONEST else "FAILS",
+            )
+
+
+def _careless(seeds: range) -> None:
+    _head(
+        "Simulated careless voters cast 10% of the votes. Error is the ratings' root mean square.",
+        *("Voters", "Models", "Error, points", "Removed"),
+        *("Honest votes flagged", "Bad votes flagged", ""),
+    )
+    for name, cheats in CARELESS.items():
+        for arena in SHAPES:
+            trials = [trial(arena, cheats, seed) for seed in seeds]
+            error = np.mean([one.before.std() for one in trials])
+            removed = 1 - np.mean([one.after.std() for one in trials]) / error
+            honest = np.mean([one.honest_flagged for one in trials])
+            verdict = "" if removed >= LEAST_REMOVED and honest < MOST_HONEST else "FAILS"
+            _row(name, arena.models, f"{error:.1f}", f"{removed:.0%}", *_flagged(trials), verdict)
+
+
+def _honest(seeds: range) -> None:
+    _head(
+        "Simulated arenas with no cheats.",
+        "Arena",
+        "Runs",
+        "With a flag",
+        "With a ring",
+        "Votes flagged (worst)",
+    )
+    for name, arena in HONEST.items():
+        shares, rings = [], 0
+        for shape in SHAPES:
+            for seed in seeds:
+                drawn = simulate(replace(arena, models=shape.models), None, seed)
+                flags = drawn.screen()
+                shares.append(drawn.cast_by(flags).mean())
+                rings += any(flag.kind == Kind.RING for flag in flags)
+        flagged = f"{np.mean(shares):.2%} ({max(shares):.2%})"
+        _row(name, len(shares), np.count_nonzero(shares), rings, flagged)
+
+
+def _limits(seeds: range) -> None:
+    _head(
+        "Votes that a simulated cheat needs to be caught 4 times in 5, with 3 such in the arena.",
+        "Cheat",
+        *(f"{arena.models} models" for arena in SHAPES),
+    )
+    habits = {
+        "too fast": Cheats("fast", FRESH),
+        "always left": Cheats("left", FRESH),
+        "always tie": Cheats("tie", FRESH),
+        "random": Cheats("random", FRESH),
+        "pushes": Cheats("push", FRESH),
+        "pushes, redraws": Cheats("push", FRESH, redraws=True),
+    }
+    for name, cheats in habits.items():
+        _row(name, *(_votes_needed(arena, cheats, seeds) for arena in SHAPES))
+
+
+def _votes_needed(arena: Arena, cheats: Cheats, seeds: range) -> str:
+    def is_caught(votes: int) -> bool:
+        three = replace(cheats, votes_each=(votes, votes), share=3 * votes / arena.votes)
+        return bool(np.mean([trial(arena, three, seed).bad_flagged for seed in seeds]) >= 0.8)
+
+    step = bisect_left(LADDER, True, key=is_caught)
+    return str(LADDER[step]) if step < len(LADDER) else f"over {LADDER[-1]}"
+
+
+def _real() -> None:
+    if not LLMFAO.is_file():
+        print(f"\nLLMFAO is not at {LLMFAO}.")
+        return
+    votes = llmfao()
+    flags, names = screen(votes), votes.cluster_names["voter"]
+    cast = dict(zip(names, np.bincount(votes.clusters["voter"]).tolist(), strict=True))
+
+    def count(label: str, kinds: Iterable[Kind]) -> None:
+        voters = {voter for flag in flags if flag.kind in kinds for voter in flag.voters}
+        theirs = sum(cast[voter] for voter in voters)
+        shares = len(voters) / len(names), theirs / len(votes)
+        _row(label, f"{len(voters)} ({shares[0]:.1%})", f"{theirs:,} ({shares[1]:.1%})")
+
+    _head(
+        f"LLMFAO: {len(names)} real voters, {len(votes):,} votes, no times.",
+        "Flag",
+        "Voters",
+        "Votes",
+    )
+    for kind in Kind:
+        count(kind, [kind])
+    count("any", Kind)
+
+
+def _speed(seed: int) -> None:
+    arena = Arena(200, 1_000_000, prompts=20_000)
+    drawn = simulate(arena, PUSHERS["fresh, redraw"], seed, target=100)
+    votes, start = drawn.votes(), time.process_time()
+    screen(votes, seconds=drawn.seconds, time=drawn.time, address=drawn.address)
+    print(
+        f"\n{len(votes):,} simulated votes, {arena.models} models, "
+        f"{len(votes.cluster_names['voter']):,} voters, one ring: "
+        f"{time.process_time() - start:.1f} s of processor time."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--first-seed", type=int, default=1000)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    print(f"Arenas have {Arena.votes:,} votes. The baseline is the fit to the honest votes alone.")
+    for table in (_pushers, _careless, _honest, _limits):
+        table(seeds)
+    _real()
+    _speed(seeds[0])
+
+
+if __name__ == "__main__":
+    main()
