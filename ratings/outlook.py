@@ -1,6 +1,7 @@
 """What would help a running study most. It shows how noisy the votes are, never who leads."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import comb
 
 import numpy as np
@@ -25,13 +26,17 @@ from ratings.power import (
     smallest_gap,
     usual_win,
 )
+from ratings.uncertainty import MEASURABLE_CLUSTERS
 from ratings.votes import Votes
 
 LEAST_VOTES, LEAST_VOTES_PER_MODEL = 30, 10
+LEAST_KIN = 40  # as from 20 items judged twice
+# Added to sums of squared residuals, so that votes which are all alike do not give 0 / 0.
+LEAST_SQUARES = 0.1
 # The default tie rate counts as this many votes. An effect is taken to be log-normal about its
 # default with this deviation, so within a factor of seven of it 19 times in 20.
 PRIOR_VOTES, PRIOR_SPREAD = 20, 1.0
-EFFECTS = np.geomspace(0.01, MOST_EFFECT, 120)
+EFFECTS = np.geomspace(0.01, MOST_EFFECT, 100)
 # More votes are easiest to get, so they are advised if their smallest gap is this near the best.
 NEARLY_AS_GOOD = 1.05
 
@@ -49,6 +54,9 @@ class Outlook:
     now: Prospect
     options: dict[str, Prospect]  # twice the votes: "votes", on new "prompts", from new "voters"
     best: str  # one of the options, or "" if the power is reached
+    # "prompt" or "voter" if too few votes share one to measure its effect. The default then
+    # stands, and the advice rests on it.
+    assumed: list[str]
 
 
 def outlook(votes: Votes, gap: float, power: float = 0.8) -> Outlook | None:
@@ -76,7 +84,10 @@ def outlook(votes: Votes, gap: float, power: float = 0.8) -> Outlook | None:
 
     now = prospect(layout)
     options = {name: prospect(one) for name, one in _doubled(votes, layout, prompt, voter).items()}
-    return Outlook(noise, now, options, "" if now.power >= power else _best(options, power))
+    best = "" if now.power >= power else _best(options, power)
+    sharings = {"prompt": layout.prompts, "voter": layout.voters}
+    assumed = [name for name, one in sharings.items() if not _is_measurable(one, layout)]
+    return Outlook(noise, now, options, best, assumed)
 
 
 def _clusters(votes: Votes, name: str) -> Ints:
@@ -107,6 +118,10 @@ def _sharing(votes: Votes, cluster: Ints) -> Sharing:
     return Sharing(kin, float((votes.counts().astype(float) ** 2).sum() / squares))
 
 
+def _is_measurable(sharing: Sharing, layout: Layout) -> bool:
+    return sharing.kin * layout.votes >= LEAST_KIN and sharing.clusters >= MEASURABLE_CLUSTERS
+
+
 def _noise(votes: Votes, layout: Layout, groupings: list[Ints], gap: float) -> Noise:
     """Residuals that share a prompt or a voter add up to more than chance would have them.
 
@@ -123,14 +138,17 @@ def _noise(votes: Votes, layout: Layout, groupings: list[Ints], gap: float) -> N
         rate = (ties / even + PRIOR_VOTES * usual.tie_rate) / (len(votes) + PRIOR_VOTES)
         return np.asarray(np.minimum(rate, MOST_TIES))
 
-    grid = np.array(np.meshgrid(EFFECTS, EFFECTS)).reshape(2, -1)
-    each = Variances.of(win, tie_rate(*grid), *grid)
-    centre = np.log([[usual.prompt_effect], [usual.voter_effect]])
-    height = -(((np.log(grid) - centre) / PRIOR_SPREAD) ** 2).sum(axis=0) / 2
-    single, parts = layout.measured(each)
-    for cluster, (mean, freedom) in zip(groupings, parts, strict=True):
-        seen = _squares(votes, cluster, residual, -residual) / (2 * residual @ residual + 1e-100)
-        height += _log_chi_square(max(seen, 1e-3), mean / single, freedom * (layout.models - 1))
+    centre = np.array([[usual.prompt_effect], [usual.voter_effect]])
+    measurable = [_is_measurable(one, layout) for one in (layout.prompts, layout.voters)]
+    axes = [EFFECTS if known else one for known, one in zip(measurable, centre, strict=True)]
+    grid = np.array(np.meshgrid(*axes)).reshape(2, -1)
+    # The log-posterior of each pair of effects.
+    height = -((np.log(grid / centre) / PRIOR_SPREAD) ** 2).sum(axis=0) / 2
+    single, parts = layout.measured(Variances.of(win, tie_rate(*grid), *grid))
+    singly = 2 * float(residual @ residual) + LEAST_SQUARES
+    for cluster, (mean, freedom) in compress(zip(groupings, parts, strict=True), measurable):
+        seen = (_squares(votes, cluster, residual, -residual) + LEAST_SQUARES) / singly
+        height += _log_chi_square(seen, mean / single, freedom * (layout.models - 1))
     effects = np.exp(np.log(grid) @ softmax(height))
     return Noise(float(tie_rate(*effects)), *np.minimum(effects, MOST_EFFECT).tolist())
 

@@ -6,18 +6,15 @@ from math import ceil, comb, log
 from numbers import Integral
 from typing import Any
 
+from ratings.design import Design
 from ratings.errors import InvalidVotes
 from ratings.power import (
     LEAST_GAP,
     LEAST_POWER,
     MOST_GAP,
     MOST_POWER,
-    Layout,
     Noise,
-    Sharing,
-    chance_of_detecting,
     check_between,
-    smallest_gap,
 )
 from ratings.strengths import SETTLED_VOTES
 from ratings.votes import MAX_MODELS
@@ -25,10 +22,11 @@ from ratings.votes import MAX_MODELS
 __all__ = ["Noise", "Plan", "detectable_gap", "plan", "power_of"]
 
 USUAL_NOISE = Noise()
-# Where voters are not limited, a plan asks for at least this many, and at most this much of each.
-USUAL_VOTERS, USUAL_QUOTA = 10, 30
-# Further voters are not called on for fewer votes each than this.
-LEAST_QUOTA = 10
+# Fewer voters than this widen the intervals much, so a plan has this many if it can.
+USUAL_VOTERS = 10
+# A plan calls on further voters once each has this many votes: the least if they are known to be
+# there, otherwise the quota, but no more than the most.
+LEAST_QUOTA, USUAL_QUOTA, MOST_QUOTA = 10, 30, 200
 # Further votes on one item add next to nothing.
 MOST_OVERLAP = 20
 MOST_VOTES = 10**12
@@ -50,69 +48,6 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Design:
-    models: int
-    prompts: int
-    voters: int
-    quota: int
-    overlap: int
-
-    @property
-    def items(self) -> int:
-        return self.prompts * comb(self.models, 2)
-
-    @property
-    def votes(self) -> int:
-        return min(self.voters * self.quota, self.items * min(self.overlap, self.voters))
-
-    def power(self, gap: float, noise: Noise) -> float:
-        """Whether the voters come together or in turn, whichever is worse."""
-        layouts = {self._together(), self._in_turn()}
-        return min(chance_of_detecting(gap, layout, noise) for layout in layouts)
-
-    def smallest_gap(self, power: float, noise: Noise) -> float | None:
-        return smallest_gap(lambda gap: self.power(gap, noise), power)
-
-    def _together(self) -> Layout:
-        overlap = min(self.overlap, self.voters)
-        each = max(self.votes / self.voters, 1)
-        return self._layout(self.votes, overlap, each)
-
-    def _in_turn(self) -> Layout:
-        """Each `overlap` voters take the same run of items, and the last may find few left."""
-        teams, spare = divmod(self.voters, self.overlap)
-        full = min(teams, self.items // self.quota)
-        last = self.overlap if full < teams else spare
-        runs = [  # how many, of how many voters, on how many items
-            (full, self.overlap, self.quota),
-            (1, last, min(self.quota, self.items - full * self.quota)),
-        ]
-        votes = sum(count * team * items for count, team, items in runs)
-        overlap = sum(count * team**2 * items for count, team, items in runs) / votes
-        each = sum(count * team * items**2 for count, team, items in runs) / votes
-        return self._layout(votes, overlap, each)
-
-    def _layout(self, votes: int, overlap: float, each: float) -> Layout:
-        """For a vote whose item has `overlap` votes, and whose voter casts `each`."""
-        models, pairs = self.models, comb(self.models, 2)
-        rounds, extra = divmod(per_prompt := votes / overlap / self.prompts, 1)
-        other_items = rounds * (rounds - 1 + 2 * extra) / per_prompt  # on a vote's prompt
-        # Another pair has a model in common with this one 4 times in models + 1.
-        on_others = overlap * other_items / (models + 1)
-        per_model = 2 * votes / models
-        return Layout(
-            models,
-            votes,
-            Sharing(overlap - 1 + on_others, max(per_model / (overlap + 2 * on_others), 1)),
-            Sharing(
-                (each - 1) / (models - 1),
-                max(per_model / (1 + (each - 1) * (models - 1) / pairs), 1),
-            ),
-            on_others * each / votes,
-        )
-
-
-@dataclass(frozen=True)
 class Limits:
     models: int
     overlap: int
@@ -124,8 +59,8 @@ class Limits:
         """With about this many votes, or as many as the limits allow, spread widely."""
         if self.prompts:
             votes = min(votes, self.prompts * comb(self.models, 2) * overlap)
-        usual = LEAST_QUOTA if self.voters else self.quota or USUAL_QUOTA
-        voters = max(ceil(votes / min(usual, self.quota or usual)), USUAL_VOTERS)
+        each = min(self.quota or USUAL_QUOTA, LEAST_QUOTA if self.voters else MOST_QUOTA)
+        voters = max(ceil(votes / each), USUAL_VOTERS)
         # Voters who come in turn work in teams of `overlap`.
         voters = min(ceil(voters / overlap) * overlap, self.voters or MOST_VOTES)
         quota = min(ceil(votes / voters), self.quota or MOST_VOTES)
@@ -159,6 +94,12 @@ class Limits:
         step = bisect_left(steps, True, key=lambda step: at(step).power(gap, noise) >= power)
         return at(step) if step in steps else largest
 
+    def near_enough(self, endless: Design, power: float, noise: Noise) -> Design:
+        """The design beyond which more votes hardly help."""
+        if floor := endless.smallest_gap(power, noise):
+            return self.smallest(endless, floor * NEAR_ENOUGH, power, noise)
+        return self.design(USUAL_QUOTA * self.models * endless.voters, endless.overlap)
+
 
 def plan(
     gap: float,
@@ -178,23 +119,21 @@ def plan(
     """
     check_between("gap", gap, LEAST_GAP, MOST_GAP)
     check_between("power", power, LEAST_POWER, MOST_POWER)
-    given = {"quota": quota, "prompts": prompts, "voters": voters}
-    _check_counts(models, overlap=overlap, **{k: v for k, v in given.items() if v is not None})
+    given = {"quota": quota, "prompts": prompts, "voters": voters}.items()
+    _check_counts(models, overlap=overlap, **{name: one for name, one in given if one is not None})
     if voters and overlap > voters:
         raise InvalidVotes(f"An overlap of {overlap} needs as many voters; use {voters} or less.")
     limits = Limits(models, overlap, quota, prompts, voters)
     powers = {design: design.power(gap, noise) for design in limits.largest_designs()}
     if enough := [design for design, reached in powers.items() if reached >= power]:
         design, limit = limits.smallest(enough[0], gap, power, noise), ""
+        if not voters:  # the last voter to be added may have been more than was needed
+            design = replace(limits, voters=design.voters).smallest(design, gap, power, noise)
     else:
         design = max(powers, key=powers.__getitem__)
         limit = _tightest(limits, gap, power, noise)
         if not prompts and not quota:
-            floor = design.smallest_gap(power, noise) or MOST_GAP
-            aim = min(floor * NEAR_ENOUGH, MOST_GAP)
-            design = limits.smallest(
-                design, aim, min(power, design.power(aim, noise) * 0.99), noise
-            )
+            design = limits.near_enough(design, power, noise)
     return Plan(
         design.prompts, design.voters, design.quota, design.overlap, design.votes,
         design.power(gap, noise), bool(enough), limit, design.smallest_gap(power, noise),

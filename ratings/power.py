@@ -1,6 +1,6 @@
 """The chance that the report calls a gap clear, given the noise and who votes on what.
 
-This follows the test in uncertainty.py step by step. docs/planning.md gives the reasons.
+It follows the test in uncertainty.py step by step. docs/planning.md gives the reasons.
 """
 
 import math
@@ -66,11 +66,8 @@ class Variances:
         by_prompt, by_voter = 2 * prompt_effect**2, 2 * voter_effect**2
         blur, unblurred = by_prompt + by_voter, np.exp(-(place**2)) / (2 * math.pi * toss**2)
         # Under a wide blur, what counts is the curve's variance and no longer its slope.
-        latent = (
-            blur
-            + unblurred
-            + (LOGISTIC_VARIANCE - unblurred) / (1 + LOGISTIC_VARIANCE / (blur + 1e-12))
-        )
+        widening = (LOGISTIC_VARIANCE - unblurred) * blur / (blur + LOGISTIC_VARIANCE)
+        latent = blur + unblurred + widening
 
         def shared(part: Any) -> Any:
             return toss - 2 * owens_t(place, np.sqrt((latent - part) / (latent + part)))
@@ -142,7 +139,7 @@ def chance_of_detecting(gap: float, layout: Layout, noise: Noise) -> float:
     each = Variances.of(win, noise.tie_rate, noise.prompt_effect, noise.voter_effect)
     toss, per_vote = win * (1 - win), (layout.models - 1) / layout.votes
     margins = share * _margins(layout, each, per_vote / toss**2)
-    # A study that overstates the lead also finds a larger standard error.
+    # The share of wins that a study must find: the further from even, the larger its margin.
     needed = expit(np.interp(margins * math.sqrt(toss), SCORES, LEADS, right=np.inf))
     error = share * math.sqrt(layout.inflated(each) * per_vote)
     return float(np.mean(ndtr((win - needed) / error) * (needed < 1)))

@@ -1,0 +1,270 @@
+"""How often simulated studies, run as planned, detect the gap that they were planned for."""
+
+import argparse
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from typing import Self
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, ndtri
+
+from ratings.arrays import Floats, Ints
+from ratings.design import Design
+from ratings.outlook import outlook
+from ratings.planning import Noise, plan, power_of
+from ratings.scale import POINTS_PER_LOGIT
+from ratings.schedule import lay_out
+from ratings.simulation import World
+from ratings.strengths import rate_strengths
+from ratings.uncertainty import LEVEL
+from ratings.votes import Votes, encode_votes
+
+POWER, LEAST, MOST = 0.8, 0.75, 0.85
+NOISES = {
+    "usual": Noise(),
+    "none": Noise(0.2, 0, 0),
+    "low": Noise(0.2, 0.4, 0.2),
+    "voters": Noise(0.5, 0.8, 0.8),
+    "prompts": Noise(0.5, 5, 0.1),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    models: int
+    gap: float
+    noise: str = "usual"
+    overlap: int = 1
+    prompts: int | None = None
+    voters: int | None = None
+    together: bool = True
+    is_ladder: bool = False  # each model a gap from the next; otherwise all are between the two
+
+    def design(self) -> Design:
+        found = plan(
+            self.gap, self.models,
+            overlap=self.overlap, prompts=self.prompts, voters=self.voters,
+            noise=NOISES[self.noise],
+        )  # fmt: skip
+        return Design(self.models, found.prompts, found.voters, found.quota, found.overlap)
+
+    def power_of(self, design: Design) -> float:
+        return power_of(self.gap, **asdict(design), noise=NOISES[self.noise])
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        middle = self.models // 2
+        return (middle - 1, middle) if self.is_ladder else (0, self.models - 1)
+
+
+PLANNED = [
+    Case(2, 30, "none", voters=50),
+    Case(2, 50),
+    Case(2, 50, "low", overlap=2, voters=20, together=False),
+    Case(2, 70, overlap=3, together=False),
+    Case(2, 110, voters=5),
+    Case(2, 100, prompts=80, voters=10),
+    Case(2, 100, "low", prompts=25, voters=12, together=False),
+    Case(2, 100, "prompts", overlap=3, voters=5, together=False),
+    Case(2, 120, "voters", voters=15),
+    Case(2, 150, "low"),
+    Case(2, 150, overlap=2, voters=5),
+    Case(3, 60, voters=30, together=False),
+    Case(3, 80, "low", overlap=2, voters=10),
+    Case(3, 130, prompts=60, voters=10, together=False),
+    Case(3, 100, "prompts", overlap=3),
+    Case(3, 150, "voters", voters=15),
+    Case(6, 80, voters=50),
+    Case(6, 100, "low", overlap=3, prompts=40, voters=20, together=False),
+    Case(6, 150, prompts=60, voters=15),
+    Case(6, 150, "low", overlap=2, voters=8, together=False),
+]
+LADDERS = [Case(3, 60, is_ladder=True), Case(6, 100, is_ladder=True)]
+MISJUDGED = [Case(2, 70), Case(2, 100, prompts=80, voters=10)]
+# Studies under way, each short of something else.
+RUNNING = [
+    (Case(2, 60, "none"), Design(2, 150, 30, 5, 1)),
+    (Case(2, 80, "prompts"), Design(2, 60, 12, 10, 2)),
+    (Case(2, 110, "voters"), Design(2, 240, 8, 30, 1)),
+    (Case(3, 90, "usual", together=False), Design(3, 40, 20, 12, 2)),
+]
+
+
+@cache
+def world_for(case: Case) -> World:
+    """The world in which endless votes would show the case's gap."""
+    world = World(case.models, **asdict(NOISES[case.noise]))
+
+    def excess(spread: float) -> float:
+        ahead, behind = replace(world, spread=spread).true_ratings()[list(case.pair)]
+        return float(ahead - behind - case.gap)
+
+    return replace(world, spread=brentq(excess, 0, 10 * case.gap * case.models, rtol=1e-4))
+
+
+@dataclass
+class Study:
+    """Twice the design's prompts and voters exist, so that it can be carried on."""
+
+    case: Case
+    design: Design
+    rng: np.random.Generator
+    cast: list[tuple[int, int, int, int]] = field(default_factory=list)  # prompt, a, b, voter
+
+    def hand_out(self, items: list[tuple[int, int, int]], voters: Iterable[int]) -> Self:
+        """Give each voter the earliest item that is open to them, up to their quota."""
+        turns = np.repeat(list(voters), self.design.quota)
+        if self.case.together:
+            self.rng.shuffle(turns)
+        cast, judged, earliest = list(self.cast), set(self.cast), 0
+        room = [self.design.overlap] * len(items)
+        for voter in turns.tolist():
+            for place in range(earliest, len(items)):
+                if not room[place]:
+                    earliest += place == earliest
+                elif (vote := (*items[place], voter)) not in judged:
+                    room[place] -= 1
+                    judged.add(vote)
+                    cast.append(vote)
+                    break
+        return replace(self, cast=cast)
+
+    @classmethod
+    def run(cls, case: Case, design: Design, rng: np.random.Generator) -> Self:
+        items = list(lay_out(design.prompts, design.models))
+        return cls(case, design, rng).hand_out(items, range(design.voters))
+
+    def carried_on(self, option: str) -> Self:
+        prompts, voters = self.design.prompts, self.design.voters
+        items, seen = list(lay_out(prompts, self.design.models)), {one[:3] for one in self.cast}
+        if option == "prompts":
+            items = [(prompts + prompt, a, b) for prompt, a, b in items]
+        first = voters if option == "voters" else 0
+        return self.hand_out(sorted(items, key=seen.__contains__), range(first, first + voters))
+
+    def votes(self) -> Votes:
+        """As World.votes draws them, but for the items that were handed out."""
+        world, rng, models = world_for(self.case), self.rng, self.case.models
+        prompt, *places, voter = np.array(self.cast).T
+        a, b = rng.permutation(models)[places]
+
+        def lead(cluster: Ints, effect: float) -> Floats:
+            table = rng.normal(0, effect, (cluster.max() + 1, models))
+            return np.asarray(table[cluster, a] - table[cluster, b])
+
+        effects = lead(prompt, world.prompt_effect) + lead(voter, world.voter_effect)
+        share = expit(world.strengths()[a] - world.strengths()[b] + effects)
+        tie, draw = world.tie_rate * 4 * share * (1 - share), rng.random(len(share))
+        choice = (draw > share - tie / 2).astype(int) + (draw > share + tie / 2)
+        winner = np.array(["a", "tie", "b"])[choice]
+        return encode_votes(a, b, winner, prompt=prompt, voter=voter)
+
+
+def detects(votes: Votes, case: Case) -> bool:
+    found = rate_strengths(votes, 1000, 0).compare(*case.pair)
+    return found.is_clear and found.difference > 0
+
+
+def measured_power(case: Case, design: Design, runs: int, rng: np.random.Generator) -> float:
+    return sum(detects(Study.run(case, design, rng).votes(), case) for _ in range(runs)) / runs
+
+
+def customary_design(case: Case, planned: Design) -> Design:
+    """The textbook's number of independent coin tosses, with Bonferroni's correction. It has the
+    planned voters and overlap, and prompts in proportion unless they are limited."""
+    win = float(expit(case.gap / POINTS_PER_LOGIT))
+    critical = -ndtri((1 - LEVEL) / (case.models * (case.models - 1)))
+    tosses = ((critical / 2 + ndtri(POWER) * math.sqrt(win * (1 - win))) / (win - 0.5)) ** 2
+    quota = math.ceil(tosses * (case.models - 1) / planned.voters)
+    prompts = case.prompts or math.ceil(planned.prompts * quota / planned.quota)
+    overlap = math.ceil(planned.voters * quota / (prompts * math.comb(case.models, 2)))
+    return Design(case.models, prompts, planned.voters, quota, max(case.overlap, overlap))
+
+
+def _row(*cells: object) -> None:
+    texts = (f"{one:.0%}" if isinstance(one, float) else str(one) for one in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
+def _heading(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    _row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+CASE_COLUMNS = "Models", "Gap", "Noise", "Prompts", "Voters", "Overlap", "Order", "Votes"
+
+
+def _described(case: Case, design: Design) -> tuple[object, ...]:
+    order = "together" if case.together else "in turn"
+    sizes = design.prompts, design.voters, design.overlap
+    return case.models, case.gap, case.noise, *sizes, order, design.votes
+
+
+def check_plans(runs: int, rng: np.random.Generator) -> list[float]:
+    columns = "Planned", "Measured", "Customary votes", "Their power"
+    _heading("Any other models stand between the two.", *CASE_COLUMNS, *columns)
+    powers = []
+    for case in PLANNED:
+        customary = customary_design(case, design := case.design())
+        powers.append(measured_power(case, design, runs, rng))
+        baseline = customary.votes, measured_power(case, customary, runs // 4, rng)
+        _row(*_described(case, design), case.power_of(design), powers[-1], *baseline)
+    return powers
+
+
+def check_assumptions(runs: int, rng: np.random.Generator) -> None:
+    _heading("Each model is a gap from the next.", *CASE_COLUMNS, "Planned", "Measured")
+    for case in LADDERS:
+        design = case.design()
+        measured = measured_power(case, design, runs, rng)
+        _row(*_described(case, design), case.power_of(design), measured)
+    _heading("Planned for the usual noise.", *CASE_COLUMNS, "Had it been known", "Measured")
+    for planned in MISJUDGED:
+        for noise in ("low", "voters", "prompts"):
+            case, design = replace(planned, noise=noise), planned.design()
+            measured = measured_power(case, design, runs, rng)
+            _row(*_described(case, design), case.power_of(design), measured)
+
+
+def check_outlooks(runs: int, rng: np.random.Generator) -> None:
+    options = "votes", "prompts", "voters"
+    title = "The outlook's mean power, then the measured one."
+    _heading(title, *CASE_COLUMNS, "Now", *(f"More {one}" for one in options), "Advice")
+    for case, design in RUNNING:
+        studies = [Study.run(case, design, rng) for _ in range(runs)]
+        seen = [one for study in studies[: runs // 4] if (one := outlook(study.votes(), case.gap))]
+        cells = []
+        for name in ("now", *options):
+            said = np.mean([one.options.get(name, one.now).power for one in seen])
+            longer = studies if name == "now" else [one.carried_on(name) for one in studies]
+            found = np.mean([detects(one.votes(), case) for one in longer])
+            cells.append(f"{said:.0%}, {found:.0%}")
+        advice = Counter(one.best or "enough" for one in seen).most_common()
+        shares = ", ".join(f"{name} {count / len(seen):.0%}" for name, count in advice)
+        _row(*_described(case, design), *cells, shares)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    runs, rng = arguments.runs, np.random.default_rng(arguments.seed)
+    powers = check_plans(runs, rng)
+    error = math.sqrt(POWER * (1 - POWER) / runs)
+    print(f"\nMeasured: {min(powers):.1%} to {max(powers):.1%}, mean {np.mean(powers):.1%}.")
+    print(f"Each has a standard error of {error:.1%}.")
+    check_assumptions(runs, rng)
+    check_outlooks(runs, rng)
+    if missed := sum(not LEAST - error <= one <= MOST + error for one in powers):
+        sys.exit(f"{missed} plans miss the target by more than their standard error.")
+
+
+if __name__ == "__main__":
+    main()
