@@ -30,7 +30,9 @@ LEAST_QUOTA, USUAL_QUOTA, MOST_QUOTA = 10, 30, 200
 # Further votes on one item add next to nothing.
 MOST_OVERLAP = 20
 MOST_VOTES = 10**12
-# Where votes could go on for ever and still not be enough, a plan stops this close to their limit.
+# The search for a number of votes goes in steps of this ratio.
+STEP = 1.002
+# With no quota, a plan that falls short stops this near the smallest gap that any votes could find.
 NEAR_ENOUGH = 1.05
 
 
@@ -79,26 +81,30 @@ class Limits:
             designs.append(design)
         return designs
 
-    def best_power(self, gap: float, noise: Noise) -> float:
-        return max(design.power(gap, noise) for design in self.largest_designs())
+    def best(self, gap: float, noise: Noise) -> Design:
+        """A higher overlap helps until the votes run out before the last prompts are reached."""
+        return max(self.largest_designs()[-2:], key=lambda design: design.power(gap, noise))
 
-    def smallest(self, largest: Design, gap: float, power: float, noise: Noise) -> Design:
-        """The fewest votes with this power, but not so few that ratings are provisional."""
-        least = min(ceil(SETTLED_VOTES * self.models / 2), largest.votes)
-        # Steps of a thousandth are fine enough, and keep the search short.
-        steps = range(ceil(log(largest.votes / least, 1.001)) + 1)
+    def cheapest(self, gap: float, power: float, noise: Noise) -> Design | None:
+        """The design with the lowest overlap, and then the fewest votes, that has this power."""
+        for largest in self.largest_designs():
+            if largest.power(gap, noise) >= power:
+                found = self._shrunk(largest, gap, power, noise)
+                # Power jumps with the numbers of voters and prompts, so trim the quota too.
+                fixed = replace(self, voters=found.voters, prompts=found.prompts)
+                return fixed._shrunk(found, gap, power, noise)
+        return None
+
+    def _shrunk(self, enough: Design, gap: float, power: float, noise: Noise) -> Design:
+        """It keeps enough votes for its ratings not to be provisional."""
+        least = min(ceil(SETTLED_VOTES * self.models / 2), enough.votes)
+        steps = range(ceil(log(enough.votes / least, STEP)))
 
         def at(step: int) -> Design:
-            return self.design(ceil(least * 1.001**step), largest.overlap)
+            return self.design(ceil(least * STEP**step), enough.overlap)
 
         step = bisect_left(steps, True, key=lambda step: at(step).power(gap, noise) >= power)
-        return at(step) if step in steps else largest
-
-    def near_enough(self, endless: Design, power: float, noise: Noise) -> Design:
-        """The design beyond which more votes hardly help."""
-        if floor := endless.smallest_gap(power, noise):
-            return self.smallest(endless, floor * NEAR_ENOUGH, power, noise)
-        return self.design(USUAL_QUOTA * self.models * endless.voters, endless.overlap)
+        return at(step) if step in steps else enough
 
 
 def plan(
@@ -124,19 +130,12 @@ def plan(
     if voters and overlap > voters:
         raise InvalidVotes(f"An overlap of {overlap} needs as many voters; use {voters} or less.")
     limits = Limits(models, overlap, quota, prompts, voters)
-    powers = {design: design.power(gap, noise) for design in limits.largest_designs()}
-    if enough := [design for design, reached in powers.items() if reached >= power]:
-        design, limit = limits.smallest(enough[0], gap, power, noise), ""
-        if not voters:  # the last voter to be added may have been more than was needed
-            design = replace(limits, voters=design.voters).smallest(design, gap, power, noise)
-    else:
-        design = max(powers, key=powers.__getitem__)
-        limit = _tightest(limits, gap, power, noise)
-        if not prompts and not quota:
-            design = limits.near_enough(design, power, noise)
+    design, limit = limits.cheapest(gap, power, noise), ""
+    if design is None:
+        design, limit = _fall_short(limits, gap, power, noise)
     return Plan(
         design.prompts, design.voters, design.quota, design.overlap, design.votes,
-        design.power(gap, noise), bool(enough), limit, design.smallest_gap(power, noise),
+        design.power(gap, noise), not limit, limit, design.smallest_gap(power, noise),
     )  # fmt: skip
 
 
@@ -170,17 +169,24 @@ def detectable_gap(
     return Design(models, prompts, voters, quota, overlap).smallest_gap(power, noise)
 
 
-def _tightest(limits: Limits, gap: float, power: float, noise: Noise) -> str:
-    """Asking more of the same voters is easiest, so it comes first if doubling the quota would
-    do. Otherwise it is whichever limit helps most when doubled."""
-    if limits.quota and replace(limits, quota=2 * limits.quota).best_power(gap, noise) >= power:
-        return "votes"
-    doubled = {}
-    if limits.prompts:
-        doubled["prompts"] = replace(limits, prompts=2 * limits.prompts)
-    if limits.voters:
-        doubled["voters"] = replace(limits, voters=2 * limits.voters)
-    return max(doubled, key=lambda name: doubled[name].best_power(gap, noise), default="votes")
+def _fall_short(limits: Limits, gap: float, power: float, noise: Noise) -> tuple[Design, str]:
+    """The best design within limits that are too tight, and the limit to raise first."""
+    # At a gap that is out of reach, a power of next to nothing tells no designs apart.
+    reach = limits.largest_designs()[-1].smallest_gap(power, noise) or MOST_GAP
+    best = limits.best(reach, noise)
+    if not limits.quota and best.quota > MOST_QUOTA:
+        usual = limits.design(MOST_QUOTA * best.voters, limits.overlap)
+        best = limits.cheapest(reach * NEAR_ENOUGH, power, noise) or usual
+
+    def power_if_doubled(name: str, gap: float) -> float:
+        doubled = replace(limits, **{name: 2 * getattr(limits, name)})
+        return doubled.best(gap, noise).power(gap, noise)
+
+    # Asking more of the same voters is easiest, so it comes first if it would do.
+    if limits.quota and power_if_doubled("quota", gap) >= power:
+        return best, "votes"
+    limited = [name for name in ("prompts", "voters") if getattr(limits, name)]
+    return best, max(limited, key=lambda name: power_if_doubled(name, reach), default="votes")
 
 
 def _check_counts(models: int, **counts: Any) -> None:

@@ -25,6 +25,8 @@ MOST_TIES, MOST_EFFECT = 0.9, 10
 LOGISTIC_VARIANCE = math.pi**2 / 3
 # Equally likely places in the distribution of a measured variance.
 QUANTILES = (np.arange(24) + 0.5) / 24
+# More degrees of freedom change nothing, but make those slow to find.
+ENDLESS_FREEDOM = 2000
 # A lead in logits, and what it scores in Wald's test on one vote. The score peaks at 2.4.
 LEADS = np.linspace(0, 2.4, 97)
 SCORES = LEADS / (2 * np.cosh(LEADS / 2))
@@ -158,8 +160,8 @@ def _margins(layout: Layout, each: Variances, scale: float) -> Floats:
     single, measured = layout.measured(each)
     single, parts, noise, assumed, unmeasured = single * scale, [], 0, 0.0, 0.0
     for one, (mean, freedom) in zip((layout.prompts, layout.voters), measured, strict=True):
-        spare = max(one.clusters - 1, 1)
-        part = scale * mean * (1 + 1 / spare) * gammaincinv(freedom / 2, QUANTILES) / (freedom / 2)
+        spare, shape = max(one.clusters - 1, 1), min(freedom, ENDLESS_FREEDOM) / 2
+        part = scale * mean * (1 + 1 / spare) * gammaincinv(shape, QUANTILES) / shape
         assumed += (spread := 2 * ASSUMED_SPREAD**2 / one.clusters)
         if one.clusters < MEASURABLE_CLUSTERS:
             part, unmeasured = np.maximum(part, single), unmeasured + spread
@@ -180,6 +182,8 @@ def _margins(layout: Layout, each: Variances, scale: float) -> Floats:
 
 @lru_cache(maxsize=32)
 def _critical_values(models: int) -> tuple[Floats, Floats]:
-    """The logarithm of Student's t at Holm's first and strictest step, by 1 / freedom."""
+    """The logarithm of Student's t at the level that Holm's method sets, by 1 / freedom."""
+    # Now and then a model in between looks clearer against one of the two, which eases the level.
+    tests = math.comb(models, 2) - (models - 2) / 4
     inverse = np.linspace(1e-3, 1, 60) ** 2
-    return inverse, np.log(-stdtrit(1 / inverse, (1 - LEVEL) / (models * (models - 1))))
+    return inverse, np.log(-stdtrit(1 / inverse, (1 - LEVEL) / (2 * tests)))
