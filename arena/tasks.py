@@ -6,12 +6,13 @@ from datetime import timedelta
 
 from celery import shared_task
 
-from arena.actions import analyses, boards, jobs, variants
+from arena.actions import analyses, boards, jobs, screenings, variants
 from arena.actions.endpoints import check_endpoint
 from arena.actions.generations import run_generation
 from arena.actions.health import record_heartbeat
 from arena.actions.live.running import under_way
 from arena.actions.loads import run_load
+from arena.actions.publications import run_publishing
 from arena.actions.undoing import run_undo
 from arena.actions.uploads import discard_stray_uploads, discard_upload
 from arena.errors import UserError
@@ -22,6 +23,7 @@ _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
     Job.Kind.LOAD: run_load,
     Job.Kind.UNDO: run_undo,
     Job.Kind.GENERATE: run_generation,
+    Job.Kind.PUBLISH: run_publishing,
 }
 
 
@@ -36,6 +38,10 @@ def refit_variant(board_id: int) -> None:
 
 def analyse(board_id: int) -> None:
     analyses.analyse_if_due(board_id)
+
+
+def screen(arena_id: int) -> None:
+    screenings.screen_if_due(arena_id)
 
 
 def run_job(job_id: int) -> None:
@@ -59,5 +65,8 @@ def heartbeat() -> None:
     discard_stray_uploads()
 
 
-for task in (refit, refit_variant, analyse, run_job, run_model_job, check_endpoint, heartbeat):
+for task in (
+    *(refit, refit_variant, analyse, screen),
+    *(run_job, run_model_job, check_endpoint, heartbeat),
+):
     shared_task(task, name=f"arena.{task.__name__}")

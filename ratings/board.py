@@ -8,6 +8,7 @@ import numpy as np
 
 from ratings import online
 from ratings.caveats import board_warnings
+from ratings.results import BradleyTerry
 from ratings.strengths import rate_strengths
 from ratings.uncertainty import LEVEL
 from ratings.votes import Votes
@@ -62,6 +63,20 @@ def make_board(
     cluster: str = "auto",
 ) -> Board:
     """Rate votes, given in the order that online Elo is to take them. Best first in each group."""
+    return rate_board(votes, rounds, seed, anchor, feature_names, side, ties, cluster)[0]
+
+
+def rate_board(
+    votes: Votes,
+    rounds: int,
+    seed: int,
+    anchor: Hashable | None,
+    feature_names: Sequence[str],
+    side: bool,
+    ties: str,
+    cluster: str,
+) -> tuple[Board, BradleyTerry]:
+    """The board, with the fit that can compare its models."""
     resampled = votes.resampling(cluster)
     strengths = rate_strengths(resampled, rounds, seed, anchor, side=side, ties=ties)
     elo_rounds = min(rounds, online.DEFAULT_ROUNDS)
@@ -108,7 +123,7 @@ def make_board(
         "version": METHOD_VERSION,
     }
     warnings = list(board_warnings(votes, strengths, anchored=anchor is not None, side=side))
-    return Board(len(votes), method, warnings, standings)
+    return Board(len(votes), method, warnings, standings), strengths
 
 
 def _cell(column: Any, index: int) -> Any:

@@ -15,9 +15,13 @@ from django.utils import timezone
 
 from arena.actions.analyses import analyse_if_due, due_analyses
 from arena.actions.boards import refit
+from arena.actions.jobs import attend
 from arena.actions.loads import LoadRequest, load_now
+from arena.actions.publications import create_publishing, run_publishing
+from arena.actions.screenings import screen_if_due
 from arena.actions.variants import due_variants, refit_variant
-from arena.models import Analysis, Board
+from arena.formats.board_options import BoardOptions
+from arena.models import Analysis, Board, Screening
 from arena.queries.boards import board_of, results_of, stale_boards
 
 PASSWORD = "correct-horse-battery"
@@ -69,6 +73,12 @@ def load_rows(arena, rows, name="rows.jsonl", **options):
 
 def fresh_board(arena, source=""):
     return results_of(refit(board_of(arena, source).pk))
+
+
+def publish(arena, title="", is_public=True, **options):
+    job = create_publishing(arena, BoardOptions.parse(options), title, is_public, attended=True)
+    attend(job, run_publishing)
+    return arena.publications.get(key=job.result["key"])
 
 
 def command(*arguments):
@@ -141,6 +151,9 @@ def catch_up():
         refit_variant(board.pk)
     for analysis in due_analyses():
         analyse_if_due(analysis.board_id)
+    Screening.objects.update(due_at=past)
+    for screening in Screening.objects.all():
+        screen_if_due(screening.arena_id)
 
 
 def settled(client, url, **parameters):

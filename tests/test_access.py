@@ -12,8 +12,10 @@ from django.urls import URLResolver, get_resolver, reverse
 from arena.actions import accounts
 from arena.actions.arenas import create_arena, update_arena
 from arena.actions.endpoints import connect_model
-from arena.models import ApiToken, Conversation, Invite, Membership, Role, User
-from tests.helpers import ApiVoter, fresh_board, load_rows
+from arena.actions.studies import add_gold
+from arena.models import Answer, ApiToken, Conversation, Invite, Membership, Role, User
+from tests.helpers import ApiVoter, fresh_board, load_rows, publish, record
+from tests.studies import invited, new_study
 
 EVERYONE = {
     "stranger",
@@ -33,6 +35,14 @@ SIGNED_IN = MEMBERS | {"other owner"}
 READERS_PAGES = (
     *("vote", "leaderboard", "matchups", "history", "robustness", "compare", "model"),
     *("download", "chart", "costs", "live", "live-named", "conversations", "delete-conversations"),
+    "share",
+)
+# These go by what a stranger may see.
+PUBLIC_ONLY = ("embed", "badge", "embed-publication")
+REPORTS_PAGES = ("publication", "bundle")
+PARTICIPANTS_ROUTES = (
+    *("take-part", "api:assignments", "api:study-vote", "api:study-skip", "api:study-take-back"),
+    "api:study-report",
 )
 READERS_CALLS = (
     "api:battles",
@@ -52,6 +62,8 @@ RULES = {
     **dict.fromkeys(["home", "healthz", "sign-in", "admin-sign-in", "sign-out"], EVERYONE),
     **dict.fromkeys(["api:openapi-json", "api:openapi-view"], EVERYONE),
     **dict.fromkeys(["join", "api:api-root"], frozenset()),  # without the secret; and unused
+    **dict.fromkeys(PARTICIPANTS_ROUTES + PUBLIC_ONLY, frozenset()),  # the first, without a link
+    **dict.fromkeys(REPORTS_PAGES, MEMBERS),
     "password": SIGNED_IN,
     **dict.fromkeys(
         [
@@ -71,6 +83,9 @@ RULES = {
             *("issue-token", "revoke-token", "manage-settings", "manage-export", "export"),
             *("load", "decide-load", "undo-load", "bad-rows"),
             *("connection", "test-model", "generate", "reports", "decide-report"),
+            *("studies", "new-study", "plan-study", "study", "edit-study", "close-study"),
+            *("delete-study", "study-table", "study-links", "revoke-study-link", "gold"),
+            *("remove-gold", "voters", "decide-voters", "publish", "set-readers"),
         ],
         OWNERS,
     ),
@@ -78,11 +93,13 @@ RULES = {
         [
             *("api:arena", "api:models", "api:model", "api:merge", "api:loads", "api:job"),
             *("api:undo", "api:bad-rows", "api:export", "api:generations"),
+            *("api:studies", "api:study", "api:study-links", "api:study-link", "api:close-study"),
+            *("api:voters", "api:decisions", "api:publications"),
         ],
         frozenset({"token"}),
     ),
 }
-OPENED_BY_GOING_PUBLIC = {*READERS_PAGES, *READERS_CALLS}
+OPENED_BY_GOING_PUBLIC = {*READERS_PAGES, *READERS_CALLS, *PUBLIC_ONLY, *REPORTS_PAGES}
 
 
 def routes(resolver=None, namespace="", above=""):
@@ -140,6 +157,12 @@ def reported_conversation(arena, client):
     return conversation.reports.create(arena=arena, reason="other")
 
 
+def begun_study(arena):
+    study = new_study(arena)
+    add_gold(study, *Answer.objects.filter(prompt=arena.prompts.first()))
+    return study, invited(study)
+
+
 def gets_through(client, url):
     """Tries every method, and undoes whatever that changed."""
     answers = []
@@ -178,6 +201,14 @@ def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, publ
     }
     if name in CONVERSATIONS_ROUTES:
         values["token"] = report.conversation.token
+    if "study" in ROUTES[name] or name in PARTICIPANTS_ROUTES:
+        study, voter = begun_study(stocked)
+        values |= {"study": study.pk, "link": study.links.get().pk, "table": "voters"}
+        values |= {"item": study.items.get(is_gold=True).pk, "token": voter.pair()["token"]}
+    if {"key", "publication"} & set(ROUTES[name]):
+        ApiVoter(stocked).vote_to_the_end()
+        published = publish(stocked, is_public=public)
+        values |= {"key": published.key, "publication": published.pk}
     update_arena(stocked, is_public=public)
     url = reverse(name, kwargs={argument: values[argument] for argument in ROUTES[name]})
     expected = RULES[name]
@@ -190,15 +221,20 @@ def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, publ
 def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, owner, clients):
     accounts.invite(stocked, Role.VIEWER, owner)
     token, invite = ApiToken.objects.get(name="good"), Invite.objects.get()
+    study, _ = begun_study(stocked)
+    load_rows(stocked, record("orca-7b", "wren-2", 1, 1))
     rows = {
         "edit-model": stocked.contestants.first(),
         "merge-model": stocked.contestants.first(),
         "decide-report": reported_conversation(stocked, clients["viewer"]),
         **dict.fromkeys(["connection", "test-model"], stocked.contestants.first()),
-        "job": stocked.jobs.get(),
-        "cancel-job": stocked.jobs.get(),
-        **dict.fromkeys(["load", "decide-load", "undo-load"], stocked.jobs.get()),
+        "job": stocked.jobs.first(),
+        "cancel-job": stocked.jobs.first(),
+        **dict.fromkeys(["load", "decide-load", "undo-load"], stocked.jobs.first()),
         "set-role": stocked.memberships.first(),
+        **dict.fromkeys(["study", "edit-study", "close-study", "delete-study"], study),
+        **dict.fromkeys(["study-links", "gold"], study),
+        "set-readers": publish(stocked),
     }
     client = clients["other owner"]
 

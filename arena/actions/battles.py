@@ -13,7 +13,7 @@ from arena.actions.limits import spend_allowance
 from arena.errors import Conflict, NotFound
 from arena.formats.records import SourceKind
 from arena.models import Answer, Arena, Battle, User, Vote, Voter
-from arena.models.secrets import new_secret, secret_digest
+from arena.models.secrets import keyed_digest, new_secret, secret_digest
 from arena.models.votes import SITE_SOURCE
 from arena.queries import battles as queries
 from arena.queries.arenas import Caller
@@ -28,19 +28,28 @@ BATTLES_PER_VOTE = 3
 
 def voter_for(arena: Arena, caller: Caller, cookie: str, address: str) -> Voter:
     """The voter who asks for a battle, new if need be."""
-    limit = BATTLES_PER_VOTE * settings.ARENA_VOTES_PER_MINUTE
-    spend_allowance("battles", limit, f"address {address}")
+    caller.check_may_vote(arena)
+    spend_battle(address)
     in_browser = queries.voter_by_cookie(arena, cookie)
-    digest = secret_digest(cookie)
+    digest, new = secret_digest(cookie), {"address_digest": address_digest(arena, address)}
     if caller.user is None:
-        return in_browser or Voter.objects.get_or_create(arena=arena, cookie_digest=digest)[0]
+        return in_browser or arena.voters.get_or_create(cookie_digest=digest, defaults=new)[0]
     if in_browser and in_browser.user_id == caller.user.pk:
         return in_browser
     if in_browser and in_browser.user_id is None:
         return _sign_in(in_browser, caller.user)
     # An account's history follows it between browsers.
-    defaults = {} if in_browser else {"cookie_digest": digest}
+    defaults = new if in_browser else new | {"cookie_digest": digest}
     return Voter.objects.get_or_create(arena=arena, user=caller.user, defaults=defaults)[0]
+
+
+def address_digest(arena: Arena, address: str) -> str:
+    return address and keyed_digest(f"address {arena.pk} {address}")
+
+
+def spend_battle(address: str) -> None:
+    limit = BATTLES_PER_VOTE * settings.ARENA_VOTES_PER_MINUTE
+    spend_allowance("battles", limit, f"address {address}")
 
 
 @transaction.atomic
@@ -101,11 +110,15 @@ def _deal(
             if len(answers := found.in_bulk([one.answer for one in sides])) < 2:
                 return None  # their load has just been undone
             a, b = (answers[one.answer] for one in sides)
-            turns = min(len(a.prompt.turns), len(a.turns), len(b.turns))
-            return Battle.objects.create(
-                arena=arena, voter=voter, prompt=a.prompt, answer_a=a, answer_b=b, turns=turns
-            )
+            return create_battle(voter, a, b)
     return None
+
+
+def create_battle(voter: Voter, a: Answer, b: Answer) -> Battle:
+    turns = min(len(a.prompt.turns), len(a.turns), len(b.turns))
+    return Battle.objects.create(
+        arena_id=voter.arena_id, voter=voter, prompt=a.prompt, answer_a=a, answer_b=b, turns=turns
+    )
 
 
 def _left_open(past: list[queries.PastBattle], learnt: set[Wording], showing: str) -> Battle | None:

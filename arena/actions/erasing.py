@@ -9,7 +9,7 @@ from arena.actions.arenas import lock_arena
 from arena.actions.boards import boards_showing, request_refit
 from arena.actions.events import send_conversation_changed
 from arena.actions.live import running
-from arena.models import Answer, Conversation, Prompt, Vote
+from arena.models import Answer, Conversation, Exclusion, Prompt, Screening, Vote
 from arena.models.secrets import new_secret
 
 
@@ -34,6 +34,7 @@ def _erase_texts(vote: Vote) -> None:
     """The answers keep their lengths and counts of markup, which style control needs."""
     prompt = vote.prompt
     assert prompt is not None
+    excluded = list(Exclusion.objects.filter(prompt=prompt, lifted_by=None))
     if Vote.objects.filter(prompt=prompt).exclude(pk=vote.pk).exists():
         # Another voter typed the same. Theirs stays, and this vote no longer points to it.
         prompt = Prompt(arena_id=prompt.arena_id, category=prompt.category)
@@ -41,5 +42,9 @@ def _erase_texts(vote: Vote) -> None:
     prompt.turns, prompt.live_key = [], new_secret()
     prompt.save()
     Vote.objects.filter(pk=vote.pk).update(prompt=prompt)
+    for exclusion in excluded:  # or deleting a conversation would bring its vote back
+        Exclusion.objects.get_or_create(prompt=prompt, lifted_by=None, decision=exclusion.decision)
+    # The flags quote repeated prompts.
+    Screening.objects.filter(arena=vote.arena_id).delete()
     answers = Answer.objects.filter(pk__in=[vote.answer_a_id, vote.answer_b_id])
     answers.update(prompt=prompt, turns=[], digest="", wording="")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from arena.actions.arenas import contents_changed
 from arena.actions.boards import refit
@@ -54,6 +54,9 @@ def check_undoable(load_job: Job) -> None:
             f"{other.file_name} has some of the same rows, and would lose them too. "
             f"Undo its load, number {other.job_id}, first."
         )
+    used = Q(items__first__load__in=loads) | Q(items__second__load__in=loads)
+    if study := load_job.arena.studies.filter(used, closed_at=None).first():
+        raise Conflict(f"The study “{study}” uses its answers. Close or delete that first.")
     same = {field: OuterRef(field) for field in ("prompt", "contestant", "sample")}
     scored = Score.objects.visible().filter(
         source__arena=load_job.arena_id, load__job__gt=load_job.pk

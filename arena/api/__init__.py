@@ -6,6 +6,7 @@ from ninja.errors import ValidationError
 
 from arena.api import (
     arenas,
+    assignments,
     backups,
     battles,
     boards,
@@ -14,6 +15,9 @@ from arena.api import (
     exports,
     generations,
     loads,
+    publications,
+    studies,
+    voters,
 )
 from arena.errors import BadFields, UserError
 from arena.views.errors import refusal
@@ -35,12 +39,16 @@ api = NinjaAPI(
 for module in (
     battles,
     conversations,
+    assignments,
     boards,
     arenas,
     contestants,
     loads,
     generations,
     exports,
+    publications,
+    studies,
+    voters,
     backups,
 ):
     api.add_router("", module.router)

@@ -20,6 +20,7 @@ class ArenaChanges(Changes):
     name: Name | None = None
     description: Description | None = None
     is_public: bool | None = None
+    requires_sign_in: bool | None = None
     reveal_names: bool | None = None
     show_answers: bool | None = None
     max_prompt_characters: int | None = _limit("max_prompt_characters")
@@ -36,6 +37,7 @@ class ArenaOut(Schema):
     name: str
     description: str
     is_public: bool
+    requires_sign_in: bool
     reveal_names: bool
     show_answers: bool
     max_prompt_characters: int

@@ -32,7 +32,7 @@ class Turn(Schema):
     b: str
 
 
-class BattleOut(Turn):
+class Pair(Turn):
     token: str
     turns: list[Turn]
     html: list[Turn] | None
@@ -40,6 +40,9 @@ class BattleOut(Turn):
         description="By turn and side, how an answer was cut off."
     )
     category: str
+
+
+class BattleOut(Pair):
     votes_cast: int = Field(description="By this voter, in this arena.")
 
 
@@ -89,15 +92,19 @@ def get_a_battle(
     battle = actions.next_battle(arena, voter, options.resume, options.showing)
     if battle is None:
         return Status(204, None)
+    return pair_of(battle, options.html) | {"votes_cast": voter.votes.count()}
+
+
+def pair_of(battle: Battle, html: bool) -> dict[str, Any]:
+    """All that a browser gets of a battle before the vote."""
     turns = [vars(turn) for turn in shown_turns(battle)]
     return {
         **turns[0],
         "token": battle.token,
         "turns": turns,
-        "html": [_rendered(turn) for turn in turns] if options.html else None,
+        "html": [_rendered(turn) for turn in turns] if html else None,
         "endings": shown_endings(battle),
         "category": battle.prompt.category,
-        "votes_cast": voter.votes.count(),
     }
 
 
@@ -110,6 +117,7 @@ def get_a_battle(
 def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
     """The same choice again is harmless; another gets 409."""
     battle = _own_battle(request, token)
+    caller_of(request).check_may_vote(battle.arena)
     cast = actions.cast_vote(battle, body.choice, client_address(request), body.seconds)
     names = [one.contestant.canonical.name for one in (battle.answer_a, battle.answer_b)]
     model_a, model_b = names if battle.names_revealed else (None, None)

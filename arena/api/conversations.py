@@ -109,6 +109,7 @@ def go_on(request: HttpRequest, token: str, body: Question) -> Any:
     """Add a turn. It replaces a last one that failed; if that was the first, the models are
     drawn again."""
     conversation = _own(request, token)
+    caller_of(request).check_may_vote(conversation.arena)
     exchanges = actions.ask(conversation, body.prompt, client_address(request))
     return Status(201, conversation_state(conversation, exchanges))
 
@@ -131,6 +132,7 @@ def stop_the_answers(request: HttpRequest, token: str) -> Any:
 def vote_on_a_conversation(request: HttpRequest, token: str, body: Choice) -> Any:
     """On all the turns so far. The same choice again is harmless; another gets 409."""
     conversation = _own(request, token)
+    caller_of(request).check_may_vote(conversation.arena)
     vote = actions.vote_on(conversation, body.choice, client_address(request))
     return {"vote_id": vote.key, "blind": vote.is_blind, **names_to_show(conversation)}
 

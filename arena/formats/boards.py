@@ -17,7 +17,7 @@ from ratings.board import Board, Standing
 
 BOARD_FORMATS = ("table", "csv", "json", "markdown", "latex")
 SIMULATED_WARNING = "These votes are simulated. They say nothing about real models."
-_LEFT_OUT = {
+LEFT_OUT = {
     "excluded": "excluded",
     "not_blind": "not blind, as the voter could tell who wrote an answer",
     "merged": "between models that are now merged",
@@ -31,7 +31,7 @@ def left_out_warnings(**counts: int) -> Iterator[str]:
     for reason, count in counts.items():
         if count:
             votes = "1 vote is" if count == 1 else f"{count:,} votes are"
-            yield f"{votes} left out: {_LEFT_OUT[reason]}."
+            yield f"{votes} left out: {LEFT_OUT[reason]}."
 
 
 def describe_method(board: Board) -> str:

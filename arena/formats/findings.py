@@ -83,7 +83,7 @@ class Study:
         rated = self.rate(self.votes)
         if rated.fitted is None:
             return Findings({"votes": 0}, {})
-        models = _rows(rated)
+        models = standing_rows(rated)
         order = [rated.models.index(one["model"]) for one in models]
         # Who and what swayed the board is of interest whatever its intervals resample.
         kinds = replace(rated.fitted.kinds, votes=self.votes)
@@ -121,7 +121,7 @@ class Study:
         for code, _ in sorted(sizes.most_common(MOST_CATEGORIES)):
             rated = self.rate(self.votes.subset(of_vote == code))
             rivals = np.bincount(rated.group).tolist()
-            rows = {one["model"]: one for one in _rows(rated)}
+            rows = {one["model"]: one for one in standing_rows(rated)}
             pinned = rows[self.anchor]["group"] if self.anchor in rows else None
             for one in rows.values():
                 lacks_anchor = self.anchor in self.votes.models and one["group"] != pinned
@@ -153,7 +153,7 @@ def checks_as_dict(checks: Robustness) -> dict[str, Any]:
     }
 
 
-def _rows(rated: BradleyTerry) -> list[dict[str, Any]]:
+def standing_rows(rated: BradleyTerry) -> list[dict[str, Any]]:
     columns = rated.to_dict()
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return sorted(rows, key=lambda row: (row["group"], row["rank"], row["model"]))

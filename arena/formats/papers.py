@@ -44,16 +44,17 @@ def tables(board: Board) -> Iterator[tuple[str, list[list[str]]]]:
         yield f"Group {group + 1}" if len(groups) > 1 else "", rows
 
 
-def markdown_lines(board: Board, notes: Sequence[str]) -> Iterator[str]:
-    def escaped(text: str) -> str:
-        return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(text))
+def markdown_text(text: str) -> str:
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(text))
 
+
+def markdown_lines(board: Board, notes: Sequence[str]) -> Iterator[str]:
     for title, rows in tables(board):
         yield from [f"**{title}**", ""] if title else []
         rule = [":--" if name == "Model" else "--:" for name in COLUMNS]
-        yield from (f"| {' | '.join(map(escaped, row))} |" for row in (COLUMNS, rule, *rows))
+        yield from (f"| {' | '.join(map(markdown_text, row))} |" for row in (COLUMNS, rule, *rows))
         yield ""
-    yield " ".join(map(escaped, notes))
+    yield " ".join(map(markdown_text, notes))
 
 
 def latex_lines(board: Board, notes: Sequence[str]) -> Iterator[str]:

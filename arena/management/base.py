@@ -86,6 +86,14 @@ def add_board_format(parser: CommandParser) -> None:
     parser.add_argument("--format", choices=BOARD_FORMATS, default="table")
 
 
+def add_board_options(parser: CommandParser) -> None:
+    parser.add_argument("--source", help="one source, as in judge:NAME; default: people's votes")
+    parser.add_argument("--category", help="only votes on prompts of this category")
+    parser.add_argument("--since", metavar="DAY", help="only votes from this day on, in UTC")
+    parser.add_argument("--until", metavar="DAY", help="only votes up to the end of this day")
+    add_rating_options(parser)
+
+
 def add_rating_options(parser: CommandParser) -> None:
     parser.add_argument(
         "--cluster",

@@ -8,17 +8,23 @@ from arena.models.calls import Call, Spending
 from arena.models.contestants import Contestant
 from arena.models.conversations import Conversation, Exchange
 from arena.models.endpoints import Endpoint
+from arena.models.exclusions import Decision, Exclusion, Ground
 from arena.models.generations import Draft
 from arena.models.jobs import Heartbeat, Job
 from arena.models.loads import Load, PromptClaim, RefusedRow
 from arena.models.prompts import Answer, Ending, Prompt
+from arena.models.publications import Publication
 from arena.models.reports import Report
 from arena.models.scores import Score
+from arena.models.screenings import Screening
+from arena.models.studies import Assignment, Item, Participant, Study, StudyLink
 from arena.models.votes import Source, Vote
 
 __all__ = [
-    "Analysis", "Answer", "ApiToken", "Arena", "Battle", "Board", "Call", "Contestant",
-    "Conversation", "Draft", "Ending", "Endpoint", "Exchange", "Heartbeat", "Invite", "Job", "Load",
-    "Membership", "Prompt", "PromptClaim", "RefusedRow", "Report", "Role", "Score", "Snapshot",
-    "Source", "Spending", "Standing", "User", "Vote", "Voter",
+    "Analysis", "Answer", "ApiToken", "Arena", "Assignment", "Battle", "Board", "Call",
+    "Contestant", "Conversation", "Decision", "Draft", "Ending", "Endpoint", "Exchange",
+    "Exclusion", "Ground", "Heartbeat", "Invite", "Item", "Job", "Load", "Membership",
+    "Participant", "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report", "Role", "Score",
+    "Screening", "Snapshot", "Source", "Spending", "Standing", "Study", "StudyLink", "User", "Vote",
+    "Voter",
 ]  # fmt: skip

@@ -13,6 +13,8 @@ class Voter(Loaded):
     user = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
     cookie_digest = models.CharField(max_length=64, blank=True)
     imported_name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    # Of the network address they first came from, keyed, and different in each arena.
+    address_digest = models.CharField(max_length=40, blank=True, db_default="", default="")
     # [prompt, wording] of the answers they have read on a model's page.
     disclosed = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)

@@ -8,6 +8,7 @@ from arena.formats.row import quoted
 from arena.models import Analysis, Answer, Arena, Contestant, Prompt
 from arena.queries.contestants import answers_of, counts_as
 from arena.queries.exports import pseudonym
+from arena.queries.voters import voter_names
 
 
 def ready_findings(analysis: Analysis) -> Findings:
@@ -32,14 +33,12 @@ def place_of(findings: Findings, name: str) -> int:
 def named_checks(arena: Arena, findings: Findings, real_names: bool) -> dict[str, Any]:
     """The checks with words in place of ids. Only owners may learn who a voter is."""
     checks = findings.facts.get("checks", {"voters": [], "prompts": []})
-    voters = arena.voters.filter(pk__in=[one["name"] for one in checks["voters"]])
-    known = voters.values_list("pk", "imported_name", "user__username") if real_names else []
-    voter_names = {pk: imported or username for pk, imported, username in known}
+    names = voter_names(arena, [one["name"] for one in checks["voters"]]) if real_names else {}
     prompts = prompts_by_id(arena, [one["name"] for one in checks["prompts"]])
     return dict(
         checks,
         voters=[
-            one | {"name": voter_names.get(one["name"]) or pseudonym(one["name"])}
+            one | {"name": names.get(one["name"]) or pseudonym(one["name"])}
             for one in checks["voters"]
         ],
         prompts=[one | {"name": str(prompts.get(one["name"], ""))} for one in checks["prompts"]],

@@ -30,6 +30,11 @@ class Caller:
     def may_manage(self, arena: Arena) -> bool:
         return self.role_in(arena) == Role.OWNER
 
+    def check_may_vote(self, arena: Arena) -> None:
+        """A token for another arena is no sign-in to this one."""
+        if arena.requires_sign_in and not (self.user and self.only_arena in (None, arena.pk)):
+            raise NotSignedIn("Sign in to vote in this arena.")
+
 
 def arena_to_view(caller: Caller, slug: str) -> Arena:
     arena = Arena.objects.filter(slug=slug).first()

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from uuid import UUID
@@ -13,6 +14,9 @@ from arena.text.reasoning import final_answer
 from ratings.arrays import Floats
 from ratings.pairing import Entry, History, Pool, Wording
 
+# Whether a voter has been told who wrote a text, given its prompt and its wording.
+Knowledge = Callable[[int, str], bool]
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -23,6 +27,11 @@ class Turn:
 
 def voter_by_cookie(arena: Arena, cookie: str) -> Voter | None:
     return Voter.objects.filter(arena=arena, cookie_digest=secret_digest(cookie)).first()
+
+
+def own_voters(arena: Arena, caller: Caller, cookie: str) -> QuerySet[Voter]:
+    is_theirs = Q(cookie_digest=secret_digest(cookie))
+    return arena.voters.filter(is_theirs | Q(user=caller.user) if caller.user else is_theirs)
 
 
 def battles_in_full() -> QuerySet[Battle]:
@@ -100,6 +109,14 @@ def learnt_wordings(voter: Voter, past: list[PastBattle]) -> set[Wording]:
     """The answers whose author the voter has been told."""
     read = {(prompt, _text_number(wording)) for prompt, wording in voter.disclosed}
     return read.union(*(battle.wordings for battle in past if battle.names_revealed))
+
+
+def knowledge_of(arena: Arena, caller: Caller, cookie: str) -> Knowledge:
+    """That of this browser and this account together."""
+    learnt = set[Wording]().union(
+        *(learnt_wordings(one, past_battles(one)) for one in own_voters(arena, caller, cookie))
+    )
+    return lambda prompt, wording: (prompt, _text_number(wording)) in learnt
 
 
 def history_of(past: list[PastBattle], learnt: set[Wording], reveal_names: bool) -> History:

@@ -5,9 +5,9 @@ from django.db.models import Q, QuerySet
 from arena.errors import NotFound
 from arena.formats.row import text_digest
 from arena.models import Answer, Arena, Conversation, Exchange
-from arena.models.secrets import keyed_digest, secret_digest
+from arena.models.secrets import keyed_digest
 from arena.queries.arenas import Caller
-from arena.queries.battles import is_that_voter, knows_author_of
+from arena.queries.battles import is_that_voter, knows_author_of, own_voters
 from arena.text.reasoning import final_answer
 
 TELLING_CHARACTERS = 40
@@ -24,8 +24,7 @@ def conversation_for_voter(token: str, caller: Caller, cookie: str) -> Conversat
 
 def own_conversations(arena: Arena, caller: Caller, cookie: str) -> QuerySet[Conversation]:
     """Newest first."""
-    is_theirs = Q(cookie_digest=secret_digest(cookie))
-    voters = arena.voters.filter(is_theirs | Q(user=caller.user) if caller.user else is_theirs)
+    voters = own_voters(arena, caller, cookie)
     return Conversation.objects.filter(voter__in=voters, erased_at=None).order_by("-pk")
 
 
@@ -69,7 +68,9 @@ def has_seen_named(conversation: Conversation, prompt: str) -> bool:
     told = Conversation.objects.filter(voter=voter, names_revealed=True)
     if told.filter(Q(fingerprint_a__in=shown) | Q(fingerprint_b__in=shown)).exists():
         return True
-    stored = Answer.objects.filter(prompt__opening_digest=text_digest([prompt]))
+    stored = Answer.objects.filter(
+        prompt__opening_digest=text_digest([prompt]), prompt__arena=conversation.arena_id
+    )
     alike = {
         (prompt_id, wording)
         for prompt_id, wording, turns in stored.values_list("prompt", "wording", "turns")

@@ -14,6 +14,7 @@ from arena.models import Arena, Contestant, Score, Source
 from arena.models.prompts import LIVE_PROMPT_SET
 from arena.queries.boards import source_of
 from arena.queries.contestants import answers_of
+from arena.queries.exclusions import excluded_in
 from arena.queries.votes import votes_in_order
 from arena.text.masking import masked
 from ratings.outcomes import Outcome
@@ -53,6 +54,7 @@ def pseudonym(voter: int) -> str:
 
 def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
     names, votes = _Names(arena), votes_in_order(arena)
+    excluded = excluded_in(arena)
     if options.source:
         votes = votes.filter(source=source_of(arena, options.source))
     for vote in votes.values_list(*_VOTE, *_PROMPT, named=True).iterator(_CHUNK_ROWS):
@@ -72,7 +74,7 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             **_turn_cells("answer_b", options.texts(vote.answer_b__turns)),
             "source": source.name,
             "source_kind": source.kind,
-            "excluded": vote.is_excluded or merged,
+            "excluded": vote.is_excluded or merged or excluded.covers(vote.voter, vote.prompt__pk),
             "blind": vote.is_blind,
             "weight": vote.weight,
             "share_a": vote.share_a,

@@ -18,7 +18,7 @@ def active_jobs() -> QuerySet[Job]:
 
 def listed_jobs(arena: Arena) -> QuerySet[Job]:
     """Loads and their undoing, newest first, less the previews that have been dealt with."""
-    loads = arena.jobs.exclude(kind=Job.Kind.GENERATE)
+    loads = arena.jobs.filter(kind__in=[Job.Kind.LOAD, Job.Kind.UNDO])
     return loads.exclude(result__has_key="closed").order_by("-pk")
 
 

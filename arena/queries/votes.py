@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +9,18 @@ from django.db.models.functions import Coalesce
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.models import Answer, Arena, Board, Contestant, Source, Vote
 from arena.queries.contestants import canonical_contestants
+from arena.queries.exclusions import excluded_in
 from arena.text.style import BLANK_STYLE, hold_style_equal
 from ratings.votes import Votes, encode_votes
 
 _COLUMNS = (
     *("is_excluded", "is_blind", "contestant_a", "contestant_b", "answer_a", "answer_b", "prompt"),
-    *("pk", "outcome", "voter", "weight", "share_a"),
+    *("voter", "pk", "outcome", "weight", "share_a"),
 )
+# Both models' names, the columns from "prompt" on, and any that were asked for besides.
+Cells = tuple[Any, ...]
+# Why it is left out; the decision, if that is the only cause; its answers' styles; its cells.
+Sifted = tuple[str, int | None, Any, Cells]
 
 
 @dataclass(frozen=True)
@@ -35,35 +41,60 @@ def votes_in_order(arena: Arena) -> QuerySet[Vote]:
     )
 
 
+class Sieve:
+    """A board's votes in order, each with why it is left out, if it is."""
+
+    def __init__(self, board: Board, *more: str) -> None:
+        matching, self.left_out = _matching(board)
+        self._rows = list(matching.values_list(*_COLUMNS, *more))
+        # Read after the votes, so that every contestant and answer they name is here.
+        self.canonical = canonical_contestants(board.arena)
+        self._styles = _Styles(board.arena) if board.options.style else None
+        self._excluded = excluded_in(board.arena)
+
+    def __iter__(self) -> Iterator[Sifted]:
+        names = {pk: contestant.name for pk, contestant in self.canonical.items()}
+        styles, voters, prompts = self._styles, self._excluded.voters, self._excluded.prompts
+        for excluded, blind, a, b, answer_a, answer_b, prompt, voter, *rest in self._rows:
+            sides = styles and (styles.of(answer_a, prompt, a), styles.of(answer_b, prompt, b))
+            reason, decision = "", None
+            if excluded or not blind:
+                reason = "excluded" if excluded else "not_blind"
+            elif names[a] == names[b]:
+                reason = "merged"
+            elif sides and not (all(sides) or answer_a or answer_b):
+                reason = "no_answers"
+            elif decision := voters.get(voter) or prompts.get(prompt):
+                reason = "excluded"
+            yield reason, decision, sides, (names[a], names[b], prompt, voter, *rest)
+
+
 def select_votes(board: Board) -> Selection:
-    matching, left_out = _matching(board)
-    rows = list(matching.values_list(*_COLUMNS))
-    # Read after the votes, so that every contestant and answer they name is here.
-    canonical = canonical_contestants(board.arena)
-    styles = _Styles(board.arena) if board.options.style else None
-    names = {pk: contestant.name for pk, contestant in canonical.items()}
-    counted, measured = [], []
-    for excluded, blind, a, b, answer_a, answer_b, prompt, *rest in rows:
-        sides = styles and (styles.of(answer_a, prompt, a), styles.of(answer_b, prompt, b))
-        if excluded or not blind:
-            left_out["excluded" if excluded else "not_blind"] += 1
-        elif names[a] == names[b]:
-            left_out["merged"] += 1
-        elif sides and not (all(sides) or answer_a or answer_b):
-            left_out["no_answers"] += 1
+    sieve = Sieve(board)
+    counted, measured, left_out = [], [], sieve.left_out
+    for reason, _, sides, cells in sieve:
+        if reason:
+            left_out[reason] += 1
         else:
-            counted.append((names[a], names[b], prompt, *rest))
+            counted.append(cells)
             measured += [sides] if sides else []
-    columns = zip(*counted, strict=True) if counted else [()] * 8
-    model_a, model_b, prompt, ids, winner, voter, weight, share_a = columns
+    votes, ids, _ = encoded(counted)
+    features: list[str] = []
+    if board.options.style:
+        on_a, on_b = ([sides[side] or BLANK_STYLE for sides in measured] for side in (0, 1))
+        votes, features = hold_style_equal(votes, on_a, on_b)
+    contestants = {one.name: one for one in sieve.canonical.values()}
+    return Selection(votes, ids, features, contestants, left_out)
+
+
+def encoded(rows: list[Cells]) -> tuple[Votes, tuple[int, ...], list[tuple[Any, ...]]]:
+    """Some of a sieve's votes, their ids, and the further columns that it was asked for."""
+    columns = zip(*rows, strict=True) if rows else [()] * 8
+    model_a, model_b, prompt, voter, ids, winner, weight, share_a, *more = columns
     votes = encode_votes(
         model_a, model_b, winner, prompt=prompt, voter=voter, weight=weight, share_a=share_a
     )
-    features: list[str] = []
-    if styles:
-        on_a, on_b = ([sides[side] or BLANK_STYLE for sides in measured] for side in (0, 1))
-        votes, features = hold_style_equal(votes, on_a, on_b)
-    return Selection(votes, ids, features, {one.name: one for one in canonical.values()}, left_out)
+    return votes, ids, more
 
 
 def _matching(board: Board) -> tuple[QuerySet[Vote], Counter[str]]:

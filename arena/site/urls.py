@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from arena import consumers
 from arena.api import api
@@ -17,14 +17,20 @@ from arena.views import (
     conversations,
     costs,
     downloads,
+    embeds,
     endpoints,
     exports,
     generations,
+    gold,
     health,
     loads,
     members,
+    participants,
     profiles,
+    publications,
     reports,
+    studies,
+    voters,
 )
 
 board_urlpatterns = [
@@ -37,9 +43,27 @@ board_urlpatterns = [
     path("models/<int:model>/", profiles.profile, name="model"),
     path("download.<slug:suffix>", downloads.table, name="download"),
     path("charts/<slug:name>.svg", downloads.chart, name="chart"),
+    path("share/", embeds.share, name="share"),
+    path("embed/", embeds.board_frame, name="embed"),
+    path("models/<int:model>/badge.svg", embeds.badge, name="badge"),
 ]
 
-manage_urlpatterns = [
+study_urlpatterns = [
+    path("", studies.listing, name="studies"),
+    path("new/", studies.edit, name="new-study"),
+    path("plan/", studies.planner, name="plan-study"),
+    path("<int:study>/", studies.overview, name="study"),
+    path("<int:study>/edit/", studies.edit, name="edit-study"),
+    path("<int:study>/close/", studies.close, name="close-study"),
+    path("<int:study>/delete/", studies.delete, name="delete-study"),
+    path("<int:study>/<slug:table>.csv", studies.download, name="study-table"),
+    path("<int:study>/links/", studies.add_links, name="study-links"),
+    path("<int:study>/links/<int:link>/revoke/", studies.revoke_link, name="revoke-study-link"),
+    path("<int:study>/gold/", gold.choose, name="gold"),
+    path("<int:study>/gold/<int:item>/remove/", gold.remove, name="remove-gold"),
+]
+
+manage_urlpatterns: list[URLPattern | URLResolver] = [
     path("", loads.manage, name="manage"),
     path("upload/", loads.upload, name="upload"),
     path("jobs/<int:job>/", loads.job_card, name="job"),
@@ -60,6 +84,11 @@ manage_urlpatterns = [
     path("generate/", generations.generate, name="generate"),
     path("reports/", reports.queue, name="reports"),
     path("reports/<int:report>/", reports.decide, name="decide-report"),
+    path("studies/", include(study_urlpatterns)),
+    path("voters/", voters.screening, name="voters"),
+    path("voters/decide/", voters.decide, name="decide-voters"),
+    path("publish/", publications.publish, name="publish"),
+    path("publish/<int:publication>/readers/", publications.set_readers, name="set-readers"),
     path("access/", members.access, name="manage-access"),
     path("invites/", members.invite, name="invite"),
     path("invites/<int:pk>/withdraw/", members.withdraw_invite, name="withdraw-invite"),
@@ -84,6 +113,10 @@ urlpatterns = [
     path("a/<slug:slug>/live/", include(live_urlpatterns)),
     path("a/<slug:slug>/leaderboard/", include(board_urlpatterns)),
     path("a/<slug:slug>/manage/", include(manage_urlpatterns)),
+    path("study/<slug:secret>/", participants.take_part, name="take-part"),
+    path("published/<slug:key>/", publications.report, name="publication"),
+    path("published/<slug:key>/bundle.zip", publications.bundle, name="bundle"),
+    path("published/<slug:key>/embed/", embeds.report_frame, name="embed-publication"),
     path("join/<slug:secret>/", accounts.join, name="join"),
     path("", include("arena.site.sign_in_urls")),
     path("backups/", backups.backups, name="backups"),

@@ -22,4 +22,9 @@ def p_value(chance: float) -> str:
     return "< 0.001" if chance < 0.001 else f"{chance:.3f}"
 
 
+@register.filter
+def duration(seconds: float) -> str:
+    return f"{seconds / 60:,.0f} min" if seconds > 300 else f"{seconds:.{int(seconds < 10)}f} s"
+
+
 register.filter(dollars)

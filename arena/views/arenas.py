@@ -45,6 +45,12 @@ class NewArenaForm(ArenaForm):
 
 
 class SettingsForm(ArenaForm):
+    requires_sign_in = forms.BooleanField(
+        required=False,
+        label="Voters must sign in",
+        help_text="It is then harder for one person to pose as many. Strangers can sign in only "
+        "if the site has an OpenID Connect or GitHub provider. A study's links need no account.",
+    )
     reveal_names = forms.BooleanField(
         required=False,
         label="Show the names after each vote",

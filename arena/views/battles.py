@@ -5,6 +5,7 @@ from django.views.decorators.http import require_safe
 from arena.models import Arena, Report
 from arena.queries.battles import can_hold_battles
 from arena.queries.endpoints import holds_live_battles
+from arena.views.callers import session_caller
 from arena.views.pages import arena_page, for_viewers
 
 
@@ -12,6 +13,7 @@ from arena.views.pages import arena_page, for_viewers
 @for_viewers
 def vote_page(request: HttpRequest, arena: Arena) -> HttpResponse:
     """The page holds no battle. Its script gets them from the API, as any program would."""
+    session_caller(request).check_may_vote(arena)
     if not (has_battles := can_hold_battles(arena)) and holds_live_battles(arena):
         return redirect("live", arena.slug)
     return arena_page(

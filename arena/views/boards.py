@@ -1,11 +1,11 @@
 from functools import lru_cache
-from itertools import groupby
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
+from arena.charts.bars import grouped_bars
 from arena.formats.boards import SIMULATED_WARNING, describe_method, describe_ties, effects_of
 from arena.models import Arena, Board
 from arena.queries.battles import can_hold_battles
@@ -13,7 +13,7 @@ from arena.queries.boards import latest_results
 from arena.queries.contestants import contestants_of
 from arena.queries.endpoints import holds_live_battles
 from arena.views.downloads import TABLES
-from arena.views.exploring import Bars, Links, board_page, for_board
+from arena.views.exploring import Links, board_page, for_board
 
 
 @require_safe
@@ -22,8 +22,9 @@ def leaderboard(request: HttpRequest, board: Board) -> HttpResponse:
     links = Links.of(board)
     downloads = [(table.label, links.to("download", suffix)) for suffix, table in TABLES.items()]
     downloads.append(("Interval plot (SVG)", links.to("chart", "intervals")))
+    context = {"share_url": links.to("share"), "publish_url": links.to("publish")}
     return board_page(
-        request, board, "leaderboard.html", downloads=downloads, **board_update(board)
+        request, board, "leaderboard.html", downloads=downloads, **context, **board_update(board)
     )
 
 
@@ -42,15 +43,12 @@ def _rendered(board: Board, snapshot: int | None, *_state: object) -> dict[str, 
 def _context(board: Board) -> dict[str, Any]:
     results, links = latest_results(board), Links.of(board)
     contestants = {one.name: one for one in contestants_of(board.arena).filter(merged_into=None)}
-    groups = []
-    for _, members in groupby(results.standings, lambda standing: standing.group):
-        standings = list(members)
-        bars, rows = Bars([(one.lower, one.rating, one.upper) for one in standings]), []
-        for one, drawn in zip(standings, bars.drawn, strict=True):
-            contestant = contestants.pop(one.model, None)
-            url = contestant and links.to("model", contestant.pk)
-            rows.append({"standing": one, "contestant": contestant, "url": url, "drawn": drawn})
-        groups.append({"rows": rows, "ticks": bars.ticks})
+
+    def details(name: str) -> dict[str, Any]:
+        contestant = contestants.pop(name, None)
+        return {"contestant": contestant, "url": contestant and links.to("model", contestant.pk)}
+
+    groups = grouped_bars(results, details)
     return {
         "board": board,
         "results": results,

@@ -93,6 +93,8 @@ def resume(request: HttpRequest, arena: Arena, token: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, arena: Arena, **context: Any) -> HttpResponse:
+    if "token" not in context:  # an earlier conversation can still be read, and deleted
+        session_caller(request).check_may_vote(arena)
     context |= {"reasons": list(Report.Reason), "is_moderated": settings.ARENA_MODERATION_URL}
     return arena_page(request, arena, "live/battle.html", **context)
 

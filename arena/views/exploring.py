@@ -11,7 +11,8 @@ from django.urls import reverse
 
 from arena.actions.analyses import analysis_for
 from arena.actions.variants import board_for
-from arena.charts.drawing import Scale
+from arena.charts.bars import MARGIN_PERCENT as MARGIN_PERCENT
+from arena.charts.bars import Bars as Bars
 from arena.errors import UserError
 from arena.formats.board_options import BoardOptions
 from arena.formats.findings import Findings
@@ -32,7 +33,6 @@ TABS = {
 }
 # What a page's own address holds besides the board's options.
 KEPT = ("a", "b", "ranks")
-MARGIN_PERCENT = 4
 
 
 def for_board(view: Callable[Concatenate[HttpRequest, Board, ...], HttpResponse]) -> View:
@@ -147,13 +147,3 @@ class Window:
 
     def __str__(self) -> str:
         return f"{self.start + 1}-{self.stop}"
-
-
-class Bars:
-    """Intervals drawn in a table's cells, on one scale."""
-
-    def __init__(self, intervals: list[tuple[Any, Any, Any]]) -> None:
-        ends = (end for interval in intervals for end in interval)
-        scale = Scale.around(ends, MARGIN_PERCENT, 100 - MARGIN_PERCENT)
-        self.ticks = [(value, f"{scale(value):.2f}%") for value in scale.ticks()]
-        self.drawn = [[f"{scale(value):.2f}%" for value in interval] for interval in intervals]

@@ -21,6 +21,7 @@ from arena.views.pages import arena_page, for_owners
 
 __all__ = ["OptionsForm"]
 PROMPTS_PER_PAGE = 50
+_OWN_PAGES: dict[str, str] = {Job.Kind.GENERATE: "generate", Job.Kind.PUBLISH: "publish"}
 
 
 @require_safe
@@ -72,8 +73,8 @@ def _paths(text: str) -> list[str]:
 @require_safe
 @for_owners
 def load_page(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
-    if (found := job_in(arena, job)).kind == Job.Kind.GENERATE:
-        return redirect("generate", arena.slug)
+    if (found := job_in(arena, job)).kind in _OWN_PAGES:
+        return redirect(_OWN_PAGES[found.kind], arena.slug)
     is_awaiting, files = uploads.is_awaiting(found), found.result.get("files", [])
     form, tables = form_for(found) if is_awaiting else (None, [])
     return arena_page(
@@ -129,4 +130,4 @@ def job_card(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
 @for_owners
 def cancel(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
     cancel_job(found := job_in(arena, job))
-    return redirect("generate" if found.kind == Job.Kind.GENERATE else "manage", arena.slug)
+    return redirect(_OWN_PAGES.get(found.kind, "manage"), arena.slug)

@@ -7,6 +7,7 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods
 
 from arena.actions.battles import disclose, voter_for
+from arena.charts.bars import Bars
 from arena.errors import Forbidden
 from arena.formats.findings import Findings
 from arena.models import Answer, Board, Prompt
@@ -19,7 +20,7 @@ from arena.text.reasoning import final_answer
 from arena.views.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
 from arena.views.charts import history_figure
 from arena.views.comparisons import meeting
-from arena.views.exploring import Bars, Links, Window, board_page, with_findings
+from arena.views.exploring import Links, Window, board_page, with_findings
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -1,5 +1,7 @@
 // Uploading with a progress bar, following jobs, and copying a secret.
 
+import "./buttons.js";
+
 const POLL_MS = 400;
 const find = (selector) => document.querySelector(selector);
 let uploading = false;
@@ -86,13 +88,6 @@ find("#mapping")?.addEventListener("input", () => {
   find("[name=load]")?.setAttribute("disabled", "");
   find("#verdict").textContent = "The columns or options have changed. Check again before you load.";
   find("#mapping button").classList.add("primary");
-});
-
-find("[data-copy]")?.addEventListener("click", async ({ target }) => {
-  const field = document.getElementById(target.dataset.copy);
-  field.select();
-  // Over plain HTTP there is no clipboard, and the text is left selected.
-  target.textContent = await (navigator.clipboard?.writeText(field.value).then(() => "Copied") ?? "Press Ctrl-C");
 });
 
 // A test can take many seconds, and a second click would pay for a second one.

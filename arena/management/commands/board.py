@@ -15,13 +15,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        parser.add_argument(
-            "--source", help="one source, as in judge:NAME; default: people's votes"
-        )
-        parser.add_argument("--category", help="only votes on prompts of this category")
-        parser.add_argument("--since", metavar="DAY", help="only votes from this day on, in UTC")
-        parser.add_argument("--until", metavar="DAY", help="only votes up to the end of this day")
-        base.add_rating_options(parser)
+        base.add_board_options(parser)
         base.add_board_format(parser)
 
     def handle(self, *, slug: str, source: str | None, format: str, **options: Any) -> None:

@@ -1,0 +1,127 @@
+"""Taking part in a study. The secret in its link stands in for an account."""
+
+from typing import Annotated, Any, Literal
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Body, Field, Router, Schema, Status
+
+from arena.actions import assignments as actions
+from arena.actions.reports import report_battle
+from arena.api.access import TOKEN_OPTIONAL, any_voter, caller_of, refusals
+from arena.api.battles import Pair, ReportIn, pair_of
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.models import Assignment, Participant
+from arena.models.secrets import new_secret
+from arena.models.studies import MAX_COMMENT_LENGTH
+from arena.queries import studies as queries
+from arena.queries.battles import Knowledge, knowledge_of
+from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
+from arena.views.participants import checked_platform_id
+from ratings.outcomes import Outcome
+
+router = Router(tags=["Taking part in a study"], auth=any_voter)
+REFUSALS = refusals(400, 401, 403, 404, 409, 415, 429)
+ALL = "/studies/{slug:secret}/assignments"
+ONE = f"{ALL}/{{slug:token}}"
+STEP: dict[str, Any] = {"response": {204: None, **REFUSALS}, "openapi_extra": TOKEN_OPTIONAL}
+
+
+class Arrival(Schema):
+    participant: str = Field("", description="A crowd platform's id for this voter.")
+    name: str = Field("", max_length=MAX_NAME_LENGTH, description="Shown to the study's owners.")
+    html: bool = Field(False, description="Also give each turn as safe HTML.")
+
+
+class Remarks(Schema):
+    comment: str = Field("", max_length=MAX_COMMENT_LENGTH)
+    reasons: list[str] = []
+    met: dict[Literal["a", "b"], list[int]] = Field(
+        {}, description="By side, the places in the checklist that the answer meets."
+    )
+
+
+class Judgement(Remarks):
+    choice: Outcome
+
+
+class Assigned(Pair, Remarks):
+    """The remarks are those of a vote that was taken back."""
+
+
+class Completion(Schema):
+    code: str
+    url: str
+
+
+class Place(Schema):
+    assignment: Assigned | None = Field(description="Null when this voter is done.")
+    done: int
+    quota: int
+    last_vote: str | None = Field(description="The token of the vote that can be taken back.")
+    completion: Completion | None
+
+
+@router.post(
+    ALL, response={200: Place, **REFUSALS}, url_name="assignments", openapi_extra=TOKEN_OPTIONAL
+)
+def get_an_assignment(
+    request: HttpRequest,
+    response: HttpResponse,
+    secret: str,
+    body: Annotated[Arrival | None, Body()] = None,
+) -> Any:
+    """Join or resume the study, and get the pair in hand. The response sets the voter cookie."""
+    link, body = queries.link_by_secret(secret), body or Arrival.model_validate({})
+    cookie, platform_id = (
+        voter_cookie(request) or new_secret(),
+        checked_platform_id(body.participant),
+    )
+    participant = actions.enter(link, platform_id, body.name, cookie, client_address(request))
+    keep_voter_cookie(response, cookie)
+    found = actions.next_assignment(participant, _knowledge(request, participant))
+    last = queries.last_vote(participant)
+    return {
+        "assignment": found and vars(found) | pair_of(found.battle, body.html),
+        "done": queries.count_in(participant, Assignment.State.VOTED),
+        "quota": link.study.quota,
+        "last_vote": last and last.battle.token,
+        "completion": None if found else queries.completion_of(link.study, participant),
+    }
+
+
+@router.post(f"{ONE}/vote", url_name="study-vote", **STEP)
+def vote_in_a_study(request: HttpRequest, secret: str, token: str, body: Judgement) -> Any:
+    """The same choice again is harmless; another gets 409. No names are given."""
+    found = _own(secret, token)
+    remarks = actions.Remarks(**body.model_dump(exclude={"choice"}))
+    knows = _knowledge(request, found.participant)
+    actions.vote(found, body.choice, remarks, knows, client_address(request))
+    return Status(204, None)
+
+
+@router.post(f"{ONE}/skip", url_name="study-skip", **STEP)
+def skip_in_a_study(request: HttpRequest, secret: str, token: str) -> Any:
+    """It does not count towards the quota. A voter has as many skips as the quota has votes."""
+    actions.skip(_own(secret, token))
+    return Status(204, None)
+
+
+@router.post(f"{ONE}/take-back", url_name="study-take-back", **STEP)
+def take_a_vote_back(request: HttpRequest, secret: str, token: str) -> Any:
+    """The voter's last one. Their next assignment is then the same pair."""
+    actions.take_back(_own(secret, token), client_address(request))
+    return Status(204, None)
+
+
+@router.post(f"{ONE}/report", url_name="study-report", **STEP)
+def report_in_a_study(request: HttpRequest, secret: str, token: str, body: ReportIn) -> Any:
+    report_battle(_own(secret, token).battle, body.reason, body.note, client_address(request))
+    return Status(204, None)
+
+
+def _own(secret: str, token: str) -> Assignment:
+    return queries.assignment_by_token(queries.link_by_secret(secret).study, token)
+
+
+def _knowledge(request: HttpRequest, participant: Participant) -> Knowledge:
+    return knowledge_of(participant.study.arena, caller_of(request), voter_cookie(request))

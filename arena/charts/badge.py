@@ -1,0 +1,31 @@
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from arena.charts.drawing import CHARACTER_WIDTH, TEAL, Drawing, shortened
+from arena.text.printable import printable
+
+HEIGHT, PADDING = 20, 7
+GREY, AMBER = "#3c3e46", "#744d00"
+
+
+def badge(label: str, message: str, is_settled: bool) -> str:
+    """A small SVG for a README or a model card."""
+    texts = shortened(label), message
+    widths = [CHARACTER_WIDTH * len(text) for text in texts]
+    chart, left = Drawing(f"{label}: {message}", sum(widths) + 4 * PADDING, HEIGHT), 0.0
+    colours = GREY, TEAL if is_settled else AMBER
+    for text, width, colour in zip(texts, widths, colours, strict=True):
+        chart.add("rect", x=left, width=width + 2 * PADDING + 1, height=HEIGHT, fill=colour)
+        # The reader's font is not known, so the text is fitted to its room.
+        fitted = {"textLength": width, "lengthAdjust": "spacingAndGlyphs"}
+        chart.text(text, left + PADDING, HEIGHT / 2, "start", fill="#fff", font_size=11, **fitted)
+        left += width + 2 * PADDING
+    svg = Element(
+        "svg",
+        {"font-family": "Verdana, DejaVu Sans, sans-serif", "role": "img"},
+        xmlns="http://www.w3.org/2000/svg",
+        width=str(chart.width),
+        height=str(HEIGHT),
+    )
+    SubElement(svg, "title").text = printable(chart.title)
+    svg.append(chart.root)
+    return tostring(svg, encoding="unicode")

@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from arena.actions.jobs import attend
+from arena.actions.publications import create_publishing, path_of, run_publishing
+from arena.errors import UserError
+from arena.formats.board_options import BoardOptions
+from arena.formats.boards import SIMULATED_WARNING
+from arena.management import base
+from arena.queries.arenas import arena_by_slug
+from arena.queries.studies import study_named
+from arena.queries.study_results import board_options_of
+from arena.text.printable import printable
+
+
+class Command(base.Command):
+    help = "Freeze a board as a report at a permanent address, and write its bundle."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        about = "or a folder; default: a new name here"
+        parser.add_argument("--output", type=Path, default=Path(), metavar="BUNDLE", help=about)
+        parser.add_argument("--title", default="", help="default: the study's or the arena's name")
+        parser.add_argument(
+            "--public",
+            action="store_true",
+            help="let anyone with the address read it, though the arena is private",
+        )
+        parser.add_argument("--study", metavar="NAME", help="only this closed study's votes")
+        base.add_board_options(parser)
+
+    def handle(self, *, slug: str, output: Path, study: str | None, **options: Any) -> None:
+        arena = arena_by_slug(slug)
+        if study and options["source"]:
+            raise UserError("Give --study or --source, not both.")
+        if study:
+            options["source"] = board_options_of(study_named(arena, study)).source
+        # Now, since a report cannot be taken back.
+        if not os.access(folder := output if output.is_dir() else output.parent, os.W_OK):
+            raise UserError(f"Cannot write into {folder}. Choose another --output.")
+        is_public = options["public"] or arena.is_public
+        job = create_publishing(
+            arena, BoardOptions.parse(options), options["title"], is_public, attended=True
+        )
+        with base.progress_bar() as watcher:
+            attend(job, run_publishing, watcher)
+        made = arena.publications.get(key=job.result["key"])
+        address = settings.ARENA_URL + path_of(made)
+        path = output / f"{slug}-{made.key}.zip" if output.is_dir() else output
+        try:
+            path.write_bytes(made.bundle)
+        except OSError as error:
+            cure = f"The report is published, and its bundle can be downloaded at {address}"
+            raise UserError(f"Cannot write {path}: {error.strerror}. {cure}") from None
+        print(f"Finding: {printable(made.finding)}", file=self.output)
+        print(f"Report: {address}\nBundle: {path}", file=self.output)
+        print(f"Fingerprint: {made.fingerprint}", file=self.output)
+        if arena.is_simulated:
+            self.tell(f"Note: {SIMULATED_WARNING}")
+        if not is_public:
+            self.tell("Note: only members can read it. Open it to others under Manage, Publish.")

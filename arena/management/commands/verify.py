@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.errors import UserError
+from arena.formats.boards import SIMULATED_WARNING
+from arena.formats.bundles.archive import unpack
+from arena.formats.bundles.verifying import verify
+from arena.management import base
+from arena.text.printable import printable
+
+PROBLEMS_LISTED = 8
+
+
+class Command(base.Command):
+    help = "Check a published bundle, and work its figures out again, with no database."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("bundle", type=Path, metavar="BUNDLE", help="or its unpacked folder")
+        parser.add_argument(
+            "--fingerprint", metavar="HEX", help="fail unless it has this one, from its report"
+        )
+
+    def handle(self, *, bundle: Path, fingerprint: str | None, **_: Any) -> None:
+        opened = unpack(bundle)
+        verdict = verify(opened)
+        problems = list(verdict.problems)
+        if fingerprint is not None and fingerprint.strip().lower() != opened.fingerprint:
+            problems.insert(0, f"Its fingerprint is {opened.fingerprint}, not the one given.")
+        if problems:
+            more = len(problems) - PROBLEMS_LISTED
+            lines = problems[:PROBLEMS_LISTED] + [f"And {more:,} more."] * (more > 0)
+            listed = "".join(f"\n  {printable(line)}" for line in lines)
+            raise UserError(f"{bundle.name} does not verify.{listed}")
+        votes, finding = verdict.figures["board"]["votes"], verdict.figures["finding"]["headline"]
+        print(
+            f"Verified: every file is as its manifest says, and all {verdict.compared:,} figures "
+            f"follow from the {votes:,} counted votes.\n"
+            f"Finding: {printable(finding)}\nFingerprint: {opened.fingerprint}",
+            file=self.output,
+        )
+        if verdict.is_simulated:
+            self.tell(f"Note: {SIMULATED_WARNING}")
+        if not verdict.draws_alike:
+            self.tell(
+                "Note: this numpy draws other random numbers than the publisher's. Intervals agree "
+                "within Monte Carlo error; p-values and rank ranges were not compared."
+            )
+        if fingerprint is None:
+            self.tell(
+                "Note: to rule out a forged bundle, compare the fingerprint with the report's."
+            )

@@ -1,0 +1,48 @@
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.screenings import screen_now
+from arena.management import base
+from arena.queries.arenas import arena_by_slug
+from arena.queries.boards import arena_warnings
+from arena.queries.screenings import named_screening
+from arena.text.printable import printable
+
+PAIRS_LISTED = 10
+
+
+class Command(base.Command):
+    help = "Print how far an arena's voters agree, and any flags. It changes no board."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        parser.add_argument("--format", choices=("table", "json"), default="table")
+
+    def handle(self, *, slug: str, format: str, **_: Any) -> None:
+        arena = arena_by_slug(slug)
+        found = named_screening(arena, screen_now(arena).facts)
+        if format == "json":
+            print(json.dumps(found, indent=2, allow_nan=False), file=self.output)
+        else:
+            print(*map(printable, _lines(found)), sep="\n", file=self.output)
+        for note in filter(None, [*arena_warnings(arena), found.get("problem")]):
+            self.tell(f"Note: {note}")
+
+
+def _lines(found: dict[str, Any]) -> Iterator[str]:
+    agreement = found["voters"]["agreement"]
+    yield f"{found['votes']:,} votes from {found['voters']['count']:,} voters."
+    if agreement["alpha"] is not None:
+        yield f"Krippendorff's alpha: {agreement['alpha']:.3f} on {agreement['units']:,} pairs."
+    for one in agreement["pairs"][:PAIRS_LISTED]:
+        kappa = "undefined" if one["kappa"] is None else f"{one['kappa']:.3f}"
+        yield f"Cohen's kappa of {one['a']} and {one['b']}: {kappa} on {one['shared']:,} pairs."
+    yield ""
+    for flag in found["flags"]:
+        many = f"{len(flag['voters']):,} voters"
+        who = flag["text"] or (many if len(flag["voters"]) > 1 else flag["names"][0])
+        yield f"{who}: {flag['label']}{' (excluded)' * flag['is_excluded']}. {flag['evidence']}"
+    yield "Exclude or restore them under Manage, Voters." if found["flags"] else "No flags."

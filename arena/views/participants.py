@@ -1,0 +1,69 @@
+"""The page that a study's link opens."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.safestring import mark_safe
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from arena.errors import UserError
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.models import Report, StudyLink
+from arena.queries.studies import completion_of, link_by_secret, participant_for
+from arena.text.markdown import render_markdown
+from arena.views.callers import voter_cookie
+from arena.views.studies import result_of, while_waiting
+
+# As Prolific, MTurk and others spell it, in any letter case.
+ID_PARAMETERS = (
+    "participant",
+    "prolific_pid",
+    "workerid",
+    "participantid",
+    "participant_id",
+    "pid",
+)
+MTURK_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
+
+
+def checked_platform_id(text: str) -> str:
+    if len(text := text.strip()) > MAX_NAME_LENGTH or not text.isprintable() or _is_unfilled(text):
+        raise UserError("That is not a participant id. Copy yours from the crowd platform.")
+    return text
+
+
+def _is_unfilled(text: str) -> bool:
+    """If a platform leaves its placeholder in the link, all its workers would be one voter."""
+    return any(mark in text for mark in "{}%$[]<>")
+
+
+@require_safe
+@never_cache
+def take_part(request: HttpRequest, secret: str) -> HttpResponse:
+    """It makes no participant, so a chat program's preview of the link does not."""
+    link, query = (
+        link_by_secret(secret),
+        {name.lower(): one for name, one in request.GET.dict().items()},
+    )
+    given = (query.get(name, "") for name in ID_PARAMETERS)
+    platform_id = checked_platform_id(
+        next((one for one in given if one and not _is_unfilled(one)), "")
+    )
+    study, participant = link.study, participant_for(link, platform_id, voter_cookie(request))
+    context: dict[str, Any] = {"study": study, "participant": participant}
+    if study.closed_at:
+        context["completion"] = participant and completion_of(study, participant)
+        context |= result_of(study) if study.shows_result and participant else {}
+        return while_waiting(render(request, "study/closed.html", context), context)
+    context |= {
+        "secret": secret,
+        "platform_id": platform_id,
+        "asks_for_id": link.kind == StudyLink.Kind.CROWD and not platform_id,
+        "asks_for_name": link.kind == StudyLink.Kind.OPEN and not platform_id,
+        "is_preview": query.get("assignmentid") == MTURK_PREVIEW,
+        "instructions": mark_safe(render_markdown(study.instructions)),  # sanitised
+        "reasons": list(Report.Reason),
+    }
+    return render(request, "study/sitting.html", context)

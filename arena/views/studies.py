@@ -1,0 +1,207 @@
+"""An owner's pages about studies."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from arena.actions import studies as actions
+from arena.actions.variants import board_for
+from arena.charts.bars import grouped_bars
+from arena.errors import NotFound, UserError
+from arena.formats import plans
+from arena.models import Arena, Assignment, Study, StudyLink
+from arena.models.secrets import unseal
+from arena.queries import study_results
+from arena.queries.boards import latest_results
+from arena.queries.studies import has_begun, study_in
+from arena.queries.study_progress import Progress
+from arena.queries.study_prompts import answers_by_prompt
+from arena.views.callers import absolute_url
+from arena.views.errors import RETRY_SECONDS
+from arena.views.files import table_response
+from arena.views.pages import arena_page, cleaned, for_owners, report_errors, telling_errors
+from arena.views.study_forms import DesignForm, LinkForm, StudyForm
+from ratings.planning import plan, power_of
+
+COMMENTS_SHOWN = 30
+PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
+
+
+def study_page(request: HttpRequest, arena: Arena, template: str, **context: Any) -> HttpResponse:
+    return arena_page(
+        request, arena, f"manage/studies/{template}", is_about_studies=True, **context
+    )
+
+
+@require_safe
+@for_owners
+def listing(request: HttpRequest, arena: Arena) -> HttpResponse:
+    voted = Q(participants__assignments__state=Assignment.State.VOTED)
+    studies = arena.studies.order_by("-pk").annotate(
+        voters=Count("participants", distinct=True),
+        votes=Count("participants__assignments", filter=voted),
+    )
+    return study_page(request, arena, "list.html", studies=studies)
+
+
+@for_owners
+def edit(request: HttpRequest, arena: Arena, study: int | None = None) -> HttpResponse:
+    found = None if study is None else study_in(arena, study)
+    if found and found.closed_at:
+        messages.error(request, "This study has closed, so it can no longer be changed.")
+        return redirect("study", arena.slug, found.pk)
+    form = StudyForm(arena, request.POST or None, found)
+    if form.is_valid():
+        try:
+            fields = form.cleaned_data
+            saved = (
+                actions.update_study(found, **fields)
+                if found
+                else actions.create_study(arena, **fields)
+            )
+            return redirect("study", arena.slug, saved.pk)
+        except UserError as error:
+            form.add_error(None, str(error))
+    return study_page(request, arena, "edit.html", form=form, study=found)
+
+
+@require_POST
+@for_owners
+def planner(request: HttpRequest, arena: Arena) -> HttpResponse:
+    """Part of a page, which the form asks for as it is filled in."""
+    try:
+        context = _advice(arena, cleaned(DesignForm(arena, request.POST)))
+    except UserError as error:
+        is_early = len(request.POST.getlist("contestants")) < 2
+        context = {"problem": "Pick two or more models to get a plan." if is_early else str(error)}
+    return render(request, "manage/studies/_plan.html", context)
+
+
+def _advice(arena: Arena, asked: dict[str, Any]) -> dict[str, Any]:
+    models, gap, voters = (
+        [one.pk for one in asked["contestants"]],
+        asked["gap"],
+        asked["planned_voters"],
+    )
+    if not (
+        have := len(answers_by_prompt(arena, models, asked["categories"], asked["prompt_ids"]))
+    ):
+        raise UserError("None of these prompts has answers from two of these models.")
+    best = plan(gap, len(models), overlap=asked["overlap"], prompts=have, voters=voters)
+    prompts, voters = min(asked["most_prompts"] or have, have), voters or best.voters
+    power = power_of(gap, len(models), prompts, voters, asked["quota"], asked["overlap"])
+    return {
+        "plan": best,
+        "sentences": plans.plan_in_words(best, gap),
+        "have": have,
+        "as_set": asked | {"prompts": prompts, "voters": voters},
+        "chance": plans.chance_in_words(power),
+    }
+
+
+@require_safe
+@for_owners
+def overview(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
+    found = study_in(arena, study)
+    progress = Progress(found)
+    context: dict[str, Any] = {
+        "study": found,
+        "models": found.contestants.order_by("name"),
+        "counts": progress.counts,
+        "voters": progress.voters,
+        "comments": progress.comments(COMMENTS_SHOWN),
+        "links": [(one, link_address(request, one)) for one in found.links.order_by("pk")],
+        "link_form": LinkForm(),
+        "golds": found.items.filter(is_gold=True).select_related("prompt"),
+        "has_begun": has_begun(found),
+    }
+    if found.closed_at:
+        context |= result_of(found) | {"remarks": study_results.remarks_by_model(found)}
+    elif outlook := progress.outlook:
+        rows = {"So far": outlook.now} | {
+            label: outlook.options[name] for name, label in plans.OPTION_LABELS.items()
+        }
+        context |= {"advice": plans.outlook_in_words(outlook, found.gap), "prospects": rows}
+    return while_waiting(study_page(request, arena, "overview.html", **context), context)
+
+
+def result_of(study: Study) -> dict[str, Any]:
+    board = board_for(study.arena, study_results.board_options_of(study))
+    results = latest_results(board)
+    return {
+        "results": results,
+        "groups": grouped_bars(results),
+        "query": board.options.query,
+        "is_waiting": board.latest is None,
+        "is_behind": board.fitted < board.version,
+    }
+
+
+def while_waiting(response: HttpResponse, context: dict[str, Any]) -> HttpResponse:
+    if context.get("is_waiting"):
+        response["Refresh"] = RETRY_SECONDS
+    return response
+
+
+def link_address(request: HttpRequest, link: StudyLink) -> str | None:
+    """None if it is revoked, or was sealed under another secret key."""
+    if link.revoked_at or (secret := unseal(link.sealed)) is None:
+        return None
+    address = absolute_url(request, reverse("take-part", args=[secret]))
+    return address + PROLIFIC_QUERY * (link.kind == StudyLink.Kind.CROWD)
+
+
+@require_POST
+@for_owners
+def add_links(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
+    found, form = study_in(arena, study), LinkForm(request.POST)
+    if form.is_valid():
+        with telling_errors(request):
+            actions.create_links(
+                found, form.cleaned_data["kind"], form.cleaned_data["labels"] or [""]
+            )
+    report_errors(request, form)
+    return back_to(found, "links" if form.is_valid() else "")
+
+
+@require_POST
+@for_owners
+def revoke_link(request: HttpRequest, arena: Arena, study: int, link: int) -> HttpResponse:
+    actions.revoke_link(found := study_in(arena, study), link)
+    return back_to(found, "links")
+
+
+@require_POST
+@for_owners
+def close(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
+    return back_to(actions.close_study(study_in(arena, study)))
+
+
+@require_POST
+@for_owners
+def delete(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
+    actions.delete_study(study_in(arena, study))
+    messages.success(request, "The study is deleted.")
+    return redirect("studies", arena.slug)
+
+
+@require_safe
+@for_owners
+def download(request: HttpRequest, arena: Arena, study: int, table: str) -> HttpResponseBase:
+    found = study_in(arena, study)
+    if table not in study_results.STUDY_TABLES:
+        raise NotFound(f"A study's files are {' and '.join(study_results.STUDY_TABLES)}.")
+    columns, rows = study_results.STUDY_TABLES[table]
+    stem = f"{arena.slug}-study-{found.pk}-{table}"
+    return table_response(stem, "csv", (columns, rows(found)), for_excel=True)
+
+
+def back_to(study: Study, section: str = "") -> HttpResponse:
+    return redirect(
+        reverse("study", args=[study.arena.slug, study.pk]) + (section and f"#{section}")
+    )

@@ -1,0 +1,101 @@
+// Taking part in a study: the instructions, a quota of pairs, and the thanks.
+
+import { post } from "./api.js";
+import "./buttons.js";
+import { complain, CONFLICT, draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
+import { SAID } from "./turns.js";
+
+const arrival = { participant: sitting.dataset.participant, html: true };
+const remarks = find("#remarks");
+let place;
+
+const url = (step, token) => `${sitting.dataset.assignments}/${token}/${step}`;
+
+function readRemarks() {
+  const data = new FormData(remarks);
+  const met = { a: data.getAll("a").map(Number), b: data.getAll("b").map(Number) };
+  return { comment: data.get("comment"), reasons: data.getAll("reasons"), met };
+}
+
+function drawRemarks({ comment, reasons, met }) {
+  const ticked = { ...met, reasons };
+  remarks.elements.comment.value = comment;
+  for (const box of remarks.querySelectorAll("[type=checkbox]")) {
+    box.checked = (ticked[box.name] ?? []).map(String).includes(box.value);
+  }
+}
+
+function drawProgress(said) {
+  const { done, quota, last_vote: lastVote } = place;
+  Object.assign(find("#progress"), { max: quota, value: done });
+  find("#tally").textContent = `${said} ${done.toLocaleString("en")} of ${quota.toLocaleString("en")} done`;
+  find("#announcer").textContent = find("#tally").textContent;
+  for (const button of document.querySelectorAll("[data-action=back]")) button.hidden = !lastVote;
+}
+
+function drawEnd() {
+  const { done, quota, completion } = place;
+  find("#finished h1").textContent = done ? "Thank you, you are done" : "There is no work left";
+  find("#final-tally").textContent = !done
+    ? "Other voters have taken every pair. If you came from a crowd platform, return the task."
+    : `Your ${done === 1 ? "vote is" : `${done} votes are`} saved.${done < quota ? " No more pairs are left for you." : ""}`;
+  find("#completion").hidden = !completion;
+  if (!completion) return;
+  find("#code").value = completion.code;
+  Object.assign(find("#return"), { href: completion.url, hidden: !completion.url });
+}
+
+async function advance(said = "") {
+  const wasAt = sitting.dataset.state;
+  setState("loading");
+  try {
+    place = await post(sitting.dataset.assignments, arrival);
+  } catch (error) {
+    if (error.status === CONFLICT) return location.reload(); // the study has closed
+    if (wasAt === "welcome") setState(wasAt);
+    return complain(error.message, () => advance(said));
+  }
+  drawProgress(said);
+  if (place.assignment) {
+    draw(place.assignment);
+    drawRemarks(place.assignment);
+  } else {
+    drawEnd();
+  }
+  ignoreDoubleClick();
+  setState(place.assignment ? "voting" : "finished");
+  scrollTo(0, 0);
+  find(place.assignment ? "#question" : "#finished h1").focus({ preventScroll: true });
+}
+
+/** Sending a step twice is harmless, so a failure can always be retried. */
+async function send(step, token, body, said) {
+  const wasAt = sitting.dataset.state;
+  setState("sending");
+  try {
+    await post(url(step, token), body);
+  } catch (error) {
+    if (error.status === CONFLICT) return advance(error.message);
+    setState(wasAt);
+    return complain(`${error.message} That was not saved.`, () => send(step, token, body, said));
+  }
+  return advance(said);
+}
+
+function vote(choice) {
+  if (is("voting")) send("vote", place.assignment.token, { choice, ...readRemarks() }, SAID[choice]);
+}
+
+listen({ u: "back" }, {
+  skip: () => is("voting") && send("skip", place.assignment.token, {}, "Skipped."),
+  back: () => (is("voting") || is("finished")) && place.last_vote && send("take-back", place.last_vote, {}, "Taken back."),
+}, vote);
+
+remarks.addEventListener("submit", (event) => event.preventDefault());
+find("#welcome").addEventListener("submit", (event) => {
+  event.preventDefault();
+  Object.assign(arrival, Object.fromEntries(new FormData(event.target)));
+  advance();
+});
+
+if (is("loading")) advance();
