@@ -1,19 +1,24 @@
 """Invitations, members, tokens and passwords."""
 
+import re
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 
-from django.db import transaction
+from allauth.socialaccount.models import SocialAccount
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from arena.actions.arenas import lock_arena
-from arena.errors import NotFound, UserError
+from arena.errors import Conflict, NotFound, UserError
 from arena.models import ApiToken, Arena, Invite, Membership, Role, User
 from arena.models.secrets import new_secret, secret_digest
-from arena.queries.accounts import site_admins
+from arena.queries.accounts import site_admins, user_linked_to
 
 INVITE_LIFETIME = timedelta(days=7)
 TOKEN_PREFIX = "pairena_"
+MAX_HANDLE_LENGTH = 40
+NAMING_TRIES = 5
 
 
 @transaction.atomic
@@ -51,6 +56,26 @@ def accept_invite(invite: Invite, user: User) -> None:
         if invite.role == Role.OWNER:
             member.role = Role.OWNER
             member.save()
+
+
+def account_for(provider: str, subject: str, handle: str, tag: str) -> User:
+    """The account of the person whom the provider at this address calls `subject`, new if need be.
+
+    Only the link finds an account again: people choose their own handles, so a handle proves
+    nothing. The tag, as in ada@github, keeps a stranger from passing for an invited account.
+    """
+    # Some providers' handles are e-mail addresses, and other alphabets have look-alike letters.
+    stem = re.sub(r"[^\w.-]", "", handle.partition("@")[0], flags=re.ASCII)[:MAX_HANDLE_LENGTH]
+    for attempt in range(NAMING_TRIES):
+        if user := user_linked_to(provider, subject):
+            return user
+        name = stem if stem and not attempt else f"{stem or 'voter'}-{secrets.token_hex(3)}"
+        # The name may be taken, or another tab may just have made the link.
+        with suppress(IntegrityError), transaction.atomic():
+            user = User.objects.create_user(f"{name}@{tag}")
+            SocialAccount.objects.create(user=user, provider=provider, uid=secret_digest(subject))
+            return user
+    raise Conflict("No name could be found for your account. Try again.")
 
 
 def withdraw_invite(arena: Arena, pk: int) -> None:

@@ -1,25 +1,60 @@
-"""Rate limits. The counters live in the cache, so an outage lifts the limits and loses nothing."""
+"""Rate limits. The counters live in the cache, under digests that tell nobody who was counted."""
 
-import logging
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
 from django.core.cache import cache
-from redis import RedisError
 
 from arena.errors import TooFast
-from arena.models.secrets import secret_digest
+from arena.models.secrets import keyed_digest
 
-logger = logging.getLogger(__name__)
 WINDOW_SECONDS = 60
+
+
+class Throttled(TooFast):
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class Counter:
+    """Uses within a window that starts at the first of them."""
+
+    name: str
+    seconds: int = WINDOW_SECONDS
+
+    def count(self) -> int:
+        """Returns the uses so far, with this one."""
+        if not cache.add(self._key, 1, self.seconds):
+            with suppress(ValueError):  # the window has just ended
+                if (used := cache.incr(self._key)) > 1:
+                    return used
+            # If it ends just as it is counted, Redis makes a new counter that would never end.
+            cache.touch(self._key, self.seconds)
+        cache.set(f"{self._key}:ends", time.time() + self.seconds, self.seconds)
+        return 1
+
+    def take_back(self) -> None:
+        with suppress(ValueError):
+            if cache.decr(self._key) < 0:
+                cache.delete(self._key)
+
+    def seconds_left(self) -> int:
+        ends: float | None = cache.get(f"{self._key}:ends")
+        return self.seconds if ends is None else max(math.ceil(ends - time.time()), 1)
+
+    @cached_property
+    def _key(self) -> str:
+        return f"limit:{keyed_digest(self.name)}"
 
 
 def spend_allowance(what: str, per_minute: int, *who: object) -> None:
     """Count one use against each of `who`, in a minute that starts at their first."""
     for one in who if per_minute else ():
-        key = f"limit:{secret_digest(f'{what}:{one}')}"
-        try:
-            used = 1 if cache.add(key, 1, WINDOW_SECONDS) else cache.incr(key)
-        except (ValueError, RedisError) as error:  # ValueError: the minute has just ended
-            logger.info("A rate limit was not counted: %s", error)
-            return
-        if used > per_minute:
-            raise TooFast(f"That is over the limit of {per_minute} {what} a minute. Wait a little.")
+        if (counter := Counter(f"{what}:{one}")).count() > per_minute:
+            message = f"That is over the limit of {per_minute} {what} a minute. Wait a little."
+            raise Throttled(message, counter.seconds_left())

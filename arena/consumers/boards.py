@@ -54,9 +54,8 @@ class LeaderboardConsumer(Listener):
     def _board(self) -> Board | None:
         """Checked for every update, as an arena can turn private while a page is open."""
         query = dict(parse_qsl(self.scope["query_string"].decode("latin-1")))
-        address = (self.scope.get("client") or ["unknown"])[0]
         try:
             arena = arena_to_view(self.caller(), self.scope["url_route"]["kwargs"]["slug"])
-            return board_for(arena, BoardOptions.parse(query), address)
+            return board_for(arena, BoardOptions.parse(query), self.address)
         except UserError:
             return None

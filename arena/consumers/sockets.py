@@ -6,7 +6,7 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 
 from arena.models import User
 from arena.queries.arenas import Caller
-from arena.views.callers import is_own_origin
+from arena.views.callers import is_own_origin, subscriber_address
 
 ACCESS_ENDED = 4403
 
@@ -19,6 +19,10 @@ class Listener(AsyncJsonWebsocketConsumer):
     def is_from_own_page(self) -> bool:
         headers = {name: value.decode("latin-1") for name, value in self.scope["headers"]}
         return is_own_origin(headers.get(b"origin"), headers.get(b"host", ""))
+
+    @property
+    def address(self) -> str:
+        return subscriber_address((self.scope.get("client") or ["unknown"])[0])
 
     def caller(self) -> Caller:
         """Read afresh, as an account can be closed while a page is open."""

@@ -1,14 +1,28 @@
+from allauth.socialaccount.models import SocialAccount
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from arena.errors import NotFound, NotSignedIn
-from arena.models import ApiToken, Invite, User
+from arena.models import ApiToken, Invite, Role, User
 from arena.models.secrets import secret_digest
 from arena.queries.arenas import NO_ARENA, Caller
 
 
 def site_admins() -> QuerySet[User]:
     return User.objects.filter(is_superuser=True, is_active=True)
+
+
+def manages_anything(user: User) -> bool:
+    return user.is_superuser or user.is_staff or user.memberships.filter(role=Role.OWNER).exists()
+
+
+def user_named(name: str) -> User | None:
+    return User.objects.filter(username=name).first()
+
+
+def user_linked_to(provider: str, subject: str) -> User | None:
+    links = SocialAccount.objects.filter(provider=provider, uid=secret_digest(subject))
+    return User.objects.filter(pk__in=links.values("user")).first()
 
 
 def open_invites() -> QuerySet[Invite]:

@@ -16,7 +16,7 @@ from django.utils import timezone
 from arena.formats.backup_archive import TableDump, archive_chunks
 
 # Sessions are left out: a backup should sign nobody in.
-APPS = ("contenttypes", "auth", "admin", "arena")
+APPS = ("contenttypes", "auth", "admin", "arena", "socialaccount")
 _CHUNK_ROWS = 500
 
 

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
 
 from arena.errors import TooLarge, UserError, WrongMethod
 from arena.formats.limits import MEGABYTE
+from arena.queries.accounts import manages_anything
 from arena.views.callers import caller_from_header, session_caller
 from arena.views.errors import refusal
 
@@ -52,8 +53,9 @@ def _check_size(request: HttpRequest) -> None:
     if size <= MEGABYTE:
         return
     caller = caller_from_header(request) or session_caller(request)
-    if caller.user is None:
-        raise TooLarge("Without signing in, a request can be at most 1 MB.")
+    # Having an account is not enough, as a provider gives one to anybody.
+    if caller.user is None or not manages_anything(caller.user):
+        raise TooLarge("A request can be at most 1 MB. To upload more, sign in as an owner.")
     if size > settings.ARENA_MAX_UPLOAD_MB * MEGABYTE:
         raise TooLarge(
             f"That is over the upload limit of {settings.ARENA_MAX_UPLOAD_MB:,} MB. "

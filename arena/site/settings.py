@@ -11,6 +11,7 @@ from django.utils.functional import SimpleLazyObject
 from arena.errors import UserError
 from arena.home import home_path, secret_key
 from arena.providers.catalogue import tidy_address
+from arena.site.trust import sign_in_providers, trusted_proxies
 
 
 def _whole_number(name: str, default: int) -> int:
@@ -18,10 +19,6 @@ def _whole_number(name: str, default: int) -> int:
     if not text.isdecimal():
         raise UserError(f"{name} is {text!r}; it must be a whole number, 0 or more.")
     return int(text)
-
-
-def _names(name: str) -> list[str]:
-    return os.environ.get(name, "").replace(",", " ").split()
 
 
 def _address(name: str) -> str:
@@ -61,7 +58,8 @@ def _database() -> dict[str, Any]:
 
 
 ARENA_URL = os.environ.get("ARENA_URL", "").rstrip("/")
-ARENA_TRUSTED_PROXIES = _names("ARENA_TRUSTED_PROXIES")
+ARENA_TRUSTED_PROXIES = trusted_proxies(os.environ)
+ARENA_SIGN_IN_PROVIDERS = sign_in_providers(os.environ)
 ARENA_VOTES_PER_MINUTE = _whole_number("ARENA_VOTES_PER_MINUTE", 120)
 ARENA_MAX_UPLOAD_MB = _whole_number("ARENA_MAX_UPLOAD_MB", 4096)
 ARENA_PROMPTS_PER_MINUTE = _whole_number("ARENA_PROMPTS_PER_MINUTE", 30)
@@ -90,7 +88,10 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 
 INSTALLED_APPS = [
     "arena",
-    "django.contrib.admin",
+    # With or without a provider, so that every site has the same tables and takes any backup.
+    "allauth.account",
+    "allauth.socialaccount",
+    "arena.site.admin_config.OwnTablesAdmin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -110,6 +111,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
 ]
 ROOT_URLCONF = "arena.site.urls"
 TEMPLATES = [
@@ -148,6 +150,10 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+SOCIALACCOUNT_ADAPTER = "arena.views.handshakes.SiteAdapter"
+SOCIALACCOUNT_QUERY_EMAIL = False
+# Otherwise allauth's migrations rewrite the addresses that accounts already have.
+ACCOUNT_USER_MODEL_EMAIL_FIELD = None
 
 CELERY_IMPORTS = ["arena.tasks"]
 CELERY_TASK_DEFAULT_QUEUE = "refits"
@@ -174,7 +180,7 @@ if REDIS_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, **_impatient}
     CACHES = {
         "default": {
-            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "BACKEND": "arena.site.caches.RedisOrMemory",
             "LOCATION": REDIS_URL,
             "OPTIONS": _impatient,
         }

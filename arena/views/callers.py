@@ -31,9 +31,13 @@ def voter_cookie(request: HttpRequest) -> str:
 
 
 def keep_voter_cookie(response: HttpResponse, cookie: str) -> None:
+    keep_cookie(response, VOTER_COOKIE, cookie)
+
+
+def keep_cookie(response: HttpResponse, name: str, value: str) -> None:
     response.set_cookie(
-        VOTER_COOKIE,
-        cookie,
+        name,
+        value,
         max_age=COOKIE_LIFETIME,
         httponly=True,
         samesite="Lax",
@@ -42,8 +46,12 @@ def keep_voter_cookie(response: HttpResponse, cookie: str) -> None:
 
 
 def client_address(request: HttpRequest) -> str:
+    """Behind a trusted proxy, the server has already put the real client in its place."""
+    return subscriber_address(str(request.META.get("REMOTE_ADDR", "")))
+
+
+def subscriber_address(text: str) -> str:
     """One subscriber has a whole IPv6 /64 to choose from, so that counts as one address."""
-    text = str(request.META.get("REMOTE_ADDR", ""))
     try:
         address = ipaddress.IPv6Address(text)
     except ValueError:

@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 
-from arena.actions.accounts import issue_token
+from arena.actions.accounts import account_for, issue_token
 from arena.actions.arenas import create_arena
 from arena.actions.backups import restore, scratch_database
 from arena.errors import BadFile, Conflict
@@ -139,6 +139,32 @@ def test_a_backup_of_older_tables_goes_through_the_migrations(tmp_path):
     assert list(Answer.objects.values_list("turns", "is_withdrawn")) == [(["So."], False)]
     with pytest.raises(Conflict, match="log has some of the same rows"):
         command("undo", job - 1, "--arena=old")
+
+
+def test_a_providers_user_keeps_their_account_through_a_restore():
+    nina = account_for("https://id.example.org", "7", "nina", "oidc")
+    content = b"".join(backup_chunks())
+    nina.delete()
+
+    restore(io.BytesIO(content), "backup.zip")
+
+    assert account_for("https://id.example.org", "7", "renamed", "oidc").username == "nina@oidc"
+    assert account_for("https://id.example.org", "8", "otto", "oidc").username == "otto@oidc"
+
+
+def test_a_backup_from_before_providers_restores_and_leaves_no_stale_link():
+    ada = User.objects.create_superuser("ada", "Ada@example.org")
+    migrations = [one for one in latest_migrations() if one[0] != "socialaccount"]
+    tables = (one for one in dumps(apps, connection) if not one.name.startswith("socialaccount"))
+    content = b"".join(archive_chunks(migrations, tables))
+    # Left in place, this link would let a stranger into whichever account gets the number.
+    link = account_for("https://github.com", "7", "nina", "github").socialaccount_set
+    link.update(user=ada)
+
+    restore(io.BytesIO(content), "old.zip", replace=True)
+
+    assert list(User.objects.values_list("username", "email")) == [("ada", "Ada@example.org")]
+    assert account_for("https://github.com", "7", "nina", "github").username == "nina@github"
 
 
 def test_a_site_token_backs_up_and_restores(stocked):

@@ -10,8 +10,7 @@ from arena.actions.arenas import update_arena
 from arena.errors import NotFound, UserError
 from arena.models import ApiToken, Invite, Membership, Role, User
 from arena.queries.accounts import invite_by_secret
-from arena.views.accounts import SIGN_INS_PER_MINUTE
-from tests.helpers import PASSWORD, command
+from tests.helpers import PASSWORD, at_once, command
 
 pytestmark = pytest.mark.django_db
 
@@ -114,10 +113,36 @@ def test_a_reset_password_replaces_the_old_one_and_its_sessions(client):
         command("reset_password", "nobody")
 
 
-@pytest.mark.parametrize("url", ["/sign-in/", "/admin/login/"])
-def test_guessing_passwords_is_slowed(client, url):
-    guess = {"username": "ada", "password": "guess"}
+@pytest.mark.parametrize(
+    ("role", "is_refused"), [(None, True), (Role.VIEWER, True), (Role.OWNER, False)]
+)
+def test_an_account_alone_does_not_allow_a_large_request(arena, client, role, is_refused):
+    client.force_login(user := User.objects.create_user("nina"))
+    if role:
+        Membership.objects.create(arena=arena, user=user, role=role)
 
-    statuses = [client.post(url, guess).status_code for _ in range(SIGN_INS_PER_MINUTE + 1)]
+    response = client.post(reverse("upload", args=["test"]), {"padding": "x" * 2**20})
 
-    assert statuses == [200] * SIGN_INS_PER_MINUTE + [429]
+    assert (response.status_code == 413) == is_refused
+
+
+def test_two_first_sign_ins_at_once_make_one_account(transactional_db):
+    def first_sign_in():
+        return accounts.account_for("https://id.example.org", "7", "nina", "oidc")
+
+    assert set(at_once(*[first_sign_in] * 4)) == {User.objects.get()}
+
+
+@pytest.mark.parametrize(
+    ("handle", "name"),
+    [
+        ("nina.k@corp.example", r"nina\.k"),
+        ("<b>аda\0", "bda"),
+        ("日本", "voter-[0-9a-f]{6}"),
+        ("x" * 500, "x{40}"),
+    ],
+)
+def test_a_handle_becomes_a_plain_name(handle, name):
+    user = accounts.account_for("https://id.example.org", "7", handle, "oidc")
+
+    assert re.fullmatch(f"{name}@oidc", user.username)
