@@ -1,4 +1,4 @@
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -78,8 +78,7 @@ class SignIn(auth.LoginView):
 class ChangePasswordForm(PasswordChangeForm):
     def clean_old_password(self) -> str:
         """Whoever finds a signed-in browser must not be able to guess at leisure."""
-        user = cast(User, self.user)
-        with counted_guess(user.username, "", browser_mark(user)):
+        with counted_guess(self.user.username, "", browser_mark(self.user)):
             return super().clean_old_password()
 
 

@@ -150,11 +150,11 @@ class _ImpatientSession(requests.Session):
 
     def request(self, *arguments: Any, **options: Any) -> requests.Response:
         answer: Future[requests.Response] = Future()
+        options["timeout"] = CALL_SECONDS
 
         def call() -> None:
             try:
-                limited = options | {"timeout": CALL_SECONDS}
-                answer.set_result(requests.Session.request(self, *arguments, **limited))
+                answer.set_result(requests.Session.request(self, *arguments, **options))
             except Exception as error:
                 answer.set_exception(error)
 

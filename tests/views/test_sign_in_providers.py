@@ -76,7 +76,7 @@ def test_a_stranger_gets_a_plain_account_and_the_same_one_next_time(client, prov
     assert response.url == "/a/test/?x=1"
     assert get_user(client) == get_user(later) == user
     assert user.username == f"nina@{provider}"
-    assert not (user.is_staff or user.is_superuser or user.has_usable_password())
+    assert not any([user.is_staff, user.is_superuser, user.has_usable_password()])
     assert client.session.get_expiry_age() > 24 * 3600
     assert "keeps no password" in client.get("/password/").text
 
