@@ -197,7 +197,7 @@ def test_a_wrong_answer_is_explained_and_logged(client, servers, caplog, provide
     assert not User.objects.exists()
 
 
-def test_an_id_token_for_another_client_is_refused(client, settings, servers):
+def test_an_id_token_for_another_client_is_refused(client, settings, servers, caplog):
     url = callback(begin(client))
     code = dict(parse_qsl(urlsplit(url).query))["code"]
     form = {"grant_type": "authorization_code", "code": code, "redirect_uri": url.partition("?")[0]}
@@ -205,11 +205,11 @@ def test_an_id_token_for_another_client_is_refused(client, settings, servers):
     tokens = httpx.post(
         f"{server.url}/oauth2/token", data=form, auth=("pairena", "x"), trust_env=False
     ).json()
-    assert "id_token" in tokens
     server.answers["/oauth2/token"] = lambda: tokens
     settings.ARENA_SIGN_IN_PROVIDERS["oidc"]["client_id"] = "another"
 
     assert "did not work" in complaint(client, client.get(url))
+    assert "InvalidAudience" in caplog.text
 
 
 def test_a_provider_that_is_down_is_explained(client, settings):

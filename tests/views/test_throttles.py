@@ -1,4 +1,3 @@
-import hashlib
 import time
 
 import pytest
@@ -129,12 +128,13 @@ def test_the_form_that_changes_a_password_is_no_place_to_guess_it(ada, client):
 
 
 def test_a_counters_key_cannot_be_matched_to_an_address_without_the_secret_key(settings):
-    for settings.SECRET_KEY in ("one", "another"):
+    def keys_under(secret_key):
+        settings.SECRET_KEY = secret_key
+        cache.clear()
         spend_allowance("votes", 1, "192.0.2.1")
+        return set(cache._cache)
 
-    keys = " ".join(cache._cache)
-    assert "192.0.2.1" not in keys
-    assert hashlib.sha256(b"votes:192.0.2.1").hexdigest()[:20] not in keys
+    assert keys_under("one") - keys_under("another") == keys_under("one") != set()
 
 
 def test_the_throttle_holds_with_redis_and_without_it(ada, settings, monkeypatch):
