@@ -11,7 +11,7 @@ from ratings.power import Layout, Noise, Sharing, chance_of_detecting, smallest_
 from ratings.schedule import lay_out
 
 # A longer schedule is not read, but taken to give each prompt its pairs at random.
-MOST_ITEMS_READ = 2000
+MOST_ITEMS_READ, MOST_MODELS_READ = 2000, 30
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,11 @@ def _kin_on_prompt(models: int, prompts: int, items: float) -> float:
         return 0.0
     # Which pairs meet on a prompt depends on the remainder of the prompts over the pairs.
     alike = min(prompts, pairs + prompts % pairs)
-    if models > 3 and (count := round(per_prompt * alike)) <= MOST_ITEMS_READ:
+    count = round(per_prompt * alike)
+    if 3 < models <= MOST_MODELS_READ and count <= MOST_ITEMS_READ:
         prompt, *sides = np.array(list(islice(lay_out(alike, models), count))).T
         answered = np.bincount((prompt * models + np.array(sides)).ravel())
         return float(answered @ (answered - 1) / (4 * count))
     rounds, extra = divmod(per_prompt, 1)
-    # Another pair has a model in common with this one 4 times in models + 1.
+    # Another pair has a model in common with this one 4 times in models + 1: always, with three.
     return rounds * (rounds - 1 + 2 * extra) / per_prompt / (models + 1)
