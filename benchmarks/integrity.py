@@ -36,6 +36,8 @@ PUSHERS = {
     "fresh, one vote each, redraw": Cheats("push", (1, 1), redraws=True),
     "fresh": Cheats("push", FRESH),
 }
+# What a push must stand out from is chance, so the number of votes a model has decides.
+OTHER_SIZES = {name: [Arena(6, 2000), Arena(50, 80_000)] for name in ("medium", "fresh")}
 CARELESS = {
     "random, heavy": Cheats("random", HEAVY),
     "random, medium": Cheats("random", MEDIUM),
@@ -49,6 +51,7 @@ HONEST = {
     "strong tastes (0.6)": Arena(taste=0.6),
     "a strong model is launched": Arena(news="launch"),
     "a model improves": Arena(news="improvement"),
+    "13 prompts with large effects": Arena(prompts=13, prompt_effect=0.8),
     "1,000 votes": Arena(votes=1000),
 }
 LADDER = [3, 5, 10, 15, 20, 30, 50, 100, 200, 400, 800]
@@ -90,6 +93,10 @@ def _ratings(drawn: Drawn, rows: Flags, models: int) -> Floats:
     return POINTS_PER_LOGIT * fit(games.pooled(), np.zeros(models)).parameters
 
 
+def _shape(arena: Arena) -> str:
+    return f"{arena.models}" + f" ({arena.votes:,} votes)" * (arena.votes != Arena.votes)
+
+
 def _row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
@@ -113,7 +120,7 @@ def _pushers(seeds: range) -> None:
         *("Honest votes flagged", "Bad votes flagged", ""),
     )
     for name, cheats in PUSHERS.items():
-        for arena in SHAPES:
+        for arena in [*SHAPES, *OTHER_SIZES.get(name, [])]:
             trials = [trial(arena, cheats, seed) for seed in seeds]
             gain = np.array([one.before[one.target] for one in trials])
             left = np.array([one.after[one.target] for one in trials])
@@ -122,7 +129,7 @@ def _pushers(seeds: range) -> None:
             mean = 1 - left.clip(0).sum() / gain.sum()
             honest = np.mean([one.honest_flagged for one in trials])
             _row(
-                *(name, arena.models, f"{gain.mean():.0f}", f"{mean:.0%} ({removed.min():.0%})"),
+                *(name, _shape(arena), f"{gain.mean():.0f}", f"{mean:.0%} ({removed.min():.0%})"),
                 *(f"{overshoot.mean():.1f} ({overshoot.max():.1f})", *_flagged(trials)),
                 "" if mean >= LEAST_REMOVED and honest < MOST_HONEST else "FAILS",
             )

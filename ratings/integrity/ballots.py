@@ -53,7 +53,7 @@ class Ballots:
         size = len(self.battles)
         return sums(self.record[0], for_a, size) + sums(self.record[1], for_b, size)
 
-    def over_records(self, values: Floats | None) -> Floats:
+    def over_records(self, values: NDArray[Any] | None) -> Floats:
         """Each voter's sum."""
         return sums(self.record_voter, values, self.voters)
 

@@ -21,7 +21,7 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 
 def log_likelihood(hits: Floats, tries: Floats, rate: Floats, variance: Floats) -> Floats:
-    """Of one sequence of hits, by Laplace's method, if the log-odds are normal around the rate's."""
+    """Of one sequence, by Laplace's method, if the log-odds are normal around the rate's."""
     height, information = _peak(hits, tries, rate, variance)
     return np.asarray(height - np.log1p(variance * information) / 2)
 
@@ -42,11 +42,11 @@ def chance_of(hits: Floats, tries: Floats, rate: Floats, variance: Floats) -> Fl
     return chances
 
 
-def discoveries(chances: Floats, tested: Flags) -> Flags:
+def discoveries(chances: Floats, tested: Flags, false_flags: float = FALSE_FLAGS) -> Flags:
     """Benjamini and Hochberg's (1995) choice among those tested."""
     ordered = np.sort(chances[tested])
-    passing = ordered[ordered * len(ordered) <= FALSE_FLAGS * np.arange(1, len(ordered) + 1)]
-    return tested & (chances <= passing.max(initial=-1))
+    passing = ordered[ordered * len(ordered) <= false_flags * np.arange(1, len(ordered) + 1)]
+    return np.asarray(tested & (chances <= passing.max(initial=-1)))
 
 
 def _peak(hits: Floats, tries: Floats, rate: Floats, variance: Floats) -> tuple[Floats, Floats]:

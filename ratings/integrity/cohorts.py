@@ -5,16 +5,15 @@ and compared with the rest. That shows that a model is pushed, but not yet by wh
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit, gammainc
+from scipy.special import expit
 
 from ratings.arrays import Flags, Floats, Ints
 from ratings.integrity.ballots import SLOTS, Ballots, sums
-from ratings.integrity.chances import FALSE_FLAGS, chance_of, log_likelihood, log_odds, ratio
-from ratings.integrity.flags import in_words
-from ratings.integrity.pushing import Records
+from ratings.integrity.chances import chance_of, log_odds, ratio
+from ratings.integrity.excess import Excess, standing_out
 from ratings.integrity.reference import Reference
 from ratings.numbering import UNKNOWN
 
@@ -29,33 +28,17 @@ COHORT_TASTE, ADDRESS_TASTE = 0.08, 0.25
 # The same, of how a model's form may change for a while, and for good.
 PASSING_FORM, LASTING_FORM = 0.2, 0.6
 MIN_CONTROL = 20  # battles
-MIN_VOTERS, MIN_FANS = 5, 3
-MAX_PERFECT = 0.3  # a clean sweep likelier than this says too little to be counted
-FAN_LEVELS = [0.03, 0.003]
-FAN_SLACK = 1.2  # tastes need not be normal
-TESTS = 4  # the kinds of group, which share the false flags allowed
-
-
-@dataclass(frozen=True)
-class Excess:
-    model: int
-    voters: Flags  # the group
-    chance: float  # multiplied by the number of groups and models that were tried
-    evidence: str
-    by_votes: bool = False  # whether the group was marked out by its votes after all
+MIN_SHARING, MAX_ADDRESSES = 5, 500
 
 
 def band_of(ballots: Ballots) -> Ints:
     return np.where(ballots.is_named, np.searchsorted(BANDS, ballots.cast), len(BANDS))
 
 
-def clearest_excess(
-    reference: Reference, records: Records, present: Floats, open_models: Flags
-) -> Excess | None:
+def lopsided_cohorts(reference: Reference, present: Floats, open_models: Flags) -> list[Excess]:
     """Voters count in a group by `present`, and in a comparison by the reference's trust."""
     search = _Search(reference, present, open_models)
-    found = [*search.cohorts(), *search.bursts(), *search.addresses(), *search.fans(records)]
-    return min(found, key=lambda one: one.chance, default=None)
+    return [*search.by_activity(), *search.by_time(), *search.by_address()]
 
 
 class _Search:
@@ -82,7 +65,7 @@ class _Search:
         )
         self.rivals = ballots.models / (ballots.models - 1)
 
-    def cohorts(self) -> Iterator[Excess]:
+    def by_activity(self) -> Iterator[Excess]:
         """Against other voters at the same time, as a model can honestly improve. Slots
         are weighted as by Mantel and Haenszel."""
         for low, high in COHORTS:
@@ -94,19 +77,23 @@ class _Search:
             battles, won, expected = group.sum(2)
             voters = (self.band >= low) & (self.band < high)
             usual = ratio(expected + (control[1] - control[2]).sum(1), battles)
-            usual = np.clip(usual + self._carelessness(voters), 0.01, 0.99)
+            keener = self._keenness(self.present * voters)
+            keener -= self._keenness(self.reference.trust * ~voters)
+            by_keenness = np.maximum(keener * (ratio(expected, battles) - 0.5), 0)
+            usual = np.clip(usual + by_keenness, 0.01, 0.99)
             variance = np.full(len(usual), COHORT_TASTE**2 * self.rivals)
             chances = chance_of(won, battles, usual, variance)
-            for model, chance in self._passing(chances, len(COHORTS)):
-                who = f"Voters with {_sizes(low, high)} votes each"
-                words = self._words(model, voters, None, usual[model])
-                evidence = f"{who} {words} from other voters at the same time"
-                yield self._excess(model, voters, chances[model], chance, evidence)
+            for model in standing_out(chances, len(COHORTS), self.open_models):
+                words = (
+                    f"Voters with {_sizes(low, high)} votes each "
+                    f"{self._gave(model, voters, usual[model])} from other voters at the same time"
+                )
+                yield Excess(model, voters, chances[model], len(COHORTS), words)
 
-    def bursts(self) -> Iterator[Excess]:
+    def by_time(self) -> Iterator[Excess]:
         """Against other times, for when few others vote meanwhile."""
         everyone = np.cumsum(np.insert(self.control.sum(2), 0, 0, axis=2), axis=2)
-        starts, stops = WINDOWS.T
+        (starts, stops), tries = WINDOWS.T, len(COHORTS) * len(WINDOWS)
         before, after = everyone[..., starts], everyone[..., -1:] - everyone[..., stops]
         within = (starts <= np.arange(SLOTS)[:, None]) & (np.arange(SLOTS)[:, None] < stops)
         for low, high in COHORTS:
@@ -115,22 +102,24 @@ class _Search:
             usual, variance = _without_burst(group, before, meanwhile, after)
             chances = chance_of(*(one.ravel() for one in (group[1], group[0], usual, variance)))
             chances = chances.reshape(usual.shape)
-            for model, chance in self._passing(chances.min(1), len(COHORTS) * len(WINDOWS)):
+            for model in standing_out(chances.min(1), tries, self.open_models):
                 window = chances[model].argmin()
                 rows = within[self.ballots.slot, window]
                 voters = (self.band >= low) & (self.band < high)
                 voters &= self.ballots.per_voter(rows) > 0
-                who = f"In one stretch of time, voters with {_sizes(low, high)} votes each"
-                words = self._words(model, voters, rows, usual[model, window])
-                evidence = f"{who} {words} from other votes"
-                yield self._excess(model, voters, chances[model, window], chance, evidence)
+                words = (
+                    f"In one stretch of time, voters with {_sizes(low, high)} votes each "
+                    f"{self._gave(model, voters, usual[model, window], rows)} from other votes"
+                )
+                yield Excess(model, voters, chances[model, window], tries, words)
 
-    def addresses(self) -> Iterator[Excess]:
+    def by_address(self) -> Iterator[Excess]:
         """Each address that many share, and all of those together, against everyone else."""
         ballots, home = self.ballots, self.ballots.home
         sharing = np.bincount(home + 1)
         sharing[UNKNOWN + 1] = 0
-        crowded = np.argsort(-sharing, kind="stable")[: min(np.sum(sharing >= MIN_VOTERS), 500)]
+        crowded = np.argsort(-sharing, kind="stable")[:MAX_ADDRESSES]
+        crowded = crowded[sharing[crowded] >= MIN_SHARING]
         if not len(crowded):
             return
         place = np.full(len(sharing), len(crowded))
@@ -142,99 +131,45 @@ class _Search:
             for weight in (self.present, self.reference.trust)
         )
         everyone = controls.sum(1)
-        for start, stop in {
-            (0, len(crowded)): 0,
-            **{(one, one + 1): 0 for one in range(len(crowded))},
-        }:
+        tries = len(crowded) + 1
+        for start, stop in [*pairwise(range(tries)), (0, len(crowded))]:
             group = groups[:, start:stop].sum(1)
             usual, doubt = _compared(group, everyone - controls[:, start:stop].sum(1))
             chances = chance_of(group[1], group[0], usual, doubt + ADDRESS_TASTE**2 * self.rivals)
-            for model, chance in self._passing(chances, len(crowded) + 1):
+            for model in standing_out(chances, tries, self.open_models):
                 voters = (place >= start) & (place < stop)
                 where = "one network address" if stop == start + 1 else "shared network addresses"
-                words = self._words(model, voters, None, usual[model])
-                evidence = f"{voters.sum():,} voters at {where} {words} from other voters"
-                yield self._excess(model, voters, chances[model], chance, evidence)
-
-    def fans(self, records: Records) -> Iterator[Excess]:
-        """Too many voters who nearly always pick the model, for accounts that have nothing else
-        in common. A model that divides opinion has as many who nearly never do."""
-        ballots, model_of = self.ballots, self.ballots.record_model
-        long = np.flatnonzero(records.is_long & (self.present[ballots.record_voter] > 0.5))
-        battles, leeway, model_of = ballots.battles[long], records.leeway[long], model_of[long]
-        friendly = _extremes(ballots.wins[long], battles, records.win_rate[long], leeway)
-        hostile = _extremes(ballots.losses[long], battles, records.loss_rate[long], leeway)
-        for (is_fan, likely), (is_foe, foe_likely) in zip(friendly, hostile, strict=True):
-            is_fan &= records.is_lopsided[long]
-            fans, usual, foes, usual_foes = (
-                sums(model_of, one, ballots.models) for one in (is_fan, likely, is_foe, foe_likely)
-            )
-            usual = (usual + 0.02) * np.maximum(
-                FAN_SLACK, (foes + 1) / (usual_foes + 1) / FAN_SLACK
-            )
-            chances = np.where(fans >= MIN_FANS, gammainc(np.maximum(fans, 1), usual), 1)
-            for model, chance in self._passing(chances, len(friendly)):
-                theirs = ballots.record_voter[long[is_fan & (model_of == model)]]
-                voters = np.isin(np.arange(ballots.voters), theirs)
-                evidence = (
-                    f"{fans[model]:,.0f} voters picked this model all or nearly all the times they "
-                    f"met it, where at most {np.ceil(usual[model]):,.0f} would be expected to"
+                words = (
+                    f"{voters.sum():,} voters at {where} "
+                    f"{self._gave(model, voters, usual[model])} from other voters"
                 )
-                excess = self._excess(model, voters, chances[model], chance, evidence)
-                yield replace(excess, by_votes=True)
+                yield Excess(model, voters, chances[model], tries, words)
 
     def _table(self, cell: Ints, by_voter: Floats, size: int) -> Floats:
         weight = by_voter[self.ballots.voter]
         return np.stack([sums(cell, one * weight, size) for one in self.seats])
 
-    def _carelessness(self, voters: Flags) -> Floats:
-        """What each model would gain from these voters if they judge its battles as loosely as
-        they do the others'. Newcomers who guess lift weak models without pushing any."""
-        ballots, reference = self.ballots, self.reference
-        rows = np.flatnonzero(voters[ballots.voter])
-        (a, b), lead, share = ballots.model[:, rows], reference.lead[rows], reference.share[rows]
-        weight, size = self.present[ballots.voter[rows]], ballots.models
-        pull = weight * lead * share * (1 - share)
+    def _keenness(self, weight: Floats) -> Floats:
+        """How much more surely than the reference these voters favour the stronger model, in the
+        battles that each model is not in. Newcomers who guess lift every weak model, and push
+        none."""
+        ballots, share = self.ballots, self.reference.share
+        weight = weight[ballots.voter] * ballots.voice * (share - 0.5)
         score, information = (
-            one.sum() - sums(a, one, size) - sums(b, one, size)
-            for one in (weight * lead * (ballots.share[rows] - share), pull * lead)
+            one.sum() - sum(sums(side, one, ballots.models) for side in ballots.model)
+            for one in (weight * (ballots.share - share), weight * (share - 0.5))
         )
-        keenness = np.clip(score / (information + 10), -1, 0)
-        gain = keenness * (sums(a, pull, size) - sums(b, pull, size))
-        return np.maximum(ratio(gain, sums(a, weight, size) + sums(b, weight, size)), 0)
+        return np.asarray(score / (information + 2))
 
-    def _passing(self, chances: Floats, groups: int) -> Iterator[tuple[int, float]]:
-        """The likeliest model, if it passes with the number of tries allowed for."""
-        overall = np.where(self.open_models, chances * len(chances) * groups * TESTS, 1)
-        if overall.min() <= FALSE_FLAGS:
-            yield int(overall.argmin()), float(overall.min())
-
-    def _words(self, model: int, voters: Flags, rows: Flags | None, usual: float) -> str:
+    def _gave(self, model: int, voters: Flags, usual: float, rows: Flags | bool = True) -> str:
         ballots = self.ballots
-        is_theirs = (voters & (self.present > 0.5))[ballots.voter] & (
-            True if rows is None else rows
-        )
+        is_theirs = (voters & (self.present > 0.5))[ballots.voter] & rows
         seats = (ballots.model == model) & is_theirs
         points = ballots.share[seats[0]].sum() + (1 - ballots.share[seats[1]]).sum()
         return (
             f"gave this model {points / max(seats.sum(), 1):.0%} of the points in "
             f"{seats.sum():,} battles, where {usual:.0%} would be expected"
         )
-
-    def _excess(
-        self, model: int, voters: Flags, chance: float, overall: float, words: str
-    ) -> Excess:
-        return Excess(model, voters, overall, f"{words}; the chance of that is {in_words(chance)}.")
-
-
-def _extremes(
-    hits: Floats, tries: Floats, rate: Floats, leeway: Floats
-) -> list[tuple[Flags, Floats]]:
-    """For each sense in which a record can be extreme: which are, and how likely each was to be."""
-    perfect = np.exp(log_likelihood(tries, tries, rate, leeway))
-    chances, counts = chance_of(hits, tries, rate, leeway), perfect <= MAX_PERFECT
-    tails = [(chances <= level, level * (perfect <= level)) for level in FAN_LEVELS]
-    return [((hits == tries) & counts, perfect * counts), *tails]
 
 
 def _compared(group: Floats, control: Floats) -> tuple[Floats, Floats]:

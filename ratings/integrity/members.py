@@ -8,7 +8,8 @@ from scipy.special import expit, logit, xlog1py, xlogy
 from ratings.arrays import Flags, Floats, Ints
 from ratings.integrity.ballots import SLOTS, Ballots, sums
 from ratings.integrity.chances import log_likelihood, log_odds, ratio
-from ratings.integrity.cohorts import Excess, band_of
+from ratings.integrity.cohorts import band_of
+from ratings.integrity.excess import Excess
 from ratings.integrity.reference import KEENNESS, PROMPT_EFFECT, Reference
 
 # A pusher's habits: how often they recognise the model, and how often they redraw until it comes.
@@ -19,6 +20,7 @@ EXPOSURE_SPREAD = 0.3  # in logits, among honest voters
 TRAIT_COST = 1.0
 REFITS, STEPS = 3, 15
 SURE, LEAST_LIKELY = 0.98, 0.2
+DEALT_WITH = 0.9  # of the points that the pushers gave
 
 
 class Suspicion:
@@ -37,13 +39,13 @@ class Suspicion:
         self.battles, self.wins = self._sum(np.ones(len(share))), self._sum(1.0 * (share == 1))
         # A group that was picked for its votes must not have them counted against it twice.
         group, traits = excess.voters & (not excess.by_votes), _traits(ballots)
-        self.chance: Floats = 0.9 * excess.voters
+        self.chance: Floats = np.where(excess.voters, 0.9, 0.0)
         for _ in range(REFITS):
             reference = Reference(ballots, trust * (1 - self.chance))
             self.chance = _mixture(self._log_ratios(reference), group, traits)
         self.surplus = self._sum(share - self._own(reference.share, 1 - reference.share))
 
-    def members(self, among: Flags) -> Ints:
+    def members(self, among: Flags, distrusted: Flags) -> Ints:
         """The likeliest pushers, as many as account for what all the pushers gave the model.
 
         One-vote pushers look just like honest visitors who picked the model. Naming them all
@@ -54,10 +56,14 @@ class Suspicion:
         is_likely = self.chance >= np.maximum(LEAST_LIKELY, SURE * cast / (cast + 100))
         is_party = (self.surplus > 0) | ((self.chance >= SURE) & (self.battles > 0))
         likely = np.flatnonzero(among & is_likely & is_party)
-        likely = likely[np.argsort(-self.chance[likely], kind="stable")]
+        likely = likely[np.lexsort((-self.chance[likely], ~distrusted[likely]))]
         owed = (self.chance * self.surplus)[among & is_likely].sum()
+        # With most of the push accounted for, a new estimate of it must not add look-alikes.
+        caught = (self.chance * self.surplus)[~among].sum()
+        if caught + self.surplus[likely] @ distrusted[likely] >= DEALT_WITH * (caught + owed):
+            owed = -np.inf
         paid = np.cumsum(self.surplus[likely]) - self.surplus[likely] / 2
-        return np.sort(likely[(paid < owed) | (self.chance[likely] >= SURE)])
+        return np.sort(likely[(paid < owed) | (self.chance[likely] >= SURE) | distrusted[likely]])
 
     def evidence(self, members: list[int]) -> str:
         who, doubt = f"these {len(members):,} voters are", "some"

@@ -31,8 +31,12 @@ class Records:
         turned = ballots.wins / ballots.battles - self.win_rate
         self.is_lopsided: Flags = turned >= MIN_TURNED * (1 - self.win_rate)
 
+        self.is_sought: Flags = ballots.battles >= SOUGHT * ballots.usual_battles + MIN_BATTLES
+
     def voters_below(self, chance: float) -> Flags:
-        return self.ballots.over_records(1.0 * (self.is_lopsided & (self.chances < chance))) > 0
+        """With a record this unlikely, or a good one for a model they seem to have sought."""
+        is_odd = self.is_lopsided & (self.chances < chance) | self.is_sought & (self.chances < 0.1)
+        return self.ballots.over_records(is_odd) > 0
 
 
 def pushing(records: Records, among: Flags) -> list[Finding]:
@@ -40,8 +44,8 @@ def pushing(records: Records, among: Flags) -> list[Finding]:
     tested = records.is_long & among[ballots.record_voter] & (ballots.battles >= MIN_BATTLES)
     # Meeting a model often proves nothing, as work may be assigned so. But few voters do, so
     # among them a lesser surprise stands out.
-    is_sought = tested & (ballots.battles >= SOUGHT * ballots.usual_battles + MIN_BATTLES)
-    found = discoveries(records.chances, tested) | discoveries(records.chances, is_sought)
+    found = discoveries(records.chances, tested)
+    found |= discoveries(records.chances, tested & records.is_sought)
     return [
         Finding(
             Kind.PUSHES,

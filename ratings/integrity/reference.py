@@ -49,7 +49,11 @@ class Reference:
 
     @cached_property
     def current_share(self) -> Floats:
-        """Side A's expected share, by the models' form at the time."""
+        return np.asarray(expit(self.current_lead + self.side))
+
+    @cached_property
+    def current_lead(self) -> Floats:
+        """Side A's lead by the models' form at the time."""
         ballots, size = self.ballots, self.ballots.models * PERIODS
         a, b = seats = ballots.model * PERIODS + ballots.slot * PERIODS // SLOTS
         weight = self.trust[ballots.voter] * ballots.seat_voice
@@ -58,7 +62,7 @@ class Reference:
         form = (sums(a, residual[0], size) - sums(b, residual[1], size)) / (known + DRIFT**-2)
         # One model's gain is also its opponents' loss, and must not be counted twice.
         form = np.clip(form * (1 - 1 / ballots.models), -MAX_DRIFT, MAX_DRIFT)
-        return np.asarray(expit(self.lead + self.side + form[a] - form[b]))
+        return np.asarray(self.lead + form[a] - form[b])
 
     @cached_property
     def common_tie_rate(self) -> float:

@@ -8,9 +8,10 @@ import numpy as np
 from ratings.arrays import Flags, Floats, Ints
 from ratings.errors import InvalidVotes
 from ratings.integrity.ballots import Ballots
-from ratings.integrity.cohorts import clearest_excess
+from ratings.integrity.cohorts import lopsided_cohorts
+from ratings.integrity.fans import too_many_fans
 from ratings.integrity.flags import Finding, Flag, Kind
-from ratings.integrity.guessing import Overlap, guessing
+from ratings.integrity.guessing import guessing
 from ratings.integrity.haste import too_fast
 from ratings.integrity.members import Suspicion
 from ratings.integrity.pushing import Records, pushing
@@ -48,19 +49,25 @@ def screen(
     if not len(votes) or "voter" not in votes.clusters:
         return []
     ballots, barred = Ballots(votes, time, address), set(distrusted)
-    trust = np.array([name not in barred for name in votes.cluster_names["voter"]] + [True], float)
-    hasty, overlap = too_fast(ballots, seconds, characters), Overlap(ballots)
+    trusted = np.array([name not in barred for name in votes.cluster_names["voter"]] + [True])
+    trust = trusted.astype(np.float64)
+    hasty = too_fast(ballots, seconds, characters)
     with threads_for(ballots.models):
-        findings, records = _one_by_one(ballots, overlap, trust, hasty)
+        findings, records = _one_by_one(ballots, trust, hasty)
         suspicions = list(_rings(records, trust, findings))
         if suspicions:  # a ring bends the reference, against which honest voters then look odd
             trust *= np.prod([1 - one.chance for one in suspicions], axis=0)
-            findings, _ = _one_by_one(ballots, overlap, trust, hasty)
+            findings, _ = _one_by_one(ballots, trust, hasty)
+        # Whoever always picks the left also agrees with nobody, which is no further evidence.
+        explained = _voters(ballots, [one for one in findings if one.kind != Kind.TOO_FAST])
+        for suspicion in suspicions:
+            explained |= suspicion.chance > 0.5
+        findings += guessing(ballots, trust * ~_voters(ballots, hasty), ~explained)
 
     flags = [_flag(ballots, one.kind, [one.voter], one.model, one.evidence) for one in findings]
     unflagged = ballots.is_named & ~_voters(ballots, findings)
     for suspicion in suspicions:
-        if members := suspicion.members(unflagged).tolist():
+        if members := suspicion.members(unflagged, ~trusted).tolist():
             kind, model = Kind.RING if len(members) > 1 else Kind.PUSHES, suspicion.excess.model
             flags.append(_flag(ballots, kind, members, model, suspicion.evidence(members)))
             unflagged[members] = False
@@ -68,9 +75,9 @@ def screen(
 
 
 def _one_by_one(
-    ballots: Ballots, overlap: Overlap, trust: Floats, hasty: list[Finding]
+    ballots: Ballots, trust: Floats, hasty: list[Finding]
 ) -> tuple[list[Finding], Records]:
-    """The rules for single voters, each round without the suspects of the round before."""
+    """Find the one-sided and the pushers, each round without the suspects of the round before."""
     suspect = _voters(ballots, hasty)
     # A heavy pusher would pass for the model's good form at the time, so the first look has none.
     reference = Reference(ballots, trust * ~suspect)
@@ -78,29 +85,27 @@ def _one_by_one(
     for _ in range(ROUNDS):
         reference = Reference(ballots, trust * ~suspect)
         records = Records(reference, reference.current_share, taste := reference.taste())
-        # Whoever always picks the left also agrees with nobody, which is no further evidence.
         found = one_sided(reference, taste)
         found += pushing(records, ~_voters(ballots, found))
-        found += guessing(reference, overlap, taste, ~_voters(ballots, found))
-        findings = hasty + found
-        suspect, before = _voters(ballots, findings) | records.voters_below(SUSPECT), suspect
+        suspect, before = _voters(ballots, hasty + found) | records.voters_below(SUSPECT), suspect
         if np.count_nonzero(suspect != before) <= SETTLED * np.count_nonzero(suspect):
             break
-    return findings, records
+    return hasty + found, records
 
 
 def _rings(records: Records, trust: Floats, findings: list[Finding]) -> Iterator[Suspicion]:
     """The clearest first, as one ring's opponents can look like a ring of their own."""
     ballots, flagged = records.ballots, _voters(records.ballots, findings)
     # Pushers already caught stay in view, as they show what their accomplices look like.
-    present = 1.0 * (
-        ~flagged | _voters(ballots, [one for one in findings if one.model is not None])
-    )
+    pushers = _voters(ballots, [one for one in findings if one.kind == Kind.PUSHES])
+    present = (~flagged | pushers).astype(np.float64)
     trust, open_models = trust * ~flagged, np.ones(ballots.models, bool)
     for _ in range(MAX_RINGS):
-        excess = clearest_excess(Reference(ballots, trust), records, present, open_models)
-        if excess is None:
+        found = lopsided_cohorts(Reference(ballots, trust), present, open_models)
+        found += too_many_fans(records, present, open_models)
+        if not found:
             return
+        excess = min(found, key=lambda one: one.chance * one.tries)
         yield (suspicion := Suspicion(ballots, trust, records.taste, excess))
         trust, present = trust * (1 - suspicion.chance), present * (1 - suspicion.chance)
         open_models[excess.model] = False
