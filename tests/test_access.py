@@ -64,6 +64,7 @@ RULES = {
     **dict.fromkeys(["join", "api:api-root"], frozenset()),  # without the secret; and unused
     **dict.fromkeys(PARTICIPANTS_ROUTES + PUBLIC_ONLY, frozenset()),  # the first, without a link
     **dict.fromkeys(REPORTS_PAGES, MEMBERS),
+    **dict.fromkeys(["provider-sign-in", "provider-callback"], frozenset()),  # with none set
     "password": SIGNED_IN,
     **dict.fromkeys(
         [
@@ -196,6 +197,7 @@ def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, publ
         "token": ApiVoter(stocked, clients["viewer"]).battle()["token"],
         "secret": "0" * 40,
         "suffix": "csv",
+        "provider": "oidc",
         "name": "intervals",
         "table": "votes",
     }

@@ -1,7 +1,7 @@
 import pytest
 
 from arena.errors import UserError
-from arena.site.trust import sign_in_providers, trusted_proxies
+from arena.site.trust import sign_in_providers, trusted_proxies, trusts_everyone
 
 OIDC = {"ARENA_OIDC_CLIENT_ID": "id", "ARENA_OIDC_SECRET": "hush"}
 
@@ -30,7 +30,12 @@ def test_an_issuer_is_the_same_however_it_is_written(ending):
     }
 
 
-@pytest.mark.parametrize("text", ["nginx", "10.0.0.1:80", "10.0.0.1/8", "*", "0.0.0.0/0", "::/0"])
-def test_a_proxy_that_cannot_match_or_that_is_everyone_is_an_error(text):
+@pytest.mark.parametrize("text", ["nginx", "10.0.0.1:80", "10.0.0.1/8"])
+def test_a_proxy_that_cannot_match_is_an_error(text):
     with pytest.raises(UserError, match="ARENA_TRUSTED_PROXIES has"):
         trusted_proxies({"ARENA_TRUSTED_PROXIES": f"::1, {text}"})
+
+
+@pytest.mark.parametrize(("text", "is_rash"), [("*", True), ("::/0", True), ("10.0.0.0/8", False)])
+def test_trusting_everyone_is_noticed(text, is_rash):
+    assert trusts_everyone(trusted_proxies({"ARENA_TRUSTED_PROXIES": text})) == is_rash

@@ -3,7 +3,7 @@
 from scipy.special import expit
 
 from ratings.outlook import Outlook
-from ratings.planning import Plan
+from ratings.planning import Noise, Plan
 from ratings.scale import POINTS_PER_LOGIT
 
 _CURES = {
@@ -17,6 +17,11 @@ _ADVICE = {
     "quota, or the overlap if the pairs run out.",
     "prompts": "More prompts would help most, as the models' lead varies from prompt to prompt.",
     "voters": "More voters would help most, as a few people's tastes now limit the result.",
+}
+# docs/planning.md says where these come from.
+NOISES = {
+    "usual": ("Colleagues, or a briefed crowd", Noise()),
+    "crowd": ("A crowd whose tastes differ a lot", Noise(0.62, 0.84, 1.05)),
 }
 OPTION_LABELS = {
     "votes": "Twice the votes, on the same prompts",
@@ -56,4 +61,7 @@ def outlook_in_words(outlook: Outlook, gap: float) -> str:
     return (
         f"With the votes so far, the chance of detecting a gap of {gap_in_words(gap)} is "
         f"{chance_in_words(outlook.now.power)}. {_ADVICE[outlook.best]}"
+    ) + "".join(
+        f" How much {name}s differ cannot be measured yet, so a usual amount is assumed."
+        for name in outlook.assumed
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from arena.errors import NotFound
 from arena.formats.row import quoted, storable, tidy_name
@@ -46,10 +46,14 @@ def assignments_of(study: Study) -> QuerySet[Assignment]:
     return Assignment.objects.filter(participant__study=study)
 
 
+def counted_participants(study: Study) -> QuerySet[Participant]:
+    """Those who are not excluded."""
+    excluded = Exclusion.objects.filter(lifted_by=None, voter=OuterRef("voter"))
+    return study.participants.filter(~Exists(excluded))
+
+
 def counted_assignments(study: Study) -> QuerySet[Assignment]:
-    """Less those of excluded participants."""
-    excluded = Exclusion.objects.filter(lifted_by=None, voter__participant__study=study)
-    return assignments_of(study).exclude(participant__voter__in=excluded.values("voter"))
+    return Assignment.objects.filter(participant__in=counted_participants(study))
 
 
 def assignment_by_token(study: Study, token: str) -> Assignment:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import signal
 import socket
 import sys
@@ -16,7 +17,9 @@ from websockets.http11 import Request
 from arena.actions.events import use_server_loop
 from arena.actions.live import connections, running
 from arena.errors import UserError
+from arena.site.trust import trusts_everyone
 
+logger = logging.getLogger(__name__)
 GRACE_SECONDS = 3
 BACKLOG = 2048
 GARBAGE_THRESHOLD = 20_000
@@ -64,6 +67,12 @@ def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> N
     if host not in _LOOPBACK and not settings.ARENA_URL:
         # Colleagues will use whatever name or address their network knows this machine by.
         settings.ALLOWED_HOSTS = ["*"]
+
+    if trusts_everyone(settings.ARENA_TRUSTED_PROXIES):
+        logger.warning(
+            "ARENA_TRUSTED_PROXIES trusts everyone, so any visitor can claim any address and "
+            "escape the rate limits. Give the proxy's own address or network."
+        )
 
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:

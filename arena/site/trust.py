@@ -17,11 +17,8 @@ def trusted_proxies(environment: Mapping[str, str]) -> list[str]:
     """Uvicorn would take a misspelt address in silence, and never match it."""
     networks = []
     for text in environment.get("ARENA_TRUSTED_PROXIES", "").replace(",", " ").split():
-        if text == "*" or text.endswith("/0"):
-            raise UserError(
-                f"ARENA_TRUSTED_PROXIES has {text!r}, which would let every visitor claim any "
-                "address. Give the proxy's own address or network."
-            )
+        if text == "*":
+            return [text]
         try:
             networks.append(network := ipaddress.ip_network(text))
         except ValueError:
@@ -33,6 +30,10 @@ def trusted_proxies(environment: Mapping[str, str]) -> list[str]:
             mapped = f"::ffff:{network.network_address}/{96 + network.prefixlen}"
             networks.append(ipaddress.ip_network(mapped))
     return list(map(str, networks))
+
+
+def trusts_everyone(proxies: list[str]) -> bool:
+    return any(one == "*" or one.endswith("/0") for one in proxies)
 
 
 def sign_in_providers(environment: Mapping[str, str]) -> dict[str, dict[str, str]]:

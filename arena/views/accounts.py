@@ -16,7 +16,6 @@ from arena.actions.limits import Throttled, spend_allowance
 from arena.models import User
 from arena.queries.accounts import invite_by_secret
 from arena.views.callers import client_address, keep_cookie, session_caller
-from arena.views.errors import refusal
 
 SIGN_INS_PER_MINUTE = 20
 MARK_COOKIE = "pairena_browser"
@@ -93,14 +92,6 @@ class ChangePassword(auth.PasswordChangeView):
             message = "You sign in through another site, so this one keeps no password for you."
             return render(request, "error.html", {"title": "No password", "message": message})
         return super().dispatch(request, *arguments, **options)
-
-    def post(self, request: HttpRequest, *arguments: Any, **options: Any) -> HttpResponse:
-        try:
-            return super().post(request, *arguments, **options)
-        except Throttled as error:
-            response = refusal(request, error)
-            response["Retry-After"] = error.seconds
-            return response
 
     def form_valid(self, form: Any) -> HttpResponse:
         messages.success(self.request, "Your password is changed.")

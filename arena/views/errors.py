@@ -2,7 +2,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from arena.actions.limits import WINDOW_SECONDS
+from arena.actions.limits import WINDOW_SECONDS, Throttled
 from arena.errors import Forbidden, NotFound, NotReady, NotSignedIn, OverBudget, TooFast, UserError
 
 RETRY_SECONDS = 1
@@ -22,7 +22,7 @@ def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
         context = {"title": _TITLES.get(error.status, "That did not work"), "message": str(error)}
         response = render(request, "error.html", context, status=error.status)
     if isinstance(error, TooFast) and not isinstance(error, OverBudget):
-        response["Retry-After"] = WINDOW_SECONDS
+        response["Retry-After"] = error.seconds if isinstance(error, Throttled) else WINDOW_SECONDS
     if isinstance(error, NotReady):
         ask_again(response)
     return response

@@ -26,7 +26,8 @@ from arena.views.errors import RETRY_SECONDS
 from arena.views.files import table_response
 from arena.views.pages import arena_page, cleaned, for_owners, report_errors, telling_errors
 from arena.views.study_forms import DesignForm, LinkForm, StudyForm
-from ratings.planning import plan, power_of
+from ratings import InvalidVotes
+from ratings.planning import Noise, plan, power_of
 
 COMMENTS_SHOWN = 30
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
@@ -67,7 +68,7 @@ def edit(request: HttpRequest, arena: Arena, study: int | None = None) -> HttpRe
             return redirect("study", arena.slug, saved.pk)
         except UserError as error:
             form.add_error(None, str(error))
-    return study_page(request, arena, "edit.html", form=form, study=found)
+    return study_page(request, arena, "edit.html", form=form, study=found, noises=plans.NOISES)
 
 
 @require_POST
@@ -75,14 +76,15 @@ def edit(request: HttpRequest, arena: Arena, study: int | None = None) -> HttpRe
 def planner(request: HttpRequest, arena: Arena) -> HttpResponse:
     """Part of a page, which the form asks for as it is filled in."""
     try:
-        context = _advice(arena, cleaned(DesignForm(arena, request.POST)))
-    except UserError as error:
+        _, noise = plans.NOISES.get(request.POST.get("noise", ""), plans.NOISES["usual"])
+        context = _advice(arena, cleaned(DesignForm(arena, request.POST)), noise)
+    except (UserError, InvalidVotes) as error:
         is_early = len(request.POST.getlist("contestants")) < 2
         context = {"problem": "Pick two or more models to get a plan." if is_early else str(error)}
     return render(request, "manage/studies/_plan.html", context)
 
 
-def _advice(arena: Arena, asked: dict[str, Any]) -> dict[str, Any]:
+def _advice(arena: Arena, asked: dict[str, Any], noise: Noise) -> dict[str, Any]:
     models, gap, voters = (
         [one.pk for one in asked["contestants"]],
         asked["gap"],
@@ -92,9 +94,10 @@ def _advice(arena: Arena, asked: dict[str, Any]) -> dict[str, Any]:
         have := len(answers_by_prompt(arena, models, asked["categories"], asked["prompt_ids"]))
     ):
         raise UserError("None of these prompts has answers from two of these models.")
-    best = plan(gap, len(models), overlap=asked["overlap"], prompts=have, voters=voters)
+    overlap = min(asked["overlap"], voters or asked["overlap"])
+    best = plan(gap, len(models), overlap=overlap, prompts=have, voters=voters, noise=noise)
     prompts, voters = min(asked["most_prompts"] or have, have), voters or best.voters
-    power = power_of(gap, len(models), prompts, voters, asked["quota"], asked["overlap"])
+    power = power_of(gap, len(models), prompts, voters, asked["quota"], overlap, noise)
     return {
         "plan": best,
         "sentences": plans.plan_in_words(best, gap),

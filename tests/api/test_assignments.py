@@ -57,6 +57,20 @@ def test_pairs_prompts_and_sides_are_balanced_though_half_the_pool_is_left(wide,
     assert max(by_prompt.values()) - min(by_prompt.values()) <= 4
 
 
+@pytest.mark.parametrize(
+    ("voters", "overlap", "plan"),
+    [(3, 2, {"planned_voters": 3}), (4, 3, {"planned_voters": 4}), (3, 2, {"most_prompts": 9})],
+)
+def test_voters_who_come_in_turn_all_fill_their_quota_and_the_overlap(arena, voters, overlap, plan):
+    load_rows(arena, answers_for(NAMES[:2], 20))
+    study = new_study(arena, quota=6, overlap=overlap, **plan)
+
+    seen = [invited(study).finish() for _ in range(voters)]
+
+    assert list(map(len, seen)) == [6] * voters
+    assert set(Counter(item_of(pair) for one in seen for pair in one).values()) == {overlap}
+
+
 def test_with_no_overlap_each_model_is_still_on_the_left_about_as_often(arena, settings):
     settings.ARENA_VOTES_PER_MINUTE = 0
     load_rows(arena, answers_for(NAMES[:2], 40))
@@ -282,7 +296,11 @@ def test_an_excluded_voters_work_is_done_again_by_others(stocked, owner):
     cheat, honest = invited(study), invited(study)
     cheat.finish("a")
     assert honest.place() == {
-        "assignment": None, "done": 0, "quota": 30, "last_vote": None, "completion": None
+        "assignment": None,
+        "done": 0,
+        "quota": 30,
+        "last_vote": None,
+        "completion": None,
     }
 
     exclusions.exclude(stocked, [study.participants.first().voter_id], [], owner)

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from arena.actions.battles import create_battle
 from arena.actions.studying.places import move
 from arena.models import Assignment, Item, Participant, Study
 from arena.queries.battles import Knowledge
+from arena.queries.studies import counted_participants
 from ratings.schedule import goes_left
 
 # Voters who keep step would each get one pair of models over and over, if they could not choose
@@ -32,7 +34,9 @@ def deal(study: Study, participant: Participant, knows: Knowledge) -> Assignment
     wanted = unseen.filter(is_gold=False, taken__lt=study.overlap)
     wanted = wanted.exclude(first__contestant__in=retired).exclude(second__contestant__in=retired)
 
-    ordinary = _least_familiar(islice(_blind(wanted, knows), CHOICE), past)
+    for choice in (_now_or_never(study, participant, wanted), wanted):
+        if ordinary := _least_familiar(islice(_blind(choice, knows), CHOICE), past):
+            break
     golds = [row.pk for row in _blind(unseen.filter(is_gold=True), knows)]
     # With no real work, a check on it would only waste the voter's time.
     if golds and (_gold_is_due(study, participant, past, len(golds)) if ordinary else past):
@@ -49,6 +53,23 @@ def assign(participant: Participant, item: Item, side: int = 0) -> Assignment:
     assignment = Assignment(item=item, participant=participant, battle=battle, side=side)
     move(assignment, Assignment.State.HELD)
     return assignment
+
+
+def _now_or_never(study: Study, participant: Participant, wanted: QuerySet[Item]) -> QuerySet[Item]:
+    """The planned items that need more votes than the other voters can give. If those waited,
+    the last voter would find too little work, and they would stay short of their overlap."""
+    items = study.items.filter(is_gold=False)
+    each = study.quota - study.items.filter(is_gold=True).count()
+    others = counted_participants(study).exclude(pk=participant.pk)
+    voters = max(
+        study.planned_voters or ceil(items.count() * study.overlap / each), others.count() + 1
+    )
+    to_come = voters - 1 - others.exclude(finished_at=None).count()
+    if to_come >= study.overlap:
+        return wanted.none()
+    unplanned = items.values_list("pk", flat=True)[voters * each // study.overlap :]
+    short = wanted.filter(taken__lt=study.overlap - to_come)
+    return short.filter(pk__lt=first) if (first := unplanned.first()) else short
 
 
 def _blind(items: QuerySet[Item], knows: Knowledge) -> Iterator[Any]:
