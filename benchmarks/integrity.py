@@ -54,7 +54,7 @@ HONEST = {
     "13 prompts with large effects": Arena(prompts=13, prompt_effect=0.8),
     "1,000 votes": Arena(votes=1000),
 }
-LADDER = [3, 5, 10, 15, 20, 30, 50, 100, 200, 400, 800]
+LADDER = [3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 400, 800]
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _pushers(seeds: range) -> None:
             mean = 1 - left.clip(0).sum() / gain.sum()
             honest = np.mean([one.honest_flagged for one in trials])
             _row(
-                *(name, _shape(arena), f"{gain.mean():.0f}", f"{mean:.0%} ({removed.min():.0%})"),
+                *(name, _shape(arena), f"{gain.mean():.0f}", f"{mean:.0%} ({removed.min():z.0%})"),
                 *(f"{overshoot.mean():.1f} ({overshoot.max():.1f})", *_flagged(trials)),
                 "" if mean >= LEAST_REMOVED and honest < MOST_HONEST else "FAILS",
             )
@@ -239,7 +239,7 @@ def _speed(seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=6)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     print(f"Arenas have {Arena.votes:,} votes. The baseline is the fit to the honest votes alone.")

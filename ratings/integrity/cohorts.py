@@ -92,11 +92,15 @@ class _Search:
 
     def by_time(self) -> Iterator[Excess]:
         """Against other times, for when few others vote meanwhile."""
-        everyone = np.cumsum(np.insert(self.control.sum(2), 0, 0, axis=2), axis=2)
         (starts, stops), tries = WINDOWS.T, len(COHORTS) * len(WINDOWS)
-        before, after = everyone[..., starts], everyone[..., -1:] - everyone[..., stops]
-        within = (starts <= np.arange(SLOTS)[:, None]) & (np.arange(SLOTS)[:, None] < stops)
+        slots = np.arange(SLOTS)[:, None]
+        within = (starts <= slots) & (slots < stops)
         for low, high in COHORTS:
+            # A burst spills over its window, so the cohort's votes beside it are no comparison.
+            alike = self.control[:, :, low:high].sum(2)
+            others = self.control.sum(2) - alike
+            before = others @ (slots < starts) + alike @ (slots < starts - 1)
+            after = others @ (slots >= stops) + alike @ (slots > stops)
             group = self.group[:, :, low:high].sum(2) @ within
             meanwhile = self.control[:, :, high:].sum(2) @ within
             usual, variance = _without_burst(group, before, meanwhile, after)

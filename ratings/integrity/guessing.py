@@ -16,6 +16,7 @@ MAX_AGREEMENT = 0.4
 # Nobody is tested whose votes would put a coin fewer standard errors than this from the usual.
 MIN_CONTRAST = 2.0
 SEVERAL, FALSE_AMONG_SEVERAL = 4, 0.15
+HEAVY = 200  # votes
 SUSPECT = 0.05  # a chance low enough to keep a voter out of the reference
 # Other votes on the same answers are shrunk as if this many more had shown nothing.
 CONSENSUS_PRIOR = 8
@@ -54,6 +55,8 @@ def guessing(ballots: Ballots, trust: Floats, among: Flags) -> list[Finding]:
     found = discoveries(chances, among & is_telling, FALSE_AMONG_SEVERAL)
     if found.sum() < SEVERAL:
         found = discoveries(chances, among & is_telling)
+    # The heaviest voters do the most harm, and are few enough for a lesser surprise to stand out.
+    found |= discoveries(chances, among & is_telling & (ballots.cast >= HEAVY))
 
     # The evidence leaves out the closest calls, which count for little in the test.
     clarity = np.abs(lead := leads.sum(axis=0))

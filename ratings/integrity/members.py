@@ -124,9 +124,10 @@ def _mixture(log_ratios: Floats, group: Flags, traits: list[Ints]) -> Floats:
     odds = logit(np.where(group, 0.4, 0.02))
     traits = [group.astype(np.intp), *traits]  # the first has passed a test, and costs nothing
     effects = [np.zeros(one.max() + 1) for one in traits]
+    for _ in range(STEPS):  # habits first, or wrong ones would clear the group before being mended
+        habits = _likelier(habits, ratios, odds)
     for _ in range(STEPS):
-        evidence = ratios @ habits
-        support = np.log(evidence)
+        support = np.log(ratios @ habits)
         for place, (trait, effect) in enumerate(zip(traits, effects, strict=True)):
             score = expit(odds + support) - expit(odds)
             curvature = sums(trait, score**2, len(effect)) + 0.5
@@ -135,6 +136,12 @@ def _mixture(log_ratios: Floats, group: Flags, traits: list[Ints]) -> Floats:
             step = np.clip(best - effect, -1, 1)
             effect += step
             odds += step[trait]
-        habits = habits * ((expit(odds + support) / evidence) @ ratios) + 0.05
-        habits /= habits.sum()
+        habits = _likelier(habits, ratios, odds)
     return np.asarray(expit(odds + np.log(ratios @ habits)))
+
+
+def _likelier(habits: Floats, ratios: Floats, odds: Floats) -> Floats:
+    """One EM step for the share of pushers who have each habit."""
+    evidence = ratios @ habits
+    counts = habits * ((expit(odds + np.log(evidence)) / evidence) @ ratios) + 0.05
+    return np.asarray(counts / counts.sum())

@@ -59,10 +59,10 @@ def screen(
             trust *= np.prod([1 - one.chance for one in suspicions], axis=0)
             findings, _ = _one_by_one(ballots, trust, hasty)
         # Whoever always picks the left also agrees with nobody, which is no further evidence.
-        explained = _voters(ballots, [one for one in findings if one.kind != Kind.TOO_FAST])
+        explained = _voters(ballots, findings)
         for suspicion in suspicions:
             explained |= suspicion.chance > 0.5
-        findings += guessing(ballots, trust * ~_voters(ballots, hasty), ~explained)
+        findings += guessing(ballots, trust, ~explained)
 
     flags = [_flag(ballots, one.kind, [one.voter], one.model, one.evidence) for one in findings]
     unflagged = ballots.is_named & ~_voters(ballots, findings)
