@@ -27,7 +27,7 @@ from arena.queries.publications import board_in, report_context
 from ratings import NotConverged
 
 MAX_TITLE_LENGTH = 200
-STYLE_SHEETS = ("site", "leaderboard", "explore", "publication")
+STYLE_SHEETS = ("site", "leaderboard", "explore", "prose", "publication")
 
 
 def create_publishing(

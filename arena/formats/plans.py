@@ -38,23 +38,37 @@ def chance_in_words(power: float) -> str:
     return "over 99%" if power > 0.99 else "under 1%" if power < 0.01 else f"{power:.0%}"
 
 
-def plan_in_words(plan: Plan, gap: float) -> list[str]:
+def plan_in_words(plan: Plan, unlimited: Plan, gap: float) -> list[str]:
+    """A paragraph for each point. `unlimited` is the plan for any number of prompts and voters."""
+    needed = plan if plan.is_enough or not unlimited.is_enough else unlimited
+    said = [
+        f"For {_a_chance(needed.power)} of detecting a gap of {gap_in_words(gap)}, you need "
+        f"{_design(needed)}."
+    ]
+    if needed is not plan:
+        said.append(
+            f"Your limits are too tight for that. The best within them, {_design(plan)}, has "
+            f"{_a_chance(plan.power)}.{enough_for(plan.smallest_gap)} {_CURES.get(plan.limit, '')}"
+        )
+    return said
+
+
+def enough_for(gap: float | None) -> str:
+    return f" That is enough for a gap of {gap_in_words(gap)}." if gap else ""
+
+
+def _a_chance(power: float) -> str:
+    return f"a chance of {chance_in_words(power)}"
+
+
+def _design(plan: Plan) -> str:
     def counted(count: int, noun: str) -> str:
         return f"{count:,} {noun}{'s' * (count != 1)}"
 
-    design = (
-        f"{counted(plan.prompts, 'prompt')} and {counted(plan.voters, 'voter')} with a quota of "
-        f"{plan.quota:,} and an overlap of {plan.overlap}: {counted(plan.votes, 'vote')}."
+    return (
+        f"{counted(plan.prompts, 'prompt')}, {counted(plan.voters, 'voter')} and "
+        f"{counted(plan.votes, 'vote')} (a quota of {plan.quota:,}, an overlap of {plan.overlap})"
     )
-    chance = (
-        f"The chance of detecting a gap of {gap_in_words(gap)} is {chance_in_words(plan.power)}."
-    )
-    if plan.is_enough:
-        return [f"You need {design}", chance]
-    sentences = [f"These limits are too tight. The best within them is {design}", chance]
-    if plan.smallest_gap:
-        sentences.append(f"It is enough for a gap of {gap_in_words(plan.smallest_gap)}.")
-    return sentences + ([_CURES[plan.limit]] if plan.limit else [])
 
 
 def outlook_in_words(outlook: Outlook, gap: float) -> str:

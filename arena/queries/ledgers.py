@@ -46,6 +46,7 @@ class Ledger:
         entered = self._took_part | {one.pk for one in (study.contestants.all() if study else ())}
         models = {self._contestants[pk].canonical for pk in entered}
         decisions = arena.decisions.in_bulk(list(self._decisions))
+        closed_at = study.closed_at if study else None
         return {
             "arena": arena.name,
             "labels": [] if study else self.board.options.labels,
@@ -70,6 +71,7 @@ class Ledger:
                     "day": decisions[pk].created_at.date().isoformat(),
                     "grounds": decisions[pk].ground_labels,
                     "note": decisions[pk].note,
+                    "was_blind": bool(closed_at and decisions[pk].created_at < closed_at),
                 }
                 for pk, number in self._decisions.items()
             ],

@@ -13,8 +13,10 @@ from arena.formats.boards import LEFT_OUT, describe_ties, effects_of
 from arena.formats.bundles.figures import BY_REPORT
 from arena.models import Arena, Publication
 from arena.queries.arenas import Caller
+from arena.text.markdown import render_markdown
 from ratings.board import Board, Standing
 
+LEAST_IN_MAP = 4
 _REASONS = LEFT_OUT | {
     BY_REPORT: "excluded by an owner after a voter reported the battle",
     "imported": "marked as excluded in the file that they came from",
@@ -68,6 +70,8 @@ def report_context(report: Mapping[str, Any]) -> dict[str, Any]:
         "left_out_votes": sum(one["votes"] for one in left_out),
         "heat_map": _heat_map(board, figures["meetings"]),
     }
+    if study := about["study"]:
+        context["instructions"] = mark_safe(render_markdown(study["instructions"]))  # sanitised
     if wider := figures["with_excluded"]:
         context["both_ways"] = [(rated.get(one.model), one) for one in board_in(wider).standings]
     return context
@@ -83,7 +87,7 @@ def _exclusions(figures: Mapping[str, Any], about: Mapping[str, Any]) -> list[di
 
 
 def _heat_map(board: Board, meetings: Mapping[str, Any]) -> dict[str, str] | None:
-    if len(shown := board.standings[: len(meetings["votes"])]) < 3:
+    if len(shown := board.standings[: len(meetings["votes"])]) < LEAST_IN_MAP:
         return None
     names, ranks = [one.model for one in shown], [one.rank for one in shown]
     votes, win_rate = np.array(meetings["votes"]), np.array(meetings["actual"])

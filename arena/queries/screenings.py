@@ -1,11 +1,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from arena.models import Arena, Ground
+from arena.models import Arena, Decision, Ground
 from arena.queries.exclusions import excluded_in
 from arena.queries.voters import voter_names
 
-NAMES_SHOWN = 3
+NAMES_SHOWN, NAMES_LOGGED = 3, 10
 
 
 def named_screening(arena: Arena, facts: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,3 +37,11 @@ def named_voters(
         agreement=voters["agreement"]
         | {"pairs": [one | {side: names[one[side]] for side in "ab"} for one in pairs]},
     )
+
+
+def subject_names(decision: Decision) -> list[str]:
+    """The first few voters and prompts that it excluded or restored."""
+    rows = (decision.exclusions if decision.excludes else decision.lifted).order_by("pk")
+    shown = list(rows.select_related("prompt")[:NAMES_LOGGED])
+    names = voter_names(decision.arena, [one.voter_id for one in shown if one.voter_id])
+    return [names[one.voter_id] if one.voter_id else f"“{one.prompt}”" for one in shown]

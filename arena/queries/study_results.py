@@ -47,7 +47,11 @@ def remarks_by_model(study: Study) -> dict[str, Any]:
     models = sorted(checked)
     return {
         "models": models,
-        "reasons": [(one, [reasons[m, one] for m in models]) for one in study.reasons if reasons],
+        "reasons": [
+            (reason, wins)
+            for reason in study.reasons
+            if any(wins := [reasons[model, reason] for model in models])
+        ],
         "checklist": [
             (point, [(ticks[model, place], checked[model]) for model in models])
             for place, point in enumerate(study.checklist)

@@ -24,7 +24,8 @@ def voter_names(arena: Arena, ids: Collection[int]) -> dict[int, str]:
     names = {pk: pseudonym(pk) for pk in ids}
     for part in batches(ids, _AT_ONCE):
         for pk, *known in arena.voters.filter(pk__in=part).values_list("pk", *_NAMES):
-            names[pk] = next(filter(None, known), names[pk])
+            name = next(filter(None, known), names[pk])
+            names[pk] = f"Voter {name}" if name.isdecimal() else name
     return names
 
 

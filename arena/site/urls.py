@@ -26,6 +26,7 @@ from arena.views import (
     loads,
     members,
     participants,
+    planner,
     profiles,
     publications,
     reports,
@@ -51,7 +52,7 @@ board_urlpatterns = [
 study_urlpatterns = [
     path("", studies.listing, name="studies"),
     path("new/", studies.edit, name="new-study"),
-    path("plan/", studies.planner, name="plan-study"),
+    path("plan/", planner.advise, name="plan-study"),
     path("<int:study>/", studies.overview, name="study"),
     path("<int:study>/edit/", studies.edit, name="edit-study"),
     path("<int:study>/close/", studies.close, name="close-study"),

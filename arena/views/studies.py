@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
@@ -20,14 +20,11 @@ from arena.queries import study_results
 from arena.queries.boards import latest_results
 from arena.queries.studies import has_begun, study_in
 from arena.queries.study_progress import Progress
-from arena.queries.study_prompts import answers_by_prompt
 from arena.views.callers import absolute_url
 from arena.views.errors import RETRY_SECONDS
 from arena.views.files import table_response
-from arena.views.pages import arena_page, cleaned, for_owners, report_errors, telling_errors
-from arena.views.study_forms import DesignForm, LinkForm, StudyForm
-from ratings import InvalidVotes
-from ratings.planning import Noise, plan, power_of
+from arena.views.pages import arena_page, for_owners, report_errors, telling_errors
+from arena.views.study_forms import LinkForm, StudyForm
 
 COMMENTS_SHOWN = 30
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
@@ -69,42 +66,6 @@ def edit(request: HttpRequest, arena: Arena, study: int | None = None) -> HttpRe
         except UserError as error:
             form.add_error(None, str(error))
     return study_page(request, arena, "edit.html", form=form, study=found, noises=plans.NOISES)
-
-
-@require_POST
-@for_owners
-def planner(request: HttpRequest, arena: Arena) -> HttpResponse:
-    """Part of a page, which the form asks for as it is filled in."""
-    try:
-        _, noise = plans.NOISES.get(request.POST.get("noise", ""), plans.NOISES["usual"])
-        context = _advice(arena, cleaned(DesignForm(arena, request.POST)), noise)
-    except (UserError, InvalidVotes) as error:
-        is_early = len(request.POST.getlist("contestants")) < 2
-        context = {"problem": "Pick two or more models to get a plan." if is_early else str(error)}
-    return render(request, "manage/studies/_plan.html", context)
-
-
-def _advice(arena: Arena, asked: dict[str, Any], noise: Noise) -> dict[str, Any]:
-    models, gap, voters = (
-        [one.pk for one in asked["contestants"]],
-        asked["gap"],
-        asked["planned_voters"],
-    )
-    if not (
-        have := len(answers_by_prompt(arena, models, asked["categories"], asked["prompt_ids"]))
-    ):
-        raise UserError("None of these prompts has answers from two of these models.")
-    overlap = min(asked["overlap"], voters or asked["overlap"])
-    best = plan(gap, len(models), overlap=overlap, prompts=have, voters=voters, noise=noise)
-    prompts, voters = min(asked["most_prompts"] or have, have), voters or best.voters
-    power = power_of(gap, len(models), prompts, voters, asked["quota"], overlap, noise)
-    return {
-        "plan": best,
-        "sentences": plans.plan_in_words(best, gap),
-        "have": have,
-        "as_set": asked | {"prompts": prompts, "voters": voters},
-        "chance": plans.chance_in_words(power),
-    }
 
 
 @require_safe

@@ -16,7 +16,7 @@ from arena.errors import UserError
 from arena.models import Arena, Decision, Ground
 from arena.models.exclusions import MAX_DECISION_NOTE_LENGTH
 from arena.queries.exclusions import decisions_of
-from arena.queries.screenings import named_screening
+from arena.queries.screenings import named_screening, subject_names
 from arena.queries.studies import study_in
 from arena.views.callers import session_caller
 from arena.views.errors import ask_again
@@ -40,6 +40,7 @@ def screening(request: HttpRequest, arena: Arena) -> HttpResponse:
     found, is_behind = screening_for(arena)
     log = Paginator(decisions_of(arena), DECISIONS_PER_PAGE).get_page(request.GET.get("log"))
     context: dict[str, Any] = {"log": log, "is_behind": is_behind, "made_at": found.made_at}
+    context["decisions"] = [(one, subject_names(one)) for one in log]
     if found.made_at:
         context |= named_screening(arena, found.facts)
         flags = [one | {"subject": _subject(one)} for one in context["flags"]]
@@ -72,7 +73,7 @@ def _decided(request: HttpRequest, arena: Arena, asked: dict[str, Any]) -> Decis
         return exclusions.reverse_decision(arena, asked["reverse"], by, note)
     ids: dict[str, list[int]] = {"voter": [], "prompt": []}
     grounds = []
-    for subject in request.POST.get("all", "").split() or request.POST.getlist("subject"):
+    for subject in (request.POST.get("all") or " ".join(request.POST.getlist("subject"))).split():
         if not (found := _SUBJECT.fullmatch(subject)):
             raise UserError("This form was not understood. Reload the page and try again.")
         grounds.append(Ground(found[1]))

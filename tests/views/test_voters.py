@@ -12,7 +12,7 @@ from arena.actions.arenas import create_arena, update_arena
 from arena.actions.jobs import attend
 from arena.actions.screenings import screen_now
 from arena.actions.undoing import create_undo, run_undo
-from arena.models import Battle, Decision, Exclusion, User, Vote
+from arena.models import Battle, Decision, User, Vote
 from arena.models.prompts import LIVE_PROMPT_SET
 from tests.helpers import (
     ApiVoter,
@@ -84,7 +84,9 @@ def test_a_flag_changes_no_board_until_an_owner_excludes_and_a_restore_undoes_th
         (True, "olive", "Works for S", ["pushes"]),
         (False, "olive", "", []),
     ]
-    assert Exclusion.objects.count() == 1
+    assert [names for _, names in owner_client.get(PAGE).context["decisions"]] == [
+        ["<b>pusher"]
+    ] * 2
 
 
 def test_an_export_marks_excluded_voters_so_that_rate_gives_the_same_board(rigged, tmp_path):

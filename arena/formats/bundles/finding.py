@@ -32,7 +32,7 @@ def state_finding(board: Board, rated: BradleyTerry) -> dict[str, Any]:
 def _explained(leader: str, rival: str, test: Comparison) -> Iterator[str]:
     against = rival if test.pairs == 1 else f"the runner-up, {rival}"
     yield (
-        f"Against {against}, {leader} is estimated to win {test.win_probability:.0%} of the time, "
+        f"{leader} is estimated to win {test.win_probability:.0%} of the time against {against}, "
         f"counting a tie as half. The votes leave room for {test.win_lower:.0%} to "
         f"{test.win_upper:.0%}."
     )

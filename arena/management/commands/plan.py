@@ -35,7 +35,10 @@ class Command(base.Command):
         try:
             noise = Noise(**{one.name: options[one.name] for one in fields(Noise)})
             found = plan(gap, models, noise=noise, **asked)
+            unlimited = plan(
+                gap, models, noise=noise, overlap=asked["overlap"], power=asked["power"]
+            )
         except InvalidVotes as error:
             raise UserError(str(error)) from None
         lines = [json.dumps(asdict(found), indent=2)] if format == "json" else None
-        print(*lines or plan_in_words(found, gap), sep="\n", file=self.output)
+        print(*lines or plan_in_words(found, unlimited, gap), sep="\n", file=self.output)
