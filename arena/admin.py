@@ -114,6 +114,13 @@ class PromptAdmin(Record):
         return ModelAdmin.has_change_permission(self, request, obj)
 
 
+class BattleAdmin(Record):
+    def get_queryset(self, request: HttpRequest) -> Any:
+        """Less those of open studies, whose names are hidden from everyone."""
+        in_open_study = models.Participant.objects.filter(study__closed_at=None)
+        return super().get_queryset(request).exclude(voter__in=in_open_study.values("voter"))
+
+
 _COLUMNS: dict[Any, list[str]] = {
     models.Answer: ["prompt", "contestant", "sample", "is_blank", "names_author"],
     models.Battle: ["arena", "prompt", "voter", "state", "names_revealed", "created_at"],
@@ -128,4 +135,5 @@ _COLUMNS: dict[Any, list[str]] = {
 }
 for _table, _columns in _COLUMNS.items():
     _filters = ["arena"] if "arena" in _columns else []
-    admin.site.register(_table, Record, list_display=["id", *_columns], list_filter=_filters)
+    _pages = BattleAdmin if _table is models.Battle else Record
+    admin.site.register(_table, _pages, list_display=["id", *_columns], list_filter=_filters)

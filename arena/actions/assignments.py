@@ -24,6 +24,8 @@ State = Assignment.State
 # No two of these look alike.
 _CODE_LETTERS = "ACDEFGHJKMNPQRTUVWXY34679"
 CODE_LENGTH = 8
+# With many more skips, a worker could skip a small pool dry and collect the completion code.
+VOTES_PER_SKIP, LEAST_SKIPS = 4, 3
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,7 @@ def enter(link: StudyLink, platform_id: str, name: str, cookie: str, address: st
     """The participant that these stand for, new if need be."""
     spend_battle(address)
     with _while_open(link.study) as study:
-        digest = secret_digest(cookie)
         if known := queries.participant_for(link, platform_id, cookie):
-            Participant.objects.filter(pk=known.pk).update(cookie_digest=digest)
             return known
         if link.kind == StudyLink.Kind.CROWD and not platform_id:
             raise UserError("This link needs your participant id from the crowd platform.")
@@ -59,7 +59,7 @@ def enter(link: StudyLink, platform_id: str, name: str, cookie: str, address: st
             personal_link=link if is_personal else None,
             platform_id="" if is_personal else platform_id,
             name=link.label if is_personal else tidy_name(storable(name)),
-            cookie_digest=digest,
+            cookie_digest=secret_digest(cookie),
             code="".join(secrets.choice(_CODE_LETTERS) for _ in range(CODE_LENGTH)),
         )
 
@@ -72,8 +72,8 @@ def next_assignment(participant: Participant, knows: Knowledge) -> Assignment | 
         has_room = queries.count_in(participant, State.VOTED) < study.quota
         if found := queries.current_assignment(participant):
             item = found.item
-            is_free = found.state == State.HELD or item.is_gold or item.taken < study.overlap
-            if has_room and is_free and not _is_given_away(found, knows):
+            is_free = has_room and (item.is_gold or item.taken < study.overlap)
+            if (found.state == State.HELD or is_free) and not _is_given_away(found, knows):
                 move(found, State.HELD)
                 return found
             move(found, State.RETURNED)
@@ -106,8 +106,9 @@ def skip(assignment: Assignment) -> None:
         if assignment.state == State.SKIPPED:
             return
         _check_in_hand(assignment)
-        if queries.count_in(assignment.participant, State.SKIPPED) >= study.quota:
-            raise Forbidden(f"You have used all {study.quota} skips. Vote on this pair to go on.")
+        most = max(study.quota // VOTES_PER_SKIP, LEAST_SKIPS)
+        if queries.count_in(assignment.participant, State.SKIPPED) >= most:
+            raise Forbidden(f"You have used all {most} skips. Vote on this pair to go on.")
         _settle(assignment, State.SKIPPED)
 
 

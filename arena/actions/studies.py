@@ -1,9 +1,11 @@
 """What an owner does with a study."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from arena.actions.arenas import lock_arena
@@ -51,19 +53,39 @@ def update_study(study: Study, **fields: Any) -> Study:
     if "contestants" in fields:
         fields["contestants"] = set(fields["contestants"])
     changes = {name: value for name, value in fields.items() if value != before[name]}
-    if changes.keys() & set(FIXED_ONCE_BEGUN) and has_begun(study):
-        raise Conflict(
-            "Voting has begun, so the models, instructions, checklist and reasons stay as they are."
-        )
+    if has_begun(study):
+        _log_changes(study, changes)
+    elif changes.keys() & set(FIXED_ONCE_BEGUN):
+        _forget_assignments(study)  # a page that is open still asks the old way
     if "contestants" in changes:
-        _forget_assignments(study)
-        study.contestants.set(changes.pop("contestants"))
-    for name, value in changes.items():
-        setattr(study, name, value)
+        study.contestants.set(changes["contestants"])
+    for name in changes.keys() - {"contestants"}:
+        setattr(study, name, changes[name])
     _save(study)
-    if fields.keys() & set(_CHOOSE_ITEMS):  # even unchanged, they take in newly loaded answers
+    if changes.keys() & set(_CHOOSE_ITEMS):
         lay_out_items(study)
+    else:
+        with (
+            suppress(UserError),
+            transaction.atomic(),
+        ):  # to take in newly loaded answers, if it can
+            lay_out_items(study)
     return study
+
+
+def _log_changes(study: Study, changes: dict[str, Any]) -> None:
+    if changes.keys() & set(FIXED_ONCE_BEGUN):
+        raise Conflict(
+            "Voting has begun, so the models, instructions, checklist and reasons stay as they "
+            "are. Open the page afresh to change the rest."
+        )
+    said = [
+        f"the {name} from {getattr(study, name)} to {changes[name]}"
+        for name in ("quota", "overlap")
+        if name in changes
+    ]
+    said += ["the choice of prompts"] if changes.keys() & set(_CHOOSE_ITEMS) else []
+    study.changes += [{"what": what, "day": timezone.now().date().isoformat()} for what in said]
 
 
 def _save(study: Study) -> None:
@@ -132,19 +154,31 @@ def remove_gold(study: Study, pk: int) -> None:
 def create_links(study: Study, kind: StudyLink.Kind, labels: Iterable[str]) -> list[StudyLink]:
     study, links = _locked_and_open(study), []
     for label in labels:
-        secret = new_secret()
-        hidden = {"digest": secret_digest(secret), "sealed": seal(secret)}
-        links.append(StudyLink(study=study, kind=kind, label=tidy_name(label), **hidden))
+        links.append(StudyLink(study=study, kind=kind, label=tidy_name(label), **_new_address()))
     if study.links.count() + len(links) > MOST_LINKS:
         raise UserError(f"A study can have {MOST_LINKS:,} links. For more voters, use an open one.")
     return StudyLink.objects.bulk_create(links)
 
 
+def _new_address() -> dict[str, str]:
+    secret = new_secret()
+    return {"digest": secret_digest(secret), "sealed": seal(secret)}
+
+
 def revoke_link(study: Study, pk: int) -> None:
     """The votes that came through it stay."""
+    _link_in(study, pk).filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def renew_link(study: Study, pk: int) -> None:
+    """Another address for the same link, so that its voter goes on as the same voter."""
+    _link_in(study, pk).update(revoked_at=None, **_new_address())
+
+
+def _link_in(study: Study, pk: int) -> QuerySet[StudyLink]:
     if not (same := study.links.filter(pk=pk)).exists():
         raise NotFound("There is no such link in this study.")
-    same.filter(revoked_at=None).update(revoked_at=timezone.now())
+    return same
 
 
 @transaction.atomic

@@ -101,7 +101,7 @@ def vote_in_a_study(request: HttpRequest, secret: str, token: str, body: Judgeme
 
 @router.post(f"{ONE}/skip", url_name="study-skip", **STEP)
 def skip_in_a_study(request: HttpRequest, secret: str, token: str) -> Any:
-    """It does not count towards the quota. A voter has as many skips as the quota has votes."""
+    """It does not count towards the quota. A voter has a quarter as many skips, or 3."""
     actions.skip(_own(secret, token))
     return Status(204, None)
 

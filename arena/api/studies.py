@@ -121,12 +121,10 @@ def _own(request: HttpRequest, study: int) -> Study:
 
 
 def _checked(request: HttpRequest, body: StudyFields, study: Study | None) -> dict[str, Any]:
-    """By the page's own form. A change to a fixed field gets through, to be refused later."""
+    """By the page's own form."""
     data = _fields(study or Study()) | body.model_dump(exclude_unset=True)
-    form = StudyForm(ownership_of(request).arena, data | {"contestants": data["models"]}, study)
-    for field in form.fields.values():
-        field.disabled = False
-    return cleaned(form)
+    data["contestants"] = data["models"]
+    return cleaned(StudyForm(ownership_of(request).arena, data, study))
 
 
 def _fields(study: Study) -> dict[str, Any]:

@@ -76,8 +76,14 @@ def flagged(
     seen: Observed, repeats: Iterable[Repeat], voters: Collection[int], prompts: Collection[int]
 ) -> dict[str, Any]:
     """The flags, and the board with and without them. `voters` and `prompts` are excluded."""
-    blank: dict[str, Any] = {"kind": "repeated", "voters": [], "prompts": [], "model": None}
-    flags = [blank | asdict(one) | {"text": ""} for one in seen.flags(voters)]
+    blank: dict[str, Any] = {
+        "kind": "repeated",
+        "voters": [],
+        "prompts": [],
+        "model": None,
+        "text": "",
+    }
+    flags: list[dict[str, Any]] = [blank | asdict(one) for one in seen.flags(voters)]
     flags += [blank | asdict(one) | {"text": one.text[:LONGEST_PROMPT]} for one in repeats]
     flags = sorted(flags, key=lambda flag: -flag["votes"])[:MOST_FLAGS]
     out = seen.among(

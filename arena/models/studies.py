@@ -53,6 +53,7 @@ class Study(models.Model):
     completion_code = models.CharField(max_length=MAX_CODE_LENGTH, blank=True)
     completion_url = models.TextField(blank=True)
     shows_result = models.BooleanField(default=True)  # to its voters, once it is closed
+    changes = models.JSONField(default=list)  # to its design once it has begun, for its report
     source = models.OneToOneField("Source", models.RESTRICT, null=True, related_name="study")
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
@@ -88,7 +89,7 @@ class Participant(models.Model):
     )
     platform_id = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
-    cookie_digest = models.CharField(max_length=64)  # of the browser they last used
+    cookie_digest = models.CharField(max_length=64)
     code = models.CharField(max_length=MAX_CODE_LENGTH)  # unless the study has one for all
     finished_at = models.DateTimeField(null=True)
 

@@ -1,11 +1,13 @@
 """A board's votes and circumstances, as they may be told to anyone."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from arena.formats.bundles.figures import BY_DECISION, BY_REPORT
 from arena.formats.bundles.ledger import Entry
-from arena.models import Assignment, Board, Study
+from arena.models import Assignment, Board, Exclusion, Study
 from arena.models.prompts import LIVE_PROMPT_SET
 from arena.queries.contestants import contestants_of
 from arena.queries.studies import assignments_of
@@ -42,14 +44,16 @@ class Ledger:
 
     def about(self) -> dict[str, Any]:
         """What a report states, and its votes alone cannot show."""
-        arena, study = self.board.arena, self.study
+        arena, options, study = self.board.arena, self.board.options, self.study
         entered = self._took_part | {one.pk for one in (study.contestants.all() if study else ())}
         models = {self._contestants[pk].canonical for pk in entered}
         decisions = arena.decisions.in_bulk(list(self._decisions))
-        closed_at = study.closed_at if study else None
+        told = study and _about_study(study, len(self.entries))
+        # Restoring some after the close is as much a choice as excluding the rest then.
+        blind_until = study.closed_at if study and told and not told["restored_late"] else None
         return {
             "arena": arena.name,
-            "labels": [] if study else self.board.options.labels,
+            "labels": (replace(options, source="") if study else options).labels,
             "kinds": sorted({one.source_kind for one in self.entries if one.counts}),
             "is_simulated": arena.is_simulated,
             "models": [
@@ -71,13 +75,13 @@ class Ledger:
                     "day": decisions[pk].created_at.date().isoformat(),
                     "grounds": decisions[pk].ground_labels,
                     "note": decisions[pk].note,
-                    "was_blind": bool(closed_at and decisions[pk].created_at < closed_at),
+                    "was_blind": bool(blind_until and decisions[pk].created_at < blind_until),
                 }
                 for pk, number in self._decisions.items()
             ],
             "without_time": self.without_time,
             "earlier_reports": arena.publications.count(),
-            "study": study and _about_study(study),
+            "study": told,
         }
 
     def _named_prompts(self) -> Iterator[tuple[int, tuple[str, str, str]]]:
@@ -126,13 +130,24 @@ class Ledger:
         )
 
 
-def _about_study(study: Study) -> dict[str, Any]:
+def _about_study(study: Study, selected: int) -> dict[str, Any]:
+    """As it went, which its present settings may not show."""
     assignments, state = assignments_of(study), Assignment.State
+    voted = assignments.filter(state=state.VOTED)
+    cast = list(voted.filter(item__is_gold=False).values_list("participant", "item"))
+    by_voter, by_item = (Counter(row[place] for row in cast).values() for place in (0, 1))
+    restored = Exclusion.objects.filter(
+        voter__participant__study=study, lifted_by__created_at__gt=study.closed_at
+    )
     return {
         **{name: getattr(study, name) for name in ("name", "instructions", "checklist")},
-        **{name: getattr(study, name) for name in ("quota", "overlap", "gap")},
-        "gold_votes": assignments.filter(state=state.VOTED, item__is_gold=True).count(),
+        **{name: getattr(study, name) for name in ("quota", "overlap", "gap", "changes")},
+        "votes_each": sorted({min(by_voter, default=0), max(by_voter, default=0)}),
+        "voters_each": sorted({min(by_item, default=0), max(by_item, default=0)}),
+        "not_selected": max(len(cast) - selected, 0),
+        "gold_votes": voted.count() - len(cast),
         "skipped": assignments.filter(state=state.SKIPPED).count(),
         "taken_back": assignments.filter(state=state.TAKEN_BACK).count(),
+        "restored_late": restored.values("voter").distinct().count(),
         "other_studies": study.arena.studies.count() - 1,
     }

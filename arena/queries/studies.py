@@ -37,9 +37,11 @@ def participant_for(link: StudyLink, platform_id: str, cookie: str) -> Participa
         return participants.filter(personal_link=link).first()
     if platform_id:  # a worker who types it in may change its letter case
         return participants.filter(platform_id__iexact=platform_id).first()
-    if link.kind == StudyLink.Kind.CROWD:
-        participants = participants.exclude(platform_id="")
-    return participants.filter(cookie_digest=secret_digest(cookie)).first() if cookie else None
+    if link.kind == StudyLink.Kind.CROWD or not cookie:
+        return None
+    # People share browsers, so a cookie never stands in for a personal link or an id.
+    unnamed = participants.filter(personal_link=None, platform_id="")
+    return unnamed.filter(cookie_digest=secret_digest(cookie)).first()
 
 
 def assignments_of(study: Study) -> QuerySet[Assignment]:

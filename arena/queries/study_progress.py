@@ -46,6 +46,8 @@ class Progress:
         wanted = items["pairs"] * study.overlap
         if study.planned_voters:
             wanted = min(wanted, study.planned_voters * (study.quota - items["golds"]))
+        voted = assignments_of(study).filter(state=Assignment.State.VOTED)
+        finished = voted.exclude(participant__finished_at=None)
         held = assignments_of(study).filter(state=Assignment.State.HELD)
         return items | {
             "votes": len(kept),
@@ -54,7 +56,7 @@ class Progress:
             "pairs_begun": len(by_item),
             "pairs_complete": sum(count >= study.overlap for count in by_item.values()),
             "voters": study.participants.count(),
-            "finished": study.participants.exclude(finished_at=None).count(),
+            "finished": finished.values("participant").distinct().count(),
             "in_hand": held.filter(held_until__gt=timezone.now()).count(),
         }
 
@@ -80,7 +82,7 @@ class Progress:
                 "taken_back": counts.get((voter, Assignment.State.TAKEN_BACK), 0),
                 "gold_right": gold[voter, True],
                 "gold_seen": gold[voter, True] + gold[voter, False],
-                "is_finished": one.finished_at is not None,
+                "is_finished": bool(one.finished_at and (voter, Assignment.State.VOTED) in counts),
                 "platform_id": one.platform_id,
                 "code": self.study.completion_code or one.code,
                 "flags": [

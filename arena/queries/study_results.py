@@ -77,7 +77,7 @@ def voter_rows(study: Study) -> Rows:
 
 
 def response_rows(study: Study) -> Rows:
-    """Every vote, skip and take-back. The models' names are blank until the close."""
+    """Every vote, skip and take-back. The models and the choices are blank until the close."""
     settled = assignments_of(study).exclude(battle__closed_at=None).order_by("battle__closed_at")
     names = voter_names(study.arena, list(study.participants.values_list("voter", flat=True)))
     models = canonical_contestants(study.arena) if study.closed_at else {}
@@ -91,7 +91,7 @@ def response_rows(study: Study) -> Rows:
             "name": names.get(row["battle__voter"]),
             "prompt_id": row["item__prompt__external_id"],
             "prompt": next(iter(row["item__prompt__turns"]), None),
-            "choice": row["outcome"] and Outcome(row["outcome"]).label,
+            "choice": study.closed_at and row["outcome"] and Outcome(row["outcome"]).label,
             "gold": row["item__is_gold"],
             "seconds": row["battle__seconds_on_screen"],
             "time": row["battle__closed_at"].isoformat(),

@@ -75,7 +75,7 @@ def overview(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
     progress = Progress(found)
     context: dict[str, Any] = {
         "study": found,
-        "models": found.contestants.order_by("name"),
+        "models": found.contestants.select_related("merged_into").order_by("name"),
         "counts": progress.counts,
         "voters": progress.voters,
         "comments": progress.comments(COMMENTS_SHOWN),
@@ -136,7 +136,8 @@ def add_links(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
 @require_POST
 @for_owners
 def revoke_link(request: HttpRequest, arena: Arena, study: int, link: int) -> HttpResponse:
-    actions.revoke_link(found := study_in(arena, study), link)
+    act = actions.renew_link if "renew" in request.POST else actions.revoke_link
+    act(found := study_in(arena, study), link)
     return back_to(found, "links")
 
 

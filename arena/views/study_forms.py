@@ -16,16 +16,19 @@ from arena.queries.study_prompts import models_to_study
 class Lines(forms.CharField):
     """A list, written with one entry to a line."""
 
-    def __init__(self, most: int, longest: int, rows: int = 3, **options: Any) -> None:
+    def __init__(
+        self, most: int, longest: int, rows: int = 3, may_repeat: bool = False, **options: Any
+    ) -> None:
         super().__init__(required=False, widget=forms.Textarea({"rows": rows}), **options)
-        self.most, self.longest = most, longest
+        self.most, self.longest, self.may_repeat = most, longest, may_repeat
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
         text = super().clean(self.prepare_value(value))
-        lines = list(dict.fromkeys(filter(None, map(tidy_name, text.splitlines()))))
+        given = filter(None, map(tidy_name, text.splitlines()))
+        lines = list(given if self.may_repeat else dict.fromkeys(given))
         if len(lines) > self.most or any(len(line) > self.longest for line in lines):
             raise forms.ValidationError(
                 f"Give at most {self.most:,} lines, of up to {self.longest} characters each."
@@ -82,7 +85,8 @@ class DesignForm(forms.Form):
         cast(forms.ChoiceField, self.fields["categories"]).choices = [(one, one) for one in names]
         self.has_begun = study is not None and has_begun(study)
         for name in self.fields.keys() & FIXED_ONCE_BEGUN if self.has_begun else ():
-            self.fields[name].disabled = True
+            # From a page opened before the first vote, a change arrives, to be refused aloud.
+            self.fields[name].disabled = data is None or name not in data
 
 
 class StudyForm(DesignForm):
@@ -134,6 +138,7 @@ class LinkForm(forms.Form):
         limits.MOST_LINKS,
         MAX_NAME_LENGTH,
         2,
+        may_repeat=True,
         label="Who it is for",
         help_text="Each line makes a link. Voters do not see these.",
     )

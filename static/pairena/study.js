@@ -5,6 +5,7 @@ import "./buttons.js";
 import { complain, CONFLICT, draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
 import { SAID } from "./turns.js";
 
+const NOT_FOUND = 404;
 const arrival = { participant: sitting.dataset.participant, html: true };
 const remarks = find("#remarks");
 let place;
@@ -37,7 +38,7 @@ function drawEnd() {
   const { done, quota, completion } = place;
   find("#finished h1").textContent = done ? "Thank you, you are done" : "There is no work left";
   find("#final-tally").textContent = !done
-    ? "Other voters have taken every pair. If you came from a crowd platform, return the task."
+    ? "No pair needs another vote. If you came from a crowd platform, return the task."
     : `Your ${done === 1 ? "vote is" : `${done} votes are`} saved.${done < quota ? " No more pairs are left for you." : ""}`;
   find("#completion").hidden = !completion;
   if (!completion) return;
@@ -55,6 +56,8 @@ async function advance(said = "") {
     if (wasAt === "welcome") setState(wasAt);
     return complain(error.message, () => advance(said));
   }
+  // An id that was typed in goes into the address, so that a reload resumes.
+  if (find("#participant")) history.replaceState(null, "", `?${new URLSearchParams({ participant: arrival.participant })}`);
   drawProgress(said);
   if (place.assignment) {
     draw(place.assignment);
@@ -75,6 +78,7 @@ async function send(step, token, body, said) {
   try {
     await post(url(step, token), body);
   } catch (error) {
+    if (error.status === NOT_FOUND) return location.reload(); // the study or the link has changed
     if (error.status === CONFLICT) return advance(error.message);
     setState(wasAt);
     return complain(`${error.message} That was not saved.`, () => send(step, token, body, said));

@@ -6,10 +6,11 @@ from django.utils import timezone
 
 from arena.actions import exclusions
 from arena.actions.arenas import update_arena
-from arena.actions.contestants import update_contestant
-from arena.actions.studies import add_gold, close_study, revoke_link, update_study
+from arena.actions.contestants import merge_contestant, update_contestant
+from arena.actions.studies import add_gold, close_study, renew_link, revoke_link, update_study
 from arena.actions.studying.places import recount
 from arena.models import Answer, Assignment, Battle, StudyLink, Vote
+from arena.models.secrets import unseal
 from arena.queries.study_progress import Progress
 from tests.helpers import ApiVoter, answers_for, at_once, command, fresh_board, load_rows
 from tests.studies import Invitee, invited, new_study, place_of, secret_for
@@ -167,13 +168,13 @@ def test_a_voter_who_returns_gets_the_same_pair_unless_another_has_taken_it(wide
 def test_a_skip_is_not_counted_is_not_offered_again_and_is_limited(wide):
     study = new_study(wide, quota=2, overlap=1)
     voter, skipped = invited(study), []
-    for _ in range(2):
+    for _ in range(3):
         skipped.append(item_of(pair := voter.pair()))
         assert voter.step("skip", pair).status_code == 204
 
     assert voter.step("skip", voter.pair()).status_code == 403
     assert not set(skipped) & set(map(item_of, voter.finish()))
-    assert set(map(item_of, invited(study).finish())) == set(skipped)
+    assert set(map(item_of, invited(study).finish())) < set(skipped)
 
 
 def test_the_last_vote_can_be_taken_back_with_its_remarks_and_no_other(stocked):
@@ -366,3 +367,51 @@ def test_a_studys_votes_are_rate_limited(stocked, settings):
     voter.vote()
 
     assert voter.step("vote", voter.pair(), choice="a").status_code == 429
+
+
+def test_a_shared_browser_never_passes_for_a_personal_link_or_a_worker(stocked):
+    study = new_study(stocked, overlap=3)
+    (alice := invited(study)).vote()
+    crowd = secret_for(study, StudyLink.Kind.CROWD)
+    Invitee(crowd, alice.client, participant="W1").vote()
+
+    assert Invitee(secret_for(study, StudyLink.Kind.OPEN), alice.client).place()["done"] == 0
+    assert Invitee(crowd, alice.client).post().status_code == 400
+
+
+def test_a_renewed_link_is_the_same_voter_at_another_address(stocked):
+    (voter := invited(study := new_study(stocked))).vote()
+
+    renew_link(study, study.links.get().pk)
+
+    assert voter.post().status_code == 404
+    assert Invitee(unseal(study.links.get().sealed)).place()["done"] == 1
+
+
+def test_a_vote_that_is_taken_back_can_be_cast_again_though_the_quota_was_lowered(stocked):
+    voter = invited(study := new_study(stocked))
+    last = voter.finish()[-1]
+    update_study(study, quota=1)
+
+    voter.step("take-back", last)
+
+    assert list(map(item_of, voter.finish())) == [item_of(last)]
+
+
+def test_a_page_opened_before_the_checklist_changed_cannot_vote_by_the_old_one(stocked):
+    voter = invited(study := new_study(stocked, checklist=["Correct"]))
+    pair = voter.pair()
+
+    update_study(study, checklist=["Harmful", "Correct"])
+
+    assert voter.step("vote", pair, choice="a", met={"a": [0]}).status_code == 404
+    assert len(voter.finish()) == 3
+
+
+def test_models_that_are_merged_meet_no_more_and_the_study_can_still_be_edited(stocked):
+    (voter := invited(study := new_study(stocked))).vote()
+
+    merge_contestant(*stocked.contestants.all())
+
+    assert voter.pair() is None
+    assert update_study(study, quota=5, most_prompts=None).quota == 5

@@ -6,6 +6,7 @@ import pytest
 
 from arena.actions import exclusions
 from arena.actions.arenas import update_arena
+from arena.actions.contestants import update_contestant
 from arena.errors import UserError
 from arena.formats.bundles import verifying
 from arena.models import Publication
@@ -18,6 +19,8 @@ def bundle(arena, tmp_path):
     rows = record("=P", "Q", 30, 10, ties=5) + record("Q", "R", 20, 10, both_bad=2)
     load_rows(arena, [row | {"voter": n % 7, "prompt_id": n % 11} for n, row in enumerate(rows)])
     exclusions.exclude(arena, [arena.voters.last().pk], [], None)
+    update_arena(arena, anchor=(model := arena.contestants.get(name="R")))
+    update_contestant(model, name="<R  &", is_retired=True)
     command("publish", "--arena", "test", "--output", path := tmp_path / "bundle.zip")
     return path
 
@@ -65,7 +68,7 @@ def test_the_votes_in_a_bundle_give_its_board_through_rate_too(arena, bundle, tm
     with zipfile.ZipFile(bundle) as archive:
         path = archive.extract("votes.csv", tmp_path)
 
-    rated = json.loads(command("rate", path, "--format", "json"))
+    rated = json.loads(command("rate", path, "--anchor", "<R &", "--format", "json"))
 
     assert rated["standings"] == fresh_board(arena).as_dict()["standings"]
 
@@ -84,6 +87,11 @@ CHANGES = {
     "an interval": ("results.json", editing_the_leader(lower=0.5)),
     "a rank range": ("results.json", editing_the_leader(rank_worst=1)),
     "the finding": ("results.json", replacing('"headline": "', '"headline": "Not: ')),
+    "the page's finding": (
+        "report.html",
+        replacing('id="finding">', 'id="finding">Q beats all</h2><h2 x'),
+    ),
+    "the page's ratings": ("report.html", lambda text: text.replace("<strong>1", "<strong>2")),
     "all the figures": ("results.json", lambda text: "{}"),
 }
 
@@ -132,11 +140,14 @@ def test_what_is_no_bundle_gets_one_clear_message(bundle, tmp_path):
             command("verify", path)
 
 
-def test_a_second_copy_of_the_votes_is_refused(bundle):
+@pytest.mark.parametrize(
+    ("name", "message"), [("other/votes.csv", "twice"), ("Report.html", "was not in the bundle")]
+)
+def test_an_added_file_is_refused(bundle, name, message):
     with zipfile.ZipFile(bundle, "a") as archive:
-        archive.writestr("other/votes.csv", "")
+        archive.writestr(name, "")
 
-    with pytest.raises(UserError, match=r"votes\.csv twice"):
+    with pytest.raises(UserError, match=message):
         command("verify", bundle)
 
 

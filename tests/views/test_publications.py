@@ -9,7 +9,7 @@ from django.urls import reverse
 from arena.actions import accounts, exclusions
 from arena.actions.arenas import update_arena
 from arena.actions.contestants import merge_contestant, update_contestant
-from arena.actions.studies import close_study
+from arena.actions.studies import close_study, update_study
 from arena.errors import UserError
 from arena.models import Arena, Job, Publication, Vote
 from arena.models.prompts import LIVE_PROMPT_SET
@@ -255,3 +255,38 @@ def test_the_snippets_are_shown_as_text_and_keep_the_boards_options(explored, cl
         r"[![\<b\>R\& on Test arena](http://testserver/"
     )
     assert 'alt="&lt;b&gt;R&amp; on' in page.context["badge_html"]
+
+
+def test_a_report_tells_how_its_study_was_steered(explored, client):
+    study = new_study(explored, quota=4, overlap=1)
+    for _ in range(3):
+        invited(study).finish("a")
+    kept, restored, _ = study.participants.order_by("pk").values_list("voter", flat=True)
+    exclusions.exclude(explored, [kept, restored], [], None)
+    source = str(close_study(update_study(study, quota=2)).source)
+    assert (
+        "before the result was known" in client.get(address(publish(explored, source=source))).text
+    )
+
+    exclusions.restore(explored, [restored], [], None)
+    page = client.get(address(publish(explored, source=source, category="poems"))).text
+
+    assert "before the result was known" not in page
+    for words in (
+        "owners restored 1 excluded voter",
+        "6 more of its votes lie outside this choice: poems",
+        "the quota from 4 to 2",
+        "Votes from each voter: 4.",
+    ):
+        assert words in page
+
+
+def test_two_models_that_swap_places_in_a_near_tie_are_the_same_finding(arena, client):
+    votes = [row | {"voter": n % 9} for n, row in enumerate(record("A", "B", 21, 20))]
+    load_rows(arena, votes + [row | {"voter": "x"} for row in record("A", "B", 0, 3)])
+    exclusions.exclude(arena, [arena.voters.get(imported_name="x").pk], [], None)
+
+    page = client.get(address(publish(arena))).text
+
+    assert "between B and A" in page
+    assert "depends on the exclusions" not in page

@@ -11,6 +11,7 @@ from arena.actions.studies import close_study
 from arena.actions.undoing import create_undo, run_undo
 from arena.errors import Conflict
 from arena.models import Study, StudyLink, Vote, Voter
+from arena.queries.study_progress import Progress
 from tests.helpers import ApiVoter, answers_for, csv_rows, fresh_board, load_rows, settled
 from tests.studies import Invitee, invited, new_study, secret_for
 
@@ -105,9 +106,13 @@ def test_what_voters_are_asked_is_fixed_by_the_first_vote(stocked, owner_client)
     owner_client.post(url("edit-study", study.pk), fields(stocked, instructions="First"))
     voter.vote()
 
-    owner_client.post(url("edit-study", study.pk), fields(stocked, instructions="Second", quota=2))
+    stale = owner_client.post(url("edit-study", study.pk), fields(stocked, instructions="Second"))
+    owner_client.post(
+        url("edit-study", study.pk), {"name": "P", "quota": 2, "overlap": 2, "gap": 70}
+    )
     refusal = owner_client.post(url("delete-study", study.pk))
 
+    assert "Open the page afresh" in stale.text
     study.refresh_from_db()
     assert (study.instructions, study.quota, refusal.status_code) == ("First", 2, 409)
 
@@ -190,7 +195,9 @@ def test_the_owner_sees_each_voters_habits_and_no_rating(sorted_prompts, owner_c
     assert kappas["Ann", "Bob"] == 1
     assert "the chance of detecting a gap of 70 points" in page.text
     assert 'class="standings"' not in page.text
-    assert {one["shown_a"] for one in table(owner_client, study, "responses")} == {""}
+    assert {one["shown_a"] + one["choice"] for one in table(owner_client, study, "responses")} == {
+        ""
+    }
 
 
 def test_the_close_shows_the_result_and_the_remarks_by_model(stocked, owner_client):
@@ -257,7 +264,8 @@ def test_reading_a_gold_pair_spends_it_for_the_owner_and_adding_it_replaces_the_
 
 
 def test_a_load_cannot_be_undone_under_an_open_study_and_keeps_its_votes_after(stocked):
-    invited(study := new_study(stocked)).vote()
+    (voter := invited(study := new_study(stocked))).vote()
+    voter.step("skip", voter.pair())
     load = stocked.jobs.get()
     with pytest.raises(Conflict, match="Pilot"):
         create_undo(load)
@@ -266,6 +274,7 @@ def test_a_load_cannot_be_undone_under_an_open_study_and_keeps_its_votes_after(s
     attend(create_undo(load, attended=True), run_undo)
 
     assert fresh_board(stocked).votes == 1
+    assert Progress(study).voters["rows"][0]["skipped"] == 1
     delete_arena(stocked)
     assert not Vote.objects.exists()
 
@@ -291,3 +300,12 @@ def test_a_program_can_run_a_whole_study(stocked, owner):
     assert call("delete", f"{one}/links/{link['id']}").status_code == 204
     source = call("post", f"{one}/close").json()["source"]
     assert settled(client, "/api/v1/arenas/test/leaderboard", source=source).json()["votes"] == 3
+
+
+def test_djangos_admin_shows_no_battle_of_an_open_study(stocked, admin_client):
+    invited(study := new_study(stocked)).vote()
+    page = f"/admin/arena/battle/{stocked.battles.get().pk}/change/"
+
+    assert admin_client.get(page).status_code == 302
+    close_study(study)
+    assert admin_client.get(page).status_code == 200

@@ -63,7 +63,8 @@ def release_battles(loads: list[int]) -> int:
     battles = Battle.objects.filter(Q(answer_a__in=answers) | Q(answer_b__in=answers))
     if not list(battles.select_for_update().values_list("pk")):
         return 0
-    battles.exclude(state=Battle.State.VOTED).delete()
+    is_logged = Q(state=Battle.State.SKIPPED, assignment__isnull=False)  # by a study
+    battles.exclude(Q(state=Battle.State.VOTED) | is_logged).delete()
     voted = Q(pk__in=battles.values("answer_a")) | Q(pk__in=battles.values("answer_b"))
     kept = answers.filter(voted)
     Prompt.objects.filter(load__in=loads, pk__in=kept.values("prompt")).update(load=None)

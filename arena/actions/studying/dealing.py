@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 from django.db.models import Q, QuerySet, Sum
+from django.db.models.lookups import Exact
 
 from arena.actions.battles import create_battle
 from arena.actions.studying.places import move
 from arena.models import Assignment, Item, Participant, Study
 from arena.queries.battles import Knowledge
+from arena.queries.contestants import counts_as
 from arena.queries.studies import counted_participants
 from ratings.schedule import goes_left
 
@@ -33,6 +35,7 @@ def deal(study: Study, participant: Participant, knows: Knowledge) -> Assignment
     unseen = study.items.exclude(pk__in=settled.values("item"))
     wanted = unseen.filter(is_gold=False, taken__lt=study.overlap)
     wanted = wanted.exclude(first__contestant__in=retired).exclude(second__contestant__in=retired)
+    wanted = wanted.exclude(Exact(counts_as("first__contestant"), counts_as("second__contestant")))
 
     for choice in (_now_or_never(study, participant, wanted), wanted):
         if ordinary := _least_familiar(islice(_blind(choice, knows), CHOICE), past):

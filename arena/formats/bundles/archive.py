@@ -3,9 +3,10 @@
 import hashlib
 import io
 import json
+import re
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -17,6 +18,9 @@ FORMAT, VERSION = "pairena-bundle", 1
 MANIFEST, SETTINGS, RESULTS = "manifest.json", "settings.json", "results.json"
 ABOUT, PAGE, README = "about.json", "report.html", "README.txt"
 _FILES = (ledger.NAME, SETTINGS, RESULTS, ABOUT, PAGE, README)
+_READ = (MANIFEST, *_FILES)
+# What macOS and Windows leave in a folder.
+_LITTER = re.compile(r"\._.*|\.DS_Store|Thumbs\.db|desktop\.ini")
 MOST_BYTES = 4 * 1024**3
 _NOT_A_BUNDLE = "this is not a bundle that `pairena publish` wrote, or it is cut off."
 READ_ME = f"""\
@@ -40,10 +44,15 @@ class Bundle:
     digests: dict[str, str]  # as the manifest has them
     fingerprint: str
 
-    def changed(self) -> list[str]:
-        """The files that are missing, or differ from what the manifest says."""
-        found = {name: digest(data) for name, data in self.files.items()}
-        return [name for name in _FILES if found.get(name, "") != self.digests.get(name)]
+    def problems(self) -> Iterator[str]:
+        """Where the files are not as the manifest says."""
+        for name in dict.fromkeys([*_FILES, *self.files]):
+            if name not in self.files:
+                yield f"{name} is missing."
+            elif name not in _FILES:
+                yield f"{name} was not in the bundle as it was published."
+            elif digest(self.files[name]) != self.digests.get(name):
+                yield f"{name} has been changed."
 
 
 def digest(data: bytes) -> str:
@@ -89,8 +98,10 @@ def unpack(path: Path) -> Bundle:
 
 
 def _in_folder(path: Path) -> dict[str, bytes]:
-    present = (name for name in (MANIFEST, *_FILES) if (path / name).is_file())
-    return {name: (path / name).read_bytes() for name in present}
+    if not (path / MANIFEST).is_file():
+        return {}
+    present = (one for one in path.iterdir() if not _LITTER.fullmatch(one.name))
+    return {one.name: one.read_bytes() if one.name in _READ else b"" for one in present}
 
 
 def _in_zip(path: Path) -> dict[str, bytes]:
@@ -98,11 +109,11 @@ def _in_zip(path: Path) -> dict[str, bytes]:
     files = {}
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
-            if (name := PurePosixPath(member.filename).name) not in (MANIFEST, *_FILES):
+            if member.is_dir() or _LITTER.fullmatch(name := PurePosixPath(member.filename).name):
                 continue
             if name in files:  # a reader might open the one that was not checked
                 raise BadFile(path.name, f"this holds {name} twice.")
             if member.file_size > MOST_BYTES:
                 raise BadFile(path.name, f"{name} is over the limit of 4 GB.")
-            files[name] = archive.read(member)
+            files[name] = archive.read(member) if name in _READ else b""
     return files

@@ -23,10 +23,21 @@ def state_finding(board: Board, rated: BradleyTerry) -> dict[str, Any]:
     sentences = list(_explained(leader, rivals[0], tests[rivals[0]]))
     if level and beaten:
         sentences.append(f"{leader} does beat {_listed(beaten)}.")
+    if (worst := board.standings[0].rank_worst) and worst <= len(level):
+        sentences.append(
+            f"Its rank is at worst {worst} of {len(rivals) + 1}, though the votes cannot name "
+            "every model that it is ahead of."
+        )
     if apart := len(board.standings) - len(rivals) - 1:
         headline = f"Among {len(rivals) + 1} connected models: {headline}"
         sentences.append(f"No chain of votes connects these with the other {apart} models.")
-    return {"headline": headline, "sentences": sentences, "is_clear": not level}
+    in_front = sorted([leader, *level])
+    return {
+        "headline": headline,
+        "sentences": sentences,
+        "is_clear": not level,
+        "in_front": in_front,
+    }
 
 
 def _explained(leader: str, rival: str, test: Comparison) -> Iterator[str]:

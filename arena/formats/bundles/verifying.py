@@ -11,8 +11,9 @@ import numpy as np
 
 from arena.errors import UserError
 from arena.formats.bundles import ledger
-from arena.formats.bundles.archive import RESULTS, SETTINGS, Bundle, as_json, digest
+from arena.formats.bundles.archive import PAGE, RESULTS, SETTINGS, Bundle, as_json, digest
 from arena.formats.bundles.figures import Settings, figures_of
+from arena.formats.bundles.page_text import untold
 from arena.formats.records import SourceKind
 from ratings import InvalidVotes, NotConverged
 from ratings.board import METHOD_VERSION
@@ -43,10 +44,7 @@ def random_probe() -> str:
 
 
 def verify(bundle: Bundle) -> Verdict:
-    problems = [
-        f"{name} {'has been changed' if name in bundle.files else 'is missing'}."
-        for name in bundle.changed()
-    ]
+    problems = list(bundle.problems())
     try:
         given = dict(json.loads(bundle.files[SETTINGS]))
         draws_alike, settings = given.pop("random_probe") == random_probe(), Settings(**given)
@@ -56,7 +54,10 @@ def verify(bundle: Bundle) -> Verdict:
         if not any(one.counts for one in entries):
             raise UserError("No vote counts.")
         found = json.loads(as_json(figures_of(entries, settings)))
-        checks = list(_compared(json.loads(bundle.files[RESULTS]), found, "", draws_alike))
+        stated = json.loads(bundle.files[RESULTS])
+        checks = list(_compared(stated, found, "", draws_alike))
+        if not any(checks):
+            problems += untold(bundle.files[PAGE].decode(errors="replace"), stated)
     except (UserError, RecursionError, *_DAMAGE) as error:
         return Verdict([*problems, f"The figures cannot be worked out: {error}"], {})
     problems += filter(None, checks)
