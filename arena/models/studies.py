@@ -1,6 +1,7 @@
 import secrets
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from arena.formats.records import MAX_NAME_LENGTH
@@ -97,7 +98,7 @@ class Participant(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["study", "platform_id"],
-                condition=~models.Q(platform_id=""),
+                condition=~Q(platform_id=""),
                 name="one_participant_per_platform_id",
             )
         ]
@@ -118,7 +119,11 @@ class Item(models.Model):
 
     class Meta:
         ordering = ["id"]  # in which they are handed out
-        indexes = [models.Index(fields=["study", "pair"], name="item_by_pair")]
+        indexes = [
+            models.Index(fields=["study", "id"], condition=Q(is_gold=False), name="item_in_order"),
+            models.Index(fields=["study", "id"], condition=Q(is_gold=True), name="gold_in_order"),
+            models.Index(fields=["study", "pair", "lean"], name="item_by_pair"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["study", "first", "second"], name="one_item_per_pair")
         ]
@@ -154,12 +159,12 @@ class Assignment(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["participant"],
-                condition=models.Q(state__in=["held", "lapsed"]),
+                condition=Q(state__in=["held", "lapsed"]),
                 name="one_assignment_at_a_time",
             ),
             models.UniqueConstraint(
                 fields=["participant", "item"],
-                condition=models.Q(state="voted"),
+                condition=Q(state="voted"),
                 name="one_vote_per_participant_and_item",
             ),
         ]
