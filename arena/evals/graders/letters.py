@@ -1,0 +1,161 @@
+"""Which option a reply chooses. It never guesses, and its time is linear in the reply's length.
+
+Every open-ended repetition in these patterns is possessive, so that none can backtrack.
+"""
+
+import re
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+SHORT_REPLY = 200  # characters; in a longer one, a lone capital is too often something else
+
+_MMLU_PRO = re.compile(r"answer is \(?([A-J])\)?")
+
+_NEXT_QUESTION = re.compile(r"\n(?:Question|Q):")
+_LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*+)\}")
+_BOXED = re.compile(r"\\boxed\{\s*+\(?([A-Za-z])\)?\s*+\}")
+_DECORATION = re.compile(r"[*`$]|\\[()\[\]]")
+
+# Not \w: Chinese and Japanese put no space between a word and the letter.
+_WORD = r"0-9A-Za-z_\u00c0-\u052f"
+_CANDIDATE = re.compile(
+    rf"""
+    [(\[] (?P<bracketed>[A-Za-z]) [)\]]
+    | (?<![{_WORD}°\\]) (?<![{_WORD}]['’(-]) (?<!\b[A-Za-z][./])
+      (?P<bare>[A-Za-z])
+      (?! [{_WORD}+\#(] | ['’-][{_WORD}] | \.[A-Za-z]\b )
+    """,
+    re.VERBOSE,
+)
+_ONLY_A_LETTER = re.compile(r"[(\[]?([A-Za-z])[)\]]?[.:]?")
+_CUE = re.compile(
+    r"""
+    \b (?: answer | (?:correct|best) \s++ (?:option|choice) )
+    \s*+ (?: is\b \s*+ :? | [:=] )
+    \s*+ (?: (?:option|choice) \s*+ )?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_JOINER = re.compile(r"[ \t]*+(?:,[ \t]*+(?:(?:or|and)\b)?|(?:or|and)\b)[ \t]*+")
+_AFTER_SMALL_LETTER = re.compile(r"[.,)]|[ \t\r]*+(?:\n|\Z)")
+_AFTER_OPENING_LETTER = re.compile(r"[)\].:,]|[ \t\r]*+(?:\n|\Z)")
+_LINE_START = re.compile(r"^[ \t]*+", re.MULTILINE)
+_ORDINARY_WORD = re.compile(r"[ \t]++(?!(?:is|because|or|and)\b)[a-z]")
+_NEGATION = re.compile(r"\bnot\s++(?:(?:option|choice)\s++)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reading:
+    letter: str | None
+    reason: str
+
+
+def read_letter(reply: str, options: int) -> Reading:
+    """The first rule that applies decides."""
+    text, letters = _cleaned(reply), ascii_uppercase[:options]
+    reading = (
+        _whole_reply(text) or _last_cue(text) or _opening(text) or _lone_capital(text, letters)
+    )
+    if reading is None:
+        return Reading(None, "No option's letter was found.")
+    if reading.letter and reading.letter not in letters:
+        return Reading(None, f"{reading.letter} is not among the options A to {letters[-1]}.")
+    return reading
+
+
+def read_letter_as_mmlu_pro(reply: str) -> Reading:
+    """The first pattern of https://github.com/TIGER-AI-Lab/MMLU-Pro, without its fallbacks."""
+    if found := _MMLU_PRO.search(reply):
+        return Reading(found[1], "The letter after the first “answer is”.")
+    return Reading(None, "No letter follows “answer is”.")
+
+
+def _cleaned(reply: str) -> str:
+    text = _NEXT_QUESTION.split(reply.strip(), maxsplit=1)[0]
+    text = _BOXED.sub(r" answer: (\1)", _LATEX_TEXT.sub(r"\1", text))
+    return _DECORATION.sub("", text).strip()
+
+
+def _whole_reply(text: str) -> Reading | None:
+    found = _ONLY_A_LETTER.fullmatch(text)
+    return Reading(found[1].upper(), "The reply is one letter.") if found else None
+
+
+def _last_cue(text: str) -> Reading | None:
+    last, named = None, set()
+    for cue in _CUE.finditer(text):
+        if candidate := _candidate_at(text, cue.end()):
+            last = candidate
+            named.add(_letter(candidate))
+    if last is None:
+        return None
+    reason = "The letter after the last answer cue."
+    if len(named) > 1:
+        reason += f" The cues name different letters: {', '.join(sorted(named))}."
+    return _hedge(last) or Reading(_letter(last), reason)
+
+
+def _opening(text: str) -> Reading | None:
+    first = _label_at(text, 0)
+    if first is None:
+        return None
+    labels = (_label_at(text, line.end()) for line in _LINE_START.finditer(text))
+    if any(label and _letter(label) != _letter(first) for label in labels):
+        return Reading(None, "The reply lists several options.")
+    return _hedge(first) or Reading(_letter(first), "The reply opens with the letter.")
+
+
+def _lone_capital(text: str, letters: str) -> Reading | None:
+    if len(text) > SHORT_REPLY:
+        return None
+    negated = {negation.end() for negation in _NEGATION.finditer(text)}
+    named = {
+        _letter(found)
+        for found in _CANDIDATE.finditer(text)
+        if found[0].isupper() and found.start() not in negated and _names_an_option(found)
+    } & set(letters)
+    if len(named) > 1:
+        return Reading(None, f"The reply names several letters: {', '.join(sorted(named))}.")
+    return Reading(named.pop(), "The only option's letter in a short reply.") if named else None
+
+
+def _hedge(first: re.Match[str]) -> Reading | None:
+    joiner = _JOINER.match(first.string, first.end())
+    second = _candidate_at(first.string, joiner.end()) if joiner else None
+    if second is None or _letter(second) == _letter(first):
+        return None
+    return Reading(None, f"The reply hedges between {_letter(first)} and {_letter(second)}.")
+
+
+def _label_at(text: str, position: int) -> re.Match[str] | None:
+    found = _candidate_at(text, position)
+    if found and (found["bracketed"] or _AFTER_OPENING_LETTER.match(text, found.end())):
+        return found
+    return None
+
+
+def _candidate_at(text: str, position: int) -> re.Match[str] | None:
+    found = _CANDIDATE.match(text, position)
+    return found if found and _names_an_option(found) else None
+
+
+def _names_an_option(found: re.Match[str]) -> bool:
+    """False for the article, the pronoun and most variables."""
+    text, letter = found.string, found["bare"]
+    if letter is None:
+        return True
+    if letter.islower():
+        return bool(_AFTER_SMALL_LETTER.match(text, found.end()))
+    if letter == "I" or (letter == "A" and _opens_a_sentence(text, found.start())):
+        return not _ORDINARY_WORD.match(text, found.end())
+    return True
+
+
+def _opens_a_sentence(text: str, position: int) -> bool:
+    while position and text[position - 1] in ' \t"“':
+        position -= 1
+    return position == 0 or text[position - 1] in ".!?:\n"
+
+
+def _letter(found: re.Match[str]) -> str:
+    return (found["bracketed"] or found["bare"]).upper()

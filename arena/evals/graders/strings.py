@@ -1,0 +1,171 @@
+"""Graders that compare the answer's text with the reference's."""
+
+import re
+import string
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
+
+from arena.evals.graders.base import FreeFormGrader, Grade, Task, UnusableReference, shortened
+from arena.evals.graders.references import alternatives, key_or_none
+
+IgnoreCase = Annotated[bool, "Treat capital and small letters alike."]
+Rule = Annotated[
+    Literal["standard", "openai-evals"],
+    "standard, or openai-evals for that project's rule, with its quirks.",
+]
+
+_WORD = re.compile(r"\w+")
+_ARTICLE = re.compile(r"\b(?:a|an|the)\b")
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+@dataclass(frozen=True)
+class _TextGrader(FreeFormGrader):
+    """Spells both texts one way, then asks whether the answer fits a reference."""
+
+    if_right: ClassVar[str]
+    if_wrong: ClassVar[str]
+
+    def spell(self, text: str) -> str:
+        raise NotImplementedError
+
+    def fits(self, answer: str, reference: str) -> bool:
+        raise NotImplementedError
+
+    def grade(self, task: Task) -> Grade:
+        answer = self.spell(task.answer)
+        for reference in self._references(task):
+            if self.fits(answer, reference):
+                return Grade(1.0, extracted=shortened(reference), reason=self.if_right)
+        return Grade(0.0, extracted=shortened(answer), reason=self.if_wrong)
+
+    def key(self, task: Task) -> str | None:
+        return key_or_none(lambda: self._references(task)[0])
+
+    def _references(self, task: Task) -> list[str]:
+        return [self.spell(reference) for reference in alternatives(task)]
+
+
+@dataclass(frozen=True)
+class Exact(_TextGrader):
+    name = "exact"
+    summary = "The answer is the reference, apart from space around it."
+    if_right = "The answer equals the reference."
+    if_wrong = "The answer differs from the reference."
+
+    ignore_case: IgnoreCase = False
+
+    def spell(self, text: str) -> str:
+        return _trimmed(text, self.ignore_case)
+
+    def fits(self, answer: str, reference: str) -> bool:
+        return answer == reference
+
+
+@dataclass(frozen=True)
+class _PartGrader(_TextGrader):
+    ignore_case: IgnoreCase = False
+    rule: Rule = "standard"
+
+    def spell(self, text: str) -> str:
+        if self.rule == "openai-evals":
+            return text.lower() if self.ignore_case else text
+        return _trimmed(text, self.ignore_case)
+
+
+@dataclass(frozen=True)
+class Match(_PartGrader):
+    name = "match"
+    summary = "The answer starts with the reference."
+    if_right = "The answer starts with the reference."
+    if_wrong = "The answer does not start with the reference."
+
+    def fits(self, answer: str, reference: str) -> bool:
+        if not answer.startswith(reference):
+            return False
+        if self.rule == "openai-evals":
+            return True
+        after = answer[len(reference) : len(reference) + 2]
+        number_goes_on = reference[-1].isdigit() and re.fullmatch(r"[.,/]\d", after)
+        return not (after[:1].isalnum() or number_goes_on)
+
+
+@dataclass(frozen=True)
+class Includes(_PartGrader):
+    name = "includes"
+    summary = "The reference occurs somewhere in the answer."
+    if_right = "The answer includes the reference."
+    if_wrong = "The answer does not include the reference."
+
+    whole_words: Annotated[bool, "Do not find “no” in “know”."] = False
+
+    def fits(self, answer: str, reference: str) -> bool:
+        if self.whole_words:
+            return _with_word_ends(reference) in _with_word_ends(answer)
+        return reference in answer
+
+
+@dataclass(frozen=True)
+class Fuzzy(_TextGrader):
+    name = "fuzzy"
+    summary = "Either text holds the other, ignoring case, punctuation and articles."
+    if_right = "One text holds the other."
+    if_wrong = "Neither text holds the other."
+
+    rule: Rule = "standard"
+    score: Annotated[
+        Literal["match", "f1"], "match for right or wrong, or f1 for the overlap of words."
+    ] = "match"
+
+    def spell(self, text: str) -> str:
+        if self.rule == "openai-evals":
+            return _without_articles(text.lower().translate(_NO_PUNCTUATION))
+        words = _trimmed(text, ignore_case=True).translate(_NO_PUNCTUATION)
+        # The key "A" is no article.
+        return _without_articles(words) or " ".join(words.split())
+
+    def fits(self, answer: str, reference: str) -> bool:
+        if not answer or not reference:
+            return answer == reference
+        if self.rule == "standard":
+            answer, reference = f" {answer} ", f" {reference} "
+        return answer in reference or reference in answer
+
+    def grade(self, task: Task) -> Grade:
+        references = self._references(task)
+        if self.rule == "standard" and not all(references):
+            raise UnusableReference("The reference is only punctuation. Use the grader exact.")
+        matched, answer = super().grade(task), self.spell(task.answer)
+        f1 = max(_word_f1(answer, reference) for reference in references)
+        reason = f"{matched.reason} Word F1 is {f1:.2f}."
+        if self.score == "f1":
+            return Grade(f1, extracted=shortened(answer), reason=reason)
+        return Grade(matched.value, extracted=matched.extracted, reason=reason)
+
+    def chance(self, task: Task) -> float | None:
+        return super().chance(task) if self.score == "match" else None
+
+    def key(self, task: Task) -> str | None:
+        return (super().key(task) or None) if self.score == "match" else None
+
+
+def _trimmed(text: str, ignore_case: bool) -> str:
+    text = unicodedata.normalize("NFC", text.strip())
+    return text.casefold() if ignore_case else text
+
+
+def _with_word_ends(text: str) -> str:
+    # Searching marked texts stays linear, where a pattern with \b would retry at every start.
+    return _WORD.sub("\x02\\g<0>\x03", text)
+
+
+def _without_articles(text: str) -> str:
+    return " ".join(_ARTICLE.sub(" ", text).split())
+
+
+def _word_f1(answer: str, reference: str) -> float:
+    ours, theirs = Counter(answer.split()), Counter(reference.split())
+    shared = (ours & theirs).total()
+    return 2 * shared / (ours.total() + theirs.total()) if shared else 0.0
