@@ -1,0 +1,44 @@
+"""Is a score, or a gap between two models' scores on the same items, more than noise?"""
+
+from ratings.significance.baselines import above_chance, majority_baseline, random_baseline
+from ratings.significance.estimates import estimate
+from ratings.significance.many import adjust, all_pairs
+from ratings.significance.paired import compare
+from ratings.significance.rankings import pairwise_accuracy
+from ratings.significance.results import Estimate, Overlap, Pair, Paired, Statement, Test
+from ratings.significance.scores import InvalidScores, Metric
+from ratings.significance.sizes import (
+    detectable_gap,
+    items_needed,
+    margin_size,
+    paired_size,
+    unpaired_size,
+)
+from ratings.significance.wording import TEST_NAMES, in_words, spell_p
+
+__all__ = [
+    "TEST_NAMES",
+    "Estimate",
+    "InvalidScores",
+    "Metric",
+    "Overlap",
+    "Pair",
+    "Paired",
+    "Statement",
+    "Test",
+    "above_chance",
+    "adjust",
+    "all_pairs",
+    "compare",
+    "detectable_gap",
+    "estimate",
+    "in_words",
+    "items_needed",
+    "majority_baseline",
+    "margin_size",
+    "paired_size",
+    "pairwise_accuracy",
+    "random_baseline",
+    "spell_p",
+    "unpaired_size",
+]

@@ -1,0 +1,36 @@
+"""The accuracy that takes no knowledge, and whether a model beats it."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from statistics import fmean
+
+from scipy.special import betainc
+
+from ratings.significance.hypotheses import SMALLEST_P
+from ratings.significance.scores import InvalidScores
+
+
+def random_baseline(option_counts: Iterable[int]) -> float:
+    """The expected accuracy of guessing among each item's options."""
+    counts = list(option_counts)
+    if not counts or not all(count is not None and count >= 1 for count in counts):
+        raise InvalidScores("Give the number of options, 1 or more, for at least one item.")
+    return fmean(1 / count for count in counts)
+
+
+def majority_baseline(keys: Iterable[Hashable]) -> float:
+    """The accuracy of always giving the commonest right answer."""
+    times = Counter(keys)
+    if not times:
+        raise InvalidScores("Give the right answer of at least one item.")
+    return max(times.values()) / times.total()
+
+
+def above_chance(right: int, items: int, chance: float) -> float:
+    """The one-sided p of guessing at least this many independent items right."""
+    if not (0 <= right <= items and items > 0 and 0 <= chance <= 1):
+        raise InvalidScores(
+            f"Keep 0 <= right <= items, with some items, and chance from 0 to 1; got {right} of "
+            f"{items} and {chance}."
+        )
+    return max(float(betainc(right, items - right + 1, chance)), SMALLEST_P) if right else 1.0

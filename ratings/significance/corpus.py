@@ -1,0 +1,81 @@
+"""Test a gap in a metric such as BLEU, which is computed from counts summed over the items."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri, stdtr
+
+from ratings.arrays import Floats
+from ratings.significance import hypotheses
+from ratings.significance.findings import ROUNDING, Findings
+from ratings.significance.intervals import expanded_tail
+from ratings.significance.resampling import Resampler, defined, percentiles
+from ratings.significance.scores import Metric, apply_metric, corpus_score
+from ratings.significance.units import Units
+
+# Where no more units than this differ, the bootstrap is checked by swapping their outputs.
+FEW_UNITS = 100
+SWAPS = 2048
+FEW_GAPS = 50
+WHY = (
+    "A corpus metric is not a mean of item scores, so the paired bootstrap recomputes it on "
+    "resampled {}."
+)
+
+
+def corpus_findings(
+    a: Floats, b: Floats, draws: Floats, units: Units, metric: Metric, resampler: Resampler
+) -> Findings:
+    """From each model's counts by unit, and A's lead in each round.
+
+    The plain bootstrap is too eager on small samples, and here it has to decide. So p is the
+    largest of its own, the one that matches the expanded interval, and that of swapping outputs.
+    """
+    draws, scores = defined(draws), (corpus_score(metric, a), corpus_score(metric, b))
+    gap, tolerance = scores[0] - scores[1], ROUNDING * max(map(abs, scores))
+    plain = hypotheses.bootstrap(gap, draws, tolerance)
+    differing = int(np.count_nonzero((a != b).any(axis=1)))
+    widening = math.sqrt(units.count / (units.count - 1))
+    error = float(draws.std()) * widening
+
+    lead, leads = abs(gap), draws * math.copysign(1, gap)
+    overshot = int(np.count_nonzero(leads >= 2 * lead - tolerance))
+    lost = int(np.count_nonzero(leads <= tolerance))
+    tail = (max(overshot, lost) + 1) / (len(draws) + 1)
+    z = -float(ndtri((lost + 1) / (len(draws) + 1))) / widening
+    if overshot or lost:
+        tail = max(tail, float(stdtr(units.freedom, -z)))
+    elif error > tolerance:
+        # No round came near. Counting cannot go below 1 / rounds, which no correction for many
+        # pairs would survive, so the tail is read from a t distribution with the rounds' spread.
+        tail = float(stdtr(units.freedom, -min(lead / error, math.inf)))
+    if differing <= FEW_UNITS:
+        tail = max(tail, _swapped_tail(a, b, lead - tolerance, metric, resampler))
+    tail = max(tail, 0.5**differing)
+
+    tails = (tail, 1 - tail) if gap > 0 else (1 - tail, tail)
+    guarded = hypotheses.from_tails(*((1, 1) if lead <= tolerance else tails), gap)
+    test = replace(
+        guarded, p=min(max(2 * tail, guarded.p), 1.0), lower=plain.lower, upper=plain.upper
+    )
+    warnings = []
+    if 0 < differing <= FEW_GAPS and not units.warnings():
+        warnings.append(
+            f"The models differ on only {differing} of the {units.noun}, so p is rough."
+        )
+    interval = percentiles(draws, expanded_tail(units))
+    why = WHY.format(units.noun)
+    return Findings("bootstrap", why, {"bootstrap": test}, interval, error, warnings)
+
+
+def _swapped_tail(a: Floats, b: Floats, lead: float, metric: Metric, resampler: Resampler) -> float:
+    """Half the share of ways to trade outputs between the models that give such a gap."""
+    moves = (b - a)[(a != b).any(axis=1)]
+    if 2 ** len(moves) <= SWAPS:
+        swapped = np.arange(2 ** len(moves))[:, None] >> np.arange(len(moves)) & 1
+    else:
+        swapped = resampler.generator().integers(2, size=(SWAPS, len(moves)), dtype=bool)
+    moved = swapped.astype(float) @ moves
+    gaps = apply_metric(metric, a.sum(axis=0) + moved) - apply_metric(metric, b.sum(axis=0) - moved)
+    return float(np.mean(~(np.abs(gaps) < lead))) / 2  # a gap with no value counts against

@@ -1,0 +1,123 @@
+"""One model's score, with an interval that suits the kind of scores."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ratings.arrays import Floats
+from ratings.significance import intervals
+from ratings.significance.intervals import Interval
+from ratings.significance.resampling import Resampler, defined, percentiles
+from ratings.significance.results import TAIL, Estimate
+from ratings.significance.scores import (
+    InvalidScores,
+    Labels,
+    Metric,
+    Scores,
+    corpus_score,
+    is_right_or_wrong,
+    line_up,
+    present,
+)
+from ratings.significance.units import Units
+
+METHODS = ("auto", "wilson", "normal", "bootstrap")
+FEW_ITEMS = 30
+
+
+def estimate(
+    scores: Scores,
+    cluster: Labels | None = None,
+    *,
+    metric: Metric | None = None,
+    method: str = "auto",
+    bounds: tuple[float, float] | None = None,
+    rounds: int = 10_000,
+    seed: int = 0,
+) -> Estimate:
+    """The mean score, or the corpus metric, and its 95% interval.
+
+    `bounds` is the range that a score can take. It makes "auto" safe on small samples.
+    """
+    resampler = Resampler(rounds, seed)
+    (values,), numbers = line_up([scores], cluster, metric)
+    kept = present(values)
+    values, units = values[kept], Units.among(numbers, kept)
+    if not units.items:
+        raise InvalidScores("There are no scores. Give at least one that is not missing.")
+    value = float(values.mean()) if metric is None else corpus_score(metric, values)
+    if bounds is not None:
+        _check_bounds(bounds, values if metric is None else np.array([value]))
+    method = _pick_method(method, values, units, bounds)
+    result = Estimate(value, None, None, method, units.items, units.clusters, [])
+    if units.count < 2:
+        return replace(result, warnings=[f"An interval needs at least 2 {units.noun}."])
+
+    totals = units.totals(values)
+    if "bootstrap" in method:
+        draws = (
+            resampler.means(totals, units)
+            if metric is None
+            else defined(resampler.corpus_scores([totals], metric)[0])
+        )
+        tail = TAIL if method == "bootstrap" else intervals.expanded_tail(units)
+        (lower, upper), error = percentiles(draws, tail), float(draws.std())
+    else:
+        (lower, upper), error = _closed_form(method, value, totals, units, bounds)
+
+    warnings = units.warnings()
+    if upper - lower <= 1e-12 * abs(value):
+        warnings.append("The scores do not vary, so they cannot show how uncertain the result is.")
+        if method not in METHODS:
+            return replace(result, warnings=warnings)
+    elif units.clusters is None and units.items < FEW_ITEMS and method not in ("wilson", "bounded"):
+        warnings.append(f"With only {units.items} items, the interval may be too narrow.")
+    if bounds is not None:
+        lower, upper = max(lower, float(bounds[0])), min(upper, float(bounds[1]))
+    return replace(result, lower=lower, upper=upper, standard_error=error, warnings=warnings)
+
+
+def _check_bounds(bounds: Interval, values: Floats) -> None:
+    if len(bounds) != 2 or not -math.inf < bounds[0] < bounds[1] < math.inf:
+        raise InvalidScores(f"Give bounds as finite (lowest, highest), not {bounds!r}.")
+    slack = 1e-9 * (bounds[1] - bounds[0])  # a perfect BLEU comes out as 100.00000000000004
+    if values.min() < bounds[0] - slack or values.max() > bounds[1] + slack:
+        raise InvalidScores(
+            f"Scores run from {values.min():g} to {values.max():g}, outside the bounds {bounds}. "
+            "Widen the bounds or leave them out."
+        )
+
+
+def _pick_method(asked: str, values: Floats, units: Units, bounds: Interval | None) -> str:
+    if asked not in METHODS:
+        raise InvalidScores(f"There is no method {asked!r}. Choose from {', '.join(METHODS)}.")
+    if values.ndim == 2:
+        if asked in ("wilson", "normal"):
+            raise InvalidScores('A corpus metric is not a mean. Use "auto" or "bootstrap".')
+        return "expanded bootstrap" if asked == "auto" else asked
+    if asked in ("normal", "bootstrap"):
+        return asked
+    # A few marks out of 100 that happen all to be 0 are not right-or-wrong scores.
+    if is_right_or_wrong(values) and (asked == "wilson" or not bounds or tuple(bounds) == (0, 1)):
+        return "wilson" if units.clusters is None else "clustered wilson"
+    if asked == "wilson":
+        raise InvalidScores('Wilson\'s interval is for scores of 0 or 1. Use "auto".')
+    return "t" if bounds is None else "bounded"
+
+
+def _closed_form(
+    method: str, mean: float, totals: Floats, units: Units, bounds: Interval | None
+) -> tuple[Interval, float]:
+    if method in ("normal", "wilson"):
+        error = float(np.linalg.norm(totals - mean * units.sizes)) / units.items
+        if method == "normal":
+            return intervals.around(mean, intervals.Z * error), error
+        return intervals.wilson(mean, units.items), error
+    error = units.standard_error(totals)
+    if method == "clustered wilson":
+        return intervals.clustered_wilson(mean, error, units), error
+    if bounds is not None:
+        return intervals.bounded(mean, error, units.freedom, bounds), error
+    skew = intervals.lopsidedness(units.influence(totals))
+    return intervals.skewed_t(mean, error, units.freedom, skew), error

@@ -1,0 +1,139 @@
+"""Pick and run the tests for a gap between two means of item scores."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ratings.arrays import Floats
+from ratings.significance import hypotheses, intervals
+from ratings.significance.findings import ROUNDING, Findings
+from ratings.significance.resampling import Resampler
+from ratings.significance.results import Test
+from ratings.significance.units import Units
+
+# With fewer gaps than this, t's p is too small whenever they are of similar size.
+FEWEST_FOR_T = 10
+FEW_GAPS = 50
+# The skewness of the mean at which a two-sided t-test's 5% becomes about 6%.
+LOPSIDED = 0.2
+
+
+@dataclass(frozen=True)
+class MeanGap:
+    a: Floats
+    b: Floats
+    units: Units
+    right_or_wrong: bool
+    resampler: Resampler
+
+    def findings(self, all_tests: bool) -> Findings:
+        chosen, why = self._choice()
+        runs = {"bootstrap": self._bootstrap, "t": self._t, "wilcoxon": self._wilcoxon}
+        if chosen == "mcnemar":
+            runs["mcnemar"] = self._mcnemar
+        tests = {name: run() for name, run in runs.items() if all_tests or name == chosen}
+        return Findings(chosen, why, tests, self._interval(), self.error, self._warnings(chosen))
+
+    @cached_property
+    def tolerance(self) -> float:
+        return ROUNDING * float(max(np.abs(self.a).max(), np.abs(self.b).max()))
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """A's lead in each unit."""
+        gaps = self.units.totals(self.a - self.b)
+        return gaps if self.right_or_wrong else gaps * (np.abs(gaps) > self.tolerance)
+
+    @cached_property
+    def gap(self) -> float:
+        return float(self.gaps.sum()) / self.units.items
+
+    @cached_property
+    def error(self) -> float:
+        error = self.units.standard_error(self.gaps)
+        return error if error * self.units.count > self.tolerance else 0.0
+
+    @cached_property
+    def wins(self) -> int:
+        return int(np.count_nonzero(self.gaps > 0))
+
+    @cached_property
+    def losses(self) -> int:
+        return int(np.count_nonzero(self.gaps < 0))
+
+    @cached_property
+    def step(self) -> float | None:
+        """The size of every gap that is not 0, if they have only one."""
+        if self.right_or_wrong and self.units.clusters is None:
+            return 1.0
+        sizes = np.abs(self.gaps[self.gaps != 0])
+        if not len(sizes):
+            # No gap was seen, but an unseen one could span the scale.
+            span = 1.0 if self.right_or_wrong else float(np.ptp(self.a))
+            return span * self.units.items / self.units.count
+        return float(sizes[0]) if np.ptp(sizes) <= self.tolerance else None
+
+    def _choice(self) -> tuple[str, str]:
+        """Looks at the sizes of the gaps but not at who leads, so it cannot favour a result."""
+        noun = self.units.noun
+        if self.right_or_wrong and self.units.clusters is None:
+            return "mcnemar", (
+                "Each item is right or wrong, so McNemar's exact test counts those that only one "
+                "model got right."
+            )
+        if self.wins + self.losses < FEWEST_FOR_T:
+            return "wilcoxon", (
+                f"The models differ on fewer than {FEWEST_FOR_T} {noun}, too few for a t-test, "
+                "so Wilcoxon's exact test decides."
+            )
+        if self.step is not None or not self.error:
+            return "wilcoxon", (
+                f"All the {noun} on which the models differ do so by the same amount, so "
+                "Wilcoxon's test only has to count who leads."
+            )
+        if self.units.clusters is None:
+            return "t", "The scores are graded, so the paired t-test compares their means."
+        return "t", (
+            "Items in a cluster are not independent, so the paired t-test takes its error from "
+            "whole clusters."
+        )
+
+    def _interval(self) -> intervals.Interval:
+        if self.step is None:
+            return intervals.around(self.gap, intervals.critical_t(self.units.freedom) * self.error)
+        lower, upper = intervals.sign_interval(self.wins, self.losses, self.units.count)
+        scale = self.step * self.units.count / self.units.items
+        return lower * scale, upper * scale
+
+    def _warnings(self, chosen: str) -> list[str]:
+        if chosen == "mcnemar":
+            return []
+        differing, noun = self.wins + self.losses, self.units.noun
+        if 0 < differing <= FEW_GAPS and not self.units.warnings():
+            return [
+                f"The models differ on only {differing} of the {noun}. If one of them has rare "
+                "large losses, so few may not show them, and p would be too small."
+            ]
+        if (
+            chosen == "t"
+            and abs(intervals.lopsidedness(self.gaps - self.gap * self.units.sizes)) > LOPSIDED
+        ):
+            return [f"A few {noun} have large gaps in one direction, so p may be too small."]
+        return []
+
+    def _mcnemar(self) -> Test:
+        return hypotheses.mcnemar(self.wins, self.losses)
+
+    def _t(self) -> Test:
+        if self.error:
+            return hypotheses.paired_t(self.gap, self.error, self.units.freedom)
+        # Gaps that never vary leave t undefined; their signs are all the evidence there is.
+        return replace(self._mcnemar(), statistic=None if self.gap else 0.0)
+
+    def _wilcoxon(self) -> Test:
+        return hypotheses.wilcoxon(self.gaps, self.tolerance)
+
+    def _bootstrap(self) -> Test:
+        draws = self.resampler.means(self.gaps, self.units)
+        return hypotheses.bootstrap(self.gap, draws, self.tolerance)

@@ -1,0 +1,88 @@
+"""The units that vary independently: clusters where there are any, and otherwise items."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ratings.arrays import Flags, Floats, Ints
+
+FEW_CLUSTERS = 20
+
+
+@dataclass(frozen=True)
+class Units:
+    items: int
+    count: int
+    of_item: Ints | None = None  # None if each item stands alone
+
+    @classmethod
+    def among(cls, cluster: Ints | None, kept: Flags) -> Self:
+        items = int(np.count_nonzero(kept))
+        if cluster is None:
+            return cls(items, items)
+        numbers = cluster[kept]
+        used = np.bincount(numbers) > 0
+        count = int(np.count_nonzero(used))
+        return cls(items, count, None if count == items else (np.cumsum(used) - 1)[numbers])
+
+    @property
+    def clusters(self) -> int | None:
+        return None if self.of_item is None else self.count
+
+    @property
+    def noun(self) -> str:
+        return "items" if self.of_item is None else "clusters"
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return self.totals(np.ones(self.items))
+
+    def totals(self, values: Floats) -> Floats:
+        """Sum a score, or a row of counts, within each unit."""
+        if self.of_item is None:
+            return values
+        if values.ndim == 1:
+            return np.asarray(np.bincount(self.of_item, values), dtype=float)
+        return np.column_stack([self.totals(column) for column in values.T])
+
+    def influence(self, totals: Floats) -> Floats:
+        """How far the mean over items falls when each unit is left out."""
+        mean = totals.sum() / self.items
+        sizes = 1 if self.of_item is None else self.sizes
+        return np.asarray((totals - mean * sizes) / (self.items - sizes))
+
+    def standard_error(self, totals: Floats) -> float:
+        """The jackknife's: sd / sqrt(n) for equal units, and safe when one cluster dominates."""
+        influence = self.influence(totals)
+        return float(np.sqrt(influence @ influence * (self.count - 1) / self.count))
+
+    @cached_property
+    def freedom(self) -> float:
+        """Satterthwaite's degrees of freedom for that error: count - 1 if the units are equal.
+
+        As in Bell and McCaffrey (2002), a unit's variance is taken to go with its size.
+        """
+        if self.of_item is None:
+            return self.count - 1
+        share = self.sizes / self.items
+        weight = share / (1 - share) ** 2
+        own, shared = weight * (1 - share), weight * share
+        between = max(shared.sum() ** 2 - shared @ shared, 0)
+        return max(float(own.sum() ** 2 / (own @ own + between)), 1)
+
+    def warnings(self) -> list[str]:
+        if self.of_item is None or self.count < 2:
+            return []
+        if self.count < FEW_CLUSTERS:
+            return [
+                f"The items fall into only {self.count} clusters, so the result is rough. "
+                "More clusters would help more than more items in each."
+            ]
+        if self.freedom + 1 < FEW_CLUSTERS - 0.5:
+            return [
+                f"The {self.count} clusters are so unequal that they count for about "
+                f"{self.freedom + 1:.0f} equal ones, so the result is rough."
+            ]
+        return []

@@ -1,0 +1,73 @@
+"""Say what a comparison shows, and no more than that."""
+
+from collections.abc import Callable
+
+from ratings.significance.results import ALPHA, Paired, Statement
+from ratings.significance.scores import InvalidScores
+
+TEST_NAMES = {
+    "bootstrap": "paired bootstrap",
+    "t": "paired t-test",
+    "wilcoxon": "Wilcoxon signed-rank test",
+    "mcnemar": "exact McNemar test",
+}
+Spell = Callable[[float], str]
+
+
+def spell_p(p: float) -> str:
+    """Two significant digits, or more where rounding would carry p up to 0.05."""
+    if not 0 <= p <= 1:
+        raise InvalidScores(f"Give a p-value from 0 to 1, not {p}.")
+    if p < 0.0001:
+        return "p < 0.0001"
+    for digits in (2, 3, 4):
+        rounded = f"{p:.{digits}g}"
+        if (float(rounded) < ALPHA) == (p < ALPHA):
+            return f"p = {rounded}"
+    return f"p < {ALPHA}"
+
+
+def in_words(
+    paired: Paired,
+    name_a: str,
+    name_b: str,
+    *,
+    p_adjusted: float | None = None,
+    comparisons: int = 1,
+    spell: Spell | None = None,
+    spell_gap: Spell | None = None,
+) -> Statement:
+    """`spell` writes a score. `spell_gap` writes a difference, which can be negative."""
+    if comparisons > 1 and p_adjusted is None and paired.p is not None:
+        raise InvalidScores("With several comparisons, give p_adjusted too: see `adjust`.")
+    spell = spell or "{:.4g}".format
+    spell_gap = spell_gap or "{:.3g}".format
+    sign = -1 if paired.difference < 0 else 1
+    (leader, high), (other, low) = [(name_a, paired.score_a), (name_b, paired.score_b)][::sign]
+    unclear = f"No clear difference between {name_a} and {name_b}"
+    scores = f"On {_sample(paired)}, {leader} scores {spell(high)} and {other} {spell(low)}"
+    if paired.chosen is None or paired.p is None or paired.lower is None or paired.upper is None:
+        return Statement(unclear, f"{scores}. {paired.why}", False)
+
+    p = paired.p if p_adjusted is None else p_adjusted
+    lower, upper = sorted((sign * paired.lower + 0.0, sign * paired.upper + 0.0))  # never -0
+    test, alone = f"{TEST_NAMES[paired.chosen]}, two-sided {spell_p(p)}", ""
+    if p_adjusted is not None and (comparisons > 1 or p_adjusted != paired.p):
+        test += f" after correcting for {f'{comparisons:,}' if comparisons > 1 else 'several'}"
+        test, alone = f"{test} comparisons", " for this comparison alone"
+    gap = (
+        f"{scores}, a gap of {spell_gap(abs(paired.difference))} "
+        f"(95% interval{alone}: {spell_gap(lower)} to {spell_gap(upper)})."
+    )
+    if p < ALPHA:
+        reading = f"Equally good models would rarely differ this much on such items ({test})."
+        return Statement(f"{leader} scores higher than {other}", f"{gap} {reading}", True)
+    reading = f"Chance could explain this result ({test}). That does not rule out a real gap."
+    return Statement(unclear, f"{gap} {reading}", False)
+
+
+def _sample(paired: Paired) -> str:
+    items = f"{paired.items:,} shared item{'s' * (paired.items != 1)}"
+    if paired.clusters is None:
+        return items
+    return f"{items} in {paired.clusters:,} cluster{'s' * (paired.clusters != 1)}"
