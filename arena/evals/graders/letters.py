@@ -70,8 +70,13 @@ def read_letter_as_mmlu_pro(reply: str) -> Reading:
     return Reading(None, "No letter follows “answer is”.")
 
 
+def before_next_question(reply: str) -> str:
+    """After worked examples, a model may run on into a question of its own."""
+    return _NEXT_QUESTION.split(reply.strip(), maxsplit=1)[0]
+
+
 def _cleaned(reply: str) -> str:
-    text = _NEXT_QUESTION.split(reply.strip(), maxsplit=1)[0]
+    text = before_next_question(reply)
     text = _BOXED.sub(r" answer: (\1)", _LATEX_TEXT.sub(r"\1", text))
     return _DECORATION.sub("", text).strip()
 

@@ -5,15 +5,21 @@ from importlib.metadata import EntryPoint, entry_points
 
 from arena.errors import UserError
 from arena.evals.graders.base import Grader
+from arena.evals.graders.boxes import Iou
 from arena.evals.graders.choice import Choice
+from arena.evals.graders.json_values import Json
+from arena.evals.graders.numeric import Numeric
 from arena.evals.graders.options import options_of
+from arena.evals.graders.rouge import RougeL
+from arena.evals.graders.sequences import Identity
 from arena.evals.graders.strings import Exact, Fuzzy, Includes, Match
+from arena.evals.graders.translation import Bleu, Chrf
 
 ENTRY_POINT_GROUP = "pairena.graders"
 
-_BUILT_IN: dict[str, type[Grader]] = {
-    grader.name: grader for grader in (Choice, Exact, Match, Includes, Fuzzy)
-}
+_RIGHT_OR_WRONG: list[type[Grader]] = [Choice, Exact, Match, Includes, Fuzzy, Json, Numeric]
+_BY_DEGREE: list[type[Grader]] = [Bleu, Chrf, RougeL, Iou, Identity]
+_BUILT_IN = {grader.name: grader for grader in _RIGHT_OR_WRONG + _BY_DEGREE}
 
 
 def graders() -> dict[str, type[Grader]]:
