@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
+# Or each of the many processes that the tests start would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint benchmark wheel lock
 
 # Serve the site with the demo arena. Pass options as in: make run ARGS="--port 9000"

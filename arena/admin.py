@@ -113,6 +113,10 @@ class PromptAdmin(Record):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return ModelAdmin.has_change_permission(self, request, obj)
 
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        contents_changed(obj.arena)
+
 
 class BattleAdmin(Record):
     def get_queryset(self, request: HttpRequest) -> Any:

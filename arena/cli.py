@@ -9,8 +9,9 @@ from arena.errors import UserError
 
 # In the order of the help page.
 COMMANDS = (
-    *("serve", "load", "undo", "connect", "generate", "board", "rate", "plan", "voters"),
-    *("publish", "verify", "export", "backup", "restore", "simulate", "reset_password", "worker"),
+    *("serve", "load", "undo", "connect", "generate", "board", "rate", "grade", "compare"),
+    *("plan", "voters", "publish", "verify", "export", "backup", "restore", "simulate"),
+    *("reset_password", "worker"),
 )
 # Django's own commands that work on the tables, which may not exist yet.
 NEED_TABLES = (
@@ -22,7 +23,7 @@ NEED_TABLES = (
     "shell",
 )
 # These start sooner, as they need neither the tables nor the pages.
-WITHOUT_SITE = ("rate", "plan", "verify")
+WITHOUT_SITE = ("rate", "grade", "compare", "plan", "verify")
 INTERRUPTED = 130
 
 

@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from celery import shared_task
 
-from arena.actions import analyses, boards, jobs, screenings, variants
+from arena.actions import analyses, boards, jobs, scorecards, screenings, variants
 from arena.actions.endpoints import check_endpoint
 from arena.actions.generations import run_generation
+from arena.actions.gradings import run_grading
 from arena.actions.health import record_heartbeat
 from arena.actions.live.running import under_way
 from arena.actions.loads import run_load
@@ -23,6 +24,7 @@ _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
     Job.Kind.LOAD: run_load,
     Job.Kind.UNDO: run_undo,
     Job.Kind.GENERATE: run_generation,
+    Job.Kind.GRADE: run_grading,
     Job.Kind.PUBLISH: run_publishing,
 }
 
@@ -42,6 +44,10 @@ def analyse(board_id: int) -> None:
 
 def screen(arena_id: int) -> None:
     screenings.screen_if_due(arena_id)
+
+
+def score(source_id: int) -> None:
+    scorecards.score_if_due(source_id)
 
 
 def run_job(job_id: int) -> None:
@@ -66,7 +72,7 @@ def heartbeat() -> None:
 
 
 for task in (
-    *(refit, refit_variant, analyse, screen),
+    *(refit, refit_variant, analyse, screen, score),
     *(run_job, run_model_job, check_endpoint, heartbeat),
 ):
     shared_task(task, name=f"arena.{task.__name__}")

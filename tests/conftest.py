@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from django.core.cache import cache
@@ -44,8 +45,23 @@ def data():
 
 
 @pytest.fixture
-def site(tmp_path):
+def new_site(tmp_path):
+    """With no data folder yet."""
     return Installation(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def _empty_database(tmp_path_factory):
+    (template := Installation(tmp_path_factory.mktemp("template"))).run("migrate")
+    return template.home / "arena.sqlite3"
+
+
+@pytest.fixture
+def site(new_site, _empty_database):
+    """With its tables made, which would take each test some seconds."""
+    new_site.home.mkdir(mode=0o700)
+    shutil.copy(_empty_database, new_site.home)
+    return new_site
 
 
 @pytest.fixture

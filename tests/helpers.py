@@ -15,13 +15,15 @@ from django.utils import timezone
 
 from arena.actions.analyses import analyse_if_due, due_analyses
 from arena.actions.boards import refit
+from arena.actions.gradings import create_grading, run_grading
 from arena.actions.jobs import attend
 from arena.actions.loads import LoadRequest, load_now
 from arena.actions.publications import create_publishing, run_publishing
+from arena.actions.scorecards import score_if_due
 from arena.actions.screenings import screen_if_due
 from arena.actions.variants import due_variants, refit_variant
 from arena.formats.board_options import BoardOptions
-from arena.models import Analysis, Board, Screening
+from arena.models import Analysis, Board, Scorecard, Screening
 from arena.queries.boards import board_of, results_of, stale_boards
 
 PASSWORD = "correct-horse-battery"
@@ -73,6 +75,28 @@ def load_rows(arena, rows, name="rows.jsonl", **options):
 
 def fresh_board(arena, source=""):
     return results_of(refit(board_of(arena, source).pk))
+
+
+def quiz(marks, subjects="s"):
+    """Answers to questions whose key is A. `marks` has for each model the letter it gave to each,
+    or ? for none."""
+    return [
+        {
+            "model": model,
+            "prompt_id": number,
+            "prompt": f"Question {number}\nA. x\nB. y\nC. z\nD. w",
+        }
+        | {"reference": "A", "category": subjects[number % len(subjects)]}
+        | {"answer": "No idea." if letter == "?" else f"Answer: {letter}"}
+        for model, letters in marks.items()
+        for number, letter in enumerate(letters)
+    ]
+
+
+def grade(arena, grader="choice", options=None, **scope):
+    job = create_grading(arena, grader, options or {}, attended=True, **scope)
+    attend(job, run_grading)
+    return arena.sources.get(pk=job.result["source"])
 
 
 def publish(arena, title="", is_public=True, **options):
@@ -154,6 +178,8 @@ def catch_up():
     Screening.objects.update(due_at=past)
     for screening in Screening.objects.all():
         screen_if_due(screening.arena_id)
+    for scorecard in Scorecard.objects.all():
+        score_if_due(scorecard.source_id)
 
 
 def settled(client, url, **parameters):

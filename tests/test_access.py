@@ -14,7 +14,7 @@ from arena.actions.arenas import create_arena, update_arena
 from arena.actions.endpoints import connect_model
 from arena.actions.studies import add_gold
 from arena.models import Answer, ApiToken, Conversation, Invite, Membership, Role, User
-from tests.helpers import ApiVoter, fresh_board, load_rows, publish, record
+from tests.helpers import ApiVoter, fresh_board, grade, load_rows, publish, record
 from tests.studies import invited, new_study
 
 EVERYONE = {
@@ -35,7 +35,7 @@ SIGNED_IN = MEMBERS | {"other owner"}
 READERS_PAGES = (
     *("vote", "leaderboard", "matchups", "history", "robustness", "compare", "model"),
     *("download", "chart", "costs", "live", "live-named", "conversations", "delete-conversations"),
-    "share",
+    *("share", "benchmarks", "benchmark", "benchmark-duel", "benchmark-items"),
 )
 # These go by what a stranger may see.
 PUBLIC_ONLY = ("embed", "badge", "embed-publication")
@@ -50,6 +50,7 @@ READERS_CALLS = (
     "api:leaderboard",
     "api:compare",
     "api:robustness",
+    *("api:benchmarks", "api:benchmark", "api:benchmark-duel"),
 )
 BATTLES_ROUTES = ("api:vote", "api:skip", "api:report-battle")
 CONVERSATIONS_ROUTES = (
@@ -87,6 +88,7 @@ RULES = {
             *("studies", "new-study", "plan-study", "study", "edit-study", "close-study"),
             *("delete-study", "study-table", "study-links", "revoke-study-link", "gold"),
             *("remove-gold", "voters", "decide-voters", "publish", "set-readers"),
+            *("grade", "regrade"),
         ],
         OWNERS,
     ),
@@ -95,7 +97,7 @@ RULES = {
             *("api:arena", "api:models", "api:model", "api:merge", "api:loads", "api:job"),
             *("api:undo", "api:bad-rows", "api:export", "api:generations"),
             *("api:studies", "api:study", "api:study-links", "api:study-link", "api:close-study"),
-            *("api:voters", "api:decisions", "api:publications"),
+            *("api:voters", "api:decisions", "api:publications", "api:gradings"),
         ],
         frozenset({"token"}),
     ),
@@ -164,6 +166,11 @@ def begun_study(arena):
     return study, invited(study)
 
 
+def graded(arena):
+    arena.prompts.update(reference=["Answer 0.0"])
+    return grade(arena, "exact")
+
+
 def gets_through(client, url):
     """Tries every method, and undoes whatever that changed."""
     answers = []
@@ -211,6 +218,9 @@ def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, publ
         ApiVoter(stocked).vote_to_the_end()
         published = publish(stocked, is_public=public)
         values |= {"key": published.key, "publication": published.pk}
+    if {"source", "grading"} & set(ROUTES[name]):
+        source = graded(stocked)
+        values |= {"source": source.pk, "grading": source.grading.pk}
     update_arena(stocked, is_public=public)
     url = reverse(name, kwargs={argument: values[argument] for argument in ROUTES[name]})
     expected = RULES[name]
@@ -236,6 +246,8 @@ def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, ow
         "set-role": stocked.memberships.first(),
         **dict.fromkeys(["study", "edit-study", "close-study", "delete-study"], study),
         **dict.fromkeys(["study-links", "gold"], study),
+        "regrade": (source := graded(stocked)).grading,
+        **dict.fromkeys(["benchmark", "benchmark-duel", "benchmark-items"], source),
         "set-readers": publish(stocked),
     }
     client = clients["other owner"]

@@ -82,5 +82,7 @@ def _findings(board: Board) -> Findings:
         model["id"] = selection.contestants[model["model"]].pk
     last_votes = [selection.ids[count - 1] for count in findings.facts.get("checkpoints", [])]
     times = dict(Vote.objects.filter(pk__in=last_votes).values_list("pk", "time"))
-    findings.facts["days"] = [(time := times[pk]) and time.date().isoformat() for pk in last_votes]
+    findings.facts["days"] = [
+        (time := times.get(pk)) and time.date().isoformat() for pk in last_votes
+    ]
     return findings

@@ -59,7 +59,8 @@ def refit(board_id: int) -> Snapshot:
     Board.objects.filter(pk=board_id).update(woken_at=None)
     board = boards().get(pk=board_id)
     selection = select_votes(board)
-    warnings = [*arena_warnings(board.arena), *left_out_warnings(**selection.left_out)]
+    warnings = [*arena_warnings(board.arena), *selection.remarks]
+    warnings += left_out_warnings(**selection.left_out)
     anchor = anchor_of(board)
     if anchor and anchor not in selection.votes.models:
         warnings.append(f"The anchor, {anchor}, has no votes here, so the average is 1000.")

@@ -29,6 +29,7 @@ from arena.formats.options import ReadOptions, check_names
 from arena.formats.reader import DataFile
 from arena.formats.records import MAIN_BOARD_KINDS, FileKind, SourceKind
 from arena.models import Arena, Job, Load, User, Vote
+from arena.queries.boards import has_a_say
 
 # Rows are matched a batch at a time, which ends at this many rows or characters.
 BATCH_SIZE = 5000
@@ -68,7 +69,8 @@ class LoadRequest:
 
     @property
     def read_options(self) -> ReadOptions:
-        return ReadOptions(**{one.name: getattr(self, one.name) for one in fields(ReadOptions)})
+        names = (one.name for one in fields(ReadOptions))
+        return ReadOptions(**{name: getattr(self, name) for name in names if hasattr(self, name)})
 
     @property
     def paths(self) -> list[tuple[Path, str]]:
@@ -153,7 +155,7 @@ class _Loader:
         self._prompts.save_completions()
         Load.objects.filter(pk__in=self._loads).update(is_visible=True)
         sources = self._arena.sources.filter(Exists(Vote.objects.filter(source=OuterRef("pk"))))
-        for source in sources.exclude(kind__in=MAIN_BOARD_KINDS):
+        for source in self._arena.sources.filter(has_a_say()).exclude(kind__in=MAIN_BOARD_KINDS):
             open_board(source)
         if sources.filter(kind=SourceKind.SIMULATED).exists():
             Arena.objects.filter(pk=self._arena.pk).update(is_simulated=True)

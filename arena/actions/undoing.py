@@ -7,9 +7,9 @@ from django.db.models import Exists, OuterRef, Q
 
 from arena.actions.arenas import contents_changed
 from arena.actions.boards import refit
-from arena.actions.bulk import chunks, roomy_cache
+from arena.actions.bulk import chunks, delete_rows, roomy_cache
 from arena.actions.jobs import Lease, create_job
-from arena.actions.loading.removal import discard, hand_over, release_battles
+from arena.actions.loading.removal import VOTES_AT_ONCE, discard, hand_over, release_battles
 from arena.actions.loading.report import counted
 from arena.errors import Conflict
 from arena.formats.records import SourceKind
@@ -27,6 +27,7 @@ from arena.models import (
     User,
     Vote,
 )
+from arena.queries.scores import graded_here
 
 _TEXT = {"turns", "digest", "opening_digest"}
 _COUNTED = {
@@ -92,9 +93,12 @@ def run_undo(lease: Lease) -> None:
 
 def _withdraw(load_job: Job, lease: Lease) -> None:
     arena, loads = load_job.arena, list(load_job.loads.values_list("pk", flat=True))
+    graded = graded_here(Answer.objects.filter(load__in=loads))
+    delete_rows(graded, VOTES_AT_ONCE, int)  # they can be made again, and would keep its prompts
     hand_over(loads)  # the slow part, which no reader can see
     with transaction.atomic():
         lease.report("Undoing", 0)
+        graded.delete()  # any that a grader has added meanwhile
         kept = release_battles(loads)
         counts = {
             name: table.objects.filter(load__in=loads).count() for name, table in _COUNTED.items()

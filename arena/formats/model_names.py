@@ -53,7 +53,9 @@ def _model_of_file(reading: Reading) -> str:
     in_own_folder = reading.has_namesake and not looks_like_model(name)
     if in_own_folder or (_NAMELESS.fullmatch(name) and "/" in reading.name):
         name = without_label(reading.folder)
-    if _NAMELESS.fullmatch(name):
+    if _NAMELESS.fullmatch(name) and reading.options.bare_answers:
+        name = reading.stem or "model"
+    elif _NAMELESS.fullmatch(name):
         raise UserError("the answers name no model. Add a model column, or give --model NAME.")
     reading.listener.advise(
         f"The model is taken to be {quoted(name)}, after the file. --model gives another name."

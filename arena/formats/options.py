@@ -25,6 +25,7 @@ class ReadOptions:
     wide: Sequence[str] = ()  # the columns that each hold one model's answers
     prompts_only: bool = False
     baseline: str = ""  # for verdicts that do not name the model they compare with
+    bare_answers: bool = False  # an answer with its reference needs no prompt and no model
 
     def __post_init__(self) -> None:
         check_names(self.model, self.prompt_set, self.baseline)

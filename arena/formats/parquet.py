@@ -127,6 +127,6 @@ def _type_of(column: str) -> Any:
         return pyarrow.list_(pyarrow.struct([("role", text), ("content", text)]))
     return {
         **dict.fromkeys(("weight", "share_a", "score", "tstamp"), pyarrow.float64()),
-        **dict.fromkeys(("excluded", "blind", "anony"), pyarrow.bool_()),
+        **dict.fromkeys(("excluded", "blind", "anony", "valid_answer"), pyarrow.bool_()),
         **dict.fromkeys(("sample", "turn"), pyarrow.int64()),
     }.get(column, text)

@@ -1,5 +1,6 @@
 """The plain columns: Pairena's own layout for prompts, answers, scores and votes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,7 +17,7 @@ from arena.formats.records import (
     VoteRecord,
     split_source,
 )
-from arena.formats.row import BadRow, Disputed, Row, column_key, quoted
+from arena.formats.row import BadRow, Disputed, Row, column_key, quoted, text_digest
 from arena.formats.winners import outcome_of
 from arena.text.identity import looks_like_model
 
@@ -29,7 +30,7 @@ PROMPT_COLUMNS = (
     "reference",
     "reference_turns",
 )
-ANSWER_COLUMNS = ("model", *PROMPT_COLUMNS, "sample", "answer", "answer_turns")
+ANSWER_COLUMNS = ("model", *PROMPT_COLUMNS, "sample", "answer", "answer_turns", "cluster")
 VOTE_COLUMNS = (
     *("model_a", "model_b", "winner"),
     *PROMPT_COLUMNS,
@@ -38,7 +39,7 @@ VOTE_COLUMNS = (
 )
 SCORE_COLUMNS = (
     *("model", *PROMPT_COLUMNS, "sample", "score"),
-    *("source", "source_kind", "reason", "extracted"),
+    *("source", "source_kind", "reason", "extracted", "valid_answer", "cluster"),
 )
 FIELDS = tuple(dict.fromkeys((*ANSWER_COLUMNS, *VOTE_COLUMNS, *SCORE_COLUMNS, "messages")))
 STANDING_COLUMNS = ("source", "source_kind", "excluded", "blind", "judge")
@@ -55,7 +56,7 @@ _STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT = (
         STANDING_COLUMNS,
         ("weight", "share_a"),
         ("answer_a", "answer_b", "answer_a_turns", "answer_b_turns"),
-        set(PROMPT_COLUMNS) - {"prompt_id"},
+        {*PROMPT_COLUMNS, "cluster"} - {"prompt_id"},
     )
 )
 
@@ -123,6 +124,7 @@ def _score(row: Row, prompt: PromptFields) -> ScoreRecord:
         reason=row.text("reason") or ("No score was given." if value is None else ""),
         extracted=row.text("extracted"),
         sample=_sample(row),
+        is_valid=row.flag("valid_answer", True) if row.name("valid_answer") else None,
     )
 
 
@@ -200,7 +202,20 @@ def prompt_fields(row: Row, match: Match = Match.BOTH) -> PromptFields | None:
         row.name("category"),
         reference,
         match if has_text else Match.BOTH,
+        _cluster(row) if "cluster" in row.cells else "",
     )
+
+
+def _cluster(row: Row) -> str:
+    """Any value will do for a label, even a whole story."""
+    try:
+        return row.identifier("cluster")
+    except BadRow:
+        return text_digest(row.raw("cluster"))
+
+
+def turn_cells(field: str, turns: Sequence[str]) -> dict[str, object]:
+    return {field: turns[0] if turns else None, f"{field}_turns": turns if len(turns) > 1 else None}
 
 
 @lru_cache(maxsize=1 << 15)

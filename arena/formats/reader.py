@@ -11,6 +11,7 @@ from arena.errors import BadFile, UserError
 from arena.formats import plain
 from arena.formats.columnar import read_columns
 from arena.formats.layouts import LAYOUTS, Layout
+from arena.formats.layouts.conversations import ANSWER_COLUMNS
 from arena.formats.mapping import (
     ANSWER_LIKE,
     as_flags,
@@ -31,6 +32,7 @@ __all__ = [
     "known_columns", "parse_column_map",
 ]  # fmt: skip
 
+NO_PROMPT = "(no prompt)"  # the id of a bare answer's
 SAMPLE_ROWS = 20
 SAMPLE_PATIENCE = 1000  # bad rows in place of those
 _PLAIN_COLUMNS = set(map(column_key, plain.FIELDS))
@@ -167,7 +169,8 @@ class DataFile:
 
     def _rows(self, reading: Reading) -> Iterator[Row]:
         rows = self.table.rows(reading)
-        has_options = self.options.columns or self.options.prompt_set
+        options = self.options
+        has_options = options.columns or options.prompt_set or options.bare_answers
         return map(self._with_options, rows) if has_options else rows
 
     def _rows_again(self) -> Iterator[Row]:
@@ -185,7 +188,8 @@ class DataFile:
         cells = mapped_cells(row, options.columns)
         if options.prompt_set and not row.raw("prompt_set"):
             cells[column_key("prompt_set")] = options.prompt_set
-        return row.with_cells(cells)
+        row = row.with_cells(cells)
+        return row.filled(prompt_id=NO_PROMPT) if options.bare_answers and _is_bare(row) else row
 
     def _recognise(self, sample: list[Row]) -> tuple[Layout, list[str]]:
         """The layout, and the column keys of the row that showed it."""
@@ -221,6 +225,11 @@ def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
     for column in options.wide:
         if column_key(column) not in columns:
             raise BadFile(names, f"there is no column {column!r} to read as a model's answers.")
+
+
+def _is_bare(row: Row) -> bool:
+    is_answer = row.has("reference") and row.first_of("answer_turns", *ANSWER_COLUMNS)
+    return bool(is_answer) and not row.first_of("prompt_id", "prompt", "prompt_turns", "messages")
 
 
 def _fits(row: Row, layout: Layout) -> bool:

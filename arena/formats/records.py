@@ -49,6 +49,7 @@ class PromptFields:
     category: str = ""
     reference: tuple[str, ...] = ()
     match: Match = Match.BOTH
+    cluster: str = ""
 
     @property
     def trimmed(self) -> tuple[str, ...]:
@@ -84,6 +85,7 @@ class ScoreRecord:
     extracted: str = ""  # what the grader took the answer to be
     sample: int | None = None
     answer: tuple[str, ...] = ()  # the one that was scored, if the file has it
+    is_valid: bool | None = None  # whether anything could be read from it, if that is known
 
 
 # Not frozen, which is slower to make, and a file may have millions.

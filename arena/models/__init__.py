@@ -15,7 +15,7 @@ from arena.models.loads import Load, PromptClaim, RefusedRow
 from arena.models.prompts import Answer, Ending, Prompt
 from arena.models.publications import Publication
 from arena.models.reports import Report
-from arena.models.scores import Score
+from arena.models.scores import Grading, Score, Scorecard
 from arena.models.screenings import Screening
 from arena.models.studies import Assignment, Item, Participant, Study, StudyLink
 from arena.models.votes import Source, Vote
@@ -23,8 +23,8 @@ from arena.models.votes import Source, Vote
 __all__ = [
     "Analysis", "Answer", "ApiToken", "Arena", "Assignment", "Battle", "Board", "Call",
     "Contestant", "Conversation", "Decision", "Draft", "Ending", "Endpoint", "Exchange",
-    "Exclusion", "Ground", "Heartbeat", "Invite", "Item", "Job", "Load", "Membership",
+    "Exclusion", "Grading", "Ground", "Heartbeat", "Invite", "Item", "Job", "Load", "Membership",
     "Participant", "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report", "Role", "Score",
-    "Screening", "Snapshot", "Source", "Spending", "Standing", "Study", "StudyLink", "User", "Vote",
-    "Voter",
+    "Scorecard", "Screening", "Snapshot", "Source", "Spending", "Standing", "Study", "StudyLink",
+    "User", "Vote", "Voter",
 ]  # fmt: skip

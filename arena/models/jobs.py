@@ -9,6 +9,7 @@ class Job(models.Model):
         LOAD = "load"
         UNDO = "undo"
         GENERATE = "generate"
+        GRADE = "grade"
         PUBLISH = "publish"
 
     class State(models.TextChoices):

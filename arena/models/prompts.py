@@ -26,6 +26,8 @@ class Prompt(Loaded):
     external_id = models.CharField("prompt id", max_length=MAX_NAME_LENGTH, blank=True)
     turns = models.JSONField(default=list)
     category = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    # Prompts that share one, as questions on one story do, are not independent.
+    cluster = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     reference = models.JSONField(default=list, blank=True)  # a text per turn
     # Of all the trimmed turns, and of the first alone; empty while there are none.
     digest = models.CharField(max_length=32, blank=True, editable=False)

@@ -1,12 +1,13 @@
 from collections.abc import Iterable
 from dataclasses import fields
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from arena.errors import NotFound, NotReady
 from arena.formats.boards import SIMULATED_WARNING
 from arena.formats.records import split_source
 from arena.models import Arena, Board, Prompt, Snapshot, Source, Vote
+from arena.queries.scores import has_scores
 from ratings import board as rated
 from ratings.votes import encode_votes
 
@@ -55,7 +56,12 @@ def check_category(arena: Arena, category: str) -> None:
 
 def sources_with_votes(arena: Arena) -> list[Source]:
     sources = Source.objects.visible().filter(arena=arena).order_by("kind", "name")
-    return list(sources.filter(Exists(Vote.objects.filter(source=OuterRef("pk"))))[:MOST_LISTED])
+    return list(sources.filter(has_a_say())[:MOST_LISTED])
+
+
+def has_a_say() -> Q:
+    """For a query of sources: those with votes, or with scores that can be read as votes."""
+    return Q(Exists(Vote.objects.filter(source=OuterRef("pk")))) | has_scores()
 
 
 def anchor_of(board: Board) -> str | None:

@@ -28,7 +28,10 @@ BATTLE_COLUMNS = (
 _CHUNK_ROWS = 500
 _PROMPT = tuple(
     f"prompt__{name}"
-    for name in ("pk", "prompt_set", "external_id", "turns", "category", "reference", "live_key")
+    for name in (
+        *("pk", "prompt_set", "external_id", "turns", "category", "reference", "live_key"),
+        "cluster",
+    )
 )
 _VOTE = (
     *("contestant_a", "contestant_b", "outcome", "voter", "time", "received_at", "key", "source"),
@@ -70,8 +73,8 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             "voter": vote.voter and pseudonym(vote.voter),
             "time": (vote.time or vote.received_at).isoformat(),
             "vote_id": vote.key,
-            **_turn_cells("answer_a", options.texts(vote.answer_a__turns)),
-            **_turn_cells("answer_b", options.texts(vote.answer_b__turns)),
+            **plain.turn_cells("answer_a", options.texts(vote.answer_a__turns)),
+            **plain.turn_cells("answer_b", options.texts(vote.answer_b__turns)),
             "source": source.name,
             "source_kind": source.kind,
             "excluded": vote.is_excluded or merged or excluded.covers(vote.voter, vote.prompt__pk),
@@ -100,7 +103,7 @@ def answer_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             "model": names.model(model).canonical.name,
             **_prompt_cells(options, *prompt),
             "sample": sample,
-            **_turn_cells("answer", options.texts(turns)),
+            **plain.turn_cells("answer", options.texts(turns)),
         }
 
 
@@ -108,14 +111,15 @@ def score_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
     names, scores = _Names(arena), Score.objects.visible().filter(source__arena=arena)
     if options.source:
         scores = scores.filter(source=source_of(arena, options.source))
-    fields = "contestant", "source", "sample", "value", "reason", "extracted", *_PROMPT
+    fields = "contestant", "source", "sample", "value", "is_valid", "reason", "extracted", *_PROMPT
     rows = scores.order_by("pk").values_list(*fields).iterator(_CHUNK_ROWS)
-    for model, source, sample, value, reason, extracted, *prompt in rows:
+    for model, source, sample, value, is_valid, reason, extracted, *prompt in rows:
         yield {
             "model": names.model(model).canonical.name,
             **_prompt_cells(options, *prompt),
             "sample": sample,
             "score": value,
+            "valid_answer": is_valid,
             "source": names.source(source).name,
             "source_kind": names.source(source).kind,
             **dict(zip(("reason", "extracted"), options.texts([reason, extracted]), strict=True)),
@@ -194,6 +198,7 @@ def _prompt_cells(
     category: str,
     reference: list[str],
     live_key: str,
+    cluster: str,
 ) -> ExportRow:
     if pk is None:
         return {}
@@ -204,11 +209,8 @@ def _prompt_cells(
         "prompt_set": prompt_set,
         # Two prompts that differ only in what is masked must stay two.
         "prompt_id": prompt_id or (f"masked-{pk}" if texts != turns else ""),
-        **_turn_cells("prompt", texts),
+        **plain.turn_cells("prompt", texts),
         "category": category,
-        **_turn_cells("reference", options.texts(reference)),
+        "cluster": cluster,
+        **plain.turn_cells("reference", options.texts(reference)),
     }
-
-
-def _turn_cells(field: str, turns: Sequence[str]) -> ExportRow:
-    return {field: turns[0] if turns else None, f"{field}_turns": turns if len(turns) > 1 else None}

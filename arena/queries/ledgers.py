@@ -34,6 +34,7 @@ class Ledger:
     def __init__(self, board: Board) -> None:
         sieve, self.board = Sieve(board, *_MORE), board
         self.study = Study.objects.filter(source=board.source_id).exclude(source=None).first()
+        self._remarks = sieve.remarks
         self.without_time = sieve.left_out["no_time"]
         self._contestants = contestants_of(board.arena).in_bulk()
         self._prompts = dict(self._named_prompts())
@@ -55,6 +56,7 @@ class Ledger:
             "arena": arena.name,
             "labels": (replace(options, source="") if study else options).labels,
             "kinds": sorted({one.source_kind for one in self.entries if one.counts}),
+            "remarks": self._remarks,
             "is_simulated": arena.is_simulated,
             "models": [
                 {

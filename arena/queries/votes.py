@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from arena.formats.records import MAIN_BOARD_KINDS
 from arena.models import Answer, Arena, Board, Contestant, Source, Vote
 from arena.queries.contestants import canonical_contestants
 from arena.queries.exclusions import excluded_in
+from arena.queries.score_votes import ScoreVotes, rests_on_scores, score_votes
 from arena.text.style import BLANK_STYLE, hold_style_equal
 from ratings.votes import Votes, encode_votes
 
@@ -32,6 +33,7 @@ class Selection:
     feature_names: list[str]
     contestants: dict[str, Contestant]  # by the names in `votes`
     left_out: Counter[str]
+    remarks: Sequence[str] = ()
 
 
 def votes_in_order(arena: Arena) -> QuerySet[Vote]:
@@ -45,8 +47,12 @@ class Sieve:
     """A board's votes in order, each with why it is left out, if it is."""
 
     def __init__(self, board: Board, *more: str) -> None:
-        matching, self.left_out = _matching(board)
-        self._rows = list(matching.values_list(*_COLUMNS, *more))
+        if rests_on_scores(board):
+            found, self.left_out = score_votes(board, (*_COLUMNS, *more)), Counter[str]()
+        else:
+            matching, self.left_out = _matching(board)
+            found = ScoreVotes(list(matching.values_list(*_COLUMNS, *more)), {}, [])
+        self._rows, self._standing_for, self.remarks = found.rows, found.standing_for, found.remarks
         # Read after the votes, so that every contestant and answer they name is here.
         self.canonical = canonical_contestants(board.arena)
         self._styles = _Styles(board.arena) if board.options.style else None
@@ -66,6 +72,8 @@ class Sieve:
                 reason = "no_answers"
             elif decision := voters.get(voter) or prompts.get(prompt):
                 reason = "excluded"
+            if self._standing_for:
+                prompt = self._standing_for.get(prompt, prompt)
             yield reason, decision, sides, (names[a], names[b], prompt, voter, *rest)
 
 
@@ -84,7 +92,7 @@ def select_votes(board: Board) -> Selection:
         on_a, on_b = ([sides[side] or BLANK_STYLE for sides in measured] for side in (0, 1))
         votes, features = hold_style_equal(votes, on_a, on_b)
     contestants = {one.name: one for one in sieve.canonical.values()}
-    return Selection(votes, ids, features, contestants, left_out)
+    return Selection(votes, ids, features, contestants, left_out, sieve.remarks)
 
 
 def encoded(rows: list[Cells]) -> tuple[Votes, tuple[int, ...], list[tuple[Any, ...]]]:

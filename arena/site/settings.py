@@ -163,6 +163,7 @@ CELERY_TASK_ROUTES = {
     "arena.run_model_job": {"queue": "models"},
     "arena.refit_variant": {"queue": "variants"},
     "arena.analyse": {"queue": "analyses"},
+    "arena.score": {"queue": "analyses"},
     "arena.screen": {"queue": "analyses"},
 }
 CELERY_TASK_IGNORE_RESULT = True

@@ -11,6 +11,8 @@ from arena.views import (
     arenas,
     backups,
     battles,
+    benchmark_items,
+    benchmarks,
     boards,
     comparisons,
     contestants,
@@ -22,6 +24,7 @@ from arena.views import (
     exports,
     generations,
     gold,
+    gradings,
     health,
     loads,
     members,
@@ -47,6 +50,13 @@ board_urlpatterns = [
     path("share/", embeds.share, name="share"),
     path("embed/", embeds.board_frame, name="embed"),
     path("models/<int:model>/badge.svg", embeds.badge, name="badge"),
+]
+
+benchmark_urlpatterns = [
+    path("", benchmarks.first, name="benchmarks"),
+    path("<int:source>/", benchmarks.scores, name="benchmark"),
+    path("<int:source>/compare/", benchmark_items.duel, name="benchmark-duel"),
+    path("<int:source>/items/", benchmark_items.hard_items, name="benchmark-items"),
 ]
 
 study_urlpatterns = [
@@ -83,6 +93,8 @@ manage_urlpatterns: list[URLPattern | URLResolver] = [
     path("models/<int:model>/test/", endpoints.test, name="test-model"),
     path("models/<int:model>/disconnect/", endpoints.disconnect, name="disconnect-model"),
     path("generate/", generations.generate, name="generate"),
+    path("grade/", gradings.grade, name="grade"),
+    path("grade/<int:grading>/", gradings.regrade, name="regrade"),
     path("reports/", reports.queue, name="reports"),
     path("reports/<int:report>/", reports.decide, name="decide-report"),
     path("studies/", include(study_urlpatterns)),
@@ -113,6 +125,7 @@ urlpatterns = [
     path("a/<slug:slug>/", battles.vote_page, name="vote"),
     path("a/<slug:slug>/live/", include(live_urlpatterns)),
     path("a/<slug:slug>/leaderboard/", include(board_urlpatterns)),
+    path("a/<slug:slug>/benchmarks/", include(benchmark_urlpatterns)),
     path("a/<slug:slug>/manage/", include(manage_urlpatterns)),
     path("study/<slug:secret>/", participants.take_part, name="take-part"),
     path("published/<slug:key>/", publications.report, name="publication"),

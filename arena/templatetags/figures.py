@@ -1,7 +1,11 @@
 """How pages spell figures."""
 
+from typing import Any
+
 from django import template
 
+from arena.evals.scorecards import printing
+from arena.evals.scorecards.sheet import Sheet
 from arena.formats.numbers import dollars
 
 register = template.Library()
@@ -27,4 +31,22 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:,.0f} min" if seconds > 300 else f"{seconds:.{int(seconds < 10)}f} s"
 
 
+@register.filter
+def score(value: float | None, sheet: Sheet) -> str:
+    return "–" if value is None else sheet.spell(value)
+
+
+@register.filter
+def gap_size(value: float, sheet: Sheet) -> str:
+    return sheet.spell_gap(value)
+
+
+@register.filter
+def gap_interval(row: dict[str, Any], sheet: Sheet) -> str:
+    return printing.interval(row, sheet, is_gap=True)
+
+
 register.filter(dollars)
+register.filter(printing.interval)
+register.filter(printing.p_figure)
+register.filter("gap", printing.signed_gap)

@@ -21,7 +21,11 @@ from arena.views.pages import arena_page, for_owners
 
 __all__ = ["OptionsForm"]
 PROMPTS_PER_PAGE = 50
-_OWN_PAGES: dict[str, str] = {Job.Kind.GENERATE: "generate", Job.Kind.PUBLISH: "publish"}
+_OWN_PAGES: dict[str, str] = {
+    Job.Kind.GENERATE: "generate",
+    Job.Kind.GRADE: "grade",
+    Job.Kind.PUBLISH: "publish",
+}
 
 
 @require_safe

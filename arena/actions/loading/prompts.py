@@ -16,7 +16,7 @@ from arena.models.prompts import LIVE_PROMPT_SET
 
 # Past this many, the index forgets them and looks up again those that it needs.
 MOST_REMEMBERED = 50_000
-_KEPT = ("external_id", "digest", "opening_digest", "category")
+_KEPT = ("external_id", "digest", "opening_digest", "category", "cluster")
 _HAS_REFERENCE = ExpressionWrapper(~Q(reference=[]), BooleanField())
 
 
@@ -31,6 +31,7 @@ class KnownPrompt:
     digest: str = ""
     opening_digest: str = ""
     category: str = ""
+    cluster: str = ""
     has_reference: bool = False
     unsaved: dict[str, Any] = field(default_factory=dict)
 
@@ -65,7 +66,8 @@ class PromptIndex:
         new: list[KnownPrompt] = []
         for (row, fields), given in zip(wanted, columns, strict=True):
             known = self._by_id.get((fields.prompt_set, fields.prompt_id))
-            if known is None or given or need_text or fields.category or fields.reference:
+            says_more = fields.category or fields.cluster or fields.reference
+            if known is None or given or need_text or says_more:
                 try:
                     known = self._settle(load, row, fields, given or _columns(fields), need_text)
                 except BadRow as error:
@@ -222,7 +224,11 @@ class PromptIndex:
 
 
 def _columns(fields: PromptFields) -> dict[str, Any]:
-    columns = {"external_id": fields.prompt_id, "category": fields.category}
+    columns = {
+        "external_id": fields.prompt_id,
+        "category": fields.category,
+        "cluster": fields.cluster,
+    }
     if trimmed := fields.trimmed:
         columns |= {"digest": text_digest(trimmed), "opening_digest": text_digest(trimmed[:1])}
     return {name: value for name, value in columns.items() if value}

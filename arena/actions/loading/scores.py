@@ -21,7 +21,7 @@ from arena.models import Answer, Load, Score
 
 Key = tuple[int, int, int, int]  # a source, prompt, contestant and sample
 _KEY = ("source", "prompt", "contestant", "sample")
-_FIELDS = (*_KEY, "load", "value", "extracted", "reason")
+_FIELDS = (*_KEY, "load", "value", "extracted", "reason", "is_valid")
 
 
 class ScoreWriter:
@@ -43,7 +43,8 @@ class ScoreWriter:
         stored, new = _stored(list(keyed)), list[tuple[Any, ...]]()
         for key, record in keyed.items():
             if key not in stored:
-                new.append((*key, self._load.pk, record.value, record.extracted, record.reason))
+                found = record.value, record.extracted, record.reason, record.is_valid
+                new.append((*key, self._load.pk, *found))
             else:
                 self._compare(record, *stored[key])
         insert_rows(Score, _FIELDS, new)

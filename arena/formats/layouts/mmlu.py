@@ -1,6 +1,7 @@
 """Multiple choice: MMLU as first published and as a table, and MMLU-Pro with models' outputs."""
 
 import re
+from dataclasses import replace
 
 from arena.formats import plain
 from arena.formats.chats import letter, with_options
@@ -36,7 +37,8 @@ def read_output(row: Row) -> list[Record]:
         return [answer]
     chosen = row.name("pred").upper()
     is_right, reason = (chosen,) == answer.prompt.reference, "" if chosen else "No letter found."
-    return [answer, plain.score_for(answer, float(is_right), PRO_SCORES, reason, chosen)]
+    score = plain.score_for(answer, float(is_right), PRO_SCORES, reason, chosen)
+    return [answer, replace(score, is_valid=bool(chosen))]
 
 
 def _listed_question(row: Row) -> Row:

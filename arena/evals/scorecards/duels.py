@@ -1,0 +1,120 @@
+"""Two models on the items that both have, and every pair of models."""
+
+from dataclasses import asdict
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from arena.errors import NotFound, UserError
+from arena.evals.scorecards.sheet import Sheet
+from arena.evals.scorecards.table import MOST_SUBJECTS, score_of
+from arena.formats.row import quoted
+from ratings import significance
+from ratings.arrays import Flags, Ints
+from ratings.significance import Paired
+
+MOST_MODELS = 60
+# A subset with fewer items than this is marked.
+FEW_ITEMS = 30
+ALPHA = 0.05
+
+
+def place_of(sheet: Sheet, model: str) -> int:
+    if model not in sheet.models:
+        known = ", ".join(sheet.models[:20])
+        raise NotFound(f"No model called {quoted(model)} has scores. Those that do: {known}.")
+    return sheet.models.index(model)
+
+
+def shared_items(sheet: Sheet, a: int, b: int) -> Flags:
+    return np.asarray(~np.isnan(sheet.values[a] + sheet.values[b]))
+
+
+def paired_test(
+    sheet: Sheet, a: int, b: int, among: Flags | slice = slice(None), **options: Any
+) -> Paired:
+    scores = sheet.scores(a, among), sheet.scores(b, among)
+    return significance.compare(*scores, sheet.clusters(among), metric=sheet.metric, **options)
+
+
+def checked_pair(sheet: Sheet, name_a: str, name_b: str) -> tuple[int, int]:
+    if (a := place_of(sheet, name_a)) == (b := place_of(sheet, name_b)):
+        raise UserError("Choose two different models.")
+    if not shared_items(sheet, a, b).any():
+        raise UserError(f"{name_a} and {name_b} have scores on no item in common.")
+    return a, b
+
+
+def duel_facts(
+    sheet: Sheet,
+    a: int,
+    b: int,
+    paired: Paired,
+    p_adjusted: float | None = None,
+    comparisons: int = 1,
+    correction: str = "holm",
+) -> dict[str, Any]:
+    names = sheet.models[a], sheet.models[b]
+    said = significance.in_words(
+        paired, *names, p_adjusted=p_adjusted, comparisons=comparisons,
+        spell=sheet.spell, spell_gap=sheet.spell_gap,
+    )  # fmt: skip
+    return asdict(paired) | {
+        "model_a": names[0],
+        "model_b": names[1],
+        "statement": asdict(said),
+        "detectable_gap": significance.detectable_gap(paired),
+        "subsets": _subsets(sheet, a, b, correction),
+    }
+
+
+def _subsets(sheet: Sheet, a: int, b: int, correction: str) -> list[dict[str, Any]]:
+    """The clearest differences first, corrected for how many subsets were tested."""
+    shared, rows = shared_items(sheet, a, b), []
+    for name, subject in sheet.subjects(MOST_SUBJECTS).items():
+        if (among := subject & shared).any():
+            found = paired_test(sheet, a, b, among, all_tests=False)
+            rows.append(
+                {"subject": name, "is_small": found.items < FEW_ITEMS, **_brief(found)}
+                | {"a": score_of(sheet, a, among), "b": score_of(sheet, b, among)}
+            )
+    tested = [row for row in rows if row["p"] is not None]
+    adjusted = significance.adjust([row["p"] for row in tested], correction)
+    for row, p in zip(tested, adjusted, strict=True):
+        row.update(p_adjusted=p, is_clear=p < ALPHA)
+    return sorted(rows, key=lambda row: 2 if row["p"] is None else row["p"])
+
+
+def _brief(found: Paired) -> dict[str, Any]:
+    kept = ("items", "only_a", "only_b", "difference", "lower", "upper", "chosen", "p")
+    return {name: getattr(found, name) for name in kept} | {"p_adjusted": None, "is_clear": False}
+
+
+def all_pairs(sheet: Sheet, order: list[str], correction: str = "holm") -> list[dict[str, Any]]:
+    """Between the first of the models in `order`."""
+    scores = {name: sheet.scores(sheet.models.index(name)) for name in order[:MOST_MODELS]}
+    if not comb(len(scores), 2):
+        return []
+    found = significance.all_pairs(
+        scores, sheet.clusters(), metric=sheet.metric, correction=correction
+    )
+    return [
+        {"a": one.a, "b": one.b, **_brief(one.paired), "p_adjusted": one.p_adjusted}
+        | {"is_clear": one.p_adjusted is not None and one.p_adjusted < ALPHA}
+        for one in found
+    ]
+
+
+def item_groups(sheet: Sheet, a: int, b: int) -> dict[str, Ints]:
+    """The shared items by who did better, the widest gaps first."""
+    first, second = sheet.values[a], sheet.values[b]
+    groups = {"only_a": first > second, "only_b": first < second}
+    level = first == second
+    if sheet.is_share:
+        groups |= {"both": level & (first == 1), "neither": level & (first == 0)}
+        level = level & (first > 0) & (first < 1)
+    if level.any() or not sheet.is_share:
+        groups["level"] = level
+    order = np.argsort(-np.abs(first - second), kind="stable")
+    return {name: order[chosen[order]] for name, chosen in groups.items()}

@@ -1,0 +1,158 @@
+"""A sheet straight from files: of answers to be graded, or of scores."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from arena.errors import BadFile
+from arena.evals import Grader, Status
+from arena.evals.scorecards.marking import guessing_on, mark, tasks_of
+from arena.evals.scorecards.sheet import Item, Mark, Sheet
+from arena.formats.reader import NO_PROMPT, DataFile
+from arena.formats.records import (
+    AnswerRecord,
+    FileKind,
+    Match,
+    PromptFields,
+    PromptRecord,
+    ScoreRecord,
+    split_source,
+)
+from arena.formats.remarks import Remarks
+from arena.formats.row import Row
+
+# Told each answer with the score that it was given.
+Witness = Callable[[ScoreRecord], object]
+MOST_OPTIONS = 26
+
+
+class FileScores:
+    def __init__(self, files: Sequence[DataFile], skip_bad_rows: bool = False) -> None:
+        self._files = [one for one in files if one.kind != FileKind.VOTES]
+        self._name = ", ".join(one.name for one in files[:3])
+        self._remarks = {
+            one: Remarks(skip_bad_rows=skip_bad_rows, advice=one.advice()) for one in self._files
+        }
+        self._prompts: dict[Hashable, PromptFields] = {}
+        self._ids: dict[tuple[str, ...], Hashable] = {}
+        self._items: dict[Hashable, Item] = {}
+        self._unnamed = Counter[Hashable]()
+        self.first_error = ""
+
+    @property
+    def has_unnamed_items(self) -> bool:
+        return bool(self._unnamed)
+
+    def notes(self) -> list[str]:
+        return [
+            f"{file.name}: {note}" if len(self._files) > 1 else note
+            for file, remarks in self._remarks.items()
+            for note in remarks.notes()
+        ]
+
+    def graded(self, grader: Grader, witness: Witness = id) -> Sheet:
+        metric = grader.corpus_score if grader.is_corpus_level else None
+        sheet = Sheet.of(self._graded(grader, witness), self._items, grader.best, metric)
+        if not sheet.models:
+            raise BadFile(
+                self._name,
+                "no answer here has a reference. Name the columns, as in --map answer=output "
+                "--map reference=gold, or give the file of prompts too.",
+            )
+        if not sheet.items:
+            raise BadFile(self._name, f"{grader.name} could grade nothing. {self.first_error}")
+        return sheet
+
+    def stored(self, source: str = "") -> tuple[Sheet, str]:
+        """The scores that the files hold, and the name of their source."""
+        by_source: dict[str, list[Mark]] = {}
+        for _, row, one in self._records():
+            if isinstance(one, ScoreRecord):
+                key, prompt = self._identified(one.prompt, one.model)
+                self._describe(key, prompt, None, row)
+                found = Mark(one.model, key, one.value, one.is_valid, one.extracted)
+                by_source.setdefault(one.source or "scores", []).append(found)
+        known, name = ", ".join(list(by_source)[:20]), split_source(source)[1]
+        if not by_source:
+            raise BadFile(
+                self._name,
+                "this holds no scores. They need the columns model, prompt_id and score. For "
+                "answers with references, give --grader NAME.",
+            )
+        if name not in by_source and (name or len(by_source) > 1):
+            raise BadFile(
+                self._name, f"the scores here are from: {known}. Choose one with --source."
+            )
+        name = name or next(iter(by_source))
+        return Sheet.of(by_source[name], self._items), name
+
+    def _graded(self, grader: Grader, witness: Witness) -> Iterator[Mark]:
+        for remarks, row, one in self._records():
+            if not isinstance(one, AnswerRecord):
+                continue
+            key, prompt = self._identified(one.prompt, one.model)
+            tasks = tasks_of(prompt.turns, prompt.reference, one.turns, _option_count(row))
+            if not tasks:
+                remarks.skip("An answer with no reference", one.row)
+                continue
+            self._describe(key, prompt, grader, row)
+            grade = mark(grader, tasks)
+            if grade.status == Status.ERROR:
+                self.first_error = self.first_error or f"Row {one.row}: {grade.reason}"
+                remarks.note(f"Not graded ({grade.reason.rstrip('.')})", one.row)
+            is_valid = None if grade.value is None else grade.status == Status.VALID
+            witness(
+                ScoreRecord(
+                    one.row, prompt, one.model, grade.value, reason=grade.reason,
+                    extracted=grade.extracted, sample=one.sample, is_valid=is_valid,
+                )
+            )  # fmt: skip
+            yield Mark(one.model, key, grade.value, is_valid, grade.extracted, grade.counts)
+
+    def _records(self) -> Iterator[tuple[Remarks, Row, object]]:
+        """Files of prompts come first."""
+        for file, remarks in self._remarks.items():
+            for row, records in file.read(remarks):
+                for one in records:
+                    if isinstance(one, PromptRecord):
+                        self._identified(one.prompt, "")
+                    yield remarks, row, one
+
+    def _identified(self, given: PromptFields, model: str) -> tuple[Hashable, PromptFields]:
+        """What tells the item apart, and the prompt with whatever other rows say of it."""
+        key: Hashable
+        if given.prompt_id == NO_PROMPT:
+            alike = given.reference, given.category, given.cluster
+            self._unnamed[model, alike] += 1
+            number = self._ids.setdefault(
+                (repr((alike, self._unnamed[model, alike])),), len(self._ids) + 1
+            )
+            return (NO_PROMPT, number), replace(given, prompt_id=str(number))
+        if given.prompt_id and given.match != Match.TEXT:
+            key = given.prompt_set, given.prompt_id
+            self._ids.setdefault(given.trimmed, key)
+        elif given.reference:  # one text can be asked with different options, and so keys
+            key = given.trimmed, given.reference
+            self._ids.setdefault(given.trimmed, key)
+            known = self._prompts.get(self._ids[given.trimmed])
+            key = self._ids[given.trimmed] if known and known.reference == given.reference else key
+        else:
+            key = self._ids.get(given.trimmed, given.trimmed)
+        known = self._prompts.setdefault(key, given)
+        gaps = ("turns", "category", "reference", "cluster")
+        filled = {name: getattr(given, name) or getattr(known, name) for name in gaps}
+        return key, replace(given, **filled)
+
+    def _describe(
+        self, key: Hashable, prompt: PromptFields, grader: Grader | None, row: Row
+    ) -> None:
+        if key not in self._items:
+            tasks = tasks_of(prompt.turns, prompt.reference, (), _option_count(row))
+            subject = prompt.category or prompt.prompt_set
+            self._items[key] = Item(subject, prompt.cluster, guessing_on(grader, tasks))
+
+
+def _option_count(row: Row) -> int | None:
+    given = row.nested(row.first_of("n_options", "num_options", "options", "choices"))
+    count = len(given) if isinstance(given, list) else str(given).removesuffix(".0")
+    return int(count) if str(count) in map(str, range(2, MOST_OPTIONS + 1)) else None

@@ -1,0 +1,86 @@
+"""What is amiss with a benchmark itself: its size, its ceiling and its keys."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from arena.evals.scorecards.duels import paired_test, shared_items
+from arena.evals.scorecards.sheet import Sheet
+from ratings.significance import detectable_gap, items_needed
+
+# As shares of the range of scores.
+SATURATED, GAP_WORTH_SEEING = 0.95, 0.05
+STRONG_MODELS = 3
+
+
+def diagnose(sheet: Sheet, table: dict[str, Any]) -> list[str]:
+    rows = [row for row in table["models"] if row["mean"] is not None]
+    if not rows:
+        return ["No answer has a score."]
+    notes = [*_ceiling_and_floor(sheet, rows, table["baselines"]), *_size(sheet, rows)]
+    if errors := sum(row["errors"] for row in table["models"]):
+        notes.append(f"Answers left without a score, and not counted as wrong: {errors:,}.")
+    if any(row["items"] < table["items"] for row in rows):
+        notes.append(
+            "The models were not all scored on the same items, so their scores are not quite "
+            "comparable. The tests between two models use only the items that both have."
+        )
+    if any(row["answers"] - row["errors"] > row["items"] for row in rows):
+        notes.append("Where a model answered an item several times, its scores are averaged first.")
+    return notes + list(dict.fromkeys(note for row in rows for note in row["warnings"]))[:3]
+
+
+def _ceiling_and_floor(
+    sheet: Sheet, rows: list[dict[str, Any]], baselines: dict[str, float | None]
+) -> Iterator[str]:
+    if sheet.best and rows[0]["mean"] >= SATURATED * sheet.best:
+        yield (
+            f"This benchmark is saturated: the best score is {sheet.spell(rows[0]['mean'])}. A "
+            "better model could hardly show it, and what is left may be mistakes in the key."
+        )
+    if (chance := baselines["random"]) and all((row["lower"] or 0) <= chance for row in rows):
+        yield f"No model is clearly above random guessing, which scores {sheet.spell(chance)}."
+
+
+def _size(sheet: Sheet, rows: list[dict[str, Any]]) -> Iterator[str]:
+    wanted, top = GAP_WORTH_SEEING * sheet.span, rows[0]
+    places = [sheet.models.index(row["model"]) for row in rows[:2]]
+    small = "This benchmark is too small"
+    if len(places) == 2 and shared_items(sheet, *places).sum() > 1:
+        paired = paired_test(sheet, places[0], places[1], all_tests=False)
+        if (gap := detectable_gap(paired)) and gap > wanted:
+            needed = items_needed(paired, wanted)
+            yield (
+                f"{small} for close comparisons. With {paired.items:,} items, models like the top "
+                f"two must differ by {sheet.spell_gap(gap)} for an 80% chance of showing it."
+            ) + (f" A gap of {sheet.spell_gap(wanted)} takes about {needed:,}." if needed else "")
+            return
+    if top["lower"] is None:
+        yield f"{small} for an interval."
+    elif (width := top["upper"] - top["lower"]) > 2 * wanted:
+        yield f"{small} for a precise score: the top interval spans {sheet.spell_gap(width)}."
+
+
+def telling_items(sheet: Sheet, order: list[str]) -> dict[str, Any]:
+    """By their places: the items that every model fails, and those on which the strongest all
+    give one and the same wrong answer, which is what a wrong key looks like."""
+    places = [sheet.models.index(name) for name in order]
+    if len(places) < 2 or not (sheet.is_share or sheet.best):
+        return {"failed": None, "disputed": None, "strong": []}
+    strong = places[:STRONG_MODELS]
+    disputed = []
+    for item in np.flatnonzero((sheet.values[strong] == 0).all(axis=0)).tolist():
+        given = {sheet.wrong.get((model, item), "") for model in strong}
+        if len(given) == 1 and (answer := given.pop()):
+            agreeing = sum(sheet.wrong.get((model, item)) == answer for model in places)
+            disputed.append({"item": item, "answer": answer, "models": agreeing})
+    scored = ~np.isnan(sheet.values[places])
+    is_failed = ((sheet.values[places] == 0) | ~scored).all(axis=0) & (scored.sum(axis=0) > 1)
+    return {
+        "failed": np.flatnonzero(is_failed).tolist(),
+        "disputed": sorted(disputed, key=lambda one: -one["models"])
+        if any(sheet.wrong.values())
+        else None,
+        "strong": order[:STRONG_MODELS],
+    }

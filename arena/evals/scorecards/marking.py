@@ -1,0 +1,72 @@
+"""Grading a whole answer, which can have several turns."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from statistics import fmean
+
+from arena.errors import UserError
+from arena.evals import Grade, Grader, Status, Task, grade_safely, option_count
+from arena.evals.scorecards.sheet import Guessing
+from arena.formats.row import quoted
+
+
+def parse_options(pairs: Iterable[str]) -> dict[str, str]:
+    """A grader's own, each as NAME=VALUE."""
+    options = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or not pair.isprintable():
+            raise UserError(f"Cannot use the option {quoted(pair)}. Write NAME=VALUE.")
+        options[name.strip()] = value.strip()
+    return options
+
+
+def tasks_of(
+    prompt: Sequence[str],
+    reference: Sequence[str],
+    answer: Sequence[str],
+    options: int | None = None,
+) -> list[Task]:
+    """With one turn, any of the references may match. With more, each turn has its own or none."""
+    if max(len(prompt), len(answer)) <= 1:
+        keys = tuple(filter(str.strip, reference))
+        return [Task("".join(answer), keys, "".join(prompt), options)] if keys else []
+    return [
+        Task("".join(answer[at : at + 1]), (key,), "".join(prompt[at : at + 1]), options)
+        for at, key in enumerate(reference)
+        if key.strip()
+    ]
+
+
+def mark(grader: Grader, tasks: Sequence[Task]) -> Grade:
+    """The mean over the turns. One error spoils it, and one unreadable turn makes it invalid."""
+    grades = [grade_safely(grader, task) for task in tasks]
+    if len(grades) == 1:
+        return grades[0]
+    reason = " Next turn: ".join(one.reason for one in grades)
+    if any(one.value is None for one in grades):
+        return Grade(None, Status.ERROR, "", reason)
+    is_valid = all(one.status == Status.VALID for one in grades)
+    return Grade(
+        fmean(one.value or 0 for one in grades),
+        Status.VALID if is_valid else Status.INVALID,
+        " | ".join(one.extracted for one in grades),
+        reason,
+        tuple(map(sum, zip(*(one.counts for one in grades), strict=False))),
+    )
+
+
+def guessing_on(grader: Grader | None, tasks: Sequence[Task]) -> Guessing:
+    """For scores made elsewhere, it goes by the reference and the options in the prompt."""
+    if len(tasks) != 1:
+        return Guessing()
+    [task] = tasks
+    if grader is not None:
+        with suppress(Exception):  # a user's grader can raise anything, and loses only a baseline
+            return Guessing(grader.chance(task), grader.key(task))
+        return Guessing()
+    key = task.references[0].strip()
+    if not (len(key) == 1 and key.isalpha()):
+        return Guessing(None, key)
+    count = task.options or option_count(task.prompt)
+    return Guessing(1 / count if count else None, key.upper())

@@ -1,0 +1,146 @@
+"""Scorecards as text."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from arena.evals.scorecards.sheet import Sheet
+from arena.formats.delimited import write_delimited
+from arena.text.printable import printable
+
+FORMATS = ("table", "csv", "json")
+TEST_NAMES = {
+    "mcnemar": "McNemar, exact",
+    "t": "Paired t",
+    "wilcoxon": "Wilcoxon signed-rank",
+    "bootstrap": "Paired bootstrap",
+}
+_SCORE_COLUMNS = ("model", "mean", "lower", "upper", "items", "invalid", "errors", "valid_rate")
+_PAIR_COLUMNS = ("a", "b", "items", "difference", "lower", "upper", "chosen", "p", "p_adjusted")
+
+
+def p_figure(p: float | None) -> str:
+    return "–" if p is None else "< 0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def interval(row: dict[str, Any], sheet: Sheet, is_gap: bool = False) -> str:
+    if row["lower"] is None or row["upper"] is None:
+        return ""
+    spell = (lambda gap: signed_gap(gap, sheet)) if is_gap else sheet.spell
+    return f"{spell(row['lower'])} to {spell(row['upper'])}"
+
+
+def signed_gap(gap: float, sheet: Sheet) -> str:
+    figure = sheet.spell_gap(abs(gap)).removesuffix(" points")
+    return figure if not figure.strip("0.,") else f"{'+' if gap > 0 else '−'}{figure}"
+
+
+def write_scores(
+    table: dict[str, Any], sheet: Sheet, format: str, file: TextIO, by_subject: bool = False
+) -> None:
+    rows = table["models"]
+    if _wrote_data(table, rows, _SCORE_COLUMNS, format, file):
+        return
+    heads = "Model", "Score", "95% interval", "Items", "Invalid", "Errors"
+    cells = [
+        [row["model"], *_score(row, sheet), f"{row['invalid']:,}", f"{row['errors']:,}"]
+        for row in rows
+    ]
+    for name, score in table["baselines"].items():
+        cells += [] if score is None else [[f"({name} baseline)", sheet.spell(score)]]
+    _print(file, heads, cells)
+    for place, subject in enumerate(table["subjects"] if by_subject else []):
+        cells = [[row["model"], *_score(row["subjects"][place], sheet)] for row in rows]
+        _print(file, (subject["subject"], *heads[1:4]), cells)
+
+
+def _score(row: dict[str, Any], sheet: Sheet) -> list[str]:
+    mean = "–" if row["mean"] is None else sheet.spell(row["mean"])
+    return [mean, interval(row, sheet), f"{row['items']:,}"]
+
+
+def write_duel(duel: dict[str, Any], sheet: Sheet, format: str, file: TextIO) -> None:
+    tests = [
+        {
+            "test": name,
+            "difference": duel["difference"],
+            "p": test["p"],
+            "decides": name == duel["chosen"],
+        }
+        for name, test in duel["tests"].items()
+        if test
+    ]
+    if _wrote_data(duel, tests, ("test", "difference", "p", "decides"), format, file):
+        return
+    said = [f"{duel['statement']['headline']}.", duel["statement"]["text"], duel["why"], ""]
+    _say(file, *said)
+    cells = [
+        [TEST_NAMES[one["test"]], p_figure(one["p"]), "decides" * one["decides"]] for one in tests
+    ]
+    _print(file, ("Test", "p, two-sided", ""), cells)
+    if counts := duel["overlap"]:
+        _say(
+            file,
+            f"Right: both {counts['both']:,}; only {duel['model_a']} {counts['only_a']:,}; "
+            f"only {duel['model_b']} {counts['only_b']:,}; neither {counts['neither']:,}.",
+        )
+    if gap := duel["detectable_gap"]:
+        _say(file, f"These items give an 80% chance of showing a gap of {sheet.spell_gap(gap)}.")
+    if needed := duel.get("items_needed"):
+        _say(file, f"A gap of {sheet.spell_gap(duel['gap'])} takes about {needed:,} items.")
+    if duel["subsets"]:
+        _say(file, "")
+        _print(
+            file,
+            ("Subject", *_GAP_HEADS),
+            ([one["subject"], *_gap(one, sheet)] for one in duel["subsets"]),
+        )
+
+
+_GAP_HEADS = "Items", "Difference", "95% interval", "p", "Corrected", ""
+
+
+def _gap(row: dict[str, Any], sheet: Sheet) -> list[str]:
+    figures = signed_gap(row["difference"], sheet), interval(row, sheet, True)
+    chances = p_figure(row["p"]), p_figure(row["p_adjusted"])
+    return [f"{row['items']:,}", *figures, *chances, "clear" * row["is_clear"]]
+
+
+def write_pairs(found: dict[str, Any], sheet: Sheet, format: str, file: TextIO) -> None:
+    if not _wrote_data(found, found["pairs"], _PAIR_COLUMNS, format, file):
+        cells = ([f"{one['a']} − {one['b']}", *_gap(one, sheet)] for one in found["pairs"])
+        _print(file, ("Pair", *_GAP_HEADS), cells)
+        tests = sorted({TEST_NAMES[one["chosen"]] for one in found["pairs"] if one["chosen"]})
+        _say(file, f"Two-sided tests: {'; '.join(tests)}. Correction: {found['correction']}.")
+
+
+def _wrote_data(
+    whole: object, rows: list[dict[str, Any]], columns: Sequence[str], format: str, file: TextIO
+) -> bool:
+    if format == "json":
+        file.write(json.dumps(whole, indent=2, allow_nan=False) + "\n")
+    elif format == "csv":
+        write_delimited(file, columns, ([row[name] for name in columns] for row in rows))
+    return format != "table"
+
+
+def _say(file: TextIO, *lines: str) -> None:
+    file.writelines(f"{printable(line)}\n" for line in lines)
+
+
+def _print(file: TextIO, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    console = Console(file=file, highlight=False, markup=False, emoji=False)
+    console.width = console.width if console.is_terminal else 400
+    table = Table(box=None, pad_edge=False)
+    for place, head in enumerate(heads):
+        table.add_column(
+            Text(printable(head)), justify="right" if place else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console.print(table)
+    console.print()

@@ -1,0 +1,144 @@
+"""Models by items, with each model's samples for an item averaged."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.errors import TooLarge
+from ratings.arrays import Flags, Floats
+
+Metric = Callable[[Floats], Floats]
+MOST_CELLS = 50_000_000
+
+
+class Guessing(NamedTuple):
+    chance: float | None = None  # of a random guess
+    key: str | None = None
+
+
+class Item(NamedTuple):
+    subject: str = ""
+    cluster: str = ""
+    guessing: Guessing = Guessing()
+
+
+class Mark(NamedTuple):
+    model: str
+    item: Hashable
+    value: float | None  # None: no score, which is not a wrong answer
+    is_valid: bool | None = None  # None: not known
+    extracted: str = ""
+    counts: Sequence[float] | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    models: list[str]
+    keys: list[Hashable]
+    items: list[Item]
+    values: Floats  # NaN where a model has no score
+    is_share: bool  # every single score is 0 or 1
+    best: float | None = None  # the highest score there can be, if known
+    counts: Floats | None = None  # by model and item, for a corpus-level metric
+    metric: Metric | None = None
+    tallies: dict[str, Counter[str]] = field(default_factory=dict)
+    # By model and item, what was read from a wrong answer; empty if its samples differ.
+    wrong: dict[tuple[int, int], str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        marks: Iterable[Mark],
+        items: Mapping[Hashable, Item],
+        best: float | None = None,
+        metric: Metric | None = None,
+    ) -> "Sheet":
+        """`items` is read once `marks` is, so can be filled in on the way."""
+        tallies = defaultdict[str, Counter[str]](Counter)
+        models: dict[str, int] = {}
+        places: dict[Hashable, int] = {}
+        cells, values, counts = [], [], []
+        wrong: dict[tuple[int, int], str] = {}
+        for one in marks:
+            model = models.setdefault(one.model, len(models))
+            tallies[one.model][_standing(one)] += 1
+            if one.value is None:
+                continue
+            cells.append(cell := (model, places.setdefault(one.item, len(places))))
+            values.append(one.value)
+            counts.append(one.counts)
+            if one.value == 0 and wrong.setdefault(cell, one.extracted) != one.extracted:
+                wrong[cell] = ""
+        shape = len(models), len(places)
+        if shape[0] * shape[1] > MOST_CELLS:
+            raise TooLarge(
+                f"{shape[0]:,} models by {shape[1]:,} items is over the limit of {MOST_CELLS:,}."
+            )
+        is_share = set(values) <= {0, 1} and best in (None, 1)
+        # Scores from a file have no counts, and their mean is all that can be taken.
+        has_counts = bool(metric and counts and all(counts))
+        return cls(
+            list(models),
+            list(places),
+            [items.get(key, Item()) for key in places],
+            _means(shape, cells, np.array(values, float)[:, None])[..., 0],
+            is_share,
+            1 if is_share else best,
+            _means(shape, cells, np.array(counts, float)) if has_counts else None,
+            metric if has_counts else None,
+            dict(tallies),
+            wrong if is_share else {},
+        )
+
+    def scores(self, model: int, among: Flags | slice = slice(None)) -> Floats:
+        """As ratings.significance takes them."""
+        return (self.values if self.counts is None else self.counts)[model][among]
+
+    def clusters(self, among: Flags | slice = slice(None)) -> list[str] | None:
+        labels: list[str] = self._cluster_labels[among].tolist()
+        return labels if any(labels) else None
+
+    @cached_property
+    def _cluster_labels(self) -> np.ndarray:
+        return np.array([one.cluster for one in self.items], object)
+
+    def subjects(self, most: int) -> dict[str, Flags]:
+        """The largest, by name; none if all items have the same."""
+        labels = np.array([one.subject for one in self.items], object)
+        sizes = Counter(labels.tolist())
+        largest = sorted(name for name, _ in sizes.most_common(most)) if len(sizes) > 1 else []
+        return {name or "(none)": labels == name for name in largest}
+
+    @cached_property
+    def span(self) -> float:
+        """From the lowest score to the highest: as they can be, or else as they were seen."""
+        seen = self.values[~np.isnan(self.values)]
+        return self.best or (float(np.ptp(seen)) if len(seen) else 0) or 1.0
+
+    def spell(self, score: float) -> str:
+        return f"{score:.1%}" if self.is_share else f"{score:,.{self._decimals}f}"
+
+    def spell_gap(self, gap: float) -> str:
+        return f"{100 * gap:.1f} points" if self.is_share else self.spell(gap)
+
+    @cached_property
+    def _decimals(self) -> int:
+        return int(np.clip(3 - np.floor(np.log10(self.span)), 2, 12))
+
+
+def _standing(mark: Mark) -> str:
+    if mark.value is None:
+        return "errors"
+    return "unknown" if mark.is_valid is None else "valid" if mark.is_valid else "invalid"
+
+
+def _means(shape: tuple[int, int], cells: list[tuple[int, int]], rows: Floats) -> Floats:
+    model, item = np.array(cells, np.intp).reshape(-1, 2).T
+    sums, samples = np.zeros((*shape, rows.shape[1])), np.zeros((*shape, 1))
+    np.add.at(sums, (model, item), rows)
+    np.add.at(samples, (model, item), 1)
+    return np.divide(sums, samples, out=np.full_like(sums, np.nan), where=samples > 0)

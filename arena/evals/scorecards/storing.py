@@ -1,0 +1,51 @@
+"""A whole scorecard, worked out once and kept as JSON and arrays."""
+
+import io
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from arena.evals.scorecards.duels import MOST_MODELS, all_pairs
+from arena.evals.scorecards.health import diagnose, telling_items
+from arena.evals.scorecards.sheet import Item, Metric, Sheet
+from arena.evals.scorecards.table import score_table
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """Its sheet's keys are prompts' ids, and it keeps only what comparing two models needs."""
+
+    facts: dict[str, Any]
+    sheet: Sheet
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> Self:
+        table = score_table(sheet)
+        order = [row["model"] for row in table["models"] if row["items"]]
+        notes = diagnose(sheet, table)
+        if len(order) > MOST_MODELS:
+            notes.append(f"Only the first {MOST_MODELS} models are tested against each other.")
+        facts = {"pairs": all_pairs(sheet, order), "telling": telling_items(sheet, order)}
+        about = {"models": sheet.models, "is_share": sheet.is_share, "best": sheet.best}
+        return cls(table | facts | {"notes": notes, "sheet": about}, sheet)
+
+    def packed(self) -> bytes:
+        sheet = self.sheet
+        arrays: dict[str, Any] = {"keys": np.array(sheet.keys, np.int64), "values": sheet.values}
+        for name in ("subject", "cluster"):
+            arrays[name] = np.array([getattr(one, name) for one in sheet.items], str)
+        arrays |= {} if sheet.counts is None else {"counts": sheet.counts}
+        np.savez_compressed(file := io.BytesIO(), **arrays)
+        return file.getvalue()
+
+    @classmethod
+    def unpack(cls, facts: dict[str, Any], packed: bytes, metric: Metric | None) -> Self:
+        with np.load(io.BytesIO(packed)) as arrays:
+            items = list(map(Item, arrays["subject"].tolist(), arrays["cluster"].tolist()))
+            counts = arrays.get("counts") if metric else None
+            sheet = Sheet(
+                keys=arrays["keys"].tolist(), items=items, values=arrays["values"],
+                counts=counts, metric=None if counts is None else metric, **facts["sheet"],
+            )  # fmt: skip
+        return cls(facts, sheet)

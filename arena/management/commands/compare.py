@@ -1,0 +1,113 @@
+import math
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.errors import UserError
+from arena.evals import graders, make_grader
+from arena.evals.scorecards import duels, printing
+from arena.evals.scorecards.marking import parse_options
+from arena.evals.scorecards.sheet import Sheet
+from arena.evals.scorecards.table import score_of
+from arena.management import base, scoring
+from arena.text.printable import printable
+from ratings.significance import InvalidScores, items_needed
+
+
+class Command(base.Command):
+    help = "Test whether two models' scores really differ, or every pair's, with no database."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="or a folder or archive")
+        parser.add_argument("a", nargs="?", metavar="MODEL_A", help="with no models: all pairs")
+        parser.add_argument("b", nargs="?", metavar="MODEL_B")
+        scoring.add_scoring_options(parser)
+        parser.add_argument("--source", default="", help="whose scores, if the file has several")
+        parser.add_argument(
+            "--correction",
+            choices=("holm", "bonferroni", "none"),
+            default="holm",
+            help="for the number of pairs, or of subjects",
+        )
+        parser.add_argument(
+            "--gap",
+            type=float,
+            help="say how many items this gap takes; 0.05 is 5 points of accuracy",
+        )
+
+    def handle(self, *, file: Path, a: str | None, b: str | None, **options: Any) -> None:
+        if (a is None) != (b is None) or (a is None and options["gap"] is not None):
+            raise UserError("Name two models. For several files, give the folder that holds them.")
+        if options["gap"] is not None and not 0 < options["gap"] < math.inf:
+            raise UserError("--gap must be a number above 0.")
+        sheet, notes = _sheet(file, options)
+        try:
+            notes += (
+                self._all(sheet, options)
+                if a is None or b is None
+                else self._two(sheet, a, b, options)
+            )
+        except InvalidScores as error:
+            raise UserError(str(error)) from None
+        for note in notes:
+            self.tell(f"Note: {printable(note)}")
+
+    def _two(self, sheet: Sheet, name_a: str, name_b: str, options: dict[str, Any]) -> list[str]:
+        a, b = duels.checked_pair(sheet, name_a, name_b)
+        paired = duels.paired_test(sheet, a, b)
+        duel = duels.duel_facts(sheet, a, b, paired, correction=options["correction"])
+        if (gap := options["gap"]) is not None:
+            duel |= {"gap": gap, "items_needed": items_needed(paired, gap)}
+        printing.write_duel(duel, sheet, options["format"], self.output)
+        notes = list(paired.warnings)
+        if paired.only_a or paired.only_b:
+            notes.append(
+                f"Left out as unmatched: {paired.only_a:,} items that only {name_a} has a score "
+                f"on, and {paired.only_b:,} that only {name_b} has."
+            )
+        if len(sheet.models) > 2:
+            notes.append(
+                "This p is for this pair alone. If you picked it after seeing the other "
+                "models' scores, name no models, to correct for all the pairs."
+            )
+        return notes
+
+    def _all(self, sheet: Sheet, options: dict[str, Any]) -> list[str]:
+        means = {name: score_of(sheet, at)["mean"] for at, name in enumerate(sheet.models)}
+        order = sorted(
+            (one for one in means if means[one] is not None), key=lambda one: -means[one]
+        )
+        if not (pairs := duels.all_pairs(sheet, order, options["correction"])):
+            raise UserError("No two models have scores on an item in common.")
+        found = {"correction": options["correction"], "pairs": pairs}
+        printing.write_pairs(found, sheet, options["format"], self.output)
+        notes = []
+        if any(one["only_a"] or one["only_b"] for one in pairs):
+            notes.append(
+                "Some items have no score from some models. Each pair uses those it shares."
+            )
+        if len(order) > duels.MOST_MODELS:
+            notes.append(f"Only the best {duels.MOST_MODELS} of {len(order)} models are compared.")
+        return notes
+
+
+def _sheet(file: Path, options: dict[str, Any]) -> tuple[Sheet, list[str]]:
+    found, notes = scoring.open_scores([file], options)
+    if options["grader"]:
+        sheet = found.graded(make_grader(options["grader"], parse_options(options["option"])))
+    else:
+        sheet, source = found.stored(options["source"])
+        grader = graders().get(source.partition(" ")[0])
+        if grader and grader.is_corpus_level:
+            notes.append(
+                f"This compares means of sentence scores. For corpus-level {grader.name}, give the "
+                f"answers with --grader {grader.name}."
+            )
+    if found.has_unnamed_items:
+        raise UserError(
+            "Answers are paired by their prompts, never by their places, and these name none. "
+            "Give --map prompt_id=COLUMN."
+        )
+    return sheet, notes + found.notes()

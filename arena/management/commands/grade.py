@@ -1,0 +1,126 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.errors import UserError
+from arena.evals import Grader, graders, make_grader, option_help
+from arena.evals.scorecards.health import diagnose
+from arena.evals.scorecards.marking import parse_options
+from arena.evals.scorecards.printing import write_scores
+from arena.evals.scorecards.sheet import Sheet
+from arena.evals.scorecards.table import score_table
+from arena.formats import plain
+from arena.formats.records import ScoreRecord, SourceKind
+from arena.formats.writer import EXPORT_FORMATS
+from arena.management import base, scoring
+from arena.text.printable import printable
+
+
+class Command(base.Command):
+    help = "Score answers against their references: in files, with no database, or in an arena."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="or a folder")
+        scoring.add_scoring_options(parser)
+        parser.add_argument(
+            "--list", action="store_true", help="show the graders and their options"
+        )
+        parser.add_argument("--by-subject", action="store_true", help="print each category's too")
+        parser.add_argument(
+            "--output", type=Path, metavar="FILE", help="write each answer's score, and the reason"
+        )
+        group = parser.add_argument_group("in place of files")
+        group.add_argument("--arena", metavar="SLUG", help="grade its answers, and keep the scores")
+        group.add_argument("--prompt-set", default="", metavar="NAME", help="only these prompts")
+        group.add_argument("--category", default="", metavar="NAME", help="only these prompts")
+        group.add_argument("--again", action="store_true", help="also those that have a score")
+
+    def handle(self, *, files: list[Path], format: str, **options: Any) -> None:
+        if options["list"]:
+            self._list()
+            return
+        if not options["grader"]:
+            raise UserError(f"Give --grader NAME, one of: {', '.join(graders())}.")
+        if bool(files) == bool(options["arena"]):
+            raise UserError("Give either files of answers, or --arena SLUG.")
+        for_arena = options["prompt_set"] or options["category"] or options["again"]
+        if for_arena if files else options["output"]:
+            raise UserError(
+                "--prompt-set, --category and --again go with --arena; --output with files."
+            )
+        grader = make_grader(options["grader"], parse_options(options["option"]))
+        sheet, notes = self._in_files(grader, files, options) if files else _in_arena(options)
+        table = {"grader": grader.signature, **score_table(sheet)}
+        table["notes"] = notes + diagnose(sheet, table)
+        write_scores(table, sheet, format, self.output, options["by_subject"])
+        for note in table["notes"]:
+            self.tell(f"Note: {printable(note)}")
+
+    def _in_files(
+        self, grader: Grader, files: list[Path], options: dict[str, Any]
+    ) -> tuple[Sheet, list[str]]:
+        output, kept = options["output"], list[ScoreRecord]()
+        if (
+            output
+            and output.exists()
+            and any(one.exists() and output.samefile(one) for one in files)
+        ):
+            raise UserError(f"--output would overwrite {output}. Choose another name.")
+        found, notes = scoring.open_scores(files, options)
+        sheet = found.graded(grader, kept.append if output else id)
+        if output:
+            ending = output.suffix[1:].lower()
+            rows = (_row(one, grader.name) for one in kept)
+            self.write_table(
+                plain.SCORE_COLUMNS, rows, ending if ending in EXPORT_FORMATS else "csv", output
+            )
+        return sheet, notes + found.notes()
+
+    def _list(self) -> None:
+        for name, grader in graders().items():
+            print(f"{name:<10}{grader.summary}", file=self.output)
+            for option, default, about in option_help(grader):
+                print(f"{'':<12}{option}={default}: {about}", file=self.output)
+
+
+def _row(score: ScoreRecord, source: str) -> dict[str, object]:
+    prompt = score.prompt
+    return {
+        **{
+            name: getattr(prompt, name)
+            for name in ("prompt_set", "prompt_id", "category", "cluster")
+        },
+        **plain.turn_cells("prompt", prompt.turns),
+        **plain.turn_cells("reference", prompt.reference),
+        **{name: getattr(score, name) for name in ("model", "sample", "reason", "extracted")},
+        "score": score.value,
+        "source": source,
+        "source_kind": SourceKind.GRADER,
+        "valid_answer": score.is_valid,
+    }
+
+
+def _in_arena(options: dict[str, Any]) -> tuple[Sheet, list[str]]:
+    import django
+
+    django.setup()  # only now, so that grading a file starts sooner and needs no tables
+    from arena.actions.gradings import create_grading, run_grading
+    from arena.actions.jobs import attend
+    from arena.queries.arenas import arena_by_slug
+    from arena.queries.scores import sheet_of
+    from arena.site.database import prepare_database
+
+    prepare_database()
+    arena = arena_by_slug(options["arena"])
+    scope = {name: options[name] for name in ("prompt_set", "category", "again")}
+    job = create_grading(
+        arena, options["grader"], parse_options(options["option"]), **scope, attended=True
+    )
+    with base.progress_bar() as watcher:
+        attend(job, run_grading, watcher)
+    if not job.result["scored"]:
+        raise UserError(job.result["summary"])
+    source = arena.sources.get(pk=job.result["source"])
+    return sheet_of(source), [f"The scores are kept as {source}. {job.result['summary']}"]

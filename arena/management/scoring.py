@@ -1,0 +1,37 @@
+"""What `grade` and `compare` share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.evals.scorecards.files import FileScores
+from arena.evals.scorecards.printing import FORMATS
+from arena.formats.collection import open_collection
+from arena.formats.options import ReadOptions
+from arena.management import base
+
+
+def add_scoring_options(parser: CommandParser) -> None:
+    parser.add_argument("--grader", metavar="NAME", help="`pairena grade --list` shows them")
+    parser.add_argument(
+        "--option",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="one of the grader's own; may be repeated",
+    )
+    parser.add_argument("--format", choices=FORMATS, default="table")
+    parser.add_argument("--model", default="", metavar="NAME", help="for rows that name none")
+    base.add_reading_options(parser)
+
+
+def open_scores(paths: Sequence[Path], options: dict[str, Any]) -> tuple[FileScores, list[str]]:
+    """And a note for each file in a folder that is not read."""
+    reading = ReadOptions(
+        **base.reading_options(options), model=options["model"], bare_answers=True
+    )
+    found = open_collection(base.named(paths), reading)
+    notes = [f"{name} is passed over. {reason}" for name, reason in found.passed_over.items()]
+    return FileScores(found.files, options["skip_bad_rows"]), notes

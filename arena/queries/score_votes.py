@@ -1,0 +1,62 @@
+"""A source's scores as the votes of its board."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from arena.evals.scorecards.sheet import Sheet
+from arena.models import Board, Source
+from arena.queries.contestants import canonical_contestants
+from arena.queries.scores import has_scores, marks_of, scored_prompts
+from ratings.contests import contests
+
+# Every two models meet on every prompt, which soon makes millions.
+MOST_CONTESTS = 300_000
+
+
+@dataclass(frozen=True)
+class ScoreVotes:
+    rows: list[tuple[Any, ...]]
+    # For each prompt in a cluster, the one that stands for them all, to be resampled together.
+    standing_for: dict[int, int]
+    remarks: list[str]
+
+
+def rests_on_scores(board: Board) -> bool:
+    """A source that has votes too is rated by those."""
+    sources = Source.objects.filter(has_scores(), pk=board.source_id)
+    return board.source is not None and sources.exists() and not board.source.votes.exists()
+
+
+def score_votes(board: Board, columns: tuple[str, ...]) -> ScoreVotes:
+    """Rows as a query of votes would give them."""
+    assert board.source is not None
+    marks = () if board.options.period else marks_of(board.source, board.options.category)
+    sheet = Sheet.of(marks, {})
+    ids = {one.name: one.pk for one in canonical_contestants(board.arena).values()}
+    found = contests(sheet.values, MOST_CONTESTS)
+    a, b = ([ids[sheet.models[at]] for at in side.tolist()] for side in (found.a, found.b))
+    varied = {"contestant_a": a, "contestant_b": b, "outcome": found.outcome}
+    varied["prompt"] = [sheet.keys[at] for at in found.item.tolist()]
+    fixed = {
+        "is_excluded": False,
+        "is_blind": True,
+        "weight": 1.0,
+        "source__kind": board.source.kind,
+    }
+    cells = (varied.get(name.removesuffix("_id")) or [fixed.get(name)] * len(a) for name in columns)
+
+    clustered = scored_prompts(board.source).exclude(cluster="").order_by("pk")
+    firsts: dict[str, int] = {}
+    standing_for = {
+        pk: firsts.setdefault(name, pk) for pk, name in clustered.values_list("pk", "cluster")
+    }
+    remarks = [
+        "These are not votes but scores on shared prompts: the higher wins, and equal ones tie."
+    ]
+    if found.possible > MOST_CONTESTS:
+        remarks.append(f"They are a random sample of all {found.possible:,} meetings.")
+    if standing_for:
+        remarks.append("The prompts of one cluster count as one prompt.")
+    if board.options.period:
+        remarks.append("Scores have no time, so none falls within these dates.")
+    return ScoreVotes(list(zip(*cells, strict=True)), standing_for, remarks)

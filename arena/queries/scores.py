@@ -1,0 +1,105 @@
+"""A source's scores, and the answers that a grader has yet to score."""
+
+from collections.abc import Hashable, Iterator
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from arena.errors import NotFound, UserError
+from arena.evals import Grader, make_grader
+from arena.evals.scorecards.marking import guessing_on, tasks_of
+from arena.evals.scorecards.sheet import Item, Mark, Metric, Sheet
+from arena.models import Answer, Arena, Grading, Prompt, Score, Source
+from arena.queries.contestants import answers_of, canonical_contestants
+
+MOST_LISTED = 300
+_SLOT = ("prompt", "contestant", "sample")
+
+
+def has_scores() -> Exists:
+    """For a query of sources."""
+    return Exists(Score.objects.visible().filter(source=OuterRef("pk")))
+
+
+def score_sources(arena: Arena) -> QuerySet[Source]:
+    sources = Source.objects.visible().filter(has_scores(), arena=arena)
+    return sources.select_related("grading").order_by("kind", "name")
+
+
+def score_source_in(arena: Arena, pk: int) -> Source:
+    if source := score_sources(arena).filter(pk=pk).first():
+        return source
+    raise NotFound("There is no such benchmark in this arena.")
+
+
+def gradings_of(arena: Arena) -> QuerySet[Grading]:
+    return (
+        Grading.objects.filter(source__arena=arena).select_related("source__arena").order_by("pk")
+    )
+
+
+def grading_in(arena: Arena, pk: int) -> Grading:
+    if grading := gradings_of(arena).filter(pk=pk).first():
+        return grading
+    raise NotFound("There is no such grading in this arena.")
+
+
+def gradable(arena: Arena, prompt_set: str = "", category: str = "") -> QuerySet[Answer]:
+    answers = answers_of(arena).exclude(prompt__reference=[])
+    answers = answers.filter(prompt__prompt_set=prompt_set) if prompt_set else answers
+    return answers.filter(prompt__category=category) if category else answers
+
+
+def ungraded(grading: Grading) -> QuerySet[Answer]:
+    scored = Score.objects.filter(source=grading.source_id, **{one: OuterRef(one) for one in _SLOT})
+    answers = gradable(grading.source.arena, grading.prompt_set, grading.category)
+    return answers.filter(~Exists(scored))
+
+
+def graded_here(answers: QuerySet[Answer]) -> QuerySet[Score]:
+    """The scores that this site's graders gave to these answers."""
+    same = answers.filter(**{one: OuterRef(one) for one in _SLOT})
+    return Score.objects.filter(Exists(same), load=None, source__grading__isnull=False)
+
+
+def grader_of(source: Source) -> Grader | None:
+    """None for scores from a file, and if the grader's package has been removed."""
+    for grading in Grading.objects.filter(source=source):
+        try:
+            return make_grader(grading.grader, grading.options)
+        except UserError:
+            break
+    return None
+
+
+def metric_of(grader: Grader | None) -> Metric | None:
+    return grader.corpus_score if grader and grader.is_corpus_level else None
+
+
+def sheet_of(source: Source) -> Sheet:
+    grader = grader_of(source)
+    items = dict(_items(source, grader))
+    return Sheet.of(marks_of(source), items, grader.best if grader else None, metric_of(grader))
+
+
+def marks_of(source: Source, category: str = "") -> Iterator[Mark]:
+    scores = Score.objects.visible().filter(source=source).order_by("prompt", "contestant")
+    scores = scores.filter(prompt__category=category) if category else scores
+    rows = list(
+        scores.values_list("contestant", "prompt", "value", "is_valid", "extracted", "counts")
+    )
+    # Read after the scores, so that every contestant they name is here.
+    names = {pk: one.name for pk, one in canonical_contestants(source.arena).items()}
+    return (Mark(names[model], *rest) for model, *rest in rows if model in names)
+
+
+def scored_prompts(source: Source) -> QuerySet[Prompt]:
+    return Prompt.objects.filter(pk__in=Score.objects.filter(source=source).values("prompt"))
+
+
+def _items(source: Source, grader: Grader | None) -> Iterator[tuple[Hashable, Item]]:
+    columns = "pk", "category", "prompt_set", "cluster", "turns", "reference"
+    for pk, category, prompt_set, cluster, *texts in (
+        scored_prompts(source).values_list(*columns).iterator()
+    ):
+        guessing = guessing_on(grader, tasks_of(texts[0], texts[1], ()))
+        yield pk, Item(category or prompt_set, cluster, guessing)
