@@ -21,9 +21,9 @@ _WORD = r"0-9A-Za-z_\u00c0-\u052f"
 _CANDIDATE = re.compile(
     rf"""
     [(\[] (?P<bracketed>[A-Za-z]) [)\]]
-    | (?<![{_WORD}°\\]) (?<![{_WORD}]['’(-]) (?<!\b[A-Za-z][./])
+    | (?<![{_WORD}°\\]) (?<![{_WORD}]['’(/-]) (?<!\b[A-Za-z]\.)
       (?P<bare>[A-Za-z])
-      (?! [{_WORD}+\#(] | ['’-][{_WORD}] | \.[A-Za-z]\b )
+      (?! [{_WORD}+\#(] | ['’/-][{_WORD}] | \.[A-Za-z]\b )
     """,
     re.VERBOSE,
 )
@@ -33,14 +33,19 @@ _CUE = re.compile(
     \b (?: answer | (?:correct|best) \s++ (?:option|choice) )
     \s*+ (?: is\b \s*+ :? | [:=] )
     \s*+ (?: (?:option|choice) \s*+ )?
+    (?: \( (?= (?-i:[A-Z]) (?: [,.:] | \ or\  | \ and\  | \Z ) ) )?  # "(B, C)", or "(B" cut off
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _JOINER = re.compile(r"[ \t]*+(?:,[ \t]*+(?:(?:or|and)\b)?|(?:or|and)\b)[ \t]*+")
 _AFTER_SMALL_LETTER = re.compile(r"[.,)]|[ \t\r]*+(?:\n|\Z)")
 _AFTER_OPENING_LETTER = re.compile(r"[)\].:,]|[ \t\r]*+(?:\n|\Z)")
+_OPTION_B_NEXT = re.compile(r"[^\n]*+\s++\(?[Bb][.)]")
 _LINE_START = re.compile(r"^[ \t]*+", re.MULTILINE)
 _ORDINARY_WORD = re.compile(r"[ \t]++(?!(?:is|because|or|and)\b)[a-z]")
+_MORE_NUMERALS = re.compile(r",? (?:and |or |& )?(?:II|III|IV)\b")
+# A reply that opens with the first of these is going through the parts of the question.
+_SECOND_PART = {"I": re.compile(r"\bII[.):]"), "a": re.compile(r"[\s(]b\)")}
 _NEGATION = re.compile(r"\bnot\s++(?:(?:option|choice)\s++)?", re.IGNORECASE)
 
 
@@ -89,7 +94,8 @@ def _whole_reply(text: str) -> Reading | None:
 def _last_cue(text: str) -> Reading | None:
     last, named = None, set()
     for cue in _CUE.finditer(text):
-        if candidate := _candidate_at(text, cue.end()):
+        candidate = _candidate_at(text, cue.end())
+        if candidate and not ("\n" in cue[0] and _starts_a_list(candidate)):
             last = candidate
             named.add(_letter(candidate))
     if last is None:
@@ -104,6 +110,9 @@ def _opening(text: str) -> Reading | None:
     first = _label_at(text, 0)
     if first is None:
         return None
+    second_part = _SECOND_PART.get(first["bracketed"] or first["bare"])
+    if second_part and second_part.search(text):
+        return Reading(None, "The reply goes through the question's parts and picks no option.")
     labels = (_label_at(text, line.end()) for line in _LINE_START.finditer(text))
     if any(label and _letter(label) != _letter(first) for label in labels):
         return Reading(None, "The reply lists several options.")
@@ -132,6 +141,11 @@ def _hedge(first: re.Match[str]) -> Reading | None:
     return Reading(None, f"The reply hedges between {_letter(first)} and {_letter(second)}.")
 
 
+def _starts_a_list(first: re.Match[str]) -> bool:
+    """As after "Let us find the best answer:", where A is only the first option to be weighed."""
+    return _letter(first) == "A" and bool(_OPTION_B_NEXT.match(first.string, first.end()))
+
+
 def _label_at(text: str, position: int) -> re.Match[str] | None:
     found = _candidate_at(text, position)
     if found and (found["bracketed"] or _AFTER_OPENING_LETTER.match(text, found.end())):
@@ -145,12 +159,14 @@ def _candidate_at(text: str, position: int) -> re.Match[str] | None:
 
 
 def _names_an_option(found: re.Match[str]) -> bool:
-    """False for the article, the pronoun and most variables."""
+    """False for the article, the pronoun, Roman numerals and most variables."""
     text, letter = found.string, found["bare"]
     if letter is None:
         return True
     if letter.islower():
         return bool(_AFTER_SMALL_LETTER.match(text, found.end()))
+    if letter == "I" and _MORE_NUMERALS.match(text, found.end()):
+        return False
     if letter == "I" or (letter == "A" and _opens_a_sentence(text, found.start())):
         return not _ORDINARY_WORD.match(text, found.end())
     return True

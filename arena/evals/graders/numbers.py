@@ -14,7 +14,9 @@ MAX_EXPONENT = 1_000
 MAX_DECIMAL_PLACES = 50  # a number that needs more is spelled as a fraction
 
 _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf|mbox)\{([^{}]*+)\}")
-_DECORATION = re.compile(r"\\?[$%]|[€£¥₹`°]|\*\*|\\[!,;()\[\]]|\\left|\\right|\^\{?\\circ\}?")
+_DECORATION = re.compile(
+    r"\\?[$%]|[€£¥₹`°]|\*\*|\\[!,;()\[\]]|\\left|\\right|\^\\circ|\^\{\\circ\}"
+)
 
 _DIGITS = r"(?:[0-9]{1,3}+(?:,[0-9]{3}(?![0-9]))++|[0-9]++)"
 _DECIMAL = rf"(?:{_DIGITS}(?:\.[0-9]++)?+|(?<!\.)\.[0-9]++)"
@@ -47,10 +49,12 @@ _REST_OF_HEADING = re.compile(r"[.):] ++\w")
 _REST_OF_SUM = re.compile(r"[-+*/×÷x ()0-9.,]{0,200}+= *+")
 _OR = re.compile(r",? or ")
 _UNIT_POWER = re.compile(r"(?<=[A-Za-z])\^(?:-?[0-9]|\{-?[0-9]\})")
-_UNITS = re.compile(r"[}.]?(?:\s[A-Za-z\s./]*+|[A-Za-z]{2}[A-Za-z\s./]*+)?")
+# "2 m" and "2kg" have a unit; "2a" and "2 x" have a variable.
+_UNITS = re.compile(r"\.?(?!\s*+[a-cinxyz]\Z)(?:(?:\s|[A-Za-z]{2})[A-Za-z\s./]*+)?")
 _FORMULA_BEFORE = re.compile(r"(?:[\^√_]|\\sqrt|\\frac(?=\{)|\}(?=\{)|(?:\\pi|π)/)[{(]?\Z")
-_FORMULA_AFTER = re.compile(r"[\^²³¼½¾]| ?(?:[√π]|\\(?:sqrt|pi|[dt]?frac)|/ ?[\\π√])")
-_FORMULA = "The answer is a formula, and formulas are not worked out."
+_FORMULA_AFTER = re.compile(
+    r"[\^²³¼½¾]|[a-z]? ?[-+×*] ?[0-9\\π√]| ?(?:[√π]|\\(?:sqrt|pi|[dt]?frac)|/ ?[\\π√])"
+)
 
 
 @dataclass(frozen=True)
@@ -150,7 +154,7 @@ def _value(found: re.Match[str]) -> Fraction:
     if end - start > MAX_CHARACTERS:
         raise Unreadable(f"The number is over the limit of {MAX_CHARACTERS} characters.")
     if _FORMULA_BEFORE.search(text, max(0, start - 8), start) or _FORMULA_AFTER.match(text, end):
-        raise Unreadable(_FORMULA)
+        raise Unreadable("The number is part of a formula, and formulas are not worked out.")
     exponent = int(found["exponent"] or 0)
     if abs(exponent) > MAX_EXPONENT:
         raise Unreadable(f"The exponent is over the limit of {MAX_EXPONENT:,}.")

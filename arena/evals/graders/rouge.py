@@ -8,6 +8,7 @@ from typing import Annotated
 
 from arena.evals.graders.base import Grade, Grader, Task, Unreadable, invalid, shortened
 from arena.evals.graders.references import alternatives, read_references
+from arena.evals.graders.strings import composed
 from arena.evals.graders.translation import within_limit
 
 # rouge-score fills a table of reference words by answer words, in Python.
@@ -77,6 +78,6 @@ class _Tokenizer:
 
 def _words(text: str) -> list[str]:
     """Runs of letters, marks and digits; in scripts without spaces, single characters."""
-    text = _KANA_OR_HAN.sub(r" \g<0> ", unicodedata.normalize("NFC", text.lower()))
+    text = _KANA_OR_HAN.sub(r" \g<0> ", composed(text.lower()))
     separators = {ord(one): " " for one in set(text) if unicodedata.category(one)[0] not in "LMN"}
     return text.translate(separators).split()

@@ -17,6 +17,7 @@ Rule = Annotated[
 ]
 
 _WORD = re.compile(r"\w+")
+_MANY_MARKS = re.compile(r"([^\w\x00-\x7f]{30})")
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
@@ -151,8 +152,13 @@ class Fuzzy(_TextGrader):
         return (super().key(task) or None) if self.score == "match" else None
 
 
+def composed(text: str) -> str:
+    """Unicode NFC, in pieces: sorting one long run of accents takes quadratic time."""
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _MANY_MARKS.split(text))
+
+
 def _trimmed(text: str, ignore_case: bool) -> str:
-    text = unicodedata.normalize("NFC", text.strip())
+    text = composed(text.strip())
     return text.casefold() if ignore_case else text
 
 

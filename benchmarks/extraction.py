@@ -1,0 +1,223 @@
+"""How many real replies the `choice` grader reads, and how reading time grows with length.
+
+    python -m benchmarks.extraction [--only published|time] [--cases]
+
+The baseline for both is MMLU-Pro's published pattern. --cases prints every reply that the two
+rules read differently. The exit status is 1 if any reader's time grows faster than linearly.
+"""
+
+import argparse
+import json
+import math
+import re
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from arena.evals import Grade, Task, grade_safely, make_grader, option_count
+from benchmarks.site import SHARED_DATA
+
+COMPUTER_SCIENCE = SHARED_DATA / "mmlu-pro"
+ALL_SUBJECTS = SHARED_DATA / "evals" / "mmlu_pro" / "outputs_cut.jsonl"
+PUBLISHED_PATTERN = re.compile(r"answer is \(?([A-J])\)?")
+
+SIZES = (1_000, 10_000, 100_000, 1_000_000)
+MAX_GROWTH = 1.5  # as a power of the length: 1 is linear, 2 quadratic
+TOO_SHORT_TO_TIME = 1e-3  # seconds
+
+# What an answer starts with, and what it then repeats.
+ANSWERS = {
+    "ordinary": ("", "A cache of 256 blocks holds 2,048 bytes, so (B) fails and I try again.\n"),
+    "repeated cues": ("", "The answer is (A). Answer: 1 "),
+    "empty cues": ("", "answer is "),
+    "cues and lists": ("", "answer:\nA. "),
+    "no spaces": ("", "answeris"),
+    "only spaces": ("The answer is", " "),
+    "line breaks": ("A.", "\n"),
+    "braces": ("", "{"),
+    "open boxes": ("", r"\boxed{\text{\frac{"),
+    "brackets": ("", "["),
+    "capitals": ("", "A"),
+    "lone capitals": ("", "A. B) (C) I\n"),
+    "accents": ("a", "\u0301\u0323"),
+    "digits": ("", "1"),
+    "thousands": ("1", ",000"),
+    "many numbers": ("", "1 "),
+    "long list": ("[", "1,"),
+    "FASTA": (">\n", "MKTAY IAKQR\n"),
+}
+REFERENCES = {
+    "choice": "B",
+    "numeric": "1200",
+    "exact": "Paris",
+    "match": "Paris",
+    "includes": "Paris",
+    "fuzzy": "Paris",
+    "json": '{"a": 1}',
+    "iou": '{"W": 0, "S": 0, "E": 10, "N": 10}',
+    "identity": "MKTAYIAKQR",
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    question: int
+    task: Task
+    stored_letter: str | None  # the publisher's own extraction, fallbacks included
+
+
+@dataclass(frozen=True)
+class Compared:
+    reply: Reply
+    published: Grade
+    standard: Grade
+
+    @property
+    def difference(self) -> str | None:
+        if self.published.extracted == self.standard.extracted:
+            return None
+        if not self.published.extracted:
+            return "only standard"
+        return "other letter" if self.standard.extracted else "only published"
+
+    @property
+    def is_refused_hedge(self) -> bool:
+        return self.difference == "only published" and "hedges" in self.standard.reason
+
+
+def computer_science_replies() -> dict[str, list[Reply]]:
+    replies: dict[str, list[Reply]] = {}
+    for path in sorted(COMPUTER_SCIENCE.glob("*.json")):
+        for row in json.loads(path.read_text("utf-8")):
+            output = row.get("model_outputs") or row["generated_text"]
+            task = Task(output, (row["answer"],), options=len(row["options"]))
+            replies.setdefault(path.stem, []).append(Reply(row["question_id"], task, row["pred"]))
+    return replies
+
+
+def all_subject_replies() -> dict[str, list[Reply]]:
+    replies: dict[str, list[Reply]] = {}
+    for row in map(json.loads, ALL_SUBJECTS.read_text("utf-8").splitlines()):
+        task = Task(row["output"], (row["answer"],), options=row["n_options"])
+        reply = Reply(row["question_id"], task, row["published_pred"])
+        replies.setdefault(row["model"], []).append(reply)
+    return replies
+
+
+def compare(replies: list[Reply]) -> list[Compared]:
+    published, standard = make_grader("choice", {"rule": "mmlu-pro"}), make_grader("choice")
+    return [
+        Compared(reply, grade_safely(published, reply.task), grade_safely(standard, reply.task))
+        for reply in replies
+    ]
+
+
+def right_and_unread(grades: Iterable[Grade]) -> tuple[int, int]:
+    marks = [(grade.value == 1, not grade.extracted) for grade in grades]
+    return sum(right for right, _ in marks), sum(unread for _, unread in marks)
+
+
+def report_published(show_cases: bool) -> None:
+    if not (COMPUTER_SCIENCE.exists() and ALL_SUBJECTS.exists()):
+        print(f"MMLU-Pro's published replies are not in {SHARED_DATA}; that part is skipped.\n")
+        return
+    print("| Model | Replies | Published: right / unread | Standard: right / unread ", end="")
+    print("| Only published (hedges) | Only standard | Other letter |\n" + "|---" * 7 + "|")
+    cases = []
+    for model, replies in [*computer_science_replies().items(), *all_subject_replies().items()]:
+        rows = compare(replies)
+        kinds = Counter(row.difference for row in rows)
+        cells = (
+            model,
+            len(rows),
+            "{} / {}".format(*right_and_unread(row.published for row in rows)),
+            "{} / {}".format(*right_and_unread(row.standard for row in rows)),
+            f"{kinds['only published']} ({sum(row.is_refused_hedge for row in rows)})",
+            kinds["only standard"],
+            kinds["other letter"],
+        )
+        print(f"| {' | '.join(map(str, cells))} |")
+        cases += [(model, row) for row in rows if row.difference]
+    print()
+    for model, row in cases if show_cases else ():
+        print(
+            f"{model} #{row.reply.question}: key {row.reply.task.references[0]}, "
+            f"published {row.published.extracted or '-'}, "
+            f"standard {row.standard.extracted or '-'}. {row.standard.reason}\n"
+            f"    …{row.reply.task.answer.strip()[-120:]!r}"
+        )
+
+
+def answer_of(shape: str, size: int) -> str:
+    start, repeated = ANSWERS[shape]
+    return (start + repeated * (size // len(repeated) + 1))[: size - 1] + "?"
+
+
+def readers() -> dict[str, Callable[[str], object]]:
+    def read(name: str, answer: str) -> None:
+        grade = grade_safely(graders[name], Task(answer, (REFERENCES[name],)))
+        if grade.value is None:
+            raise RuntimeError(grade.reason)
+
+    graders = {name: make_grader(name) for name in REFERENCES}
+    graders["includes"] = make_grader("includes", {"whole_words": "true"})  # its slower mode
+    return {
+        "published pattern": PUBLISHED_PATTERN.search,
+        **{name: partial(read, name) for name in REFERENCES},
+        "option_count": option_count,
+    }
+
+
+def seconds(read: Callable[[str], object], answer: str) -> float:
+    """The least processor time of a few runs."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        read(answer)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def growth(times: list[float]) -> float:
+    """The power of the length with which time grew over the last step."""
+    if times[-1] < TOO_SHORT_TO_TIME:
+        return 0.0
+    return math.log(times[-1] / max(times[-2], 1e-9), SIZES[-1] / SIZES[-2])
+
+
+def report_time() -> bool:
+    print(f"Milliseconds at {', '.join(f'{size:,}' for size in SIZES)} characters.\n")
+    print("| Reader | Ordinary | Slowest answer | Its times | Steepest growth |")
+    print("|---" * 5 + "|")
+    is_linear = True
+    for name, read in readers().items():
+        times = {
+            shape: [seconds(read, answer_of(shape, size)) for size in SIZES] for shape in ANSWERS
+        }
+        slowest = max(times, key=lambda shape: times[shape][-1])
+        power, steepest = max((growth(row), shape) for shape, row in times.items())
+        ordinary, worst = (
+            " / ".join(f"{1000 * one:.2f}" for one in times[shape])
+            for shape in ("ordinary", slowest)
+        )
+        print(f"| {name} | {ordinary} | {slowest} | {worst} | {power:.2f} ({steepest}) |")
+        is_linear &= power <= MAX_GROWTH
+    return is_linear
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", choices=("published", "time"))
+    parser.add_argument("--cases", action="store_true")
+    arguments = parser.parse_args()
+    if arguments.only != "time":
+        report_published(arguments.cases)
+    if arguments.only != "published" and not report_time():
+        sys.exit(f"Some time grew faster than the length to the power of {MAX_GROWTH}.")
+
+
+if __name__ == "__main__":
+    main()
