@@ -33,8 +33,10 @@ def create_grading(
     again: bool = False,
     by: User | None = None,
     attended: bool = False,
+    name: str = "",
 ) -> Job:
-    """The same grader on the same prompts goes on with the scores that it has, unless `again`."""
+    """The same grader on the same prompts goes on with the scores that it has, unless `again`.
+    It then keeps its name too."""
     lock_arena(arena)
     made = make_grader(grader, options)
     if not queries.gradable(arena, prompt_set, category).exists():
@@ -46,8 +48,8 @@ def create_grading(
     alike = queries.gradings_of(arena).filter(**scope)
     grading = next((one for one in alike if queries.grader_of(one.source) == made), None)
     if grading is None:
-        words = [made.name, *(f"{name}={value}" for name, value in sorted(options.items()))]
-        name = _unused_name(arena, " ".join([*words, prompt_set, category]))
+        words = [made.name, *(f"{option}={value}" for option, value in sorted(options.items()))]
+        name = _unused_name(arena, name.strip() or " ".join([*words, prompt_set, category]))
         source = arena.sources.create(kind=SourceKind.GRADER, name=name)
         grading = Grading.objects.create(
             source=source, options=dict(options), signature=made.signature, **scope

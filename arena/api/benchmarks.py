@@ -34,6 +34,7 @@ class GradingIn(Changes):
     options: dict[str, str] = {}
     prompt_set: str = Field("", max_length=MAX_NAME_LENGTH, pattern=_NO_NUL)
     category: str = Field("", max_length=MAX_NAME_LENGTH, pattern=_NO_NUL)
+    name: str = Field("", max_length=100, description="For a new benchmark.")
     again: bool = Field(False, description="Also the answers that have a score.")
 
 

@@ -61,7 +61,7 @@ def sources_with_votes(arena: Arena) -> list[Source]:
 
 def has_a_say() -> Q:
     """For a query of sources: those with votes, or with scores that can be read as votes."""
-    return Q(Exists(Vote.objects.filter(source=OuterRef("pk")))) | has_scores()
+    return Q(Exists(Vote.objects.filter(source=OuterRef("pk")))) | Q(has_scores())
 
 
 def anchor_of(board: Board) -> str | None:

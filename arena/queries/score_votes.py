@@ -23,8 +23,9 @@ class ScoreVotes:
 
 def rests_on_scores(board: Board) -> bool:
     """A source that has votes too is rated by those."""
-    sources = Source.objects.filter(has_scores(), pk=board.source_id)
-    return board.source is not None and sources.exists() and not board.source.votes.exists()
+    if board.source is None or board.source.votes.exists():
+        return False
+    return Source.objects.filter(has_scores(), pk=board.source.pk).exists()
 
 
 def score_votes(board: Board, columns: tuple[str, ...]) -> ScoreVotes:

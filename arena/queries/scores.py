@@ -89,7 +89,7 @@ def marks_of(source: Source, category: str = "") -> Iterator[Mark]:
     )
     # Read after the scores, so that every contestant they name is here.
     names = {pk: one.name for pk, one in canonical_contestants(source.arena).items()}
-    return (Mark(names[model], *rest) for model, *rest in rows if model in names)
+    return (Mark(names[row[0]], *row[1:]) for row in rows if row[0] in names)
 
 
 def scored_prompts(source: Source) -> QuerySet[Prompt]:

@@ -29,6 +29,9 @@ class GradeForm(forms.Form):
     )
     prompt_set = forms.ChoiceField(required=False)
     category = forms.ChoiceField(required=False)
+    name = forms.CharField(
+        required=False, max_length=100, help_text="For the benchmark. Empty: the grader's name."
+    )
 
     def __init__(self, arena: Arena, data: Any) -> None:
         super().__init__(data)

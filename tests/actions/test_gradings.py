@@ -57,13 +57,16 @@ def test_a_job_whose_worker_died_goes_on_and_scores_nothing_twice(quizzed, monke
 
 def test_other_options_or_prompts_make_another_benchmark_and_a_new_version_regrades(quizzed):
     first = grade(quizzed)
-    names = [grade(quizzed, options={"rule": "mmlu-pro"}).name, grade(quizzed, category="x").name]
+    names = [
+        grade(quizzed, options={"rule": "mmlu-pro"}).name,
+        grade(quizzed, category="x", name="Sums").name,
+    ]
     Grading.objects.update(signature="an older version")
     first.scores.update(value=0.5)
 
     grade(quizzed)
 
-    assert names == ["choice rule=mmlu-pro", "choice x"]
+    assert names == ["choice rule=mmlu-pro", "Sums"]
     assert not first.scores.filter(value=0.5).exists()
     assert Score.objects.count() == 12 + 12 + 6
 

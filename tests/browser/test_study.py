@@ -6,18 +6,15 @@ import zipfile
 from playwright.sync_api import expect
 
 from benchmarks.site import Installation
-from tests.helpers import PASSWORD, csv_rows
+from tests.browser.admins import become_the_first_admin
+from tests.helpers import csv_rows
 
 MODELS, QUOTA = ("alpaca-13b", "gpt-4"), 12
 VOTERS = ("Voter one", "Voter two", "Voter three")
 
 
 def create(page, server):
-    page.goto(server.link("first admin"))
-    page.get_by_label("Username").fill("ada")
-    for field in page.get_by_label("Password").all():
-        field.fill(PASSWORD)
-    page.get_by_role("button", name="Create the account").click()
+    become_the_first_admin(page, server)
     page.goto(f"{server.url}/a/mt/manage/")
     page.get_by_role("link", name="Studies").click()
     page.get_by_role("link", name="New study").click()

@@ -8,7 +8,8 @@ import pytest
 from tests.helpers import csv_rows
 
 
-def test_load_and_board_and_rate_give_the_expected_ratings(site, data):
+def test_load_and_board_and_rate_give_the_expected_ratings(new_site, data):
+    site = new_site
     votes = data / "llmfao/crowd-comparisons.csv"
     expected = csv_rows((data / "llmfao/expected-ratings.csv").read_text("utf-8"))
 

@@ -71,7 +71,7 @@ def duel_facts(
 
 def _subsets(sheet: Sheet, a: int, b: int, correction: str) -> list[dict[str, Any]]:
     """The clearest differences first, corrected for how many subsets were tested."""
-    shared, rows = shared_items(sheet, a, b), []
+    shared, rows = shared_items(sheet, a, b), list[dict[str, Any]]()
     for name, subject in sheet.subjects(MOST_SUBJECTS).items():
         if (among := subject & shared).any():
             found = paired_test(sheet, a, b, among, all_tests=False)

@@ -96,7 +96,7 @@ class Sheet:
 
     def scores(self, model: int, among: Flags | slice = slice(None)) -> Floats:
         """As ratings.significance takes them."""
-        return (self.values if self.counts is None else self.counts)[model][among]
+        return np.asarray((self.values if self.counts is None else self.counts)[model][among])
 
     def clusters(self, among: Flags | slice = slice(None)) -> list[str] | None:
         labels: list[str] = self._cluster_labels[among].tolist()

@@ -16,6 +16,8 @@ from arena.formats.writer import EXPORT_FORMATS
 from arena.management import base, scoring
 from arena.text.printable import printable
 
+_FOR_AN_ARENA = ("prompt_set", "category", "name", "again")
+
 
 class Command(base.Command):
     help = "Score answers against their references: in files, with no database, or in an arena."
@@ -35,6 +37,7 @@ class Command(base.Command):
         group.add_argument("--arena", metavar="SLUG", help="grade its answers, and keep the scores")
         group.add_argument("--prompt-set", default="", metavar="NAME", help="only these prompts")
         group.add_argument("--category", default="", metavar="NAME", help="only these prompts")
+        group.add_argument("--name", default="", help="for a new benchmark; default: the grader's")
         group.add_argument("--again", action="store_true", help="also those that have a score")
 
     def handle(self, *, files: list[Path], format: str, **options: Any) -> None:
@@ -45,10 +48,10 @@ class Command(base.Command):
             raise UserError(f"Give --grader NAME, one of: {', '.join(graders())}.")
         if bool(files) == bool(options["arena"]):
             raise UserError("Give either files of answers, or --arena SLUG.")
-        for_arena = options["prompt_set"] or options["category"] or options["again"]
+        for_arena = any(options[name] for name in _FOR_AN_ARENA)
         if for_arena if files else options["output"]:
             raise UserError(
-                "--prompt-set, --category and --again go with --arena; --output with files."
+                "--prompt-set, --category, --name and --again go with --arena; --output with files."
             )
         grader = make_grader(options["grader"], parse_options(options["option"]))
         sheet, notes = self._in_files(grader, files, options) if files else _in_arena(options)
@@ -114,7 +117,7 @@ def _in_arena(options: dict[str, Any]) -> tuple[Sheet, list[str]]:
 
     prepare_database()
     arena = arena_by_slug(options["arena"])
-    scope = {name: options[name] for name in ("prompt_set", "category", "again")}
+    scope = {name: options[name] for name in _FOR_AN_ARENA}
     job = create_grading(
         arena, options["grader"], parse_options(options["option"]), **scope, attended=True
     )
