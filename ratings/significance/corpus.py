@@ -8,7 +8,7 @@ from scipy.special import ndtri, stdtr
 
 from ratings.arrays import Floats
 from ratings.significance import hypotheses
-from ratings.significance.findings import ROUNDING, Findings
+from ratings.significance.findings import FEW_GAPS, ROUNDING, Findings
 from ratings.significance.intervals import expanded_tail
 from ratings.significance.resampling import Resampler, defined, percentiles
 from ratings.significance.scores import Metric, apply_metric, corpus_score
@@ -17,7 +17,6 @@ from ratings.significance.units import Units
 # Where no more units than this differ, the bootstrap is checked by swapping their outputs.
 FEW_UNITS = 100
 SWAPS = 2048
-FEW_GAPS = 50
 WHY = (
     "A corpus metric is not a mean of item scores, so the paired bootstrap recomputes it on "
     "resampled {}."
@@ -36,29 +35,14 @@ def corpus_findings(
     gap, tolerance = scores[0] - scores[1], ROUNDING * max(map(abs, scores))
     plain = hypotheses.bootstrap(gap, draws, tolerance)
     differing = int(np.count_nonzero((a != b).any(axis=1)))
-    widening = math.sqrt(units.count / (units.count - 1))
-    error = float(draws.std()) * widening
+    error = float(draws.std()) * units.widening
 
-    lead, leads = abs(gap), draws * math.copysign(1, gap)
-    overshot = int(np.count_nonzero(leads >= 2 * lead - tolerance))
-    lost = int(np.count_nonzero(leads <= tolerance))
-    tail = (max(overshot, lost) + 1) / (len(draws) + 1)
-    z = -float(ndtri((lost + 1) / (len(draws) + 1))) / widening
-    if overshot or lost:
-        tail = max(tail, float(stdtr(units.freedom, -z)))
-    elif error > tolerance:
-        # No round came near. Counting cannot go below 1 / rounds, which no correction for many
-        # pairs would survive, so the tail is read from a t distribution with the rounds' spread.
-        tail = float(stdtr(units.freedom, -min(lead / error, math.inf)))
+    tail = _resampled_tail(abs(gap), draws * math.copysign(1, gap), error, tolerance, units)
     if differing <= FEW_UNITS:
-        tail = max(tail, _swapped_tail(a, b, lead - tolerance, metric, resampler))
-    tail = max(tail, 0.5**differing)
-
-    tails = (tail, 1 - tail) if gap > 0 else (1 - tail, tail)
-    guarded = hypotheses.from_tails(*((1, 1) if lead <= tolerance else tails), gap)
-    test = replace(
-        guarded, p=min(max(2 * tail, guarded.p), 1.0), lower=plain.lower, upper=plain.upper
-    )
+        tail = max(tail, _swapped_tail(a, b, abs(gap) - tolerance, metric, resampler))
+    tail = max(tail, 0.5**differing, hypotheses.SMALLEST_P) if abs(gap) > tolerance else 1.0
+    one_sided = tail if gap >= 0 or tail == 1 else 1 - tail
+    test = replace(plain, p=min(2 * tail, 1.0), p_one_sided=one_sided)
     warnings = []
     if 0 < differing <= FEW_GAPS and not units.warnings():
         warnings.append(
@@ -67,6 +51,19 @@ def corpus_findings(
     interval = percentiles(draws, expanded_tail(units))
     why = WHY.format(units.noun)
     return Findings("bootstrap", why, {"bootstrap": test}, interval, error, warnings)
+
+
+def _resampled_tail(
+    lead: float, leads: Floats, error: float, tolerance: float, units: Units
+) -> float:
+    overshot = int(np.count_nonzero(leads >= 2 * lead - tolerance))
+    lost = int(np.count_nonzero(leads <= tolerance))
+    if overshot or lost:
+        z = float(ndtri((lost + 1) / (len(leads) + 1))) / units.widening
+        return max((max(overshot, lost) + 1) / (len(leads) + 1), float(stdtr(units.freedom, z)))
+    # No round came near. Counting cannot go below 1 / rounds, which no correction for many pairs
+    # would survive, so the tail is read from a t distribution with the spread of the rounds.
+    return float(stdtr(units.freedom, -lead / error)) if error else 0.0
 
 
 def _swapped_tail(a: Floats, b: Floats, lead: float, metric: Metric, resampler: Resampler) -> float:

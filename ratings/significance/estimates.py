@@ -24,6 +24,7 @@ from ratings.significance.units import Units
 
 METHODS = ("auto", "wilson", "normal", "bootstrap")
 FEW_ITEMS = 30
+FEWEST_TO_RESAMPLE = 10
 
 
 def estimate(
@@ -54,18 +55,11 @@ def estimate(
     if units.count < 2:
         return replace(result, warnings=[f"An interval needs at least 2 {units.noun}."])
 
-    totals = units.totals(values)
-    if "bootstrap" in method:
-        draws = (
-            resampler.means(totals, units)
-            if metric is None
-            else defined(resampler.corpus_scores([totals], metric)[0])
-        )
-        tail = TAIL if method == "bootstrap" else intervals.expanded_tail(units)
-        (lower, upper), error = percentiles(draws, tail), float(draws.std())
-    else:
-        (lower, upper), error = _closed_form(method, value, totals, units, bounds)
-
+    (lower, upper), error = (
+        _resampled(method, values, units, metric, resampler)
+        if "bootstrap" in method
+        else _closed_form(method, values, units, bounds)
+    )
     warnings = units.warnings()
     if upper - lower <= 1e-12 * abs(value):
         warnings.append("The scores do not vary, so they cannot show how uncertain the result is.")
@@ -75,6 +69,7 @@ def estimate(
         warnings.append(f"With only {units.items} items, the interval may be too narrow.")
     if bounds is not None:
         lower, upper = max(lower, float(bounds[0])), min(upper, float(bounds[1]))
+    lower, upper = min(lower, value), max(upper, value)
     return replace(result, lower=lower, upper=upper, standard_error=error, warnings=warnings)
 
 
@@ -107,17 +102,40 @@ def _pick_method(asked: str, values: Floats, units: Units, bounds: Interval | No
 
 
 def _closed_form(
-    method: str, mean: float, totals: Floats, units: Units, bounds: Interval | None
+    method: str, values: Floats, units: Units, bounds: Interval | None
 ) -> tuple[Interval, float]:
+    mean, totals = float(values.mean()), units.totals(values)
     if method in ("normal", "wilson"):
         error = float(np.linalg.norm(totals - mean * units.sizes)) / units.items
         if method == "normal":
             return intervals.around(mean, intervals.Z * error), error
         return intervals.wilson(mean, units.items), error
     error = units.standard_error(totals)
-    if method == "clustered wilson":
-        return intervals.clustered_wilson(mean, error, units), error
-    if bounds is not None:
-        return intervals.bounded(mean, error, units.freedom, bounds), error
-    skew = intervals.lopsidedness(units.influence(totals))
-    return intervals.skewed_t(mean, error, units.freedom, skew), error
+    if method == "t":
+        skew = intervals.lopsidedness(units.influence(totals))
+        return intervals.skewed_t(mean, error, units.freedom, skew), error
+    variance = float(values.var()) if np.ptp(values) else 0.0
+    items = intervals.effective_items(variance, error, units) if units.clusters else units.items
+    if method == "bounded" and bounds is not None:
+        return intervals.bounded(mean, variance, items, bounds), error
+    return intervals.wilson(mean, items), error
+
+
+def _resampled(
+    method: str, values: Floats, units: Units, metric: Metric | None, resampler: Resampler
+) -> tuple[Interval, float]:
+    totals = units.totals(values)
+    if metric is None:
+        draws = resampler.means(totals, units)
+    else:
+        draws = defined(resampler.corpus_scores([totals], metric)[0])
+    error = float(draws.std())
+    if method == "bootstrap" or metric is None:
+        return percentiles(draws, TAIL), error
+    lower, upper = percentiles(draws, intervals.expanded_tail(units))
+    if units.count < FEWEST_TO_RESAMPLE:
+        # No resample reaches past the best or the worst unit, and with so few the truth can.
+        margin = intervals.critical_t(units.freedom) * error * units.widening
+        least, most = intervals.around(corpus_score(metric, totals), margin)
+        lower, upper = min(lower, least), max(upper, most)
+    return (lower, upper), error

@@ -6,6 +6,8 @@ from ratings.significance.results import Test
 
 # Relative to the scores, gaps closer than this are equal: in floats 0.6 - 0.4 is not 0.2.
 ROUNDING = 1e-12
+# Where no more units than this differ, an approximate test comes with a warning.
+FEW_GAPS = 50
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ def around(value: float, margin: float) -> Interval:
     return value - margin, value + margin
 
 
-def wilson(share: float, items: float, z: float = Z) -> Interval:
-    pull = z * z / items
+def wilson(share: float, items: float) -> Interval:
+    pull = Z * Z / items
     margin = math.sqrt(pull * share * (1 - share) + pull * pull / 4)
     lower, upper = around((share + pull / 2) / (1 + pull), margin / (1 + pull))
     return 0.0 if share == 0 else lower, 1.0 if share == 1 else upper
@@ -34,27 +34,30 @@ def clopper_pearson(hits: float, trials: float) -> Interval:
     return lower, float(betaincinv(hits + 1, misses, 1 - TAIL)) if misses > 0 else 1.0
 
 
-def clustered_wilson(share: float, error: float, units: Units) -> Interval:
-    """Wilson's, for as many independent items as would give this standard error."""
-    # Scores that are all right or all wrong say nothing of how alike a cluster's items are.
-    fewest = units.items**2 / float(units.sizes @ units.sizes)
-    spread = share * (1 - share)
-    effective = spread / max(error**2, spread / units.items) if spread else fewest
-    return wilson(share, effective, critical_t(units.freedom))
+def effective_items(variance: float, error: float, units: Units) -> float:
+    """How many independent scores of this variance would give the clustered standard error.
+
+    As in Korn and Graubard (1998), they count for less when the error rests on few clusters.
+    """
+    # Scores that never vary say nothing of how alike a cluster's items are, so assume the worst.
+    items = units.items**2 / float(units.sizes @ units.sizes)
+    if variance:
+        items = variance / max(error**2, variance / units.items)
+    return items * (critical_t(units.items - 1) / critical_t(units.freedom)) ** 2
 
 
-def bounded(mean: float, error: float, freedom: float, bounds: Interval) -> Interval:
+def bounded(mean: float, variance: float, count: float, bounds: Interval) -> Interval:
     """Each limit allows for one more score, unseen so far, at that end of the scale.
 
     This is Gaffke's (2005) bound, with a beta distribution of the same mean and variance in place
     of its random weights. On scores of 0 and 1 it is the Clopper-Pearson interval.
     """
     low, high = bounds
-    span, count = high - low, freedom + 1
+    span = high - low
 
     def above_end(distance: float) -> float:
         centre = distance * count / (count + 1)
-        spread = (freedom * (error / span) ** 2 + distance**2 / (count + 1)) * count / (count + 1)
+        spread = (variance / span**2 + distance**2 / (count + 1)) * count / (count + 1)
         if centre <= 0 or spread <= 0:
             return 0.0
         weight = max(centre * (1 - centre) * (count + 2) / spread - 1, 1)
@@ -102,4 +105,4 @@ def sign_interval(wins: int, losses: int, units: int) -> Interval:
 
 def expanded_tail(units: Units) -> float:
     """The percentile that gives a bootstrap the width of a t interval (Hesterberg 2015)."""
-    return float(ndtr(-critical_t(units.freedom) * math.sqrt(units.count / (units.count - 1))))
+    return float(ndtr(-critical_t(units.freedom) * units.widening))

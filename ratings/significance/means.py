@@ -7,14 +7,13 @@ import numpy as np
 
 from ratings.arrays import Floats
 from ratings.significance import hypotheses, intervals
-from ratings.significance.findings import ROUNDING, Findings
+from ratings.significance.findings import FEW_GAPS, ROUNDING, Findings
 from ratings.significance.resampling import Resampler
 from ratings.significance.results import Test
 from ratings.significance.units import Units
 
 # With fewer gaps than this, t's p is too small whenever they are of similar size.
 FEWEST_FOR_T = 10
-FEW_GAPS = 50
 # The skewness of the mean at which a two-sided t-test's 5% becomes about 6%.
 LOPSIDED = 0.2
 
@@ -75,7 +74,7 @@ class MeanGap:
         return float(sizes[0]) if np.ptp(sizes) <= self.tolerance else None
 
     def _choice(self) -> tuple[str, str]:
-        """Looks at the sizes of the gaps but not at who leads, so it cannot favour a result."""
+        """By the kind of scores and how they tie, never by who leads or by any p."""
         noun = self.units.noun
         if self.right_or_wrong and self.units.clusters is None:
             return "mcnemar", (
@@ -115,10 +114,8 @@ class MeanGap:
                 f"The models differ on only {differing} of the {noun}. If one of them has rare "
                 "large losses, so few may not show them, and p would be too small."
             ]
-        if (
-            chosen == "t"
-            and abs(intervals.lopsidedness(self.gaps - self.gap * self.units.sizes)) > LOPSIDED
-        ):
+        residuals = self.gaps - self.gap * self.units.sizes
+        if chosen == "t" and abs(intervals.lopsidedness(residuals)) > LOPSIDED:
             return [f"A few {noun} have large gaps in one direction, so p may be too small."]
         return []
 

@@ -6,13 +6,13 @@ from numbers import Integral
 
 import numpy as np
 
-from ratings.arrays import CHUNK, Floats, chunks
+from ratings.arrays import CHUNK, Floats, Ints, chunks
 from ratings.significance.scores import InvalidScores, Metric, apply_metric
 from ratings.significance.units import Units
 
 FEWEST_ROUNDS, MOST_ROUNDS = 100, 10_000_000
 # Drawing how often one distinct value comes up costs as much as drawing this many items.
-ITEMS_PER_VALUE = 40
+ITEMS_PER_VALUE = 50
 # Enough rounds at once for a matrix product to run at full speed.
 WEIGHTS_AT_ONCE = 1 << 19
 
@@ -51,7 +51,7 @@ class Resampler:
         for part in chunks(self.rounds, step=step):
             rounds = part.stop - part.start
             for few in chunks(rounds, step=max(CHUNK // size, 1)):
-                drawn = generator.integers(size, size=(few.stop - few.start, size))
+                drawn = _indices(generator, size, few.stop - few.start, size)
                 drawn += size * np.arange(len(drawn))[:, None]
                 weights[few] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(-1, size)
             sums = (weights[:rounds] @ counts).reshape(rounds, len(models), -1)
@@ -75,11 +75,20 @@ class Resampler:
         draws, left_over = divmod(size, len(tables))
         ones = np.ones(draws, dtype=values.dtype)
         for part in chunks(self.rounds, step=max(CHUNK // draws, 1)):
-            drawn = generator.integers(len(tables[-1]), size=(part.stop - part.start, draws))
+            drawn = _indices(generator, len(tables[-1]), part.stop - part.start, draws)
             sums[part] = tables[-1].take(drawn, mode="clip") @ ones
         if left_over:
             sums += generator.choice(tables[left_over - 1], self.rounds)
         return sums
+
+
+def _indices(generator: np.random.Generator, below: int, rounds: int, draws: int) -> Ints:
+    """Scaled 32-bit fractions: twice as fast as `integers`, each chance within 2**-32 of even."""
+    bits = generator.bit_generator.random_raw((rounds * draws + 1) // 2).view(np.uint32)
+    drawn = bits[: rounds * draws].astype(np.int64)
+    drawn *= below
+    drawn >>= 32
+    return drawn.reshape(rounds, draws)
 
 
 def defined(draws: Floats) -> Floats:

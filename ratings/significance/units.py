@@ -1,5 +1,6 @@
 """The units that vary independently: clusters where there are any, and otherwise items."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -34,6 +35,11 @@ class Units:
     @property
     def noun(self) -> str:
         return "items" if self.of_item is None else "clusters"
+
+    @property
+    def widening(self) -> float:
+        """Resamples spread less than fresh samples would, by this factor."""
+        return math.sqrt(self.count / (self.count - 1))
 
     @cached_property
     def sizes(self) -> Floats:

@@ -15,16 +15,18 @@ Spell = Callable[[float], str]
 
 
 def spell_p(p: float) -> str:
-    """Two significant digits, or more where rounding would carry p up to 0.05."""
+    """Two significant digits, or more where rounding would make p look like 0.05."""
     if not 0 <= p <= 1:
         raise InvalidScores(f"Give a p-value from 0 to 1, not {p}.")
     if p < 0.0001:
         return "p < 0.0001"
+    if 0.99 < p < 1 - 1e-9:
+        return "p > 0.99"
     for digits in (2, 3, 4):
         rounded = f"{p:.{digits}g}"
-        if (float(rounded) < ALPHA) == (p < ALPHA):
+        if float(rounded) != ALPHA or p == ALPHA:
             return f"p = {rounded}"
-    return f"p < {ALPHA}"
+    return f"p {'<' if p < ALPHA else '>'} {ALPHA}"
 
 
 def in_words(
@@ -38,8 +40,6 @@ def in_words(
     spell_gap: Spell | None = None,
 ) -> Statement:
     """`spell` writes a score. `spell_gap` writes a difference, which can be negative."""
-    if comparisons > 1 and p_adjusted is None and paired.p is not None:
-        raise InvalidScores("With several comparisons, give p_adjusted too: see `adjust`.")
     spell = spell or "{:.4g}".format
     spell_gap = spell_gap or "{:.3g}".format
     sign = -1 if paired.difference < 0 else 1
@@ -52,9 +52,10 @@ def in_words(
     p = paired.p if p_adjusted is None else p_adjusted
     lower, upper = sorted((sign * paired.lower + 0.0, sign * paired.upper + 0.0))  # never -0
     test, alone = f"{TEST_NAMES[paired.chosen]}, two-sided {spell_p(p)}", ""
-    if p_adjusted is not None and (comparisons > 1 or p_adjusted != paired.p):
-        test += f" after correcting for {f'{comparisons:,}' if comparisons > 1 else 'several'}"
-        test, alone = f"{test} comparisons", " for this comparison alone"
+    if comparisons > 1 or p != paired.p:
+        how = ", not corrected" if p_adjusted is None else " after correcting"
+        how_many = f"{comparisons:,}" if comparisons > 1 else "several"
+        test, alone = f"{test}{how} for {how_many} comparisons", " for this comparison alone"
     gap = (
         f"{scores}, a gap of {spell_gap(abs(paired.difference))} "
         f"(95% interval{alone}: {spell_gap(lower)} to {spell_gap(upper)})."
