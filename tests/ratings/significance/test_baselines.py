@@ -1,5 +1,4 @@
 import pytest
-from pytest import approx
 
 from ratings.significance import (
     InvalidScores,
@@ -12,21 +11,21 @@ from ratings.significance import (
 
 def test_baselines_follow_each_items_options_and_the_commonest_key():
     assert random_baseline([4] * 4) == 0.25
-    assert random_baseline([2, 10]) == approx(0.3)
+    assert random_baseline([2, 10]) == pytest.approx(0.3)
     assert majority_baseline("ABBD") == 0.5
 
 
 def test_32_in_100_is_not_clearly_above_one_in_four():
-    assert above_chance(32, 100, 0.25) == approx(0.0693, abs=5e-5)
+    assert above_chance(32, 100, 0.25) == pytest.approx(0.0693, abs=5e-5)
     assert above_chance(0, 100, 0.25) == 1
 
 
 def test_pairwise_accuracy_counts_the_pairs_ordered_alike():
-    assert pairwise_accuracy([80, 70, 60, 50], [0.9, 0.7, 0.8, 0.1]) == approx(5 / 6)
+    assert pairwise_accuracy([80, 70, 60, 50], [0.9, 0.7, 0.8, 0.1]) == pytest.approx(5 / 6)
 
 
 def test_a_tie_agrees_only_with_a_tie():
-    assert pairwise_accuracy([1, 1, 2], [5, 5, 5]) == approx(1 / 3)
+    assert pairwise_accuracy([1, 1, 2], [5, 5, 5]) == pytest.approx(1 / 3)
 
 
 @pytest.mark.parametrize(

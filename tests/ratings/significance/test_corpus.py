@@ -3,7 +3,6 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from benchmarks.significance import bleu
 from ratings.significance import InvalidScores, compare, estimate
@@ -15,8 +14,8 @@ def test_bleu_comes_from_summed_counts_and_is_not_the_mean_of_sentences():
         [[5, 3, 2, 1, 6, 5, 4, 3, 6], [7, 5, 4, 3, 8, 7, 6, 5, 9], [2, 0, 0, 0, 4, 3, 2, 1, 3]]
     )
 
-    assert estimate(counts, metric=bleu).value == approx(55.10, abs=0.005)
-    assert estimate([53.73, 62.40, 19.00]).value == approx(45.04, abs=0.005)
+    assert estimate(counts, metric=bleu).value == pytest.approx(55.10, abs=0.005)
+    assert estimate([53.73, 62.40, 19.00]).value == pytest.approx(45.04, abs=0.005)
 
 
 def test_only_the_bootstrap_tests_a_corpus_metric():
@@ -28,8 +27,10 @@ def test_only_the_bootstrap_tests_a_corpus_metric():
     paired = compare(a, b, metric=ratio)
 
     assert [name for name, test in paired.tests.items() if test] == ["bootstrap"]
-    assert paired.p == approx(2 * np.mean(gaps >= 2 * paired.difference), abs=0.03)
-    assert (paired.lower, paired.upper) == approx(np.quantile(gaps, [0.025, 0.975]), abs=0.002)
+    assert paired.p == pytest.approx(2 * np.mean(gaps >= 2 * paired.difference), abs=0.03)
+    assert (paired.lower, paired.upper) == pytest.approx(
+        np.quantile(gaps, [0.025, 0.975]), abs=0.002
+    )
 
 
 def test_swapping_the_models_mirrors_the_result():
@@ -38,8 +39,8 @@ def test_swapping_the_models_mirrors_the_result():
 
     forth, back = compare(a, b, metric=ratio), compare(b, a, metric=ratio)
 
-    assert (back.p, back.lower) == approx((forth.p, -forth.upper))
-    assert back.tests["bootstrap"].p_one_sided == approx(1 - forth.p / 2)
+    assert (back.p, back.lower) == pytest.approx((forth.p, -forth.upper))
+    assert back.tests["bootstrap"].p_one_sided == pytest.approx(1 - forth.p / 2)
 
 
 def test_a_lead_on_five_sentences_is_never_clear():
@@ -61,7 +62,7 @@ def test_clusters_of_sentences_are_resampled_whole():
 
     copied = compare(a.repeat(5, axis=0), b.repeat(5, axis=0), np.arange(150) // 5, metric=ratio)
 
-    assert copied.p == approx(compare(a, b, metric=ratio).p)
+    assert copied.p == pytest.approx(compare(a, b, metric=ratio).p)
 
 
 def test_missing_rows_and_rounds_without_a_value_are_left_out():

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import stats
 
 from ratings.significance import InvalidScores, estimate
@@ -25,23 +24,25 @@ def ends(result):
     ],
 )
 def test_accuracy_gets_wilsons_interval_unless_the_normal_is_asked(right, items, normal, wilson):
-    assert ends(estimate(marks(right, items))) == approx(wilson, abs=5e-5)
-    assert ends(estimate(marks(right, items), method="normal")) == approx(normal, abs=5e-5)
+    assert ends(estimate(marks(right, items))) == pytest.approx(wilson, abs=5e-5)
+    assert ends(estimate(marks(right, items), method="normal")) == pytest.approx(normal, abs=5e-5)
 
 
 def test_the_bootstrap_of_sixty_in_a_hundred():
     result = estimate(marks(60, 100), method="bootstrap")
 
-    assert ends(result) == approx((0.50, 0.69), abs=0.0101)
-    assert result.standard_error == approx(0.049, abs=0.001)
+    assert ends(result) == pytest.approx((0.50, 0.69), abs=0.0101)
+    assert result.standard_error == pytest.approx(0.049, abs=0.001)
 
 
 def test_ten_clusters_of_identical_scores_count_as_ten_items():
     scores, cluster = marks(60, 100), np.arange(100) // 10
 
-    assert estimate(scores, method="normal").standard_error == approx(0.0490, abs=5e-5)
-    assert estimate(scores, cluster, method="normal").standard_error == approx(0.1549, abs=5e-5)
-    assert ends(estimate(scores, cluster, method="bootstrap")) == approx((0.3, 0.9))
+    assert estimate(scores, method="normal").standard_error == pytest.approx(0.0490, abs=5e-5)
+    assert estimate(scores, cluster, method="normal").standard_error == pytest.approx(
+        0.1549, abs=5e-5
+    )
+    assert ends(estimate(scores, cluster, method="bootstrap")) == pytest.approx((0.3, 0.9))
     assert estimate(scores, cluster).lower < estimate(marks(6, 10)).lower
     assert "only 10 clusters" in estimate(scores, cluster).warnings[0]
 
@@ -51,7 +52,7 @@ def test_the_bounded_interval_is_clopper_and_pearsons_on_scores_at_the_ends():
 
     result = estimate([10] * 7 + [0] * 13, bounds=(0, 10))
 
-    assert ends(result) == approx((10 * exact.low, 10 * exact.high))
+    assert ends(result) == pytest.approx((10 * exact.low, 10 * exact.high))
 
 
 @pytest.mark.parametrize("cluster", [None, [1, 1, 2, 2, 3, 3]])
@@ -71,7 +72,7 @@ def test_the_interval_reaches_further_towards_a_long_tail():
 
     result = estimate(scores)
 
-    assert result.lower == approx(student.low)
+    assert result.lower == pytest.approx(student.low)
     assert result.upper > student.high + 0.01
 
 
@@ -86,7 +87,7 @@ def test_resampled_means_have_the_spread_that_theory_gives(items):
 
     error = estimate(scores, method="bootstrap").standard_error
 
-    assert error == approx(scores.std() / items**0.5, rel=0.025)
+    assert error == pytest.approx(scores.std() / items**0.5, rel=0.025)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 
 from ratings.significance import InvalidScores, adjust, all_pairs, compare
 from tests.ratings.significance.samples import pooled, ratio
@@ -17,8 +16,8 @@ from tests.ratings.significance.samples import pooled, ratio
     ],
 )
 def test_corrections_keep_the_order_of_the_p_values(raw, bonferroni, holm):
-    assert adjust(raw) == approx(holm)
-    assert adjust(raw, "bonferroni") == approx(bonferroni)
+    assert adjust(raw) == pytest.approx(holm)
+    assert adjust(raw, "bonferroni") == pytest.approx(bonferroni)
     assert adjust(raw, "none") == raw
 
 
@@ -26,7 +25,9 @@ def test_corrections_keep_the_order_of_the_p_values(raw, bonferroni, holm):
 def test_twenty_true_nulls_raise_a_false_alarm_unless_corrected(method, rate):
     families = np.random.default_rng(0).random((3000, 20))
 
-    assert np.mean([min(adjust(p, method)) < 0.05 for p in families]) == approx(rate, abs=0.02)
+    assert np.mean([min(adjust(p, method)) < 0.05 for p in families]) == pytest.approx(
+        rate, abs=0.02
+    )
 
 
 @pytest.mark.parametrize(("p", "method"), [([1.5], "holm"), ([None], "holm"), ([0.1], "fdr")])
@@ -41,7 +42,7 @@ def test_only_pairs_that_were_tested_count_towards_the_correction():
     pairs = all_pairs(scores | {"apart": {99: 1}})
 
     assert [(pair.a, pair.b, pair.p_adjusted) for pair in pairs] == [
-        ("a", "b", approx(1 / 128)),
+        ("a", "b", pytest.approx(1 / 128)),
         ("a", "c", None),
         ("b", "c", None),
     ]

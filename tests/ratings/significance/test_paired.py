@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import stats
 
 from ratings.significance import InvalidScores, Overlap, compare
@@ -31,27 +30,27 @@ def test_mcnemar_decides_right_or_wrong_scores(counts, bootstrap, interval, exac
     resampled = paired.tests["bootstrap"]
 
     assert paired.chosen == "mcnemar"
-    assert (paired.tests["mcnemar"].p_one_sided, paired.p) == approx(exact, abs=5e-5)
-    assert resampled.p_one_sided == approx(bootstrap, abs=0.004)
+    assert (paired.tests["mcnemar"].p_one_sided, paired.p) == pytest.approx(exact, abs=5e-5)
+    assert resampled.p_one_sided == pytest.approx(bootstrap, abs=0.004)
     assert resampled.p == 2 * resampled.p_one_sided
-    assert (resampled.lower, resampled.upper) == approx(interval, abs=0.0101)
+    assert (resampled.lower, resampled.upper) == pytest.approx(interval, abs=0.0101)
 
 
 def test_the_other_tests_on_ten_right_or_wrong_items():
     t, ranks = (compare(X, Y).tests[name] for name in ("t", "wilcoxon"))
 
-    assert (t.statistic, t.p, t.p_one_sided) == approx((1, 0.3434, 0.1717), abs=5e-5)
-    assert (ranks.statistic, ranks.p) == approx((2.5, 0.625))
-    assert wilcoxon(X - Y, 0, exact_up_to=0).p == approx(0.3173, abs=5e-5)
-    assert mcnemar(3, 1, exact=False).p == approx(0.6171, abs=5e-5)
+    assert (t.statistic, t.p, t.p_one_sided) == pytest.approx((1, 0.3434, 0.1717), abs=5e-5)
+    assert (ranks.statistic, ranks.p) == pytest.approx((2.5, 0.625))
+    assert wilcoxon(X - Y, 0, exact_up_to=0).p == pytest.approx(0.3173, abs=5e-5)
+    assert mcnemar(3, 1, exact=False).p == pytest.approx(0.6171, abs=5e-5)
 
 
 def test_the_smallest_p_is_not_the_one_picked():
     paired = compare(*GRADED)
     t = paired.tests["t"]
 
-    assert (t.statistic, t.p) == approx((2.4460, 0.0444), abs=5e-5)
-    assert (paired.tests["wilcoxon"].statistic, paired.p) == approx((5, 0.0781), abs=5e-5)
+    assert (t.statistic, t.p) == pytest.approx((2.4460, 0.0444), abs=5e-5)
+    assert (paired.tests["wilcoxon"].statistic, paired.p) == pytest.approx((5, 0.0781), abs=5e-5)
     assert paired.tests["mcnemar"] is None
     assert paired.lower <= 0
 
@@ -63,8 +62,8 @@ def test_the_smallest_p_is_not_the_one_picked():
 def test_one_gap_means_more_when_the_models_overlap(counts, jaccard, p):
     paired = compare(*outcomes(*counts))
 
-    assert paired.overlap == Overlap(*counts, approx(jaccard, abs=5e-4))
-    assert paired.p == approx(p, rel=0.005)
+    assert paired.overlap == Overlap(*counts, pytest.approx(jaccard, abs=5e-4))
+    assert paired.p == pytest.approx(p, rel=0.005)
 
 
 def test_rounding_in_floats_breaks_no_ties():
@@ -72,7 +71,7 @@ def test_rounding_in_floats_breaks_no_ties():
     shifted, whole = compare(base + X / 10, base + Y / 10), compare(X, Y)
 
     for name in ("bootstrap", "t", "wilcoxon"):
-        assert shifted.tests[name].p == approx(whole.tests[name].p)
+        assert shifted.tests[name].p == pytest.approx(whole.tests[name].p)
 
 
 @pytest.mark.parametrize("scores", [X, GRADED[0], [0, 0], [2.5, 2.5]])
@@ -85,9 +84,9 @@ def test_graded_scores_agree_with_scipy(items):
     a, b = np.random.default_rng(1).normal(size=(2, items))
     paired, student = compare(a, b), stats.ttest_rel(a, b)
 
-    assert (paired.chosen, paired.p) == ("t", approx(student.pvalue))
-    assert (paired.lower, paired.upper) == approx(tuple(student.confidence_interval()))
-    assert paired.tests["wilcoxon"].p == approx(stats.wilcoxon(a, b).pvalue)
+    assert (paired.chosen, paired.p) == ("t", pytest.approx(student.pvalue))
+    assert (paired.lower, paired.upper) == pytest.approx(tuple(student.confidence_interval()))
+    assert paired.tests["wilcoxon"].p == pytest.approx(stats.wilcoxon(a, b).pvalue)
 
 
 def test_tied_ranks_agree_with_counting_every_pattern_of_signs():
@@ -95,14 +94,14 @@ def test_tied_ranks_agree_with_counting_every_pattern_of_signs():
     ranks = stats.rankdata(abs(gaps))
     sums = np.array(list(product([0, 1], repeat=8))) @ ranks
 
-    assert wilcoxon(gaps, 0).p_one_sided == approx(np.mean(sums >= ranks[gaps > 0].sum()))
+    assert wilcoxon(gaps, 0).p_one_sided == pytest.approx(np.mean(sums >= ranks[gaps > 0].sum()))
 
 
 def test_gaps_of_one_size_are_only_counted():
     paired = compare([5] * 12 + [3] * 4, [4] * 16)
 
     assert paired.tests["t"].p < 0.05
-    assert paired.p == approx(stats.binomtest(12, 16).pvalue)
+    assert paired.p == pytest.approx(stats.binomtest(12, 16).pvalue)
 
 
 def test_the_interval_excludes_zero_exactly_when_mcnemar_rejects():
@@ -129,9 +128,9 @@ def test_copying_items_within_clusters_adds_no_evidence():
     copied = compare(a.repeat(8), b.repeat(8), np.arange(240) // 8)
 
     assert copied.tests["mcnemar"] is None
-    assert (copied.clusters, copied.lower) == (30, approx(once.lower))
+    assert (copied.clusters, copied.lower) == (30, pytest.approx(once.lower))
     for name in ("bootstrap", "t", "wilcoxon"):
-        assert copied.tests[name].p == approx(once.tests[name].p)
+        assert copied.tests[name].p == pytest.approx(once.tests[name].p)
 
 
 def test_one_huge_cluster_does_not_settle_the_matter():

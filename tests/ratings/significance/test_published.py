@@ -3,7 +3,6 @@ import json
 from collections import defaultdict
 
 import pytest
-from pytest import approx
 
 from benchmarks.site import SHARED_DATA
 from ratings.significance import Overlap, compare, pairwise_accuracy
@@ -26,7 +25,7 @@ def test_gemini_pro_beats_flash_on_mmlu_pro():
     paired = compare(marks("gemini-1.5-pro-002"), marks("gemini-1.5-flash-002"))
 
     assert (paired.overlap.only_a, paired.overlap.only_b) == (64, 32)
-    assert paired.p == approx(0.0014245, abs=5e-8)
+    assert paired.p == pytest.approx(0.0014245, abs=5e-8)
 
 
 def test_mixtral_and_phi_cannot_be_told_apart_on_201_questions():
@@ -37,7 +36,7 @@ def test_mixtral_and_phi_cannot_be_told_apart_on_201_questions():
     paired = compare(models["Mixtral-8x7B-Instruct-v0.1"], models["Phi-3-mini-4k-instruct"])
 
     assert paired.overlap == Overlap(53, 26, 22, 100, 53 / 101)
-    assert paired.p == approx(0.6655, abs=5e-5)
+    assert paired.p == pytest.approx(0.6655, abs=5e-5)
 
 
 @pytest.mark.parametrize(
@@ -50,12 +49,12 @@ def test_the_paired_t_on_gemba_scores(system, t, p):
 
     paired = compare(systems[system], systems["Online-B"])
 
-    assert paired.tests["t"].statistic == approx(t, abs=5e-5)
-    assert paired.p == approx(p, rel=1e-3)
+    assert paired.tests["t"].statistic == pytest.approx(t, abs=5e-5)
+    assert paired.p == pytest.approx(p, rel=1e-3)
 
 
 def test_gemba_orders_systems_much_alike_with_and_without_a_reference():
     rows = list(csv.DictReader(lines("evals/gemba/wmt22_en-de_system.csv")))
     sides = ([float(row[name]) for row in rows] for name in ("da_ref", "da_noref"))
 
-    assert pairwise_accuracy(*sides) == approx(98 / 105)
+    assert pairwise_accuracy(*sides) == pytest.approx(98 / 105)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pytest import approx
 from scipy import stats
 
 from ratings.significance import (
@@ -28,7 +27,7 @@ def test_the_exact_test_has_the_promised_power_at_the_size_given():
 
     power = stats.binom.pmf(differing, items, 0.2) @ stats.binom.sf(enough, differing, 0.625)
 
-    assert power == approx(0.8, abs=0.01)
+    assert power == pytest.approx(0.8, abs=0.01)
 
 
 def test_half_a_standard_deviation_takes_34_graded_items():
@@ -52,7 +51,7 @@ def test_the_detectable_gap_needs_about_the_items_at_hand():
         compare(*rng.random((2, 200))),
         compare(pooled(rng, 200), pooled(rng, 200), metric=ratio),
     ):
-        assert items_needed(paired, detectable_gap(paired)) == approx(200, abs=1)
+        assert items_needed(paired, detectable_gap(paired)) == pytest.approx(200, abs=1)
 
 
 def test_models_that_never_differ_give_no_basis_for_a_size():
