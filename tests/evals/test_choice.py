@@ -3,8 +3,21 @@ import pytest
 from arena.evals import Status, Task, grade_safely, make_grader, mmlu_letter_matching, option_count
 
 FOUR_OPTIONS = "Which?\n\nA. one\nB. two\nC. three\nD. four"
+WORKING = "And so on. " * 20
 READABLE = {
-    "A": ["A", "a", "A.", "(A)", "A)", "A is correct", "Answer:\nA. Paris", "a) 8 bits"],
+    "A": [
+        "A",
+        "a",
+        "A.",
+        "(A)",
+        "A)",
+        "A is correct",
+        "Answer:\nA. Paris",
+        "a) 8 bits",
+        f"(a) Paris. {WORKING}",
+        f"A. Paris. {WORKING}And so",
+        f"{WORKING}The best way is to use a ruler (Option A).",
+    ],
     "B": [
         "the answer is b.",
         "**B**",
@@ -51,7 +64,11 @@ UNREADABLE = [
     "Use C++ or PL/I, e.g. on a B-cell at 5 °C",
     "I. This holds.\nII. This does not.",
     "a) 8 bits, and b) 4 bits",
-    "It is C. " + "And so on. " * 20,
+    f"It is C. {WORKING}",
+    f"(a) First convert the sum. {WORKING}And so",
+    f"{WORKING}Some use a tape (Option B), and some a ruler (Option A).",
+    f"{WORKING}Some use a tape (B), and some a ruler (Option A).",
+    f"{WORKING}Then count the edges (A).",
 ]
 
 
@@ -82,6 +99,11 @@ def test_an_unreadable_reply_is_invalid_and_never_guessed(reply, count):
 def test_a_letter_counts_only_if_the_item_has_that_option(reply, letter):
     assert grade(reply, count=4).status is Status.INVALID
     assert grade(reply, count=10).extracted == letter
+
+
+def test_fifteen_options_reach_the_letter_o():
+    assert grade("The answer is O.", "O", count=15).value == 1
+    assert grade("The answer is P.", "O", count=15).status is Status.INVALID
 
 
 def test_cues_that_name_different_letters_are_flagged():
@@ -161,6 +183,15 @@ def test_an_unreadable_output_stays_in_the_denominator():
 
     assert (result["overall_accuracy"], result["valid_response_rate"]) == (0.5, 0.75)
     assert result["subject_accuracy"] == {"x": 2 / 3, "y": 0}
+
+
+def test_four_questions_with_one_unreadable_score_a_half_on_every_run():
+    outputs = ["A", "The answer is (B).", "C", "I cannot answer that."]
+
+    for key in "ABCD":  # no key is a lucky one for the unreadable output
+        result = mmlu_letter_matching(outputs, ["A", "B", "D", key], ["x"] * 4)
+
+        assert (result["overall_accuracy"], result["valid_response_rate"]) == (0.5, 0.75)
 
 
 def test_no_questions_give_zeros():

@@ -90,6 +90,10 @@ def test_the_signature_holds_the_librarys_own():
     assert signature.startswith("bleu tokenize=intl (sacrebleu case:mixed|eff:no|tok:intl|")
 
 
+def test_rouge_takes_precision_over_the_answer_and_recall_over_the_reference():
+    assert "precision is 0.500 and recall 0.667" in grade("rouge-l", *PAIRS[2]).reason
+
+
 def test_rouge_reads_any_script():
     assert grade("rouge-l", "Кошка спит", "кошка спит").value == 1
     assert grade("rouge-l", "猫在睡觉", "狗在睡觉").value == 0.75
@@ -163,6 +167,14 @@ def test_sequences_align_to_the_known_ratios(reference, answer, ratio):
 @pytest.mark.parametrize("answer", ["Sorry", "I DO NOT KNOW", "print('>x\\nMKT')", ">x\nNo idea."])
 def test_prose_and_code_are_not_sequences(answer):
     assert grade("identity", answer, "MKT").status is Status.INVALID
+
+
+def test_code_in_an_answer_is_never_run(tmp_path):
+    trace = tmp_path / "ran"
+    answer = f"```python\nopen({str(trace)!r}, 'w')\nprint('MKT')\n```"
+
+    assert grade("identity", answer, "MKT").status is Status.INVALID
+    assert not trace.exists()
 
 
 @pytest.mark.parametrize(

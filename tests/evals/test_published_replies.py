@@ -23,6 +23,14 @@ RIGHT_AND_UNREAD = {
     "Llama-2-7b-hf": (71, 73),
 }
 
+BY_THE_STANDARD_RULE = {
+    "gemini-1.5-pro-002": (299, 0),
+    "gemini-1.5-flash-002": (267, 6),
+    "Meta-Llama-3_1-8B-Instruct": (194, 46),
+    MIXTRAL: (175, 75),
+    "Llama-2-7b-hf": (71, 74),
+}
+
 
 @cache
 def compared():
@@ -39,6 +47,31 @@ def test_the_published_rule_reproduces_the_published_counts(model):
     assert right_and_unread(row.published for row in compared()[model]) == RIGHT_AND_UNREAD[model]
 
 
+@pytest.mark.parametrize("model", BY_THE_STANDARD_RULE)
+def test_the_standard_rule_gives_the_documented_counts(model):
+    counts = right_and_unread(row.standard for row in compared()[model])
+
+    assert counts == BY_THE_STANDARD_RULE[model]
+
+
+def test_the_standard_rule_alone_reads_two_replies_that_lack_the_published_phrase():
+    gained = {
+        (model, row.reply.question): row.standard.extracted
+        for model, rows in compared().items()
+        for row in rows
+        if row.difference == "only standard"
+    }
+
+    assert gained == {(MIXTRAL, 10474): "E", (MIXTRAL, 10711): "E"}
+
+
+def test_a_reply_that_the_two_rules_read_as_different_letters_is_flagged():
+    rows = [row for rows in compared().values() for row in rows if row.difference == "other letter"]
+
+    assert len(rows) == 35
+    assert all("different letters" in row.standard.reason for row in rows)
+
+
 @pytest.mark.parametrize("model", RIGHT_AND_UNREAD)
 def test_the_standard_rule_loses_no_reply_but_those_that_name_several_letters(model):
     lost = [row for row in compared()[model] if row.difference == "only published"]
@@ -49,7 +82,7 @@ def test_the_standard_rule_loses_no_reply_but_those_that_name_several_letters(mo
 
 @pytest.mark.parametrize(
     ("model", "stored", "standard"),
-    [(MIXTRAL, (79, 17), (77, 19)), ("Phi-3-mini-4k-instruct", (75, 26), (75, 25))],
+    [(MIXTRAL, (79, 17), (77, 19)), ("Phi-3-mini-4k-instruct", (75, 26), (76, 24))],
 )
 def test_replies_on_all_subjects_get_the_known_counts(model, stored, standard):
     replies = extraction.all_subject_replies()[model]

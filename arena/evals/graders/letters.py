@@ -46,6 +46,9 @@ _ORDINARY_WORD = re.compile(r"[ \t]++(?!(?:is|because|or|and)\b)[a-z]")
 _MORE_NUMERALS = re.compile(r",? (?:and |or |& )?(?:II|III|IV)\b")
 # A reply that opens with the first of these is going through the parts of the question.
 _SECOND_PART = {"I": re.compile(r"\bII[.):]"), "a": re.compile(r"[\s(]b\)")}
+_ENDS_A_SENTENCE = tuple(".!?。)]\"'”’")
+_NAMED_OPTION = re.compile(r"\(([A-Z])\)|\b[Oo]ption ([A-Z])\b")
+_CLOSING_OPTION = re.compile(r"\([Oo]ption ([A-Z])\)\.?\Z")
 _NEGATION = re.compile(r"\bnot\s++(?:(?:option|choice)\s++)?", re.IGNORECASE)
 
 
@@ -59,7 +62,10 @@ def read_letter(reply: str, options: int) -> Reading:
     """The first rule that applies decides."""
     text, letters = _cleaned(reply), ascii_uppercase[:options]
     reading = (
-        _whole_reply(text) or _last_cue(text) or _opening(text) or _lone_capital(text, letters)
+        _whole_reply(text)
+        or _last_cue(text)
+        or _opening(text)
+        or (_lone_capital(text, letters) if len(text) <= SHORT_REPLY else _closing(text))
     )
     if reading is None:
         return Reading(None, "No option's letter was found.")
@@ -111,7 +117,7 @@ def _opening(text: str) -> Reading | None:
     if first is None:
         return None
     second_part = _SECOND_PART.get(first["bracketed"] or first["bare"])
-    if second_part and second_part.search(text):
+    if second_part and (second_part.search(text) or _breaks_off(text)):
         return Reading(None, "The reply goes through the question's parts and picks no option.")
     labels = (_label_at(text, line.end()) for line in _LINE_START.finditer(text))
     if any(label and _letter(label) != _letter(first) for label in labels):
@@ -120,8 +126,6 @@ def _opening(text: str) -> Reading | None:
 
 
 def _lone_capital(text: str, letters: str) -> Reading | None:
-    if len(text) > SHORT_REPLY:
-        return None
     negated = {negation.end() for negation in _NEGATION.finditer(text)}
     named = {
         _letter(found)
@@ -131,6 +135,18 @@ def _lone_capital(text: str, letters: str) -> Reading | None:
     if len(named) > 1:
         return Reading(None, f"The reply names several letters: {', '.join(sorted(named))}.")
     return Reading(named.pop(), "The only option's letter in a short reply.") if named else None
+
+
+def _closing(text: str) -> Reading | None:
+    last = _CLOSING_OPTION.search(text)
+    if last is None or any("".join(named) != last[1] for named in _NAMED_OPTION.findall(text)):
+        return None
+    return Reading(last[1], "The reply closes with the only option that it names.")
+
+
+def _breaks_off(text: str) -> bool:
+    """As at the limit of tokens, perhaps before the question's second part was reached."""
+    return len(text) > SHORT_REPLY and not text.endswith(_ENDS_A_SENTENCE)
 
 
 def _hedge(first: re.Match[str]) -> Reading | None:
