@@ -5,7 +5,7 @@ import sys
 import time
 import tracemalloc
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -63,6 +63,9 @@ SCALES: dict[str, tuple[Scale, tuple[float, float] | None]] = {
 LOPSIDED: dict[str, Scale] = {
     "steady against erratic": lambda rng, x: rng.beta(4, 1, len(x)) - rng.beta(16, 4, len(x)),
     "exponential gaps": lambda rng, x: rng.exponential(size=len(x)) - 1,
+    "lopsided ordinal gaps": lambda rng, x: rng.choice(
+        np.arange(-3.0, 2), len(x), p=[0.04, 0.06, 0.1, 0.46, 0.34]
+    ),
     "rare large losses": lambda rng, x: (
         rng.normal(0.5, 1, len(x)) - 10 * (rng.random(len(x)) < 0.05)
     ),
@@ -143,15 +146,18 @@ CASES = [
     *(Case(kind) for kind in (*SCALES, "BLEU")),
     *(Case(kind, design) for kind in ("right or wrong", "graded") for design in DESIGNS),
     Case("mostly tied", DESIGNS[0]),
+    Case("ordinal 1-5", DESIGNS[0]),
+    Case("skewed", DESIGNS[1]),
     Case("BLEU", DESIGNS[1]),
 ]
 
 
-def false_alarms(rng: Generator, runs: int) -> bool:
+def false_alarms(cases: Iterable[Case], rng: Generator, runs: int) -> bool:
+    """No test holds its level on every lopsided null, so there a miss must come with a warning."""
     print(f"\nFalse alarms, %, by number of items or clusters; {runs:,} runs a cell (BLEU: half).")
     print("* is over 6%. Then each test's worst cell, from a tenth of the runs.")
     passed = True
-    for case in (*CASES, *map(Case, LOPSIDED)):
+    for case in cases:
         cells, worst = [], Counter[str]()
         for count in case.counts:
             rates = alarm_rates(case, rng, count, runs // 2 if case.metric else runs)
@@ -258,9 +264,9 @@ def scipy_seconds(gaps: Floats, repeats: int) -> float:
     """At its best: one vector of gaps, vectorised, percentiles only, and its fastest batch."""
 
     def run(rounds: int, batch: int) -> float:
-        options = {"n_resamples": rounds, "batch": batch, "method": "percentile", "rng": 0}
+        options: dict[str, Any] = {"n_resamples": rounds, "batch": batch, "method": "percentile"}
         return seconds(
-            lambda: stats.bootstrap((gaps,), np.mean, vectorized=True, **options), repeats
+            lambda: stats.bootstrap((gaps,), np.mean, vectorized=True, rng=0, **options), repeats
         )
 
     batches = {min(max(2**power // len(gaps), 1), 10_000) for power in range(14, 22)}
@@ -294,8 +300,11 @@ def speed(rng: Generator, runs: int) -> bool:
 
 
 def main() -> None:
-    parts = {
-        "alarms": false_alarms,
+    parts: dict[str, Callable[[Generator, int], bool]] = {
+        "alarms": partial(false_alarms, [x for x in CASES if x.design is ALONE and not x.metric]),
+        "clusters": partial(false_alarms, [x for x in CASES if x.design.sizes and not x.metric]),
+        "corpus": partial(false_alarms, [x for x in CASES if x.metric]),
+        "lopsided": partial(false_alarms, [Case(kind) for kind in LOPSIDED]),
         "family": family_alarms,
         "coverage": coverage,
         "power": power,
@@ -313,7 +322,7 @@ def main() -> None:
             if options.only in (None, name)
             and not part(
                 np.random.default_rng(options.seed),
-                options.runs if name == "alarms" else options.runs * 2 // 5,
+                options.runs * 2 // 5 if name in ("family", "coverage", "power") else options.runs,
             )
         ]
     sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)

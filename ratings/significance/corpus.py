@@ -70,7 +70,7 @@ def _swapped_tail(a: Floats, b: Floats, lead: float, metric: Metric, resampler: 
     """Half the share of ways to trade outputs between the models that give such a gap."""
     moves = (b - a)[(a != b).any(axis=1)]
     if 2 ** len(moves) <= SWAPS:
-        swapped = np.arange(2 ** len(moves))[:, None] >> np.arange(len(moves)) & 1
+        swapped = (np.arange(2 ** len(moves))[:, None] >> np.arange(len(moves)) & 1).astype(bool)
     else:
         swapped = resampler.generator().integers(2, size=(SWAPS, len(moves)), dtype=bool)
     moved = swapped.astype(float) @ moves

@@ -51,7 +51,17 @@ def estimate(
     if bounds is not None:
         _check_bounds(bounds, values if metric is None else np.array([value]))
     method = _pick_method(method, values, units, bounds)
-    result = Estimate(value, None, None, method, units.items, units.clusters, [])
+    result = Estimate(
+        value,
+        None,
+        None,
+        method,
+        units.items,
+        units.clusters,
+        [],
+        rounds=int(rounds),
+        seed=int(seed),
+    )
     if units.count < 2:
         return replace(result, warnings=[f"An interval needs at least 2 {units.noun}."])
 

@@ -4,9 +4,11 @@ import math
 import sys
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import betainc, ndtr, stdtr
 
 from ratings.arrays import Floats
+from ratings.significance.intervals import skew_allowance
 from ratings.significance.resampling import percentiles
 from ratings.significance.results import TAIL, Test
 
@@ -37,9 +39,21 @@ def _heads(heads: int, tails: int) -> float:
     return float(betainc(heads, tails + 1, 0.5)) if heads else 1.0
 
 
-def paired_t(gap: float, error: float, freedom: float) -> Test:
+def paired_t(gap: float, error: float, freedom: float, skew: float = 0.0) -> Test:
+    """With `skew`, the test that matches `skewed_t`. Its p is never below the plain one.
+
+    A sample that holds too few of a model's large losses both flatters it and understates the
+    error, so only the lead of the model with that long tail is discounted.
+    """
     t = gap / error
-    return from_tails(stdtr(freedom, -t), stdtr(freedom, t), t)
+    for_a, for_b = _discounted(t, max(-skew, 0)), _discounted(-t, max(skew, 0))
+    return from_tails(float(stdtr(freedom, -for_a)), float(stdtr(freedom, -for_b)), t)
+
+
+def _discounted(t: float, skew: float) -> float:
+    if not skew or t <= skew_allowance(0, skew):
+        return t - skew_allowance(0, skew)
+    return float(brentq(lambda plain: plain + skew_allowance(plain, skew) - t, 0, t))
 
 
 def wilcoxon(gaps: Floats, tolerance: float, *, exact_up_to: int = EXACT_RANKS) -> Test:

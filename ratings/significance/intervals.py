@@ -79,10 +79,15 @@ def lopsidedness(influence: Floats) -> float:
     return float(squares @ scaled / squares.sum() ** 1.5)
 
 
+def skew_allowance(t: float, skew: float) -> float:
+    """How much further out than `t` the same chance lies, for a mean this lopsided (Hall 1992)."""
+    return abs(skew) * (2 * t * t + 1) / 6 + 5 * skew**2 * t * (4 * t * t - 1) / 72
+
+
 def skewed_t(mean: float, error: float, freedom: float, skew: float) -> Interval:
-    """Student's interval, reaching further on the side of the long tail (Hall 1992)."""
+    """Student's interval, reaching further on the side of the long tail."""
     t = critical_t(freedom)
-    further = abs(skew) * (2 * t * t + 1) / 6 + 5 * skew**2 * t * (4 * t * t - 1) / 72
+    further = skew_allowance(t, skew)
     return mean - (t + further * (skew < 0)) * error, mean + (t + further * (skew > 0)) * error
 
 

@@ -27,12 +27,16 @@ class MeanGap:
     resampler: Resampler
 
     def findings(self, all_tests: bool) -> Findings:
-        chosen, why = self._choice()
+        chosen, why = self._choice
+        if self.skew:
+            why += (
+                " The gaps are lopsided, so p allows for their skew and can exceed the plain t's."
+            )
         runs = {"bootstrap": self._bootstrap, "t": self._t, "wilcoxon": self._wilcoxon}
         if chosen == "mcnemar":
             runs["mcnemar"] = self._mcnemar
         tests = {name: run() for name, run in runs.items() if all_tests or name == chosen}
-        return Findings(chosen, why, tests, self._interval(), self.error, self._warnings(chosen))
+        return Findings(chosen, why, tests, self._interval(), self.error, self._warnings())
 
     @cached_property
     def tolerance(self) -> float:
@@ -73,6 +77,15 @@ class MeanGap:
             return span * self.units.items / self.units.count
         return float(sizes[0]) if np.ptp(sizes) <= self.tolerance else None
 
+    @cached_property
+    def skew(self) -> float:
+        """The skewness of the mean gap, where t decides and cannot ignore it; otherwise 0."""
+        if self._choice[0] != "t":
+            return 0.0
+        skew = intervals.lopsidedness(self.gaps - self.gap * self.units.sizes)
+        return skew if abs(skew) > LOPSIDED else 0.0
+
+    @cached_property
     def _choice(self) -> tuple[str, str]:
         """By the kind of scores and how they tie, never by who leads or by any p."""
         noun = self.units.noun
@@ -100,13 +113,13 @@ class MeanGap:
 
     def _interval(self) -> intervals.Interval:
         if self.step is None:
-            return intervals.around(self.gap, intervals.critical_t(self.units.freedom) * self.error)
+            return intervals.skewed_t(self.gap, self.error, self.units.freedom, self.skew)
         lower, upper = intervals.sign_interval(self.wins, self.losses, self.units.count)
         scale = self.step * self.units.count / self.units.items
         return lower * scale, upper * scale
 
-    def _warnings(self, chosen: str) -> list[str]:
-        if chosen == "mcnemar":
+    def _warnings(self) -> list[str]:
+        if self._choice[0] == "mcnemar":
             return []
         differing, noun = self.wins + self.losses, self.units.noun
         if 0 < differing <= FEW_GAPS and not self.units.warnings():
@@ -114,9 +127,8 @@ class MeanGap:
                 f"The models differ on only {differing} of the {noun}. If one of them has rare "
                 "large losses, so few may not show them, and p would be too small."
             ]
-        residuals = self.gaps - self.gap * self.units.sizes
-        if chosen == "t" and abs(intervals.lopsidedness(residuals)) > LOPSIDED:
-            return [f"A few {noun} have large gaps in one direction, so p may be too small."]
+        if self.skew:
+            return [f"A few {noun} have large gaps in one direction, so p is rough."]
         return []
 
     def _mcnemar(self) -> Test:
@@ -124,7 +136,7 @@ class MeanGap:
 
     def _t(self) -> Test:
         if self.error:
-            return hypotheses.paired_t(self.gap, self.error, self.units.freedom)
+            return hypotheses.paired_t(self.gap, self.error, self.units.freedom, self.skew)
         # Gaps that never vary leave t undefined; their signs are all the evidence there is.
         return replace(self._mcnemar(), statistic=None if self.gap else 0.0)
 

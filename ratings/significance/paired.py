@@ -81,6 +81,8 @@ def compare_arrays(
         p=None,
         overlap=_overlap(a, b) if right_or_wrong else None,
         warnings=[],
+        rounds=int(resampler.rounds),
+        seed=int(resampler.seed),
     )
     if units.count < 2:
         return untested

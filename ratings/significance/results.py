@@ -18,6 +18,8 @@ class Estimate:
     clusters: int | None  # None if no two items share one
     warnings: list[str]
     standard_error: float | None = None
+    rounds: int | None = None  # with the seed, what repeats any resampling
+    seed: int | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Paired:
     warnings: list[str]
     standard_error: float | None = None  # of the difference
     freedom: float | None = None  # the degrees of freedom behind that error
+    rounds: int | None = None  # with the seed, what repeats any resampling
+    seed: int | None = None
 
 
 @dataclass(frozen=True)

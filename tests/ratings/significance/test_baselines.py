@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from scipy import stats
 
 from ratings.significance import (
     InvalidScores,
@@ -22,6 +24,19 @@ def test_32_in_100_is_not_clearly_above_one_in_four():
 
 def test_pairwise_accuracy_counts_the_pairs_ordered_alike():
     assert pairwise_accuracy([80, 70, 60, 50], [0.9, 0.7, 0.8, 0.1]) == pytest.approx(5 / 6)
+
+
+def test_without_ties_pairwise_accuracy_follows_from_kendalls_tau():
+    human, metric = np.random.default_rng(0).random((2, 15))
+    tau = stats.kendalltau(human, metric).statistic
+
+    assert pairwise_accuracy(human, metric) == pytest.approx((tau + 1) / 2)
+
+
+def test_systems_are_paired_within_a_test_set_and_the_pairs_pooled():
+    human, metric = [80, 70, 60, 50, 2, 1], [0.9, 0.7, 0.8, 0.1, 5, 6]
+
+    assert pairwise_accuracy(human, metric, ["de"] * 4 + ["zh"] * 2) == pytest.approx(5 / 7)
 
 
 def test_a_tie_agrees_only_with_a_tie():

@@ -20,13 +20,14 @@ def test_bleu_comes_from_summed_counts_and_is_not_the_mean_of_sentences():
 
 def test_only_the_bootstrap_tests_a_corpus_metric():
     rng = np.random.default_rng(0)
-    a, b = pooled(rng, 300, 0.51), pooled(rng, 300)
+    a, b = pooled(rng, 300, 0.52), pooled(rng, 300)
     drawn = rng.integers(300, size=(4000, 300))
     gaps = ratio(a[drawn].sum(axis=1)) - ratio(b[drawn].sum(axis=1))
 
     paired = compare(a, b, metric=ratio)
 
     assert [name for name, test in paired.tests.items() if test] == ["bootstrap"]
+    assert 0.02 < paired.p < 0.8
     assert paired.p == pytest.approx(2 * np.mean(gaps >= 2 * paired.difference), abs=0.03)
     assert (paired.lower, paired.upper) == pytest.approx(
         np.quantile(gaps, [0.025, 0.975]), abs=0.002

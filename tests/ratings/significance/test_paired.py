@@ -10,6 +10,8 @@ from scipy import stats
 from ratings.significance import InvalidScores, Overlap, compare
 from ratings.significance.hypotheses import mcnemar, wilcoxon
 from ratings.significance.intervals import sign_interval
+from ratings.significance.resampling import Resampler
+from ratings.significance.units import Units
 from tests.ratings.significance.samples import outcomes
 
 X, Y = np.array([list("0010011111"), list("0000100111")], dtype=float)
@@ -34,6 +36,30 @@ def test_mcnemar_decides_right_or_wrong_scores(counts, bootstrap, interval, exac
     assert resampled.p_one_sided == pytest.approx(bootstrap, abs=0.004)
     assert resampled.p == 2 * resampled.p_one_sided
     assert (resampled.lower, resampled.upper) == pytest.approx(interval, abs=0.0101)
+
+
+def test_resamples_that_tie_with_twice_the_gap_count_against_it():
+    draws = Resampler(100_000, 0).means(X - Y, Units(10, 10))
+
+    assert compare(X, Y, rounds=100_000).tests["bootstrap"].p_one_sided == pytest.approx(
+        np.mean(draws > 0.35), abs=2e-5
+    )
+    assert np.mean(draws > 0.45) == pytest.approx(0.0913, abs=0.004)
+    assert np.mean(draws < 0.05) == pytest.approx(0.2122, abs=0.004)
+
+
+def test_a_result_carries_the_seed_and_rounds_that_repeat_it():
+    paired = compare(*GRADED, rounds=500, seed=3)
+
+    assert compare(*GRADED, rounds=paired.rounds, seed=paired.seed) == paired
+    assert compare(*GRADED, rounds=500).tests["bootstrap"] != paired.tests["bootstrap"]
+
+
+@pytest.mark.parametrize(("items", "is_warned"), [(50, True), (51, False)])
+def test_a_t_test_on_fifty_items_or_fewer_is_warned_of(items, is_warned):
+    paired = compare(np.linspace(1, 2, items), np.zeros(items))
+
+    assert (paired.chosen, bool(paired.warnings)) == ("t", is_warned)
 
 
 def test_the_other_tests_on_ten_right_or_wrong_items():
@@ -174,6 +200,35 @@ def test_a_few_large_gaps_one_way_are_warned_of():
 
     assert not compare(gaps, 0 * gaps).warnings
     assert "large gaps" in compare(gaps + 30 * (np.arange(200) < 2), 0 * gaps).warnings[0]
+
+
+def test_a_lead_is_discounted_only_for_the_model_with_the_large_losses():
+    losses = -stats.expon.ppf((np.arange(25) + 0.5) / 25)
+    ahead, behind, zeros = losses + 1.45, losses + 0.5, np.zeros(25)
+
+    paired = compare(ahead, zeros)
+
+    assert stats.ttest_1samp(ahead, 0).pvalue < 0.05 < paired.p
+    assert "lopsided" in paired.why
+    assert compare(zeros, ahead).p == pytest.approx(paired.p)
+    assert compare(behind, zeros).p == pytest.approx(stats.ttest_1samp(behind, 0).pvalue)
+
+
+def test_a_lopsided_gap_at_the_end_of_its_interval_has_a_p_of_five_percent():
+    gaps, zeros = 3 - stats.expon.ppf((np.arange(30) + 0.5) / 30), np.zeros(30)
+    paired = compare(gaps, zeros)
+
+    assert "lopsided" in paired.why
+    for end in (paired.lower, paired.upper):
+        assert compare(gaps - end, zeros).p == pytest.approx(0.05)
+
+
+def test_exponential_gaps_raise_fewer_false_alarms_than_with_the_plain_t():
+    samples, zeros = np.random.default_rng(7).exponential(size=(2500, 20)) - 1, np.zeros(20)
+
+    picked = np.mean([compare(gaps, zeros, all_tests=False).p < 0.05 for gaps in samples])
+
+    assert picked < 0.06 < np.mean(stats.ttest_1samp(samples, 0, axis=1).pvalue < 0.05)
 
 
 def test_an_overwhelming_lead_still_has_a_p_above_zero():

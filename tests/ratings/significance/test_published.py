@@ -5,7 +5,13 @@ from collections import defaultdict
 import pytest
 
 from benchmarks.site import SHARED_DATA
-from ratings.significance import Overlap, compare, pairwise_accuracy
+from ratings.significance import (
+    Overlap,
+    compare,
+    majority_baseline,
+    pairwise_accuracy,
+    random_baseline,
+)
 
 
 def lines(name):
@@ -39,16 +45,26 @@ def test_mixtral_and_phi_cannot_be_told_apart_on_201_questions():
     assert paired.p == pytest.approx(0.6655, abs=5e-5)
 
 
+def test_the_baselines_of_those_questions():
+    rows = map(json.loads, lines("evals/mmlu_pro/outputs_cut.jsonl"))
+    items = {row["question_id"]: row for row in rows}.values()
+
+    assert random_baseline(row["n_options"] for row in items) == pytest.approx(0.1123, abs=5e-5)
+    assert majority_baseline(row["answer"] for row in items) == 28 / 201
+
+
 @pytest.mark.parametrize(
-    ("system", "t", "p"), [("Online-W", 5.3807, 8.27e-8), ("JDExploreAcademy", 1.0411, 0.2979)]
+    ("system", "mean", "t", "p"),
+    [("Online-W", 93.9951, 5.3807, 8.27e-8), ("JDExploreAcademy", 93.5012, 1.0411, 0.2979)],
 )
-def test_the_paired_t_on_gemba_scores(system, t, p):
+def test_the_paired_t_on_gemba_scores(system, mean, t, p):
     systems = defaultdict(dict)
     for row in csv.DictReader(lines("evals/gemba/wmt22_en-de_segment.csv")):
         systems[row["system"]][row["segment"]] = float(row["da_ref"])
 
     paired = compare(systems[system], systems["Online-B"])
 
+    assert (paired.score_a, paired.score_b) == pytest.approx((mean, 93.3991), abs=5e-5)
     assert paired.tests["t"].statistic == pytest.approx(t, abs=5e-5)
     assert paired.p == pytest.approx(p, rel=1e-3)
 
