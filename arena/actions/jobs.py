@@ -63,6 +63,16 @@ class Lease:
         finally:
             ended.set()
 
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Keep the lease, and record any failure as the job's."""
+        with self.kept():
+            try:
+                yield
+            except BaseException as error:
+                self.fail(error)
+                raise
+
     def finish(self, result: dict[str, Any]) -> None:
         """Call this in the transaction that publishes the work."""
         if not self._held().update(state=Job.State.DONE, result=result, stage=""):
@@ -97,7 +107,7 @@ def create_job(
         lease_until=timezone.now() + LEASE,
     )
     if not attended:
-        _deliver(job.pk, kind)
+        _deliver(job)
     return job
 
 
@@ -140,13 +150,13 @@ def wake_jobs() -> None:
     _release_lapsed()
     now = timezone.now()
     overdue = Job.objects.filter(state=Job.State.QUEUED, is_attended=False, lease_until__lt=now)
-    for pk, kind in overdue.order_by("pk").values_list("pk", "kind"):
-        overdue.filter(pk=pk).update(lease_until=now + LEASE)
-        _deliver(pk, kind)
+    for job in overdue.order_by("pk").only("kind"):
+        overdue.filter(pk=job.pk).update(lease_until=now + LEASE)
+        _deliver(job)
 
 
-def _deliver(job_id: int, kind: str) -> None:
-    enqueue("arena.run_model_job" if kind == Job.Kind.GENERATE else "arena.run_job", job_id)
+def _deliver(job: Job) -> None:
+    enqueue("arena.run_model_job" if job.asks_models else "arena.run_job", job.pk)
 
 
 def _release_lapsed() -> None:

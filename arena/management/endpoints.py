@@ -31,14 +31,21 @@ _OPTIONS: dict[str, tuple[str, Any, str, str]] = {
 }
 
 
-def add_model_options(parser: CommandParser, title: str) -> None:
+def add_model_options(parser: CommandParser, title: str, without: Sequence[str] = ()) -> None:
     group = parser.add_argument_group(title)
     for field, (flag, kind, placeholder, words) in _OPTIONS.items():
-        group.add_argument(flag, dest=field, type=kind, metavar=placeholder, help=words)
+        if field not in without:
+            group.add_argument(flag, dest=field, type=kind, metavar=placeholder, help=words)
+
+
+def add_budget_options(parser: CommandParser) -> None:
+    parser.add_argument("--budget", type=float, metavar="USD", help="the most this run may cost")
+    parser.add_argument("--budget-tokens", type=int, metavar="N", help="the most it may use")
+    parser.add_argument("--dry-run", action="store_true", help="print the estimate and stop")
 
 
 def model_options(options: dict[str, Any]) -> dict[str, Any]:
-    return {field: options[field] for field in _OPTIONS if options[field] is not None}
+    return {field: options[field] for field in _OPTIONS if options.get(field) is not None}
 
 
 def split_model(text: str) -> tuple[str, str]:

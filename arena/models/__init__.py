@@ -5,16 +5,20 @@ from arena.models.arenas import Arena
 from arena.models.battles import Battle, Voter
 from arena.models.boards import Analysis, Board, Snapshot, Standing
 from arena.models.calls import Call, Spending
+from arena.models.combinations import Combination
 from arena.models.contestants import Contestant
 from arena.models.conversations import Conversation, Exchange
 from arena.models.endpoints import Endpoint
 from arena.models.exclusions import Decision, Exclusion, Ground
 from arena.models.generations import Draft
 from arena.models.jobs import Heartbeat, Job
+from arena.models.judges import Judge, JudgePrompt, Verdict
 from arena.models.loads import Load, PromptClaim, RefusedRow
 from arena.models.prompts import Answer, Ending, Prompt
 from arena.models.publications import Publication
+from arena.models.report_cards import ReportCard
 from arena.models.reports import Report
+from arena.models.rubrics import Criterion, Rubric
 from arena.models.scores import Grading, Score, Scorecard
 from arena.models.screenings import Screening
 from arena.models.studies import Assignment, Item, Participant, Study, StudyLink
@@ -22,9 +26,10 @@ from arena.models.votes import Source, Vote
 
 __all__ = [
     "Analysis", "Answer", "ApiToken", "Arena", "Assignment", "Battle", "Board", "Call",
-    "Contestant", "Conversation", "Decision", "Draft", "Ending", "Endpoint", "Exchange",
-    "Exclusion", "Grading", "Ground", "Heartbeat", "Invite", "Item", "Job", "Load", "Membership",
-    "Participant", "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report", "Role", "Score",
-    "Scorecard", "Screening", "Snapshot", "Source", "Spending", "Standing", "Study", "StudyLink",
-    "User", "Vote", "Voter",
+    "Combination", "Contestant", "Conversation", "Criterion", "Decision", "Draft", "Ending",
+    "Endpoint", "Exchange", "Exclusion", "Grading", "Ground", "Heartbeat", "Invite", "Item", "Job",
+    "Judge", "JudgePrompt", "Load", "Membership", "Participant", "Prompt", "PromptClaim",
+    "Publication", "RefusedRow", "Report", "ReportCard", "Role", "Rubric", "Score", "Scorecard",
+    "Screening", "Snapshot", "Source", "Spending", "Standing", "Study", "StudyLink", "User",
+    "Verdict", "Vote", "Voter",
 ]  # fmt: skip

@@ -12,6 +12,8 @@ class Call(models.Model):
         BATTLE = "battle"
         GENERATE = "generate"
         TEST = "test"
+        JUDGE = "judge"
+        RUBRIC = "rubric"
 
     contestant = models.ForeignKey("Contestant", models.CASCADE, related_name="calls")
     purpose = models.CharField(max_length=20, choices=Purpose)

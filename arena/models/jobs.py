@@ -11,6 +11,8 @@ class Job(models.Model):
         GENERATE = "generate"
         GRADE = "grade"
         PUBLISH = "publish"
+        JUDGE = "judge"
+        RUBRIC = "rubric"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -49,10 +51,19 @@ class Job(models.Model):
                 condition=models.Q(kind="generate", state="running"),
                 name="one_generation_at_a_time",
             ),
+            models.UniqueConstraint(
+                fields=["arena", "kind"],
+                condition=models.Q(kind__in=["judge", "rubric"], state="running"),
+                name="one_paid_job_of_a_kind",
+            ),
         ]
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def asks_models(self) -> bool:
+        return self.kind in (Job.Kind.GENERATE, Job.Kind.JUDGE, Job.Kind.RUBRIC)
 
     @property
     def is_active(self) -> bool:

@@ -2,28 +2,22 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db import connections, transaction
+from django.db import transaction
 
 from arena.actions.arenas import contents_changed
 from arena.actions.calls import Order
 from arena.actions.generating import drafts
 from arena.actions.jobs import Lease
+from arena.actions.workshops import PUBLISH_SECONDS, REPORT_SECONDS, Clerk
 from arena.errors import OverBudget
+from arena.evals.asking import MOST_FAILURES_IN_A_ROW, is_hopeless, is_the_models_fault
 from arena.formats.numbers import dollars
 from arena.models import Arena, Endpoint
-from arena.providers import Fault, Finish, ProviderError, provider_for
-
-REPORT_SECONDS = 0.5
-# Voters get the new answers this often while the job runs.
-PUBLISH_SECONDS = 30
-# Past this many in a row the model is left alone, rather than failing on every prompt.
-MOST_FAILURES_IN_A_ROW = 8
-_Result = TypeVar("_Result")
+from arena.providers import Finish, ProviderError, provider_for
 
 
 @dataclass
@@ -60,37 +54,6 @@ class Tally:
         return f"{done}; {self.tokens:,} tokens{paid}. {self.stopped_because}".strip()
 
 
-class _BudgetHeld(Exception):
-    """Calls under way may yet give back enough."""
-
-
-class _Run:
-    """What the writers of one job share: a thread for the database, and the calls under way."""
-
-    def __init__(self) -> None:
-        self.thread = ThreadPoolExecutor(1, "generate")
-        self.calls_under_way = 0
-
-    async def in_database(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        """It runs even if the caller is cancelled, as it may hold an answer that is paid for."""
-        return await asyncio.shield(asyncio.wrap_future(self.thread.submit(function, *arguments)))
-
-    # These two run on the thread, so the count always matches what is charged.
-    def begin(self, arena: Arena, endpoint: Endpoint, prompt: int) -> Order | None:
-        try:
-            order = drafts.next_order(arena, endpoint, prompt)
-        except OverBudget:
-            if self.calls_under_way:
-                raise _BudgetHeld from None
-            raise
-        self.calls_under_way += order is not None
-        return order
-
-    def end(self, arena: Arena, prompt: int, order: Order) -> bool:
-        self.calls_under_way -= 1
-        return drafts.save_turn(arena, prompt, order)
-
-
 class Writer:
     """One model's share of a job."""
 
@@ -100,12 +63,12 @@ class Writer:
         self._provider = provider_for(endpoint.settings(paced=True))
         self._failures_in_a_row = 0
 
-    async def write(self, run: _Run) -> None:
+    async def write(self, run: Clerk) -> None:
         async with self._provider, asyncio.TaskGroup() as group:
             for _ in range(self._endpoint.concurrency):
                 group.create_task(self._work(run))
 
-    async def _work(self, run: _Run) -> None:
+    async def _work(self, run: Clerk) -> None:
         for prompt in self._waiting:
             try:
                 await self._answer(run, prompt)
@@ -114,14 +77,10 @@ class Writer:
             if self.tally.stopped_because:
                 return
 
-    async def _answer(self, run: _Run, prompt: int) -> None:
+    async def _answer(self, run: Clerk, prompt: int) -> None:
         is_cut_off = False
         while not self.tally.stopped_because:
-            try:
-                order = await run.in_database(run.begin, self._arena, self._endpoint, prompt)
-            except _BudgetHeld:
-                await asyncio.sleep(REPORT_SECONDS)
-                continue
+            order = await run.begin_call(drafts.next_order, self._arena, self._endpoint, prompt)
             if order is None:
                 return
             try:
@@ -129,7 +88,7 @@ class Writer:
             except ProviderError as error:
                 order.error = error
             finally:
-                is_whole = await run.in_database(run.end, self._arena, prompt, order)
+                is_whole = await run.end_call(drafts.save_turn, self._arena, prompt, order)
             self._count(order)
             is_cut_off |= order.reply.finish != Finish.STOP
             self.tally.answered += is_whole
@@ -146,16 +105,13 @@ class Writer:
             self._failures_in_a_row = 0
             return
         tally.failed += 1
-        # Long or hard prompts often come together, and must not keep the rest from their turn.
-        self._failures_in_a_row += error.fault not in (Fault.REQUEST, Fault.EMPTY)
-        is_barred = (error.retry_after or 0) > self._provider.patience.longest_wait
-        is_hopeless = error.fault in (Fault.SETUP, Fault.UNREACHABLE) or is_barred
-        if is_hopeless or self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+        self._failures_in_a_row += is_the_models_fault(error)
+        if is_hopeless(error, self._provider) or self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
             tally.stopped_because = f"Stopped: {error}"
 
 
 async def run_writers(lease: Lease, writers: Sequence[Writer]) -> None:
-    run = _Run()
+    run = Clerk(lease.job.arena)
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(writer.write(run)) for writer in writers]
@@ -169,8 +125,7 @@ async def run_writers(lease: Lease, writers: Sequence[Writer]) -> None:
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     finally:
-        run.thread.submit(connections.close_all)
-        run.thread.shutdown()
+        run.close()
 
 
 def _report(lease: Lease, tallies: Sequence[Tally]) -> None:

@@ -1,0 +1,15 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Combination(models.Model):
+    """An owner's choice to correct one judge's votes by a sample of people's, and the result."""
+
+    arena = models.OneToOneField("Arena", models.CASCADE, related_name="combination")
+    source = models.OneToOneField("Source", models.CASCADE, related_name="combination")
+    serves_sample = models.BooleanField(default=True)
+    # Only their owner can know whether the pairs in a file of votes were drawn at random.
+    counts_imported = models.BooleanField(default=False)
+    facts = models.JSONField(default=dict)
+    fitted = models.PositiveBigIntegerField(null=True)  # the main board's version
+    due_at = models.DateTimeField(default=timezone.now)  # the next fit starts no sooner
