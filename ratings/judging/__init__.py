@@ -1,0 +1,1 @@
+"""How far a judge can be trusted. docs/report-cards.md has the definitions."""
