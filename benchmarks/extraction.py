@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 from arena.evals import Grade, Task, grade_safely, make_grader, option_count
 from benchmarks.site import SHARED_DATA
@@ -26,7 +27,7 @@ PUBLISHED_PATTERN = re.compile(r"answer is \(?([A-J])\)?")
 
 SIZES = (1_000, 10_000, 100_000, 1_000_000)
 MAX_GROWTH = 1.5  # as a power of the length: 1 is linear, 2 quadratic
-TOO_SHORT_TO_TIME = 1e-3  # seconds
+TOO_SHORT_TO_TIME = 1e-4  # seconds
 
 # What an answer starts with, and what it then repeats.
 ANSWERS = {
@@ -34,6 +35,9 @@ ANSWERS = {
     "repeated cues": ("", "The answer is (A). Answer: 1 "),
     "empty cues": ("", "answer is "),
     "cues and lists": ("", "answer:\nA. "),
+    "cues on new lines": ("", "answer:\nA" + " " * 90),
+    "named options": ("", "not (Option A) "),
+    "reasoning tags": ("", "<think> `</think"),
     "no spaces": ("", "answeris"),
     "only spaces": ("The answer is", " "),
     "line breaks": ("A.", "\n"),
@@ -45,6 +49,7 @@ ANSWERS = {
     "accents": ("a", "\u0301\u0323"),
     "digits": ("", "1"),
     "thousands": ("1", ",000"),
+    "open fraction": (r"The answer is \frac{1", ",000"),
     "many numbers": ("", "1 "),
     "long list": ("[", "1,"),
     "FASTA": (">\n", "MKTAY IAKQR\n"),
@@ -60,6 +65,8 @@ REFERENCES = {
     "iou": '{"W": 0, "S": 0, "E": 10, "N": 10}',
     "identity": "MKTAYIAKQR",
 }
+# These graders read the whole answer and extract nothing. They refuse the largest size.
+OVERLAP_REFERENCES = dict.fromkeys(["bleu", "chrf", "rouge-l"], "the cat sat on the mat")
 
 
 @dataclass(frozen=True)
@@ -158,15 +165,16 @@ def answer_of(shape: str, size: int) -> str:
 
 def readers() -> dict[str, Callable[[str], object]]:
     def read(name: str, answer: str) -> None:
-        grade = grade_safely(graders[name], Task(answer, (REFERENCES[name],)))
+        grade = grade_safely(graders[name], Task(answer, (references[name],)))
         if grade.value is None:
             raise RuntimeError(grade.reason)
 
-    graders = {name: make_grader(name) for name in REFERENCES}
+    references = REFERENCES | OVERLAP_REFERENCES
+    graders = {name: make_grader(name) for name in references}
     graders["includes"] = make_grader("includes", {"whole_words": "true"})  # its slower mode
     return {
         "published pattern": PUBLISHED_PATTERN.search,
-        **{name: partial(read, name) for name in REFERENCES},
+        **{name: partial(read, name) for name in references},
         "option_count": option_count,
     }
 
@@ -182,10 +190,13 @@ def seconds(read: Callable[[str], object], answer: str) -> float:
 
 
 def growth(times: list[float]) -> float:
-    """The power of the length with which time grew over the last step."""
-    if times[-1] < TOO_SHORT_TO_TIME:
-        return 0.0
-    return math.log(times[-1] / max(times[-2], 1e-9), SIZES[-1] / SIZES[-2])
+    """The highest power of the length with which time grew from one size to the next."""
+    powers = [
+        math.log(after / before, large / small)
+        for (small, before), (large, after) in pairwise(zip(SIZES, times, strict=True))
+        if before >= TOO_SHORT_TO_TIME
+    ]
+    return max(powers, default=0.0)
 
 
 def report_time() -> bool:
@@ -197,7 +208,7 @@ def report_time() -> bool:
         times = {
             shape: [seconds(read, answer_of(shape, size)) for size in SIZES] for shape in ANSWERS
         }
-        slowest = max(times, key=lambda shape: times[shape][-1])
+        slowest = max(times, key=lambda shape: max(times[shape]))
         power, steepest = max((growth(row), shape) for shape, row in times.items())
         ordinary, worst = (
             " / ".join(f"{1000 * one:.2f}" for one in times[shape])

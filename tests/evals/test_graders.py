@@ -9,11 +9,11 @@ import pytest
 
 from arena.errors import UserError
 from arena.evals import Grade, Grader, Status, Task, grade_safely, graders, make_grader, option_help
-from benchmarks.extraction import ANSWERS, REFERENCES, answer_of
+from benchmarks.extraction import ANSWERS, OVERLAP_REFERENCES, REFERENCES, answer_of
 from benchmarks.site import ROOT
 from tests.evals.grading import grade
 
-USABLE = REFERENCES | dict.fromkeys(["bleu", "chrf", "rouge-l"], "the cat sat on the mat")
+USABLE = REFERENCES | OVERLAP_REFERENCES
 
 PLUG_IN = """
 from dataclasses import dataclass
