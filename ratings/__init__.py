@@ -2,6 +2,7 @@
 
 from ratings import features
 from ratings.checks import Robustness, robustness
+from ratings.combined import Combined, combined_board
 from ratings.differences import Comparison
 from ratings.errors import InvalidVotes, NotConverged
 from ratings.online import elo
@@ -10,6 +11,7 @@ from ratings.strengths import bradley_terry
 
 __all__ = [
     "BradleyTerry",
+    "Combined",
     "Comparison",
     "Effect",
     "InvalidVotes",
@@ -18,6 +20,7 @@ __all__ = [
     "Robustness",
     "Ties",
     "bradley_terry",
+    "combined_board",
     "elo",
     "features",
     "robustness",

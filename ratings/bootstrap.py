@@ -46,12 +46,19 @@ def resample(
 
     results, rng = {}, np.random.default_rng(seed)
     for name, cluster in groupings.items():
-        scores, shares = _sums(votes, by_margin, others, *_merged(cluster, rng))
-        covariance = response @ _drawn_covariance(scores, rounds, rng) @ response.T
-        squares = _sum_of_squares(scores)
-        shortfall = _shortfall(scores, shares, squares)
-        results[name] = Resampled(covariance, 1 / _sum_of_squares(shares), shortfall, squares)
+        scores, shares = _sums(votes, by_margin, others, *merge_clusters(cluster, rng))
+        results[name] = resample_sums(scores, shares, response, rounds, rng)
     return results
+
+
+def resample_sums(
+    scores: Floats, shares: Floats, response: Floats, rounds: int, rng: np.random.Generator
+) -> Resampled:
+    """`scores` and `shares` have a row per cluster and a column per parameter."""
+    covariance = response @ _drawn_covariance(scores, rounds, rng) @ response.T
+    squares = _sum_of_squares(scores)
+    shortfall = _shortfall(scores, shares, squares)
+    return Resampled(covariance, 1 / _sum_of_squares(shares), shortfall, squares)
 
 
 def _sums(
@@ -103,7 +110,7 @@ def count_clusters(cluster: Ints) -> int:
     return int(cluster.max() + 1 + np.count_nonzero(cluster == UNKNOWN))
 
 
-def _merged(cluster: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def merge_clusters(cluster: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Each vote's cluster, and the row that each cluster is summed into."""
     count = count_clusters(cluster)
     if cluster.min() == UNKNOWN:

@@ -15,7 +15,7 @@ from ratings.ranks import rank_ranges, ranks
 from ratings.results import BradleyTerry, Effect, Ties
 from ratings.scale import BASE_RATING, POINTS_PER_LOGIT, tie_chance
 from ratings.threads import threads_for
-from ratings.uncertainty import LEVEL, measure_uncertainty
+from ratings.uncertainty import LEVEL, Uncertainty, measure_uncertainty
 from ratings.votes import Votes, check_rounds, encode_votes
 
 TIE_MODELS = ("half", "davidson")
@@ -73,10 +73,11 @@ def rate_strengths(
     if not len(votes):
         return _no_ratings(rounds)
     with threads_for(len(votes.models)):
-        return _results(Fitted.of(votes, anchor, side, ties), rounds, seed)
+        fitted = Fitted.of(votes, anchor, side, ties)
+        return results_of(fitted, measure_uncertainty(fitted, rounds, seed) if rounds else None)
 
 
-def _results(fitted: Fitted, rounds: int, seed: int) -> BradleyTerry:
+def results_of(fitted: Fitted, found: Uncertainty | None) -> BradleyTerry:
     votes, group, models = fitted.kinds.votes, fitted.group, len(fitted.group)
     rating, counts = fitted.ratings(fitted.fit.parameters), votes.counts()
     is_thin = votes.effective_counts() < SETTLED_VOTES
@@ -85,10 +86,9 @@ def _results(fitted: Fitted, rounds: int, seed: int) -> BradleyTerry:
         votes.models, rating, None, None, counts, group, ranks(rating, group), None, None,
         provisional=fitted.one_sided | is_thin | too_few, fitted=fitted,
     )  # fmt: skip
-    if not rounds:
+    if found is None:
         return replace(result, **_beyond_models(fitted, fitted.fit.parameters[:, None]))
 
-    found = measure_uncertainty(fitted, rounds, seed)
     lower, upper = found.bounds()
     best, worst = rank_ranges(found.p_better, group, LEVEL)
     effective = {name: found.by_grouping[name].clusters[:models] for name in votes.clusters}

@@ -214,7 +214,7 @@ def _score_covariances(kinds: Kinds, found: Terms) -> tuple[Floats, Floats]:
     each = games.weight / kinds.count
     if tie is None or found.covariance is None or found.tie_variance is None:
         measured = games.matrix(residual * found.residual, None, None)
-        expected = games.matrix(each * found.variance, None, None) * _dispersion(kinds, found)
+        expected = games.matrix(each * found.variance, None, None) * dispersion(kinds, found)
     else:
         measured = games.matrix(residual * found.residual, residual * tie, tie**2 / kinds.count)
         expected = games.matrix(
@@ -224,7 +224,7 @@ def _score_covariances(kinds: Kinds, found: Terms) -> tuple[Floats, Floats]:
     return measured, expected + PRIOR_PRECISION * np.eye(games.size)
 
 
-def _dispersion(kinds: Kinds, found: Terms) -> float:
+def dispersion(kinds: Kinds, found: Terms) -> float:
     """The outcomes' variance as a share of that of coin tosses: p(1 - p) less E[y(1 - y)]."""
     games = kinds.games
     each = games.weight / kinds.count

@@ -1,0 +1,104 @@
+"""The combined board, beside the board of people's votes alone."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ratings.arrays import Ints
+from ratings.board import DEFAULT_ROUNDS, Board, Standing, rate_board
+from ratings.caveats import board_warnings
+from ratings.combined.caveats import on_judge, on_reach
+from ratings.combined.correction import correct
+from ratings.combined.sample import Sample, check_items
+from ratings.combined.spread import measure_spread
+from ratings.printing import text_table
+from ratings.results import BradleyTerry
+from ratings.strengths import results_of
+from ratings.threads import threads_for
+from ratings.votes import Votes
+
+PRINTED = ("model", "rating", "lower", "upper", "rank", "rank_best", "rank_worst", "votes", "group")
+
+
+@dataclass(frozen=True, repr=False)
+class Combined:
+    board: Board  # its counts and online Elo are those of people's votes
+    people_alone: Board
+    weight: float  # how far the judge is trusted, from 0 to 1
+    narrower: float | None  # the mean share by which intervals are; None without intervals
+
+    @property
+    def worth(self) -> float | None:
+        """How many of people's votes alone give that width, if it falls with their square root."""
+        return None if self.narrower is None else self.board.votes / (1 - self.narrower) ** 2
+
+    def __repr__(self) -> str:
+        rows = self.board.standings
+        columns = {name: [getattr(row, name) for row in rows] for name in PRINTED}
+        saving = "" if self.narrower is None else f" Intervals are {self.narrower:.0%} narrower."
+        remarks = [f"The judge's weight is {self.weight:.2f}.{saving}", *self.board.warnings]
+        return text_table({name: one for name, one in columns.items() if None not in one}, remarks)
+
+
+def combine(
+    judge: Votes,
+    people: Votes,
+    item: Ints,
+    *,
+    rounds: int = DEFAULT_ROUNDS,
+    seed: int = 0,
+    anchor: Hashable | None = None,
+) -> Combined:
+    """Estimate the board that people would give, with the judge's votes to narrow it.
+
+    `item[i]` is the position in `judge` of the pair that people's vote i is about, with the sides
+    either way round. Between any two models, those pairs must be drawn at random.
+    Features, and weights on the judge's votes, are not used.
+    """
+    item = check_items(item, len(people), len(judge))
+    people = replace(people, features=np.empty((len(people), 0)))
+    is_lost = anchor in judge.models and anchor not in people.models
+    reach = list(on_reach(judge, people, anchor if is_lost else None))
+    anchor = None if is_lost else anchor
+    plain, alone = rate_board(people, rounds, seed, anchor, (), False, "half", "auto")
+    if alone.fitted is None:
+        return Combined(_labelled(plain, judge, 0.0, reach), plain, 0.0, None)
+
+    sample, rated = Sample.of(judge, people, item), alone
+    with threads_for(len(people.models)):
+        correction = correct(sample, alone.fitted)
+        if correction.weight:
+            spread = alone.uncertainty and measure_spread(sample, correction, alone.uncertainty)
+            rated = results_of(correction.fitted, spread)
+    narrower = _narrower(rated, alone)
+    warnings = [
+        *on_judge(sample, correction, len(judge), narrower),
+        *reach,
+        *board_warnings(people, rated, anchored=anchor is not None, side=False),
+    ]
+    method = plain.method | {"clusters": rated.clusters}
+    board = replace(plain, method=method, standings=_standings(plain, rated))
+    return Combined(
+        _labelled(board, judge, correction.weight, warnings), plain, correction.weight, narrower
+    )
+
+
+def _labelled(board: Board, judge: Votes, weight: float, warnings: list[str]) -> Board:
+    combined = {"judge_votes": len(judge), "people_votes": board.votes, "weight": weight}
+    return replace(board, method=board.method | {"combined": combined}, warnings=warnings)
+
+
+def _standings(plain: Board, rated: BradleyTerry) -> list[Standing]:
+    columns, before = rated.to_dict(), {row.model: row for row in plain.standings}
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    standings = [replace(before[row["model"]], **row) for row in rows]
+    return sorted(standings, key=lambda row: (row.group, row.rank, row.model))
+
+
+def _narrower(rated: BradleyTerry, alone: BradleyTerry) -> float | None:
+    if rated.lower is None or rated.upper is None or alone.lower is None or alone.upper is None:
+        return None
+    width, before = rated.upper - rated.lower, alone.upper - alone.lower
+    measured = before > 0  # all but the anchor
+    return float(1 - np.mean(width[measured] / before[measured]))
