@@ -1,0 +1,22 @@
+"""Ways to have a model judge answers: what it is asked, and how its reply is read."""
+
+from arena.evals.judges.base import Case, Method, PairMethod, Ruling, Shape
+from arena.evals.judges.llmsim import Overlap, mean_overlap, overlap
+from arena.evals.judges.registry import METHODS, make_method, method_options
+from arena.evals.judges.wildbench import adjusted_score, reward_from_counts
+
+__all__ = [
+    "METHODS",
+    "Case",
+    "Method",
+    "Overlap",
+    "PairMethod",
+    "Ruling",
+    "Shape",
+    "adjusted_score",
+    "make_method",
+    "mean_overlap",
+    "method_options",
+    "overlap",
+    "reward_from_counts",
+]

@@ -1,0 +1,72 @@
+"""Which of two answers is better. After MT-Bench (Zheng et al., 2023)."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena.evals.judges.base import PairMethod, Ruling
+from arena.evals.judges.replies import Unreadable
+
+_SHARES = {"A": 1.0, "B": 0.0, "C": 0.5, "A=B": 0.5, "B=A": 0.5}
+_SHARES |= dict.fromkeys(["A>>B", "A>B", "B<<A", "B<A"], 1.0)
+_SHARES |= dict.fromkeys(["B>>A", "B>A", "A<<B", "A<B"], 0.0)
+_FORMATS = (["A", "B", "C"], ["A>>B", "A>B", "A=B", "B>A", "B>>A"])
+_MARKER = re.compile(r"\[\[([ABC<=> ]{1,12})\]\]", re.IGNORECASE)
+_ANNOUNCED = re.compile(r"verdict(?: is)?[\s:*\"]*+\Z", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Pairwise(PairMethod):
+    name = "pairwise"
+    summary = "Picks the better of two answers, or a tie, in both orders."
+    outright = {1.0: "A", 0.5: "C", 0.0: "B"}
+    template = """\
+Two assistants, A and B, answered the same user. Decide whose answer serves that user better.
+
+{prompt}
+
+{reference}
+
+{rubric}
+
+{answer_a}
+
+{answer_b}
+
+Weigh correctness first, then how helpful, relevant and thorough each answer is. Give no weight \
+to their order, their length or any name in them.
+
+Compare them in a few sentences. Then end with your verdict: [[A]] if A is better, [[B]] if B is \
+better, or [[C]] for a tie."""
+    reminder = "Reply with your verdict alone, in double square brackets: [[A]], [[B]] or [[C]]."
+
+    def read(self, text: str) -> Ruling:
+        markers = [found for found in _MARKER.finditer(text) if _label(found) in _SHARES]
+        if not markers:
+            raise Unreadable("The reply has no verdict such as [[A]], [[B]] or [[C]].")
+        if _only_lists(markers, text):
+            raise Unreadable("The reply lists the verdicts and chooses none.")
+        label = _label(markers[-1])
+        return Ruling(_SHARES[label], label)
+
+    def settle(
+        self, first: float, swapped: float, answer: Sequence[str], rival: Sequence[str]
+    ) -> float:
+        return first if first == 1 - swapped else 0.5
+
+
+def _label(marker: re.Match[str]) -> str:
+    return marker[1].replace(" ", "").upper()
+
+
+def _only_lists(markers: list[re.Match[str]], text: str) -> bool:
+    if len(markers) == 1:
+        return False
+    labels = [_label(marker) for marker in markers]
+    between = text[markers[-2].end() : markers[-1].start()]
+    if between.strip(" ,*\"'`").lower() in ("or", "/", "|") and labels[-1] != labels[-2]:
+        return True
+    if _ANNOUNCED.search(between) and not _ANNOUNCED.search(text[: markers[-2].start()]):
+        return False
+    is_each_once = sorted(labels) == _FORMATS[0]
+    return is_each_once or any(labels[-len(listed) :] == listed for listed in _FORMATS)

@@ -1,0 +1,75 @@
+"""Asking a judge, with one more try if its reply cannot be read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from arena.evals.asking import Model
+from arena.evals.graders.base import Unreadable
+from arena.evals.judges.sloppy_json import read_json
+from arena.providers import Finish, Message, ProviderError, Reply
+
+__all__ = [
+    "Heard",
+    "Unreadable",
+    "ask_and_read",
+    "ask_and_read_reply",
+    "finished_text",
+    "read_json",
+]
+
+BETWEEN_REPLIES = "\n\n--- Asked again ---\n\n"
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Heard(Generic[_Value]):
+    value: _Value | None  # None on failure
+    reasoning: str  # the raw replies
+    error: str
+    calls: int
+
+
+async def ask_and_read(
+    model: Model, chat: Sequence[Message], read: Callable[[str], _Value], reminder: str
+) -> Heard[_Value]:
+    """`read` is given a whole reply less its reasoning, and may raise Unreadable."""
+    return await ask_and_read_reply(model, chat, lambda reply: read(finished_text(reply)), reminder)
+
+
+async def ask_and_read_reply(
+    model: Model,
+    chat: Sequence[Message],
+    read: Callable[[Reply], _Value],
+    reminder: str,
+    alternatives: int | None = None,
+) -> Heard[_Value]:
+    said: list[str] = []
+    for calls in (1, 2):
+        try:
+            reply = await model.ask(chat, temperature=0, alternatives=alternatives)
+            said.append(reply.transcript)
+            return Heard(read(reply), BETWEEN_REPLIES.join(said), "", calls)
+        except ProviderError as failure:  # the provider has already retried what may pass
+            return Heard(None, BETWEEN_REPLIES.join(said), str(failure), calls)
+        except Unreadable as why:
+            error, chat = str(why), _reminded(chat, reply, reminder)
+    return Heard(None, BETWEEN_REPLIES.join(said), error, calls)
+
+
+def finished_text(reply: Reply) -> str:
+    if reply.finish == Finish.LENGTH:
+        raise Unreadable("The reply was cut off. Raise the model's limit on tokens.")
+    if reply.finish == Finish.FILTERED:
+        raise Unreadable("The reply was stopped by the provider's content filter.")
+    if not (text := reply.answer.strip()):
+        raise Unreadable("The reply is empty, apart from any reasoning.")
+    return text
+
+
+def _reminded(chat: Sequence[Message], reply: Reply, reminder: str) -> list[Message]:
+    """At temperature 0 the same request would get the same reply."""
+    try:
+        return [*chat, Message("assistant", finished_text(reply)), Message("user", reminder)]
+    except Unreadable:
+        return [*chat[:-1], Message("user", f"{chat[-1].text}\n\nBe brief. {reminder}")]

@@ -1,0 +1,51 @@
+"""One answer's score from 1 to 10. After MT-Bench (Zheng et al., 2023)."""
+
+import re
+from dataclasses import dataclass
+
+from arena.evals.judges.base import Method, Ruling
+from arena.evals.judges.replies import Unreadable
+from arena.evals.judges.scales import NUMBER, on_scale
+
+_INSIDE = rf" *+({NUMBER}[^\[\]\n]{{0,16}})"
+_DOUBLE = re.compile(rf"\[\[{_INSIDE}\]\]")
+_SINGLE = re.compile(rf"(?<![\w\])])\[{_INSIDE}\]")  # but not an index, as in items[1]
+
+
+@dataclass(frozen=True)
+class Score(Method):
+    name = "score"
+    summary = "Scores each answer from 1 to 10."
+    tie_margin = 0.1
+    best = 10.0
+    template = """\
+An assistant answered a user. Rate how well the answer serves that user.
+
+{prompt}
+
+{reference}
+
+{rubric}
+
+{answer}
+
+Weigh correctness first, then how helpful, relevant and thorough the answer is. Give no weight to \
+its length or any name in it.
+
+Assess it in a few sentences. Then end with a rating from 1 (useless) to 10 (could not be better) \
+in double square brackets, in the form "Rating: [[number]]"."""
+    reminder = "Reply with your rating alone, from 1 to 10, in double square brackets: [[number]]."
+
+    def read(self, text: str) -> Ruling:
+        markers = list(_DOUBLE.finditer(text)) or list(_SINGLE.finditer(text))
+        if not markers:
+            raise Unreadable("The reply has no score such as [[7]].")
+        last = markers[-1]
+        if len(markers) > 1:
+            between = text[markers[-2].end() : last.start()].strip().lower()
+            if between in ("or", "to", "and", "-", "–"):
+                raise Unreadable("The reply gives a range, not one score.")
+            if between in ("/", "out of") and last[1] == "10":
+                last = markers[-2]
+        score = on_scale(last[1], 1, 10)
+        return Ruling(score, f"{score:g}")

@@ -1,0 +1,93 @@
+"""JSON as models write it: amid prose, in fences, with stray commas and the wrong quotes."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import json_repair
+
+from arena.evals.graders.base import Unreadable
+
+# Mending can take quadratic time. Well-formed JSON has no limit.
+MOST_MENDED_CHARACTERS = 20_000
+
+_OPENING = re.compile(r"""\{\s*+(?:["'“}]|//|\w++\s*+:)|(?<![\w\]])\[\s*+["'“{\]]""")
+_MARK = re.compile(r'\\.|["{}\[\]]', re.DOTALL)
+
+
+def read_json(text: str) -> Any:
+    """The text's last object or list."""
+    try:
+        if isinstance(whole := json.loads(text), dict | list):
+            return whole
+    except (ValueError, RecursionError):
+        pass
+    for value in json_values(text):
+        return value
+    raise Unreadable("The reply holds no JSON.")
+
+
+def read_field(text: str, name: str) -> Any:
+    """From the last object that has it."""
+    for value in json_values(text):
+        for found in value if isinstance(value, list) and len(value) == 1 else [value]:
+            if isinstance(found, dict) and name in (fields := with_plain_keys(found)):
+                return fields[name]
+    raise Unreadable(f'The reply holds no JSON object with "{name}".')
+
+
+def with_plain_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().casefold(): value for key, value in fields.items()}
+
+
+def json_values(text: str) -> Iterator[Any]:
+    """The outermost objects and lists, last first. JSON that was cut off is never completed."""
+    mended = 0
+    for span in reversed(list(_spans(text))):
+        try:
+            value = json.loads(span)
+        except (ValueError, RecursionError):
+            if (mended := mended + len(span)) > MOST_MENDED_CHARACTERS:
+                raise Unreadable(
+                    f"The JSON is malformed, and over the {MOST_MENDED_CHARACTERS:,} characters "
+                    "that are mended."
+                ) from None
+            value = _mended(span)
+        if isinstance(value, dict | list):
+            yield value
+
+
+def _mended(span: str) -> Any:
+    try:
+        value = json_repair.loads(span, skip_json_loads=True)
+    except (ValueError, RecursionError):
+        value = None
+    if not value:  # an empty object or list would read as a statement
+        raise Unreadable("The JSON is malformed beyond repair.")
+    return value
+
+
+def _spans(text: str) -> Iterator[str]:
+    end, trusts_quotes = 0, True
+    while opening := _OPENING.search(text, end):
+        start = opening.start()
+        if not trusts_quotes or not (end := _end_of(text, start, trusts_quotes=True)):
+            trusts_quotes = False  # one was left unescaped
+            end = _end_of(text, start, trusts_quotes=False)
+        if not end:
+            raise Unreadable("The JSON is never closed.")
+        yield text[start:end]
+
+
+def _end_of(text: str, start: int, *, trusts_quotes: bool) -> int:
+    """Just past the bracket that closes the one at `start`; 0 if none does."""
+    depth, is_quoted = 0, False
+    for mark in _MARK.finditer(text, start):
+        if mark[0] == '"':
+            is_quoted = trusts_quotes and not is_quoted
+        elif not is_quoted:
+            depth += (mark[0] in ("{", "[")) - (mark[0] in ("}", "]"))
+            if not depth:
+                return mark.end()
+    return 0
