@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ratings.arrays import Flags, Ints
+from ratings.arrays import Flags, Floats, Ints
 from ratings.numbering import UNKNOWN
 from ratings.outcomes import Outcome
 from ratings.votes import OUTCOMES, Votes
@@ -33,6 +33,19 @@ class Placed:
         return (self.votes.outcome == A).astype(np.int64) - (self.votes.outcome == B)
 
     @property
+    def clusters(self) -> Ints:
+        """What is resampled together. A vote with no prompt is on its own."""
+        return self._or_own("prompt")
+
+    @property
+    def voters(self) -> Ints:
+        return self._or_own("voter")
+
+    def _or_own(self, grouping: str) -> Ints:
+        known = self.votes.clusters.get(grouping, np.full(len(self), UNKNOWN))
+        return np.where(known == UNKNOWN, len(self) + np.arange(len(self)), known)
+
+    @property
     def names(self) -> tuple[list[str], list[str]]:
         models, a, b = self.votes.models, self.votes.a.tolist(), self.votes.b.tolist()
         return [models[one] for one in a], [models[one] for one in b]
@@ -54,6 +67,12 @@ class Placed:
         )
         answers = np.where(turns[:, None], self.answers[:, ::-1], self.answers)
         return replace(self, votes=votes.subset(slice(None)), answers=answers)
+
+
+def tally(lean: Ints, item: Ints, items: int) -> Floats:
+    """For each item, how many votes went to side A, to side B and to neither."""
+    column = np.array([1, 2, 0])[lean + 1]
+    return np.bincount(3 * item + column, minlength=3 * items).reshape(-1, 3).astype(np.float64)
 
 
 def outcomes_of(lean: Ints) -> Ints:

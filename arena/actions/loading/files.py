@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from arena.actions.loading.answers import AnswerWriter
+from arena.actions.loading.explanations import write_explanations
 from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
@@ -62,6 +63,7 @@ class FileWriter:
         ):
             if found[kind]:
                 write(found[kind])
+        write_explanations(self._load, self._report.layout, self._sources, batch)
         self._report.end_batch()
 
     def finish(self) -> None:

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from arena.formats.explanations import Explained
 from arena.formats.reading import file_stem
 from arena.formats.records import (
     MAX_NAME_LENGTH,
@@ -38,7 +39,7 @@ class SourceChooser:
         self.used: dict[int, Source] = {}
         self._chosen: dict[tuple[SourceKind | None, str], Source] = {}
 
-    def source_of(self, vote: VoteRecord | ScoreRecord) -> Source:
+    def source_of(self, vote: VoteRecord | ScoreRecord | Explained) -> Source:
         if (given := (vote.source_kind, vote.source)) not in self._chosen:
             self._chosen[given] = self._choose(*given)
         return self._chosen[given]
