@@ -14,6 +14,8 @@ MOST_MENDED_CHARACTERS = 20_000
 
 _OPENING = re.compile(r"""\{\s*+(?:["'“}]|//|\w++\s*+:)|(?<![\w\]])\[\s*+["'“{\]]""")
 _MARK = re.compile(r'\\.|["{}\[\]]', re.DOTALL)
+# json-repair would keep the first number of "7 or 8" or "4 out of 5" and drop the rest.
+_TWO_NUMBERS = re.compile(r"""(["']: *+)([0-9.]++ (?:or|to|out of|-|/) [0-9.]++)(?=\s*+[,}])""")
 
 
 def read_json(text: str) -> Any:
@@ -60,7 +62,7 @@ def json_values(text: str) -> Iterator[Any]:
 
 def _mended(span: str) -> Any:
     try:
-        value = json_repair.loads(span, skip_json_loads=True)
+        value = json_repair.loads(_TWO_NUMBERS.sub(r'\1"\2"', span), skip_json_loads=True)
     except (ValueError, RecursionError):
         value = None
     if not value:  # an empty object or list would read as a statement
