@@ -14,6 +14,7 @@ from ratings.likelihood import fit
 LEAST_VOTES = 10
 # Standard errors by which the judge must be seen to follow people before it counts at all.
 LEAST_EVIDENCE = 2.0
+LEAST_WEIGHT = 0.01
 # In logits, a 98% favourite. Past it, a correction could give a model more wins than games.
 LOPSIDED = 4.0
 
@@ -28,7 +29,7 @@ class Correction:
 
     @property
     def weights(self) -> Floats:
-        return self.weight * self.applies
+        return np.where(self.applies, self.weight, 0.0)
 
 
 def correct(sample: Sample, alone: Fitted) -> Correction:
@@ -43,7 +44,7 @@ def correct(sample: Sample, alone: Fitted) -> Correction:
     applies = is_checked[sample.a] & is_checked[sample.b] & has_opinion & ~is_lopsided(start)
     correction = _tuned(sample, alone, applies)
     while correction.weight and applies.any():
-        pooled = sample.games(correction.weight * applies).pooled()
+        pooled = sample.games(np.where(applies, correction.weight, 0.0)).pooled()
         found = fit(pooled, start)
         runs_away = applies & is_lopsided(found.parameters)
         if not runs_away.any():
@@ -67,5 +68,6 @@ def _tuned(sample: Sample, alone: Fitted, applies: Flags) -> Correction:
         return Correction(alone, 0.0, 0.0, applies, is_contrary=is_clear)
     slope = together / float(weight @ surprise**2)
     trust = min(slope * (1 - LEAST_EVIDENCE**2 * noise / together**2), 1.0)
+    trust = trust if trust >= LEAST_WEIGHT else 0.0
     explained = trust * together / float(weight @ residual**2)
     return Correction(alone, trust, explained, applies, is_contrary=False)
