@@ -6,14 +6,14 @@ from typing import Annotated
 
 from arena.evals.judges import material
 from arena.evals.judges.base import Case, Method, Ruling
-from arena.evals.judges.replies import Unreadable
+from arena.evals.judges.replies import Unreadable, json_reminder
 from arena.evals.judges.scales import NUMBER, on_scale
 
 _SCALE = re.compile(r"(?<![\w.])0 ?(?:-|–|to) ?100\b|(?:/ ?|out of )100\b", re.IGNORECASE)
 _NUMBER = re.compile(NUMBER)
 # With whatever makes it a range or a fraction, so that it is refused and not read in part.
 _ANNOUNCED = re.compile(
-    rf"\bscore[ *()]*+:[\s*\[]*+({NUMBER}(?: ?(?:or|to|out of|[-–/]) ?[0-9]++|,[0-9]++)?)", re.I
+    rf"\bscore[ *()\"]*+:[\s*\[\"]*+({NUMBER}(?: ?(?:or|to|out of|[-–/]) ?[0-9]++|,[0-9]++)?)", re.I
 )
 
 
@@ -39,7 +39,7 @@ Use a continuous scale on which 0 means that the meaning is wholly lost, and 100
 grammar are flawless. Reply with one number and nothing else.
 
 Score:"""
-    reminder = "What is your score for the translation? Reply with one number and nothing else."
+    reminder = json_reminder("score", "your score from 0 to 100")
 
     source: Annotated[str, "The language of the source text, such as English."] = ""
     target: Annotated[str, "The language of the translation, such as German."] = ""

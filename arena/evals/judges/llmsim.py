@@ -66,8 +66,8 @@ is "table salt", and "1.5 km" is "1500 m". {fields}
 Reply with one JSON object: {"json_extracted_index": the number of the matching candidate, \
 "compare": {"field name": 1 if it agrees or 0 if not, ...}}. If no candidate matches, reply {}."""
     reminder = (
-        'Reply with JSON alone: {"json_extracted_index": the number of the matching candidate, '
-        '"compare": {each field of the reference: 1 or 0}}, or {} if none matches.'
+        f'Write a JSON object with the key "{_INDEX}", whose value is the number of the matching '
+        'candidate, or null if there is none, and the key "compare", with 1 or 0 for each field.'
     )
 
     fields: Annotated[str, "The fields that must agree, separated by commas."] = ""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.evals.judges.base import PairMethod, Ruling
-from arena.evals.judges.replies import Unreadable
+from arena.evals.judges.replies import Unreadable, json_reminder
 
 _SHARES = {"A": 1.0, "B": 0.0, "C": 0.5, "A=B": 0.5, "B=A": 0.5}
 _SHARES |= dict.fromkeys(["A>>B", "A>B", "B<<A", "B<A"], 1.0)
@@ -38,7 +38,7 @@ to their order, their length or any name in them.
 
 Compare them in a few sentences. Then end with your verdict: [[A]] if A is better, [[B]] if B is \
 better, or [[C]] for a tie."""
-    reminder = "Reply with your verdict alone, in double square brackets: [[A]], [[B]] or [[C]]."
+    reminder = json_reminder("verdict", '"[[A]]", "[[B]]" or "[[C]]"')
 
     def read(self, text: str) -> Ruling:
         markers = [found for found in _MARKER.finditer(text) if _label(found) in _SHARES]

@@ -15,10 +15,12 @@ __all__ = [
     "ask_and_read",
     "ask_and_read_reply",
     "finished_text",
+    "json_reminder",
     "read_json",
 ]
 
 BETWEEN_REPLIES = "\n\n--- Asked again ---\n\n"
+KEPT_OF_A_CUT_OFF_REPLY = 1000  # characters
 _Value = TypeVar("_Value")
 
 
@@ -67,9 +69,15 @@ def finished_text(reply: Reply) -> str:
     return text
 
 
+def json_reminder(key: str, value: str) -> str:
+    """Even small models follow this wording, and it has no example for them to copy."""
+    return f'Write a JSON object with one key, "{key}", whose value is {value}.'
+
+
 def _reminded(chat: Sequence[Message], reply: Reply, reminder: str) -> list[Message]:
     """At temperature 0 the same request would get the same reply."""
-    try:
-        return [*chat, Message("assistant", finished_text(reply)), Message("user", reminder)]
-    except Unreadable:
+    if not (text := reply.answer.strip()):  # providers refuse an empty turn
         return [*chat[:-1], Message("user", f"{chat[-1].text}\n\nBe brief. {reminder}")]
+    if reply.finish == Finish.LENGTH:  # all of it might leave no room for another reply
+        text = text[:KEPT_OF_A_CUT_OFF_REPLY]
+    return [*chat, Message("assistant", text), Message("user", reminder)]

@@ -10,6 +10,7 @@ from arena.evals.judges.scales import NUMBER, on_scale
 _INSIDE = rf" *+({NUMBER}[^\[\]\n]{{0,16}})"
 _DOUBLE = re.compile(rf"\[\[{_INSIDE}\]\]")
 _SINGLE = re.compile(rf"(?<![\w\])])\[{_INSIDE}\]")  # but not an index, as in items[1]
+_CLOSING = re.compile(rf"\brating\**+:[ *]*+({NUMBER}(?:/10)?)[.*\s]*+\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,11 @@ in double square brackets, in the form "Rating: [[number]]"."""
     reminder = "Reply with your rating alone, from 1 to 10, in double square brackets: [[number]]."
 
     def read(self, text: str) -> Ruling:
-        markers = list(_DOUBLE.finditer(text)) or list(_SINGLE.finditer(text))
+        markers = (
+            list(_DOUBLE.finditer(text))
+            or list(_CLOSING.finditer(text))
+            or list(_SINGLE.finditer(text))
+        )
         if not markers:
             raise Unreadable("The reply has no score such as [[7]].")
         last = markers[-1]

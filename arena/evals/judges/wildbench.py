@@ -6,7 +6,7 @@ from typing import Annotated
 
 from arena.errors import UserError
 from arena.evals.judges.base import Method, PairMethod, Ruling
-from arena.evals.judges.replies import Unreadable
+from arena.evals.judges.replies import Unreadable, json_reminder
 from arena.evals.judges.scales import on_scale
 from arena.evals.judges.sloppy_json import read_field
 
@@ -52,7 +52,7 @@ flaws, 7-8 for a good one that could be improved, and 9-10 for an excellent one.
 
 Reply with one JSON object that has these keys in this order: "strengths" (text), "weaknesses" \
 (text) and "score" (a number from 1 to 10)."""
-    reminder = 'Reply with JSON alone, with your score from 1 to 10: {"score": number}'
+    reminder = json_reminder("score", "your score from 1 to 10")
 
     def read(self, text: str) -> Ruling:
         score = on_scale(str(read_field(text, "score")), 1, 10)
@@ -87,7 +87,7 @@ better) and "B++" (B is much better).
 
 Reply with one JSON object that has these keys in this order: "analysis_a" (text), "analysis_b" \
 (text), "comparison" (text) and "choice" (one of the five choices)."""
-    reminder = 'Reply with JSON alone, where "choice" is one of A++, A+, A=B, B+ and B++.'
+    reminder = json_reminder("choice", '"A+", "B+", "A++", "B++" or "A=B"')
 
     margin: Annotated[
         int, "A slight win is a tie if the winner is longer by more characters; -1 turns this off."

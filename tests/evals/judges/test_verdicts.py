@@ -9,6 +9,7 @@ ECHO = "[[A]] if A is better, [[B]] if B is better, or [[C]] for a tie."
 READINGS = {
     "pairwise": [
         ("[[A]]", 1),
+        ('{"verdict": "[[B]]"}', 0),
         ("Equal. **[[ c ]]**", 0.5),
         ("Not [[A]]. Verdict: [[B]]", 0),
         ("<think>[[A]]</think>[[B]]", 0),
@@ -28,6 +29,8 @@ READINGS = {
         ("Rating: [[7]]", 7),
         ("Out of [[10]] I give [[6.5]]", 6.5),
         ("Rating: [7]", 7),
+        ("See [1].\n**Rating:** 7", 7),
+        ("Rating: 1 to 10", None),
         ("[[8]], as [1] shows", 8),
         ("[[8/10]]", 8),
         ("[[8]] out of [[10]]", 8),
@@ -43,6 +46,7 @@ READINGS = {
         *[(reply, 95) for reply in ("95", "Score: 95", "95/100", "95 out of 100", "**95**.")],
         ("Score (0-100): 95", 95),
         ("It has 2 slips. Score: 80", 80),
+        ('{"errors": 2, "score": "80"}', 80),
         ("87.5", 87.5),
         ("0", 0),
         ("100/100", 100),
