@@ -7,14 +7,16 @@ from ninja import Body, Field, Router, Schema, Status
 
 from arena.actions import assignments as actions
 from arena.actions.reports import report_battle
+from arena.actions.rubric_marks import marking
 from arena.api.access import TOKEN_OPTIONAL, any_voter, caller_of, refusals
-from arena.api.battles import Pair, ReportIn, pair_of
+from arena.api.battles import Marked, Pair, ReportIn, pair_of
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Assignment, Participant
 from arena.models.secrets import new_secret
 from arena.models.studies import MAX_COMMENT_LENGTH
 from arena.queries import studies as queries
 from arena.queries.battles import Knowledge, knowledge_of
+from arena.queries.rubric_marks import marks_taken_back
 from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
 from arena.views.participants import checked_platform_id
 from ratings.outcomes import Outcome
@@ -32,7 +34,7 @@ class Arrival(Schema):
     html: bool = Field(False, description="Also give each turn as safe HTML.")
 
 
-class Remarks(Schema):
+class Remarks(Marked):
     comment: str = Field("", max_length=MAX_COMMENT_LENGTH)
     reasons: list[str] = []
     met: dict[Literal["a", "b"], list[int]] = Field(
@@ -81,7 +83,7 @@ def get_an_assignment(
     found = actions.next_assignment(participant, _knowledge(request, participant))
     last = queries.last_vote(participant)
     return {
-        "assignment": found and vars(found) | pair_of(found.battle, body.html),
+        "assignment": found and _assigned(found, body.html),
         "done": queries.count_in(participant, Assignment.State.VOTED),
         "quota": link.study.quota,
         "last_vote": last and last.battle.token,
@@ -93,9 +95,10 @@ def get_an_assignment(
 def vote_in_a_study(request: HttpRequest, secret: str, token: str, body: Judgement) -> Any:
     """The same choice again is harmless; another gets 409. No names are given."""
     found = _own(secret, token)
-    remarks = actions.Remarks(**body.model_dump(exclude={"choice"}))
+    remarks = actions.Remarks(**body.model_dump(exclude={"choice", "marks"}))
     knows = _knowledge(request, found.participant)
-    actions.vote(found, body.choice, remarks, knows, client_address(request))
+    with marking(found.battle, body.markings(), found.participant.study):
+        actions.vote(found, body.choice, remarks, knows, client_address(request))
     return Status(204, None)
 
 
@@ -117,6 +120,10 @@ def take_a_vote_back(request: HttpRequest, secret: str, token: str) -> Any:
 def report_in_a_study(request: HttpRequest, secret: str, token: str, body: ReportIn) -> Any:
     report_battle(_own(secret, token).battle, body.reason, body.note, client_address(request))
     return Status(204, None)
+
+
+def _assigned(found: Assignment, html: bool) -> dict[str, Any]:
+    return vars(found) | pair_of(found.battle, html) | {"marks": marks_taken_back(found)}
 
 
 def _own(secret: str, token: str) -> Assignment:

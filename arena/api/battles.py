@@ -5,12 +5,15 @@ from ninja import Body, Field, Router, Schema, Status
 
 from arena.actions import battles as actions
 from arena.actions.reports import report_battle
-from arena.api.access import TOKEN_OPTIONAL, any_voter, caller_of, refusals
+from arena.actions.rubric_marks import Marking, marking
+from arena.api.access import TOKEN_OPTIONAL, Changes, any_voter, caller_of, refusals
+from arena.evals.rubrics.criteria import MOST_CRITERIA
 from arena.models import Battle, Report
 from arena.models.reports import MAX_NOTE_LENGTH
 from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
 from arena.queries.battles import battle_for_voter, shown_endings, shown_turns
+from arena.queries.criteria import shown_with
 from arena.text.markdown import render_markdown
 from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
 from ratings.outcomes import Outcome
@@ -32,6 +35,24 @@ class Turn(Schema):
     b: str
 
 
+class CriterionShown(Schema):
+    id: int
+    text: str
+
+
+class MarkIn(Changes):
+    criterion: int = Field(ge=0, lt=2**63, description="Its `id` in the battle's `criteria`.")
+    a: bool | None = Field(None, description="Whether A meets it. Null is unmarked, not no.")
+    b: bool | None = None
+
+
+class Marked(Schema):
+    marks: list[MarkIn] = Field([], max_length=2 * MOST_CRITERIA)
+
+    def markings(self) -> list[Marking]:
+        return [Marking(**one.model_dump()) for one in self.marks]
+
+
 class Pair(Turn):
     token: str
     turns: list[Turn]
@@ -40,6 +61,7 @@ class Pair(Turn):
         description="By turn and side, how an answer was cut off."
     )
     category: str
+    criteria: list[CriterionShown] = Field(description="Of the rubric that voters are shown.")
 
 
 class BattleOut(Pair):
@@ -50,7 +72,7 @@ class Timed(Schema):
     seconds: float | None = Field(None, ge=0, le=1e9, description="How long it was on screen.")
 
 
-class VoteIn(Timed):
+class VoteIn(Timed, Marked):
     choice: Outcome
 
 
@@ -105,6 +127,7 @@ def pair_of(battle: Battle, html: bool) -> dict[str, Any]:
         "html": [_rendered(turn) for turn in turns] if html else None,
         "endings": shown_endings(battle),
         "category": battle.prompt.category,
+        "criteria": [{"id": one.pk, "text": one.text} for one in shown_with(battle)],
     }
 
 
@@ -118,7 +141,8 @@ def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
     """The same choice again is harmless; another gets 409."""
     battle = _own_battle(request, token)
     caller_of(request).check_may_vote(battle.arena)
-    cast = actions.cast_vote(battle, body.choice, client_address(request), body.seconds)
+    with marking(battle, body.markings()):
+        cast = actions.cast_vote(battle, body.choice, client_address(request), body.seconds)
     names = [one.contestant.canonical.name for one in (battle.answer_a, battle.answer_b)]
     model_a, model_b = names if battle.names_revealed else (None, None)
     return {"vote_id": cast.key, "model_a": model_a, "model_b": model_b, "blind": cast.is_blind}

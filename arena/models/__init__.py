@@ -18,7 +18,7 @@ from arena.models.prompts import Answer, Ending, Prompt
 from arena.models.publications import Publication
 from arena.models.report_cards import ReportCard
 from arena.models.reports import Report
-from arena.models.rubrics import Criterion, Rubric
+from arena.models.rubrics import Criterion, Drafting, Guide, Mark, Rubric, Trial
 from arena.models.scores import Grading, Score, Scorecard
 from arena.models.screenings import Screening
 from arena.models.studies import Assignment, Item, Participant, Study, StudyLink
@@ -26,10 +26,10 @@ from arena.models.votes import Source, Vote
 
 __all__ = [
     "Analysis", "Answer", "ApiToken", "Arena", "Assignment", "Battle", "Board", "Call",
-    "Combination", "Contestant", "Conversation", "Criterion", "Decision", "Draft", "Ending",
-    "Endpoint", "Exchange", "Exclusion", "Grading", "Ground", "Heartbeat", "Invite", "Item", "Job",
-    "Judge", "JudgePrompt", "Load", "Membership", "Participant", "Prompt", "PromptClaim",
-    "Publication", "RefusedRow", "Report", "ReportCard", "Role", "Rubric", "Score", "Scorecard",
-    "Screening", "Snapshot", "Source", "Spending", "Standing", "Study", "StudyLink", "User",
-    "Verdict", "Vote", "Voter",
+    "Combination", "Contestant", "Conversation", "Criterion", "Decision", "Draft", "Drafting",
+    "Ending", "Endpoint", "Exchange", "Exclusion", "Grading", "Ground", "Guide", "Heartbeat",
+    "Invite", "Item", "Job", "Judge", "JudgePrompt", "Load", "Mark", "Membership", "Participant",
+    "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report", "ReportCard", "Role", "Rubric",
+    "Score", "Scorecard", "Screening", "Snapshot", "Source", "Spending", "Standing", "Study",
+    "StudyLink", "Trial", "User", "Verdict", "Vote", "Voter",
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 from django.db import models
 
+from arena.evals.rubrics.criteria import Origin
 from arena.formats.records import MAX_NAME_LENGTH
 
 
@@ -11,6 +12,8 @@ class Rubric(models.Model):
     # Rises when a prompt that had criteria gets others, as verdicts under the two must not mix.
     version = models.PositiveIntegerField(default=1)
     is_shown = models.BooleanField(default=False)  # to voters
+    # The models whose trials give its actionability: those of the latest run.
+    tried_with = models.TextField(blank=True, default="", db_default="")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -36,6 +39,69 @@ class Criterion(models.Model):
     relevance = models.FloatField(null=True)
     position = models.PositiveIntegerField(default=0)
     is_removed = models.BooleanField(default=False)
+    # The method whose run wrote it, and whose next run may replace it, unless it has been edited.
+    method = models.CharField(max_length=20, blank=True, default="", db_default="")
+    is_edited = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def origin_label(self) -> str:
+        return Origin(self.origin).label
+
+
+class Guide(models.Model):
+    """The text of a document that an owner uploaded for EvalAgent to search."""
+
+    rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="guides")
+    name = models.TextField()
+    text = models.TextField()
+
+
+class Drafting(models.Model):
+    """How a model's writing of one prompt's criteria went. With an error, it is tried again."""
+
+    rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="draftings", db_index=False)
+    prompt = models.ForeignKey("Prompt", models.CASCADE, related_name="+")
+    method = models.CharField(max_length=20)
+    model_name = models.CharField(max_length=MAX_NAME_LENGTH)
+    notes = models.JSONField(default=list)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["rubric", "method", "prompt"], name="one_drafting")
+        ]
+
+
+class Trial(models.Model):
+    """Whether a model's answer met a criterion, and if not, whether it did once told of it."""
+
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="trials", db_index=False)
+    prompt = models.ForeignKey("Prompt", models.CASCADE, related_name="+")
+    tried_with = models.TextField()
+    answer = models.TextField(blank=True)
+    was_met = models.BooleanField(null=True)
+    revision = models.TextField(blank=True)
+    is_mended = models.BooleanField(null=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["criterion", "prompt", "tried_with"], name="one_trial")
+        ]
+
+
+class Mark(models.Model):
+    """A voter's yes or no for one answer on one criterion. It counts when their vote does."""
+
+    battle = models.ForeignKey("Battle", models.CASCADE, related_name="marks", db_index=False)
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="marks")
+    answer = models.ForeignKey("Answer", models.CASCADE, related_name="+")
+    is_met = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["battle", "criterion", "answer"], name="one_mark")
+        ]

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 
+from django.db.models import Q, QuerySet
+
 from arena.errors import NotFound
 from arena.formats.row import quoted, tidy_name
-from arena.models import Arena, Criterion, Rubric
+from arena.models import Arena, Battle, Criterion, Rubric
 
 
 def rubric_named(arena: Arena, name: str) -> Rubric:
@@ -21,3 +23,26 @@ def criteria_by_prompt(rubric: Rubric | None) -> Callable[[int], list[Criterion]
     for one in Criterion.objects.filter(rubric=rubric, is_removed=False).order_by("position", "pk"):
         found[one.prompt_id].append(one)
     return lambda prompt: [*found.get(None, ()), *found.get(prompt, ())]
+
+
+def rubric_in(arena: Arena, pk: int) -> Rubric:
+    if rubric := arena.rubrics.filter(pk=pk).first():
+        return rubric
+    raise NotFound("There is no such rubric in this arena.")
+
+
+def criteria_of(rubric: Rubric) -> QuerySet[Criterion]:
+    return rubric.criteria.filter(is_removed=False).order_by("position", "pk")
+
+
+def criterion_in(rubric: Rubric, pk: int) -> Criterion:
+    if criterion := criteria_of(rubric).filter(pk=pk).first():
+        return criterion
+    raise NotFound("This rubric has no such criterion. It may just have been changed or removed.")
+
+
+def shown_with(battle: Battle) -> list[Criterion]:
+    """To its voter. They depend on the prompt alone, so say nothing of either answer."""
+    shown = Criterion.objects.filter(rubric__arena=battle.arena_id, rubric__is_shown=True)
+    found = shown.filter(Q(prompt=None) | Q(prompt=battle.prompt_id), is_removed=False)
+    return sorted(found, key=lambda one: (one.prompt_id is not None, one.position, one.pk))

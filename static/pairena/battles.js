@@ -25,8 +25,8 @@ export class Battles {
     this.#ahead = null;
   }
 
-  vote(battle, choice, seconds) {
-    return post(this.#urls.vote.replace("TOKEN", battle.token), { choice, seconds });
+  vote(battle, choice, seconds, marks) {
+    return post(this.#urls.vote.replace("TOKEN", battle.token), { choice, seconds, marks });
   }
 
   skip(battle, seconds) {

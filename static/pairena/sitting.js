@@ -1,11 +1,12 @@
 // What an arena's voting page and a study's share: the pair on screen, the buttons and the keys.
 
+import { drawCriteria, focusCriteria, lockCriteria } from "./criteria.js";
 import { askForReport } from "./report.js";
 import { drawEndings } from "./turns.js";
 
 const KEYS = {
   a: "a", 1: "a", b: "b", 2: "b", t: "tie", 3: "tie", x: "both_bad", 4: "both_bad",
-  s: "skip", r: "raw", "?": "help",
+  s: "skip", r: "raw", m: "marks", "?": "help",
 };
 // A double click must not land on whatever appears under the pointer after the first.
 const DOUBLE_CLICK_MS = 250;
@@ -21,6 +22,7 @@ let raw = false;
 export function setState(state) {
   sitting.dataset.state = state;
   find("#problem").hidden = true;
+  lockCriteria(state !== "voting");
 }
 
 export function complain(message, again) {
@@ -46,6 +48,7 @@ export function draw(battle) {
   });
   find("#turns").replaceChildren(...turns);
   drawTexts();
+  drawCriteria(battle);
 }
 
 function drawTexts() {
@@ -63,6 +66,7 @@ function drawTexts() {
 const ACTIONS = {
   retry: () => retry(),
   report: () => askForReport(sitting.dataset.report.replace("TOKEN", shown.token)),
+  marks: focusCriteria,
   help: () => find("#help").showModal(),
   raw() {
     raw = !raw;

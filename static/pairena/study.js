@@ -2,6 +2,7 @@
 
 import { post } from "./api.js";
 import "./buttons.js";
+import { readMarks } from "./criteria.js";
 import { complain, CONFLICT, draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
 import { SAID } from "./turns.js";
 
@@ -15,7 +16,7 @@ const url = (step, token) => `${sitting.dataset.assignments}/${token}/${step}`;
 function readRemarks() {
   const data = new FormData(remarks);
   const met = { a: data.getAll("a").map(Number), b: data.getAll("b").map(Number) };
-  return { comment: data.get("comment"), reasons: data.getAll("reasons"), met };
+  return { comment: data.get("comment"), reasons: data.getAll("reasons"), met, marks: readMarks() };
 }
 
 function drawRemarks({ comment, reasons, met }) {

@@ -1,6 +1,7 @@
 // A sitting: show a battle, take the vote, reveal the names, move on.
 
 import { Battles } from "./battles.js";
+import { readMarks } from "./criteria.js";
 import { complain, CONFLICT, draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
 import { drawAuthors, SAID } from "./turns.js";
 
@@ -80,7 +81,7 @@ function vote(choice) {
     enter("revealed");
     find("[data-action=next]").focus({ preventScroll: true });
   };
-  return send(() => battles.vote(battle, choice, secondsShown()), reveal, () => vote(choice));
+  return send(() => battles.vote(battle, choice, secondsShown(), readMarks()), reveal, () => vote(choice));
 }
 
 const ACTIONS = {

@@ -43,6 +43,7 @@ def test_a_battle_holds_a_token_and_texts_and_nothing_else(voter):
         "html": None,
         "endings": [{}],
         "category": "",
+        "criteria": [],
         "votes_cast": 0,
     }
 

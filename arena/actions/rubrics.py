@@ -1,0 +1,187 @@
+"""What an owner does with a rubric. Each step takes the arena's lock."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from django.db import transaction
+from django.db.models import F, Max, Sum
+from django.db.models.functions import Length
+
+from arena.actions.arenas import lock_arena
+from arena.actions.bulk import chunks
+from arena.errors import BadFile, Conflict, NotFound, UserError
+from arena.evals.rubrics.criteria import (
+    MOST_CRITERIA,
+    Point,
+    checked_text,
+    distinct,
+    gist,
+    one_line,
+)
+from arena.evals.rubrics.documents import Document, check_library_size
+from arena.evals.rubrics.files import Entry
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.formats.row import quoted
+from arena.models import Arena, Criterion, Guide, Job, Rubric
+from arena.queries.criteria import criteria_of, criterion_in, rubric_in
+from arena.queries.jobs import active_jobs
+from arena.queries.rubric_prompts import PromptFinder
+
+
+def locked(rubric: Rubric) -> Rubric:
+    return rubric_in(lock_arena(rubric.arena), rubric.pk)
+
+
+@transaction.atomic
+def create_rubric(arena: Arena, name: str) -> Rubric:
+    return Rubric.objects.create(arena=arena, name=_free_name(lock_arena(arena), name))
+
+
+@transaction.atomic
+def rubric_called(arena: Arena, name: str) -> Rubric:
+    """New if need be."""
+    lock_arena(arena)
+    return arena.rubrics.filter(name=one_line(name)).first() or create_rubric(arena, name)
+
+
+@transaction.atomic
+def rename_rubric(rubric: Rubric, name: str) -> None:
+    if one_line(name) != locked(rubric).name:
+        Rubric.objects.filter(pk=rubric.pk).update(name=_free_name(rubric.arena, name))
+
+
+def _free_name(arena: Arena, name: str) -> str:
+    if not 0 < len(name := one_line(name)) <= MAX_NAME_LENGTH:
+        raise UserError(f"A rubric needs a name of up to {MAX_NAME_LENGTH} characters.")
+    if arena.rubrics.filter(name=name).exists():
+        raise Conflict(f"There is already a rubric called {quoted(name)}.")
+    return name
+
+
+@transaction.atomic
+def show_rubric(rubric: Rubric, is_shown: bool = True) -> None:
+    """To voters, in place of any other."""
+    rubrics = locked(rubric).arena.rubrics
+    if is_shown:
+        rubrics.update(is_shown=False)
+    rubrics.filter(pk=rubric.pk).update(is_shown=is_shown)
+
+
+@transaction.atomic
+def delete_rubric(rubric: Rubric) -> None:
+    check_idle(rubric := locked(rubric))
+    if judge := rubric.judges.first():
+        raise Conflict(
+            f"The judge {quoted(str(judge))} uses this rubric, so it cannot be deleted. "
+            "Remove that judge first."
+        )
+    rubric.delete()
+
+
+def check_idle(rubric: Rubric) -> None:
+    jobs = active_jobs().filter(arena=rubric.arena_id, kind=Job.Kind.RUBRIC)
+    if jobs.filter(arguments__rubric=rubric.pk).exists():
+        raise Conflict(f"A model is at work on {quoted(rubric.name)}. Wait for that, or cancel it.")
+
+
+@transaction.atomic
+def add_criteria(rubric: Rubric, by_prompt: Mapping[int | None, Sequence[Point]]) -> int:
+    """Those under None hold for every prompt. Returns how many the rubric did not have yet."""
+    rubric, added, is_changed = locked(rubric), 0, False
+    # A removed criterion counts too, since a judge may have had it.
+    had = set(rubric.criteria.values_list("prompt", flat=True))
+    for prompt, points in by_prompt.items():
+        added += (count := append(rubric, prompt, points))
+        is_changed |= bool(count and (had & {None, prompt} if prompt else had))
+    if is_changed:
+        raise_version(rubric)
+    return added
+
+
+def append(rubric: Rubric, prompt: int | None, points: Sequence[Point], method: str = "") -> int:
+    """Call this under the lock."""
+    own = criteria_of(rubric).filter(prompt=prompt)
+    texts = list(own.values_list("text", flat=True))
+    general = criteria_of(rubric).filter(prompt=None).values_list("text", flat=True)
+    known = set(map(gist, [*texts, *general]))
+    new = [one for one in distinct(points) if gist(one.text) not in known]
+    if len(texts) + len(new) > MOST_CRITERIA:
+        scope = "one prompt" if prompt else "every prompt"
+        raise UserError(
+            f"That makes {len(texts) + len(new):,} criteria for {scope}; the limit is "
+            f"{MOST_CRITERIA}. In a file, a prompt_id column gives each prompt its own."
+        )
+    start = (own.aggregate(last=Max("position"))["last"] or 0) + 1
+    Criterion.objects.bulk_create(
+        Criterion(
+            rubric=rubric,
+            prompt_id=prompt,
+            text=checked_text(one.text),
+            origin=one.origin,
+            sources=[link._asdict() for link in one.sources],
+            relevance=one.relevance,
+            position=position,
+            method=method,
+        )
+        for position, one in enumerate(new, start)
+    )
+    return len(new)
+
+
+def raise_version(rubric: Rubric) -> None:
+    Rubric.objects.filter(pk=rubric.pk).update(version=F("version") + 1)
+
+
+def add_entries(
+    rubric: Rubric, entries: Iterable[Entry], skip_unknown: bool = False
+) -> tuple[int, int]:
+    """Returns how many criteria were new, and how many rows named a prompt that is not here."""
+    finder, by_prompt, skipped = PromptFinder(rubric.arena), defaultdict(list), 0
+    for entry in entries:
+        try:
+            if entry.points:
+                prompt = finder.find(entry.ids, entry.prompt_set, entry.prompt)
+                by_prompt[prompt] += entry.points
+        except UserError as error:
+            if not (skip_unknown and isinstance(error, NotFound)):
+                raise BadFile(entry.file, str(error), entry.row) if entry.file else error from None
+            skipped += 1
+    return add_criteria(rubric, by_prompt), skipped
+
+
+@transaction.atomic
+def edit_criterion(rubric: Rubric, pk: int, text: str) -> Criterion:
+    """A copy takes its place, so that earlier verdicts and marks stay with what was asked."""
+    criterion, text = criterion_in(locked(rubric), pk), checked_text(text)
+    if text == criterion.text:
+        return criterion
+    others = criteria_of(rubric).filter(prompt=criterion.prompt_id).exclude(pk=pk)
+    if gist(text) in map(gist, others.values_list("text", flat=True)):
+        raise Conflict("The rubric has that criterion already.")
+    remove_criterion(rubric, pk)
+    criterion.pk, criterion.text, criterion.is_edited = None, text, True
+    criterion.save()
+    return criterion
+
+
+@transaction.atomic
+def remove_criterion(rubric: Rubric, pk: int) -> None:
+    Criterion.objects.filter(pk=criterion_in(locked(rubric), pk).pk).update(is_removed=True)
+    raise_version(rubric)
+
+
+@transaction.atomic
+def add_guides(rubric: Rubric, documents: Sequence[Document]) -> None:
+    """Each in place of any with its name."""
+    guides = locked(rubric).guides
+    for names in chunks([one.link.title for one in documents]):
+        guides.filter(name__in=names).delete()
+    kept = guides.aggregate(size=Sum(Length("text")))["size"] or 0
+    check_library_size(kept + sum(len(one.text) for one in documents))
+    Guide.objects.bulk_create(
+        (Guide(rubric=rubric, name=one.link.title, text=one.text) for one in documents), 100
+    )
+
+
+def remove_guides(rubric: Rubric) -> None:
+    rubric.guides.all().delete()

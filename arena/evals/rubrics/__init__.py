@@ -1,0 +1,1 @@
+"""Criteria for good answers: writing them, finding them in documents, and measuring them."""

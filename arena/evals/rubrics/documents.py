@@ -1,0 +1,132 @@
+"""The text of guides: files of text, Markdown, HTML or PDF, and pages from the web."""
+
+import logging
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from bs4 import BeautifulSoup, UnicodeDammit
+
+from arena.errors import BadFile, TooLarge, UserError
+from arena.evals.rubrics.criteria import Link, one_line
+from arena.evals.rubrics.fetching import Page
+from arena.formats.limits import MEGABYTE
+from arena.formats.row import storable
+from arena.formats.tables import Text, naming_errors
+from arena.formats.unpacking import Stored, files_under, members, on_disk, open_archive
+
+MOST_FILE_BYTES = 20 * MEGABYTE
+MOST_CHARACTERS = 30_000_000  # in one library
+MOST_PDF_PAGES = 1000
+KINDS = "text, Markdown, HTML or PDF"
+PAGE_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "text/markdown")
+_PLAIN = ("", ".txt", ".text", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".org", ".tex")
+_HTML = (".html", ".htm", ".xhtml")
+_NOT_PROSE = ["script", "style", "noscript", "template", "svg", "nav", "footer", "title"]
+_BLOCKS = re.compile(r"^(?:p|div|li|br|tr|t[dh]|d[td]|h\d|pre|blockquote|section|article)$")
+
+
+@dataclass(frozen=True)
+class Document:
+    link: Link
+    text: str
+
+
+@dataclass
+class Shelf:
+    documents: list[Document] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)  # each names a file and says why
+
+
+def read_documents(paths: Sequence[tuple[Path, str]]) -> Shelf:
+    """Files, folders and zip archives, each with the name to call it by."""
+    shelf, size = Shelf(), 0
+    for path, name in paths:
+        for stored in _files_at(path, name, shelf):
+            try:
+                with naming_errors(stored.name):
+                    text = storable(_text_of(stored))
+            except BadFile as error:
+                shelf.passed_over.append(f"Passed over {error}")
+                continue
+            check_library_size(size := size + len(text))
+            shelf.documents.append(Document(Link(one_line(stored.name)), text))
+    if not shelf.documents:
+        raise UserError(" ".join([f"No document of {KINDS} was found.", *shelf.passed_over[:5]]))
+    return shelf
+
+
+def check_library_size(characters: int) -> None:
+    if characters > MOST_CHARACTERS:
+        raise TooLarge(f"The documents can hold {MOST_CHARACTERS:,} characters. Leave some out.")
+
+
+def _files_at(path: Path, name: str, shelf: Shelf) -> Iterator[Stored]:
+    with naming_errors(name):
+        if path.is_dir():
+            for file in files_under(path):
+                try:
+                    yield from _files_at(file, storable(file.relative_to(path).as_posix()), shelf)
+                except BadFile as error:
+                    shelf.passed_over.append(f"Passed over {error}")
+        elif name.lower().endswith(".zip"):
+            yield from members(stored := on_disk(path, name), open_archive(stored))
+        else:
+            yield on_disk(path, name)
+
+
+def _text_of(stored: Stored) -> str:
+    ending = PurePosixPath(stored.name).suffix.lower()
+    if ending not in (*_PLAIN, *_HTML, ".pdf"):
+        raise UserError(f"this is not {KINDS}.")
+    if stored.size > MOST_FILE_BYTES:
+        raise UserError(f"this is larger than {MOST_FILE_BYTES // MEGABYTE} MB.")
+    if ending == ".pdf":
+        text = _pdf_text(stored)
+    elif ending in _HTML:
+        text = _html_text(stored.start(MOST_FILE_BYTES), None)
+    else:
+        with Text(stored, "").open() as file:
+            text = "\n".join(file.read().splitlines())
+        if "\0" in text:
+            raise UserError(f"this is not {KINDS}.")
+    if not text.strip():
+        raise UserError("this has no text.")
+    return text
+
+
+def page_text(page: Page) -> str:
+    if "html" in page.content_type:
+        return storable(_html_text(page.body, page.charset))
+    return storable(UnicodeDammit(page.body, [page.charset or "utf-8"]).unicode_markup or "")
+
+
+def _html_text(body: bytes, charset: str | None) -> str:
+    given = [charset] if charset else []
+    markup = UnicodeDammit(body, given, is_html=True, user_encodings=["utf-8"]).unicode_markup
+    with warnings.catch_warnings(action="ignore"):  # that it looks like XML, or like an address
+        soup = BeautifulSoup(markup or "", "lxml")
+    for element in soup(_NOT_PROSE):
+        element.extract()
+    parts = []
+    for element in soup.descendants:
+        if name := getattr(element, "name", None):
+            parts.append("\n" if _BLOCKS.match(name) else "")
+        else:
+            parts.append(element.get_text().replace("\n", " "))
+    return "\n".join(filter(None, map(one_line, "".join(parts).split("\n"))))
+
+
+def _pdf_text(stored: Stored) -> str:
+    from pypdf import PdfReader  # slow to import
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    with stored.open_anywhere() as file:
+        try:
+            if len(pages := PdfReader(file).pages) <= MOST_PDF_PAGES:
+                return "\n".join(page.extract_text() for page in pages)
+        except Exception:  # a damaged file can raise nearly anything
+            raise UserError("this PDF is damaged, or has a password.") from None
+    raise UserError(f"this has more than {MOST_PDF_PAGES:,} pages.")
