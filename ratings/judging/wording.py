@@ -24,12 +24,12 @@ def on_position(found: Position) -> str:
     if first.value is not None:
         text = f"The answer shown first wins {_share(first)} verdicts with a winner"
         text += _finding(
-            first, 0.5, "it favours the first", "it favours the second", "no clear lean"
+            first, 0.5, "a clear lean to the first", "a clear lean to the second", "no clear lean"
         )
     if agree.value is None:
         return (
-            f"{text} No pair was judged in both orders, so a lean may only show where the better "
-            "answers were put."
+            f"{text} No pair was judged in both orders, so a bias cannot be told from where the "
+            "better answers were put."
         )
     flips = Rate(1 - agree.value, hits=agree.of - agree.hits, of=agree.of)
     return f"{text} With the order swapped, it disagrees with itself on {_share(flips)} pairs."

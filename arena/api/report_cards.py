@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema
+
+from arena.actions.report_cards import card_for
+from arena.api.access import TOKEN_OPTIONAL, any_reader, anyone, arena_of
+from arena.api.benchmarks import FIGURES
+from arena.api.boards import REFUSALS
+from arena.errors import UserError
+from arena.queries.report_cards import card_source_in, card_sources, ready_facts, yardstick_named
+
+router = Router(tags=["Judges"], auth=any_reader)
+ALL = "/arenas/{slug:slug}/report-cards"
+
+
+class JudgedOut(Schema):
+    id: int
+    source: str = Field(description="As `source`, it also gives this judge's leaderboard.")
+
+
+@router.get(
+    ALL,
+    response={200: list[JudgedOut], **REFUSALS},
+    url_name="report-cards",
+    openapi_extra=TOKEN_OPTIONAL,
+)
+def list_report_cards(request: HttpRequest, slug: str) -> Any:
+    """Each judge and each grader has one."""
+    return [{"id": one.pk, "source": str(one)} for one in card_sources(arena_of(request))]
+
+
+@router.get(f"{ALL}/{{int:source}}", url_name="report-card", **FIGURES)
+def read_a_report_card(request: HttpRequest, slug: str, source: int, against: str = "") -> Any:
+    """As `report-card` prints it, less the single pairs. It may first answer 202.
+
+    `against` names another yardstick than people, as in `grader:NAME`.
+    """
+    judge = card_source_in(arena := arena_of(request), source)
+    card, is_behind = card_for(judge, yardstick_named(judge, against))
+    facts = ready_facts(card, anyone(request).may_manage(arena))
+    if "problem" in facts:
+        raise UserError(facts["problem"])
+    return facts | {"is_behind": is_behind}

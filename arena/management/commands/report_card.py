@@ -1,0 +1,96 @@
+import json
+from dataclasses import asdict
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.report_cards import make_card
+from arena.errors import UserError
+from arena.evals.scorecards.printing import _print as print_table
+from arena.formats import report_cards as text
+from arena.management import base
+from arena.models import Source
+from arena.queries.arenas import arena_by_slug
+from arena.queries.report_card_disputes import Dispute, disputes_in
+from arena.queries.report_cards import card_source_named, yardstick_named
+from arena.text.printable import printable
+
+DISPUTES_PRINTED = 5
+
+
+def short_card(source: Source) -> str:
+    """A fresh card's findings, a line each."""
+    return "\n".join(map(printable, text.summary_lines(make_card(source).facts)))
+
+
+class Command(base.Command):
+    help = "Check a judge or a grader against people: its agreement, biases and ranking."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        parser.add_argument("--source", required=True, help="as in judge:NAME or grader:NAME")
+        parser.add_argument(
+            "--against", default="", metavar="SOURCE", help="another yardstick than people"
+        )
+        parser.add_argument("--format", choices=("table", "json"), default="table")
+
+    def handle(self, *, slug: str, source: str, against: str, format: str, **options: Any) -> None:
+        judge = card_source_named(arena_by_slug(slug), source)
+        facts = make_card(judge, yardstick_named(judge, against)).facts
+        if "problem" in facts:
+            raise UserError(facts["problem"])
+        if format == "json":
+            pairs = [_as_dict(one) for one in disputes_in(judge, facts["disputes"])]
+            whole = json.dumps(facts | {"disputes": pairs}, indent=2, allow_nan=False)
+            print(whole, file=self.output)
+        else:
+            self._say(*text.summary_lines(facts), "")
+            if facts["verdicts"]["given"]:
+                self._print_tables(facts)
+                self._print_disputes(judge, facts)
+        for note in facts["notes"]:
+            self.tell(f"Note: {printable(note)}")
+
+    def _print_tables(self, facts: text.Facts) -> None:
+        biases = [name for name in ("position", "length", "own_answers") if facts[name]]
+        self._print(text.agreement_table(facts))
+        for name in biases:
+            self._print(text.bias_table(facts, name))
+        self._print(text.record_table(facts))
+        if (ranking := text.ranking_table(facts)).rows:
+            self._print(ranking)
+            self._say("; ".join(f"{name} {one}" for name, one in text.correlations(facts)) + ".")
+        self._say("Ranges are 95% intervals from resampling prompts.")
+
+    def _print_disputes(self, judge: Source, facts: text.Facts) -> None:
+        if found := disputes_in(judge, facts["disputes"][:DISPUTES_PRINTED]):
+            self._say("", f"Pairs in dispute: {facts['disputed']:,}. The most telling:")
+        for one in found:
+            votes = ", ".join(f"{side.model} {side.votes}" for side in one.sides)
+            self._say(
+                f"  {one.prompt}",
+                f"    It chose {one.winner or 'a tie'}. Votes: {votes}, tie {one.ties}.",
+            )
+
+    def _print(self, table: text.Table) -> None:
+        if table.rows:
+            rows = ([label, *map(str, cells)] for label, cells in table.rows)
+            print_table(self.output, table.heads, rows)
+
+    def _say(self, *lines: str) -> None:
+        self.output.writelines(f"{printable(line)}\n" for line in lines)
+
+
+def _as_dict(dispute: Dispute) -> dict[str, Any]:
+    return {
+        "prompt_id": dispute.prompt.external_id,
+        "prompt_turns": dispute.prompt.turns,
+        "winner": dispute.winner,
+        "sides": [
+            {"model": one.model, "votes": one.votes, "scores": [s.value for s in one.scores]}
+            | {"answer_turns": one.answer and one.answer.turns}
+            for one in dispute.sides
+        ],
+        "ties": dispute.ties,
+        "reasons": list(map(asdict, dispute.reasons)),
+    }

@@ -1,0 +1,66 @@
+"""The sources that have a report card, and what each may be measured against."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from arena.errors import NotFound, NotReady, UserError
+from arena.formats.records import MAIN_BOARD_KINDS
+from arena.models import Arena, Board, Judge, ReportCard, Source
+from arena.models.report_cards import Explanation
+from arena.queries.boards import has_a_say, source_of
+from arena.queries.scores import has_scores
+
+
+def explanations() -> QuerySet[Explanation]:
+    return Explanation.objects.filter(load__is_visible=True)
+
+
+def card_sources(arena: Arena) -> QuerySet[Source]:
+    """Those that stand apart from people, even if all their verdicts failed."""
+    has_tried = Q(Exists(Judge.objects.filter(source=OuterRef("pk")))) | Q(
+        Exists(explanations().filter(source=OuterRef("pk")))
+    )
+    sources = Source.objects.visible().filter(has_a_say() | has_tried, arena=arena)
+    own_board = Board.objects.filter(source=OuterRef("pk"))
+    return (
+        sources.exclude(kind__in=MAIN_BOARD_KINDS)
+        .annotate(has_scores=has_scores(), has_board=Exists(own_board))
+        .select_related("arena", "grading", "judge__model")
+        .order_by("kind", "name")
+    )
+
+
+def card_source_in(arena: Arena, pk: int) -> Source:
+    if source := card_sources(arena).filter(pk=pk).first():
+        return source
+    raise NotFound("There is no such judge in this arena.")
+
+
+def card_source_named(arena: Arena, label: str) -> Source:
+    if (source := source_of(arena, label)).stands_apart:
+        return source
+    known = ", ".join(map(str, card_sources(arena)[:20])) or "none"
+    raise UserError(f"{source} is not a judge or a grader. This arena's are: {known}.")
+
+
+def yardstick_named(source: Source, label: str) -> Source | None:
+    """None stands for people."""
+    against = source_of(source.arena, label) if label else None
+    if against == source:
+        raise UserError(f"{source} cannot be measured against itself. Choose another source.")
+    return against
+
+
+def arena_version(arena: Arena) -> int:
+    """Rises with each vote and each change."""
+    return arena.boards.values_list("wanted", flat=True).get(source=None, parent=None)
+
+
+def ready_facts(card: ReportCard, for_owner: bool) -> dict[str, Any]:
+    """Without the single pairs. Only owners see why verdicts failed, as that can quote a prompt
+    or name a server."""
+    if card.fitted is None:
+        raise NotReady
+    hidden: dict[str, Any] = {} if for_owner else {"failures": []}
+    return {name: one for name, one in card.facts.items() if name != "disputes"} | hidden
