@@ -10,6 +10,7 @@ from arena.errors import UserError
 # In the order of the help page.
 COMMANDS = (
     *("serve", "load", "undo", "connect", "generate", "board", "rate", "grade", "compare"),
+    *("judge", "rubric", "report_card"),
     *("plan", "voters", "publish", "verify", "export", "backup", "restore", "simulate"),
     *("reset_password", "worker"),
 )

@@ -6,14 +6,17 @@ from datetime import timedelta
 
 from celery import shared_task
 
-from arena.actions import analyses, boards, jobs, scorecards, screenings, variants
+from arena.actions import analyses, boards, combinations, jobs, scorecards, screenings, variants
 from arena.actions.endpoints import check_endpoint
 from arena.actions.generations import run_generation
 from arena.actions.gradings import run_grading
 from arena.actions.health import record_heartbeat
+from arena.actions.judgings import run_judging
 from arena.actions.live.running import under_way
 from arena.actions.loads import run_load
 from arena.actions.publications import run_publishing
+from arena.actions.report_cards import make_card_if_due
+from arena.actions.rubric_runs import run_rubric_job
 from arena.actions.undoing import run_undo
 from arena.actions.uploads import discard_stray_uploads, discard_upload
 from arena.errors import UserError
@@ -26,6 +29,8 @@ _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
     Job.Kind.GENERATE: run_generation,
     Job.Kind.GRADE: run_grading,
     Job.Kind.PUBLISH: run_publishing,
+    Job.Kind.JUDGE: run_judging,
+    Job.Kind.RUBRIC: run_rubric_job,
 }
 
 
@@ -50,6 +55,14 @@ def score(source_id: int) -> None:
     scorecards.score_if_due(source_id)
 
 
+def make_report_card(source_id: int) -> None:
+    make_card_if_due(source_id)
+
+
+def combine(arena_id: int) -> None:
+    combinations.combine_if_due(arena_id)
+
+
 def run_job(job_id: int) -> None:
     if lease := jobs.claim(job_id):
         try:
@@ -72,7 +85,7 @@ def heartbeat() -> None:
 
 
 for task in (
-    *(refit, refit_variant, analyse, screen, score),
+    *(refit, refit_variant, analyse, screen, score, make_report_card, combine),
     *(run_job, run_model_job, check_endpoint, heartbeat),
 ):
     shared_task(task, name=f"arena.{task.__name__}")

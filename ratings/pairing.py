@@ -12,6 +12,7 @@ from ratings.arrays import Floats, Ints
 
 # An answer as a voter would recognise it: its prompt, and a hash of its text.
 Wording = tuple[int, int]
+QUICK_TRIES = 32
 
 
 class Entry(NamedTuple):
@@ -32,6 +33,34 @@ class History:
     barred: set[Wording] = field(default_factory=set)
     met: set[frozenset[int]] = field(default_factory=set)  # pairs of answers
     prompts: set[int] = field(default_factory=set)
+
+    def allows(self, one: Entry, other: Entry) -> bool:
+        return (
+            one.wording not in self.barred
+            and other.wording not in self.barred
+            and frozenset((one.answer, other.answer)) not in self.met
+        )
+
+
+@dataclass(frozen=True)
+class ListedPairs:
+    """Some pairs of answers, each as likely to be drawn as any other."""
+
+    entries: Ints
+    pairs: Ints  # a row of two places in `entries` for each
+
+    def draw(self, history: History, rng: np.random.Generator) -> tuple[Entry, Entry] | None:
+        for place in self._in_random_order(rng):
+            one, other = map(Entry._make, self.entries[rng.permutation(self.pairs[place])].tolist())
+            if history.allows(one, other):
+                return one, other
+        return None
+
+    def _in_random_order(self, rng: np.random.Generator) -> Iterator[int]:
+        """A few quick tries nearly always do, and spare shuffling them all."""
+        if len(self.pairs):
+            yield from rng.integers(len(self.pairs), size=QUICK_TRIES).tolist()
+            yield from rng.permutation(len(self.pairs)).tolist()
 
 
 class Pool:
@@ -56,6 +85,14 @@ class Pool:
     def has_pairs(self) -> bool:
         return bool(len(self._left))
 
+    def among(self, pairs: Iterable[tuple[int, int]]) -> ListedPairs:
+        """Those of these pairs of answers that are in the pool and by two models, once each."""
+        place = {answer: row for row, answer in enumerate(self._table[:, 0].tolist())}
+        known = {(place[min(one)], place[max(one)]) for one in pairs if set(one) <= place.keys()}
+        rows = np.array(sorted(known), np.int64).reshape(-1, 2)
+        models = self._table[rows, 1]
+        return ListedPairs(self._table, rows[models[:, 0] != models[:, 1]])
+
     def weights(self, pair_votes: Mapping[tuple[int, int], int]) -> Floats:
         """A weight for each pair of models with a prompt in common: the fewer votes the pair
         has, and the fewer each of the two has, the higher."""
@@ -76,11 +113,7 @@ class Pool:
         # Sorting by this key puts each pair first in proportion to its weight.
         for pair in np.argsort(rng.exponential(size=len(weights)) / weights):
             for one, other in self._meetings(self._left[pair], self._right[pair], history, rng):
-                if (
-                    one.wording not in history.barred
-                    and other.wording not in history.barred
-                    and frozenset((one.answer, other.answer)) not in history.met
-                ):
+                if history.allows(one, other):
                     return (one, other) if rng.random() < 0.5 else (other, one)
         return None
 

@@ -18,9 +18,8 @@ from arena.models.votes import SITE_SOURCE
 from arena.queries import battles as queries
 from arena.queries.arenas import Caller
 from arena.queries.contestants import answers_of
-from ratings.arrays import Floats
 from ratings.outcomes import Outcome
-from ratings.pairing import History, Pool, Wording
+from ratings.pairing import Entry, Wording
 
 # Room for skips, reloads and the battle that the page fetches ahead.
 BATTLES_PER_VOTE = 3
@@ -88,7 +87,7 @@ def next_battle(
 
     `showing` is the token of the battle on their screen, which is never given again.
     """
-    pools = queries.weighted_pools(arena)
+    sample, pools = queries.sampled_pairs(arena), queries.weighted_pools(arena)
     with transaction.atomic():
         # Two tabs take turns here, so they are never dealt the same answer.
         voter = _locked(voter.pk)
@@ -97,21 +96,18 @@ def next_battle(
         history = queries.history_of(past, learnt, arena.reveal_names)
         if resume and (battle := _left_open(past, learnt, showing)):
             return battle
-        return _deal(arena, voter, pools, history) or _left_open(past, learnt, showing)
+        rng = np.random.default_rng()
+        drawn = (pool.draw(weights, history, rng) for pool, weights in pools)
+        sides = (sample and sample.draw(history, rng)) or next(filter(None, drawn), None)
+        return (sides and _deal(arena, voter, sides)) or _left_open(past, learnt, showing)
 
 
-def _deal(
-    arena: Arena, voter: Voter, pools: list[tuple[Pool, Floats]], history: History
-) -> Battle | None:
-    rng = np.random.default_rng()
-    for pool, weights in pools:
-        if sides := pool.draw(weights, history, rng):
-            found = answers_of(arena).select_related("prompt")
-            if len(answers := found.in_bulk([one.answer for one in sides])) < 2:
-                return None  # their load has just been undone
-            a, b = (answers[one.answer] for one in sides)
-            return create_battle(voter, a, b)
-    return None
+def _deal(arena: Arena, voter: Voter, sides: tuple[Entry, Entry]) -> Battle | None:
+    found = answers_of(arena).select_related("prompt")
+    if len(answers := found.in_bulk([one.answer for one in sides])) < 2:
+        return None  # their load has just been undone
+    a, b = (answers[one.answer] for one in sides)
+    return create_battle(voter, a, b)
 
 
 def create_battle(voter: Voter, a: Answer, b: Answer) -> Battle:

@@ -107,6 +107,7 @@ def apply_fields(endpoint: Endpoint, fields: Mapping[str, Any]) -> None:
 def disconnect_model(contestant: Contestant) -> None:
     """Its key goes; its answers, votes and record of calls stay."""
     Endpoint.objects.filter(contestant=contestant).delete()
+    contents_changed(contestant.arena)
 
 
 def try_endpoint(endpoint: Endpoint, seconds: float | None = TEST_SECONDS) -> Order:

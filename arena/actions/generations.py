@@ -15,6 +15,7 @@ from arena.actions.arenas import contents_changed, lock_arena
 from arena.actions.endpoints import contestant_called
 from arena.actions.generating.writers import Writer, result_of, run_writers
 from arena.actions.jobs import Lease, create_job
+from arena.actions.sources import show_sources
 from arena.errors import UserError
 from arena.models import Arena, Contestant, Endpoint, Job, User
 from arena.providers import ProviderError
@@ -52,22 +53,18 @@ def check_has_prompts(arena: Arena) -> None:
 def run_generation(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
     """A command passes its endpoints, which may differ from any that are saved."""
     arena, asked = lease.job.arena, lease.job.arguments
-    with lease.kept():
+    with lease.working():
+        chosen = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
+        writers = [_writer(arena, one, asked["only_failed"]) for one in chosen]
+        tallies = {writer.tally.model: writer.tally for writer in writers}
+        for earlier in lease.job.result.get("models", []):
+            if tally := tallies.get(earlier["model"]):
+                tally.carry_on_from(earlier)
         try:
-            chosen = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
-            writers = [_writer(arena, one, asked["only_failed"]) for one in chosen]
-            tallies = {writer.tally.model: writer.tally for writer in writers}
-            for earlier in lease.job.result.get("models", []):
-                if tally := tallies.get(earlier["model"]):
-                    tally.carry_on_from(earlier)
-            try:
-                asyncio.run(run_writers(lease, writers))
-            finally:
-                _publish(arena)
-            lease.finish(result_of(list(tallies.values())))
-        except BaseException as error:
-            lease.fail(error)
-            raise
+            asyncio.run(run_writers(lease, writers))
+        finally:
+            show_sources(arena)
+        lease.finish(result_of(list(tallies.values())))
 
 
 def _writer(arena: Arena, endpoint: Endpoint, only_failed: bool) -> Writer:
@@ -88,9 +85,3 @@ def discard_unused(new: Sequence[Contestant]) -> None:
             with suppress(RestrictedError):
                 model.delete()
             contents_changed(model.arena)
-
-
-@transaction.atomic
-def _publish(arena: Arena) -> None:
-    if Arena.objects.filter(pk=arena.pk).exists():
-        contents_changed(arena)

@@ -7,14 +7,14 @@ from django.db import transaction
 from django.db.models import Count, Q
 
 from arena.actions.arenas import contents_changed, lock_arena
-from arena.actions.boards import open_board
 from arena.actions.bulk import delete_rows
 from arena.actions.jobs import Lease, create_job
+from arena.actions.sources import new_source, show_sources
 from arena.errors import Conflict, UserError
 from arena.evals import Grade, Grader, Status, make_grader
 from arena.evals.scorecards.marking import mark, tasks_of
-from arena.formats.records import MAX_NAME_LENGTH, SourceKind
-from arena.formats.row import storable, tidy_name
+from arena.formats.records import SourceKind
+from arena.formats.row import storable
 from arena.models import Answer, Arena, Grading, Job, Score, User
 from arena.queries import scores as queries
 from arena.queries.jobs import active_jobs
@@ -49,22 +49,14 @@ def create_grading(
     grading = next((one for one in alike if queries.grader_of(one.source) == made), None)
     if grading is None:
         words = [made.name, *(f"{option}={value}" for option, value in sorted(options.items()))]
-        name = _unused_name(arena, name.strip() or " ".join([*words, prompt_set, category]))
-        source = arena.sources.create(kind=SourceKind.GRADER, name=name)
+        name = name.strip() or " ".join([*words, prompt_set, category])
+        source = new_source(arena, SourceKind.GRADER, name)
         grading = Grading.objects.create(
             source=source, options=dict(options), signature=made.signature, **scope
         )
     _check_idle(grading)
     arguments = {"grading": grading.pk, "again": again}
     return create_job(arena, Job.Kind.GRADE, grading.source.name, arguments, by, attended)
-
-
-def _unused_name(arena: Arena, wanted: str) -> str:
-    stem, taken = tidy_name(storable(wanted))[: MAX_NAME_LENGTH - 10], arena.sources
-    name, number = stem, 1
-    while taken.filter(name=name).exists():
-        name = f"{stem}-{(number := number + 1)}"
-    return name
 
 
 def _check_idle(grading: Grading) -> None:
@@ -75,17 +67,13 @@ def _check_idle(grading: Grading) -> None:
 
 def run_grading(lease: Lease) -> None:
     arena = lease.job.arena
-    with lease.kept():
+    with lease.working():
+        grading = queries.grading_in(arena, lease.job.arguments["grading"])
         try:
-            grading = queries.grading_in(arena, lease.job.arguments["grading"])
-            try:
-                _grade(lease, grading, make_grader(grading.grader, grading.options))
-            finally:
-                _show(grading)
-            lease.finish(_result(grading))
-        except BaseException as error:
-            lease.fail(error)
-            raise
+            _grade(lease, grading, make_grader(grading.grader, grading.options))
+        finally:
+            show_sources(arena, grading.source)
+        lease.finish(_result(grading))
 
 
 def _grade(lease: Lease, grading: Grading, grader: Grader) -> None:
@@ -132,13 +120,6 @@ def _score(grading: Grading, answer: Answer, grade: Grade) -> Score:
         reason=storable(grade.reason),
         counts=list(grade.counts) or None,
     )
-
-
-@transaction.atomic
-def _show(grading: Grading) -> None:
-    if Grading.objects.filter(pk=grading.pk).exists():
-        open_board(grading.source)
-        contents_changed(grading.source.arena)
 
 
 def _result(grading: Grading) -> dict[str, Any]:

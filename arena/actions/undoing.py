@@ -5,7 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
-from arena.actions.arenas import contents_changed
+from arena.actions.arenas import contents_changed, lock_arena
 from arena.actions.boards import refit
 from arena.actions.bulk import chunks, delete_rows, roomy_cache
 from arena.actions.jobs import Lease, create_job
@@ -25,8 +25,10 @@ from arena.models import (
     PromptClaim,
     Score,
     User,
+    Verdict,
     Vote,
 )
+from arena.queries.judges import judged_here
 from arena.queries.scores import graded_here
 
 _TEXT = {"turns", "digest", "opening_digest"}
@@ -93,16 +95,24 @@ def run_undo(lease: Lease) -> None:
 
 def _withdraw(load_job: Job, lease: Lease) -> None:
     arena, loads = load_job.arena, list(load_job.loads.values_list("pk", flat=True))
-    graded = graded_here(Answer.objects.filter(load__in=loads))
-    delete_rows(graded, VOTES_AT_ONCE, int)  # they can be made again, and would keep its prompts
+    answers = Answer.objects.filter(load__in=loads)
+    verdicts = Verdict.objects.filter(Q(answer__in=answers) | Q(rival__in=answers))
+    # What graders and judges made of its answers goes with them, or would keep them here.
+    derived = graded_here(answers), *judged_here(answers)
+    for rows in derived:
+        delete_rows(rows, VOTES_AT_ONCE, int)
     hand_over(loads)  # the slow part, which no reader can see
     with transaction.atomic():
         lease.report("Undoing", 0)
-        graded.delete()  # any that a grader has added meanwhile
+        lock_arena(arena)
+        for rows in derived:  # any that have been added meanwhile
+            rows.delete()
+        judged = verdicts.delete()[0]
         kept = release_battles(loads)
         counts = {
             name: table.objects.filter(load__in=loads).count() for name, table in _COUNTED.items()
         }
+        counts |= {"verdicts": judged} if judged else {}
         _empty_what_was_filled(loads)
         Load.objects.filter(pk__in=loads).update(is_visible=False)
         Board.objects.filter(source__load__in=loads).delete()

@@ -18,7 +18,7 @@ router = Router(tags=["Managing"], auth=Token())
 def export(
     request: HttpRequest,
     slug: str,
-    table: Literal["votes", "answers", "scores", "battles"],
+    table: Literal["votes", "answers", "scores", "battles", "verdicts"],
     format: Literal["csv", "jsonl", "parquet"] = "csv",
     mask: bool = False,
     source: str = "",

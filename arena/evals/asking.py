@@ -125,14 +125,10 @@ class Client:
             provider = self._provider_at(temperature)
             wanted = alternatives if self._gives_logprobs and provider.gives_logprobs else None
             try:
-                reply = await self._paid_call(provider, chat, limit, wanted)
+                return await self._paid_call(provider, chat, limit, wanted)
             except ProviderError as error:
                 if not self._can_do_without(error, provider, wanted):
-                    self._count_failure(error, provider)
                     raise
-            else:
-                self._failures_in_a_row = 0
-                return reply
 
     async def close(self) -> None:
         for provider in self._providers.values():
@@ -177,6 +173,11 @@ class Client:
                 )
             except NotSupported as error:
                 raise Halted(str(error)) from None
+            except ProviderError as error:  # counted now, before the next call takes the slot
+                if not self._can_do_without(error, provider, alternatives):
+                    self._count_failure(error, provider)
+                raise
+            self._failures_in_a_row = 0
 
     def _can_do_without(
         self, error: ProviderError, provider: Provider, alternatives: int | None

@@ -16,6 +16,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from arena.errors import UserError
 from arena.formats.boards import BOARD_FORMATS, write_board
+from arena.formats.encoding import detect_encoding
 from arena.formats.mapping import parse_column_map
 from arena.formats.options import DATE_ORDERS, DECIMAL_MARKS, parse_winners
 from arena.formats.row import storable
@@ -148,6 +149,13 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
         "winners": parse_winners(options["winner"]),
         **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline")},
     }
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(detect_encoding(path))
+    except (OSError, UnicodeError, UserError) as error:
+        raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from None
 
 
 def named(paths: Sequence[Path]) -> list[tuple[Path, str]]:

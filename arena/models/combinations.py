@@ -8,7 +8,7 @@ class Combination(models.Model):
     arena = models.OneToOneField("Arena", models.CASCADE, related_name="combination")
     source = models.OneToOneField("Source", models.CASCADE, related_name="combination")
     serves_sample = models.BooleanField(default=True)
-    # Only their owner can know whether the pairs in a file of votes were drawn at random.
+    # Only their owner can know whether the pairs in a file or a study were drawn at random.
     counts_imported = models.BooleanField(default=False)
     facts = models.JSONField(default=dict)
     fitted = models.PositiveBigIntegerField(null=True)  # the main board's version

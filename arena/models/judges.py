@@ -31,6 +31,7 @@ class Judge(models.Model):
     members = models.ManyToManyField("self", symmetrical=False, related_name="panels")
     method = models.CharField(max_length=20)
     options = models.JSONField(default=dict)
+    shows_reference = models.BooleanField(default=False)  # where the method can do without
     prompt = models.ForeignKey(JudgePrompt, models.RESTRICT, related_name="judges")
     rubric = models.ForeignKey("Rubric", models.RESTRICT, null=True, related_name="judges")
     rubric_version = models.PositiveIntegerField(null=True)

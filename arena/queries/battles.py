@@ -6,13 +6,13 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from arena.errors import NotFound
-from arena.models import Arena, Battle, Board, Ending, Voter
+from arena.models import Arena, Battle, Board, Ending, Vote, Voter
 from arena.models.secrets import secret_digest
 from arena.queries.arenas import Caller
 from arena.queries.contestants import answers_of, canonical_contestants
 from arena.text.reasoning import final_answer
 from ratings.arrays import Floats
-from ratings.pairing import Entry, History, Pool, Wording
+from ratings.pairing import Entry, History, ListedPairs, Pool, Wording
 
 # Whether a voter has been told who wrote a text, given its prompt and its wording.
 Knowledge = Callable[[int, str], bool]
@@ -145,6 +145,11 @@ def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
     return _weighted_pools(arena, arena.revision, latest_snapshot_id(arena))
 
 
+def sampled_pairs(arena: Arena) -> ListedPairs | None:
+    """The judge's pairs, while voters are served a sample of them for the combined board."""
+    return _sampled_pairs(arena, arena.revision)
+
+
 def latest_snapshot_id(arena: Arena) -> int | None:
     return _main_board(arena).values_list("latest", flat=True).first()
 
@@ -181,6 +186,16 @@ def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
             entry = Entry(pk, model.pk, prompt, _text_number(digest))
             (others if names_author else blind).append(entry)
     return [Pool(blind), Pool(blind + others)] if others else [Pool(blind)]
+
+
+@lru_cache(maxsize=16)
+def _sampled_pairs(arena: Arena, revision: UUID) -> ListedPairs | None:
+    serving = {"source__combination__arena": arena, "source__combination__serves_sample": True}
+    votes = Vote.objects.visible().filter(**serving, is_excluded=False)
+    pairs = list(
+        votes.exclude(answer_a=None).exclude(answer_b=None).values_list("answer_a", "answer_b")
+    )
+    return _pools(arena, revision)[0].among(pairs) if pairs else None
 
 
 def _main_board(arena: Arena) -> QuerySet[Board]:

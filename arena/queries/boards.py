@@ -35,6 +35,8 @@ def board_of(arena: Arena, source: str = "") -> Board:
     chosen = source_of(arena, source) if source else None
     if board := boards().filter(arena=arena, source=chosen, parent=None).first():
         return board
+    if chosen and chosen.stands_apart:
+        raise NotFound(f"No verdicts: {source} has no vote or score yet, so it has no board.")
     raise NotFound(f"{source} has no board of its own; its votes count on the main one.")
 
 

@@ -2,12 +2,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import BigIntegerField, Count, Q, QuerySet
+from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from arena.errors import NotFound
 from arena.formats.row import tidy_name
-from arena.models import Answer, Arena, Contestant, Prompt
+from arena.models import Answer, Arena, Call, Contestant, Prompt
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,14 @@ def contestant_named(arena: Arena, name: str) -> Contestant | None:
 def canonical_contestants(arena: Arena) -> dict[int, Contestant]:
     """For each contestant's id, the contestant that it counts as."""
     return {contestant.pk: contestant.canonical for contestant in contestants_of(arena)}
+
+
+def only_assisting(arena: Arena) -> set[int]:
+    """The models that judge or write rubrics here, and give no answers."""
+    own = {"contestant": OuterRef("pk")}
+    assists = Call.objects.filter(**own, purpose__in=[Call.Purpose.JUDGE, Call.Purpose.RUBRIC])
+    found = arena.contestants.filter(Exists(assists), ~Exists(Answer.objects.filter(**own)))
+    return set(found.exclude(endpoint__in_battles=True).values_list("pk", flat=True))
 
 
 def prompts_with_text(arena: Arena) -> QuerySet[Prompt]:

@@ -1,16 +1,19 @@
 """An arena's contents in the plain columns."""
 
+import json
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
+
 from arena.errors import UserError
 from arena.formats import plain
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.formats.row import text_digest
-from arena.models import Arena, Contestant, Score, Source
+from arena.models import Arena, Contestant, Judge, Score, Source, Verdict
 from arena.models.prompts import LIVE_PROMPT_SET
 from arena.queries.boards import source_of
 from arena.queries.contestants import answers_of
@@ -37,6 +40,17 @@ _VOTE = (
     *("contestant_a", "contestant_b", "outcome", "voter", "time", "received_at", "key", "source"),
     *("answer_a__turns", "answer_b__turns", "is_excluded", "is_blind", "weight", "share_a"),
 )
+_VERDICTS_PROMPT = ("prompt_set", "prompt_id", "prompt", "category")
+_VERDICT = {
+    "judge": "judge__source__name",
+    "method": "judge__method",
+    "prompt_version": "prompt__version",
+    "shown_first": "answer__contestant",
+    "sample": "answer__sample",
+    "shown_second": "rival__contestant",
+    "criterion": "criterion__text",
+    **{name: name for name in ("label", "value", "details", "reasoning", "error", "calls")},
+}
 
 
 @dataclass(frozen=True)
@@ -126,11 +140,32 @@ def score_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
         }
 
 
+def verdict_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
+    """For reading. What loads again is the votes and scores that they made."""
+    names, verdicts = _Names(arena), Verdict.objects.filter(judge__source__arena=arena)
+    if options.source:
+        source = source_of(arena, options.source)
+        seated = Judge.objects.filter(Q(source=source) | Q(panels__source=source))
+        verdicts = verdicts.filter(judge__in=seated)
+    rows = verdicts.order_by("pk").values_list(
+        *_VERDICT.values(), *(f"answer__{c}" for c in _PROMPT)
+    )
+    for row in rows.iterator(_CHUNK_ROWS):
+        cells = dict(zip(_VERDICT, row, strict=False))
+        prompt = _prompt_cells(options, *row[len(_VERDICT) :])
+        for side in ("shown_first", "shown_second"):
+            cells[side] = cells[side] and names.model(cells[side]).canonical.name
+        cells["reasoning"], cells["error"] = options.texts([cells["reasoning"], cells["error"]])
+        cells["details"] = json.dumps(cells["details"], ensure_ascii=False) * bool(cells["details"])
+        yield {name: prompt[name] for name in _VERDICTS_PROMPT} | cells
+
+
 TABLES: dict[str, tuple[Sequence[str], Callable[[Arena, ExportOptions], Rows]]] = {
     "votes": (plain.VOTE_COLUMNS, vote_rows),
     "answers": (plain.ANSWER_COLUMNS, answer_rows),
     "scores": (plain.SCORE_COLUMNS, score_rows),
     "battles": (BATTLE_COLUMNS, battle_rows),
+    "verdicts": ((*_VERDICTS_PROMPT, *_VERDICT), verdict_rows),
 }
 
 

@@ -165,6 +165,8 @@ CELERY_TASK_ROUTES = {
     "arena.analyse": {"queue": "analyses"},
     "arena.score": {"queue": "analyses"},
     "arena.screen": {"queue": "analyses"},
+    "arena.make_report_card": {"queue": "analyses"},
+    "arena.combine": {"queue": "analyses"},
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False

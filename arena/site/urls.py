@@ -14,6 +14,7 @@ from arena.views import (
     benchmark_items,
     benchmarks,
     boards,
+    combinations,
     comparisons,
     contestants,
     conversations,
@@ -26,6 +27,7 @@ from arena.views import (
     gold,
     gradings,
     health,
+    judges,
     loads,
     members,
     participants,
@@ -74,6 +76,15 @@ study_urlpatterns = [
     path("<int:study>/gold/<int:item>/remove/", gold.remove, name="remove-gold"),
 ]
 
+judge_urlpatterns = [
+    path("", judges.judge, name="judge"),
+    path("<int:judge>/", judges.rejudge, name="rejudge"),
+    path("<int:judge>/verdicts/", judges.verdicts, name="verdicts"),
+    path("<int:judge>/failures/", judges.verdicts, {"failed": True}, name="failed-verdicts"),
+    path("prompts/<slug:method>/", judges.prompt, name="judge-prompt"),
+    path("combine/", combinations.choose, name="combine"),
+]
+
 manage_urlpatterns: list[URLPattern | URLResolver] = [
     path("", loads.manage, name="manage"),
     path("upload/", loads.upload, name="upload"),
@@ -95,6 +106,7 @@ manage_urlpatterns: list[URLPattern | URLResolver] = [
     path("generate/", generations.generate, name="generate"),
     path("grade/", gradings.grade, name="grade"),
     path("grade/<int:grading>/", gradings.regrade, name="regrade"),
+    path("judge/", include(judge_urlpatterns)),
     path("reports/", reports.queue, name="reports"),
     path("reports/<int:report>/", reports.decide, name="decide-report"),
     path("studies/", include(study_urlpatterns)),
@@ -126,6 +138,9 @@ urlpatterns = [
     path("a/<slug:slug>/live/", include(live_urlpatterns)),
     path("a/<slug:slug>/leaderboard/", include(board_urlpatterns)),
     path("a/<slug:slug>/benchmarks/", include(benchmark_urlpatterns)),
+    path("a/<slug:slug>/judges/combined/", combinations.board, name="combined"),
+    path("a/<slug:slug>/judges/", include("arena.site.report_card_urls")),
+    path("a/<slug:slug>/", include("arena.site.rubric_urls")),
     path("a/<slug:slug>/manage/", include(manage_urlpatterns)),
     path("study/<slug:secret>/", participants.take_part, name="take-part"),
     path("published/<slug:key>/", publications.report, name="publication"),

@@ -10,7 +10,7 @@ from arena.formats.boards import SIMULATED_WARNING, describe_method, describe_ti
 from arena.models import Arena, Board
 from arena.queries.battles import can_hold_battles
 from arena.queries.boards import latest_results
-from arena.queries.contestants import contestants_of
+from arena.queries.contestants import contestants_of, only_assisting
 from arena.queries.endpoints import holds_live_battles
 from arena.views.downloads import TABLES
 from arena.views.exploring import Links, board_page, for_board
@@ -48,7 +48,7 @@ def _context(board: Board) -> dict[str, Any]:
         contestant = contestants.pop(name, None)
         return {"contestant": contestant, "url": contestant and links.to("model", contestant.pk)}
 
-    groups = grouped_bars(results, details)
+    groups, idle = grouped_bars(results, details), only_assisting(board.arena)
     return {
         "board": board,
         "results": results,
@@ -58,7 +58,9 @@ def _context(board: Board) -> dict[str, Any]:
         "method": describe_method(results),
         "effects": effects_of(results),
         "ties": results.method["ties"] and describe_ties(results.method["ties"]),
-        "unrated": [name for name, contestant in contestants.items() if not contestant.is_retired],
+        "unrated": [
+            name for name, one in contestants.items() if not one.is_retired and one.pk not in idle
+        ],
         "can_vote": not groups and not board.parent_id and _holds_battles(board.arena),
     }
 

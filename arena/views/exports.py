@@ -14,6 +14,7 @@ TABLE_LABELS = {
     "answers": "Answers",
     "scores": "Scores",
     "battles": "Battles in LMArena’s layout: only the votes that count",
+    "verdicts": "Judges’ verdicts, with their reasoning",
 }
 
 

@@ -4,10 +4,13 @@ from django.core.management.base import CommandParser
 
 from arena.actions.boards import refit
 from arena.actions.variants import board_for
+from arena.errors import UserError
 from arena.formats.board_options import BoardOptions
 from arena.management import base
+from arena.models import Arena
 from arena.queries.arenas import arena_by_slug
-from arena.queries.boards import results_of, separate_boards
+from arena.queries.boards import results_of, separate_boards, source_of
+from arena.queries.combinations import board_in, checked_source, combination_of, combined_facts
 
 
 class Command(base.Command):
@@ -16,13 +19,39 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
         base.add_board_options(parser)
+        parser.add_argument(
+            "--combined",
+            action="store_true",
+            help="the judge named by --source, corrected by people's votes on its pairs",
+        )
+        parser.add_argument(
+            "--count-imported",
+            action="store_true",
+            help="for --combined: votes from files and studies were on random pairs, so count",
+        )
         base.add_board_format(parser)
 
     def handle(self, *, slug: str, source: str | None, format: str, **options: Any) -> None:
         arena = arena_by_slug(slug)
-        board = board_for(arena, BoardOptions.parse(options | {"source": source}))
+        asked = BoardOptions.parse(options | {"source": source})
+        if options["combined"]:
+            self._combined(arena, asked, options["count_imported"], format)
+            return
+        if options["count_imported"]:
+            raise UserError("--count-imported goes with --combined.")
+        board = board_for(arena, asked)
         results = results_of(refit(board.pk))
         self.print_board(results, format)
         if not results.votes and not board.options.changes:
             for other in separate_boards(arena):
                 self.tell(f"Note: --source {other.source} has a board of its own.")
+
+    def _combined(self, arena: Arena, asked: BoardOptions, imported: bool, format: str) -> None:
+        if asked.changes.keys() - {"source"}:
+            raise UserError("A combined board takes no options but --source and --count-imported.")
+        if asked.source:
+            source = checked_source(arena, source_of(arena, asked.source))
+        else:
+            chosen = combination_of(arena)
+            source, imported = chosen.source, imported or chosen.counts_imported
+        self.print_board(board_in(combined_facts(arena, source, imported)["board"]), format)

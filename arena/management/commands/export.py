@@ -10,7 +10,9 @@ from arena.queries.exports import TABLES, ExportOptions, export_table
 
 
 class Command(base.Command):
-    help = "Write an arena's votes, answers or scores, or its battles in LMArena's layout."
+    help = (
+        "Write an arena's votes, answers, scores or verdicts, or its battles in LMArena's layout."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("table", choices=TABLES)

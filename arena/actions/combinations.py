@@ -1,0 +1,47 @@
+"""Turning the combined board on, and keeping it up to date while someone reads it."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from arena.actions.arenas import contents_changed, lock_arena
+from arena.actions.events import enqueue
+from arena.actions.scorecards import CLAIM
+from arena.actions.variants import REST
+from arena.models import Arena, Combination, Source
+from arena.queries.boards import board_of
+from arena.queries.combinations import checked_source, combination_of, combined_facts
+
+
+@transaction.atomic
+def set_combination(
+    arena: Arena, source: Source | None, serves_sample: bool = True, counts_imported: bool = False
+) -> None:
+    """With no source, it is turned off."""
+    lock_arena(arena)
+    Combination.objects.filter(arena=arena).delete()  # so that no fit under way can land in it
+    if source:
+        Combination.objects.create(
+            arena=arena,
+            source=checked_source(arena, source),
+            serves_sample=serves_sample,
+            counts_imported=counts_imported,
+        )
+    contents_changed(arena)
+
+
+def combination_for(arena: Arena) -> tuple[Combination, bool]:
+    """As it stands, and whether it is behind. If so, the next fit is asked for."""
+    found = combination_of(arena)
+    if is_stale := found.fitted != board_of(arena).wanted:
+        enqueue("arena.combine", arena.pk)
+    return found, is_stale
+
+
+def combine_if_due(arena_id: int) -> None:
+    for found in Combination.objects.filter(arena=arena_id).select_related("arena", "source"):
+        start, version = timezone.now(), board_of(found.arena).wanted
+        same = Combination.objects.filter(pk=found.pk)
+        if same.exclude(fitted=version).filter(due_at__lte=start).update(due_at=start + CLAIM):
+            facts = combined_facts(found.arena, found.source, found.counts_imported)
+            now = timezone.now()
+            same.update(facts=facts, fitted=version, due_at=now + REST * (now - start))

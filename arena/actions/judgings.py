@@ -1,0 +1,120 @@
+"""Having models judge an arena's answers, as a job.
+
+The verdicts are the job's cursor: a run asks only for those that are missing or failed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+
+from arena.actions.arenas import lock_arena
+from arena.actions.endpoints import contestant_called
+from arena.actions.jobs import Lease, create_job
+from arena.actions.judges import open_judges, save_prompt
+from arena.actions.sources import show_sources
+from arena.actions.verdicts import convene, save_verdict
+from arena.actions.workshops import Workshop, budget_arguments
+from arena.errors import Conflict, UserError
+from arena.models import Arena, Call, Endpoint, Job, Judge, User
+from arena.queries import judges as queries
+from arena.queries.endpoints import endpoint_of
+from arena.queries.judges import Brief
+from arena.queries.judging_plans import Ask, Scope, Unit, plan_for
+
+MOST_ON_A_PANEL = 9
+
+
+def create_judging(
+    arena: Arena,
+    endpoints: Sequence[Endpoint],
+    brief: Brief,
+    scope: Scope,
+    *,
+    name: str = "",
+    prompt_text: str | None = None,
+    budget_tokens: int | None = None,
+    budget_dollars: float | None = None,
+    by: User | None = None,
+    attended: bool = False,
+) -> Job:
+    """Several models make a panel. A judge that has been asked in this way goes on."""
+    if not 0 < len(endpoints) <= MOST_ON_A_PANEL:
+        raise UserError(f"Choose a model to judge, or up to {MOST_ON_A_PANEL} for a panel.")
+    budget = budget_arguments(endpoints, budget_tokens, budget_dollars)
+    plan_for(arena, brief, scope)  # which refuses what cannot be done
+    with transaction.atomic():
+        lock_arena(arena)
+        for endpoint in endpoints:
+            endpoint.contestant = contestant_called(arena, endpoint.contestant.name)
+        text = (
+            queries.prompt_in_force(arena, brief.name).text if prompt_text is None else prompt_text
+        )
+        prompt, models = save_prompt(arena, brief.name, text, by), [e.contestant for e in endpoints]
+        members, judge = open_judges(prompt, brief, scope.baselines, models, name)
+        arguments = {"judge": judge.pk, "members": [one.pk for one in members]} | budget
+        arguments["scope"] = asdict(scope)
+        return create_job(arena, Job.Kind.JUDGE, str(judge), arguments, by, attended)
+
+
+def resume_judging(judge: Judge, by: User | None = None) -> Job:
+    """The last run that it took part in, again: with the same scope, and the budget afresh."""
+    arena = judge.source.arena
+    for job in arena.jobs.filter(kind=Job.Kind.JUDGE).order_by("-pk"):
+        if judge.pk in (job.arguments["judge"], *job.arguments["members"]):
+            if job.is_active:
+                raise Conflict(f"{judge} is at work. Wait for that, or cancel it.")
+            members = list(judge.members.all()) or [judge]
+            _saved_endpoints(members)
+            own = {"judge": judge.pk, "members": [one.pk for one in members]}
+            return create_job(arena, Job.Kind.JUDGE, str(judge), job.arguments | own, by)
+    raise Conflict(f"{judge} has no run to go on with.")
+
+
+def _saved_endpoints(members: Sequence[Judge]) -> list[Endpoint]:
+    return [endpoint_of(one.model) for one in members if one.model]
+
+
+def run_judging(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
+    """A command passes its endpoints, which may differ from any that are saved."""
+    arena, asked = lease.job.arena, lease.job.arguments
+    with lease.working():
+        judge = queries.judge_in(arena, asked["judge"])
+        members = [queries.judge_in(arena, pk) for pk in asked["members"]]
+        if judge.rubric and judge.rubric.version != judge.rubric_version:
+            raise Conflict(f"The rubric {judge.rubric} has changed. Start a new judge with it.")
+        plan = plan_for(arena, Brief.of(judge), Scope(**asked["scope"]))
+        method, left = plan.brief.method, plan.left_for(members)
+        shop = Workshop(lease, Call.Purpose.JUDGE)
+        models = [shop.model(one) for one in endpoints or _saved_endpoints(members)]
+
+        async def ask_one(item: tuple[int, Unit, Ask]) -> bool:
+            place, unit, ask = item
+            if (case := await shop.in_database(plan.case_of, ask)) is None:
+                return True
+            ruling = await method.rule(models[place], case, judge.prompt.text)
+            await shop.in_database(save_verdict, members[place], plan, unit, ask, ruling)
+            return ruling.value is not None
+
+        def publish() -> None:
+            for panel in queries.judges_of(arena).filter(members__in=members).distinct():
+                convene(panel, method)
+                show_sources(arena, panel.source)
+            show_sources(arena, *(one.source for one in members))
+
+        lease.finish(_result(judge, shop.run("Judging", left, len(left), ask_one, publish)))
+
+
+def _result(judge: Judge, run: dict[str, Any]) -> dict[str, Any]:
+    counts = queries.verdict_counts(judge)
+    made = " and ".join(f"{counts[name]:,} {name}" for name in ("votes", "scores") if counts[name])
+    said = [f"{counts['given']:,} verdicts{made and f' make {made}'}."]
+    said = said if counts["given"] else ["No verdicts."]
+    if failure := queries.verdicts_of(judge).filter(value=None).first():
+        said.append(f"{counts['failed']:,} failed, as in: {failure.error}")
+    if run["left"]:
+        is_told = failure and failure.error in run["halt"]
+        said.append(f"{run['left']:,} were not asked for. {'' if is_told else run['halt']}".strip())
+    said.append(f"This run: {run['paid']}.")
+    return run | {"verdicts": counts, "source": judge.source_id, "summary": " ".join(said)}

@@ -1,0 +1,148 @@
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from arena.actions.boards import refit
+from arena.actions.jobs import attend
+from arena.actions.judges import checked_prompt
+from arena.actions.judgings import create_judging, run_judging
+from arena.errors import NotFound, UserError
+from arena.evals.judges import METHODS, method_options
+from arena.evals.scorecards.marking import parse_options
+from arena.evals.scorecards.printing import FORMATS, write_scores
+from arena.evals.scorecards.table import score_table
+from arena.formats.row import quoted
+from arena.management import base, endpoints
+from arena.models import Arena, Job
+from arena.queries.arenas import arena_by_slug
+from arena.queries.boards import board_of, results_of
+from arena.queries.contestants import contestant_named
+from arena.queries.criteria import rubric_named
+from arena.queries.judges import Brief, prompt_in_force
+from arena.queries.judging_costs import estimates
+from arena.queries.judging_plans import Scope, plan_for
+from arena.queries.scores import sheet_of
+from arena.text.printable import printable
+
+
+class Command(base.Command):
+    help = "Have a model judge an arena's answers. Run it again to go on, and to retry failures."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        several: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+        parser.add_argument("--arena", metavar="SLUG", dest="slug")
+        parser.add_argument(
+            "--model",
+            metavar="M",
+            help="a connected model's name, or NAME@URL; several make a panel",
+            **several,
+        )
+        parser.add_argument("--list", action="store_true", help="show the methods and options")
+        parser.add_argument("--name", default="", help="for a new judge; default: the model's")
+        parser.add_argument("--format", choices=FORMATS, default="table")
+        endpoints.add_budget_options(parser)
+
+        group = parser.add_argument_group("how to judge")
+        group.add_argument("--method", choices=METHODS, default="pairwise")
+        group.add_argument(
+            "--option", action="append", default=[], metavar="NAME=VALUE", help="the method's own"
+        )
+        group.add_argument("--reference", action="store_true", help="show the prompts' references")
+        group.add_argument("--rubric", metavar="NAME", help="show its criteria")
+        group.add_argument(
+            "--prompt", type=Path, metavar="FILE", help="make this the method's prompt from now on"
+        )
+        group.add_argument("--show-prompt", action="store_true", help="print the prompt and stop")
+
+        group = parser.add_argument_group("what to judge; default: every pair on every prompt")
+        group.add_argument("--baseline", metavar="MODEL", help="only pairs with this", **several)
+        group.add_argument("--only", metavar="MODEL", help="only these models' answers", **several)
+        group.add_argument("--voted", action="store_true", help="only what people have voted on")
+        group.add_argument("--prompt-set", default="", metavar="NAME", help="only these prompts")
+        group.add_argument("--category", default="", metavar="NAME", help="only these prompts")
+        group.add_argument("--limit", type=int, metavar="N", help="a random sample of this size")
+        group.add_argument("--seed", type=int, default=0, help="of that sample")
+        endpoints.add_model_options(
+            parser, "for this run, in place of the model's own", ("system_prompt", "temperature")
+        )
+
+    def handle(self, *, slug: str | None, model: list[str], **options: Any) -> None:
+        if options["list"]:
+            self._list()
+        elif slug and options["show_prompt"]:
+            print(prompt_in_force(arena_by_slug(slug), options["method"]).text, file=self.output)
+        elif slug and model:
+            self._judge(arena_by_slug(slug), model, options)
+        else:
+            raise UserError("Give --arena SLUG and --model M.")
+
+    def _judge(self, arena: Arena, models: list[str], options: dict[str, Any]) -> None:
+        judges = endpoints.endpoints_named(arena, models, endpoints.model_options(options))
+        brief, scope = _brief(arena, options), _scope(arena, options)
+        prompt = prompt_in_force(arena, brief.name)
+        if options["prompt"]:
+            prompt = checked_prompt(arena, brief.name, base.read_text(options["prompt"]))
+        say = partial(print, file=self.output) if options["dry_run"] else self.tell
+        for estimate in estimates(plan_for(arena, brief, scope), scope, prompt, judges):
+            say(str(estimate))
+            if estimate.warning:
+                self.tell(f"Note: {estimate.warning}")
+        if options["dry_run"]:
+            return
+        job = create_judging(
+            arena,
+            judges,
+            brief,
+            scope,
+            name=options["name"],
+            prompt_text=prompt.text,
+            budget_tokens=options["budget_tokens"],
+            budget_dollars=options["budget"],
+            attended=True,
+        )
+        with base.progress_bar() as watcher:
+            attend(job, partial(run_judging, endpoints=judges), watcher)
+        self._report(job, options["format"])
+
+    def _report(self, job: Job, format: str) -> None:
+        source, counts = job.arena.sources.get(pk=job.result["source"]), job.result["verdicts"]
+        summary = printable(f"{source}: {job.result['summary']}")
+        if counts["scores"]:
+            write_scores(score_table(sheet := sheet_of(source)), sheet, format, self.output, False)
+        elif counts["votes"]:
+            self.print_board(results_of(refit(board_of(job.arena, str(source)).pk)), format)
+        else:
+            raise UserError(summary)
+        self.tell(summary)
+        if job.result["left"]:
+            raise UserError("The run stopped early. What it finished is kept; run it again.")
+        if job.result["failed"]:
+            self.tell("Failures count for no model. Run this again to retry them alone.")
+
+    def _list(self) -> None:
+        for name, method in METHODS.items():
+            print(f"{name:<11}{method.summary}", file=self.output)
+            for option, default, about in method_options(method):
+                print(f"{'':<13}{option}={default}: {about}", file=self.output)
+
+
+def _brief(arena: Arena, options: dict[str, Any]) -> Brief:
+    rubric = rubric_named(arena, options["rubric"]) if options["rubric"] else None
+    return Brief(options["method"], parse_options(options["option"]), options["reference"], rubric)
+
+
+def _scope(arena: Arena, options: dict[str, Any]) -> Scope:
+    def id_of(name: str) -> int:
+        if model := contestant_named(arena, name):
+            return model.canonical.pk
+        known = ", ".join(arena.contestants.order_by("name").values_list("name", flat=True)[:20])
+        raise NotFound(f"This arena has no model {quoted(name)}. Its models are: {known}.")
+
+    return Scope(
+        options["prompt_set"],
+        options["category"],
+        *(sorted(set(map(id_of, options[name]))) for name in ("only", "baseline")),
+        *(options[name] for name in ("voted", "limit", "seed")),
+    )

@@ -1,0 +1,66 @@
+"""What a run of judges should cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena.formats.numbers import dollars
+from arena.models import Endpoint, JudgePrompt
+from arena.providers.records import likely_tokens
+from arena.queries.judges import judge_among, judges_alike
+from arena.queries.judging_plans import Plan, Scope
+
+# The plan's order is random, so its first few stand for the rest.
+MEASURED = 200
+
+
+@dataclass(frozen=True)
+class Estimate:
+    model: str
+    verdicts: int
+    calls: int
+    tokens: int
+    cost: float | None
+    most_cost: float | None  # if every reply ran to the token limit
+    judges_itself: bool
+
+    def __str__(self) -> str:
+        if not self.verdicts:
+            return f"{self.model}: every verdict is in."
+        work = f"{self.model}: {self.verdicts:,} verdict{'s' * (self.verdicts != 1)} to ask for"
+        if self.cost is None or self.most_cost is None:
+            return f"{work}, about {self.tokens:,} tokens; no price is set."
+        return (
+            f"{work}, about {self.tokens:,} tokens and {dollars(self.cost)}; "
+            f"{dollars(self.most_cost)} if every reply runs to its limit."
+        )
+
+    @property
+    def warning(self) -> str:
+        return f"{self.model} judges its own answers, and may favour them." * self.judges_itself
+
+
+def estimates(
+    plan: Plan, scope: Scope, prompt: JudgePrompt, endpoints: Sequence[Endpoint]
+) -> list[Estimate]:
+    alike, method, found = judges_alike(prompt, plan.brief, scope.baselines), plan.brief.method, []
+    for endpoint in endpoints:
+        model = endpoint.contestant
+        left = plan.left_for([judge_among(alike, model)])
+        cases = [case for _, _, ask in left[:MEASURED] if (case := plan.case_of(ask))]
+        chats = [chat for case in cases for chat in method.requests(case, prompt.text)]
+        scale = len(left) / max(len(cases), 1)
+        read = scale * sum(likely_tokens(*(one.text for one in chat)) for chat in chats)
+        calls = scale * len(chats)
+        written = calls * min(method.usual_tokens, endpoint.max_tokens)
+        found.append(
+            Estimate(
+                model.name,
+                len(left),
+                round(calls),
+                round(read + written),
+                endpoint.cost(read, written),
+                endpoint.cost(read, calls * endpoint.max_tokens),
+                model.canonical.pk in plan.models,
+            )
+        )
+    return found
