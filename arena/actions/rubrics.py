@@ -132,11 +132,10 @@ def raise_version(rubric: Rubric) -> None:
     Rubric.objects.filter(pk=rubric.pk).update(version=F("version") + 1)
 
 
-def add_entries(
-    rubric: Rubric, entries: Iterable[Entry], skip_unknown: bool = False
-) -> tuple[int, int]:
-    """Returns how many criteria were new, and how many rows named a prompt that is not here."""
-    finder, by_prompt, skipped = PromptFinder(rubric.arena), defaultdict(list), 0
+def add_entries(rubric: Rubric, entries: Iterable[Entry], skip_unknown: bool = False) -> str:
+    """All of them or none. Returns what to tell their writer."""
+    by_prompt = defaultdict[int | None, list[Point]](list)
+    finder, skipped = PromptFinder(rubric.arena), 0
     for entry in entries:
         try:
             if entry.points:
@@ -144,9 +143,19 @@ def add_entries(
                 by_prompt[prompt] += entry.points
         except UserError as error:
             if not (skip_unknown and isinstance(error, NotFound)):
-                raise BadFile(entry.file, str(error), entry.row) if entry.file else error from None
+                if entry.file:
+                    raise BadFile(entry.file, str(error), entry.row) from None
+                raise
             skipped += 1
-    return add_criteria(rubric, by_prompt), skipped
+    added, given = add_criteria(rubric, by_prompt), sum(map(len, by_prompt.values()))
+    own = len(by_prompt.keys() - {None})
+    scopes = ["every prompt"] * (None in by_prompt) + [f"{own:,} prompt{'s' * (own > 1)}"] * bool(
+        own
+    )
+    said = f"Added {added:,} {'criterion' if added == 1 else 'criteria'}"
+    said += f", for {' and '.join(scopes)}." if added else "."
+    said += f" Already there: {given - added:,}." * (given > added)
+    return said + f" Rows passed over, as their prompts are not here: {skipped:,}." * bool(skipped)
 
 
 @transaction.atomic

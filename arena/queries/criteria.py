@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from arena.errors import NotFound
 from arena.formats.row import quoted, tidy_name
@@ -29,6 +30,20 @@ def rubric_in(arena: Arena, pk: int) -> Rubric:
     if rubric := arena.rubrics.filter(pk=pk).first():
         return rubric
     raise NotFound("There is no such rubric in this arena.")
+
+
+def listed_rubrics(arena: Arena) -> list[dict[str, Any]]:
+    counted = arena.rubrics.annotate(size=Count("criteria", filter=Q(criteria__is_removed=False)))
+    return [about(one) | {"criteria": one.size} for one in counted.order_by("name")]
+
+
+def about(rubric: Rubric) -> dict[str, Any]:
+    return {
+        "id": rubric.pk,
+        "name": rubric.name,
+        "version": rubric.version,
+        "shown": rubric.is_shown,
+    }
 
 
 def criteria_of(rubric: Rubric) -> QuerySet[Criterion]:

@@ -10,7 +10,7 @@ from arena.evals.rubrics.criteria import Origin
 from arena.evals.rubrics.qualities import Instructions, mean_of, specificities
 from arena.evals.rubrics.rates import Tally, rate_of
 from arena.models import Criterion, Rubric, Trial
-from arena.queries.criteria import criteria_of
+from arena.queries.criteria import about, criteria_of
 from arena.queries.rubric_prompts import prompts_covered
 
 COLUMNS = (
@@ -23,6 +23,12 @@ Figures = dict[str, Any]
 def trials_of(rubric: Rubric) -> QuerySet[Trial]:
     own = Trial.objects.filter(criterion__rubric=rubric, criterion__is_removed=False)
     return own.filter(tried_with=rubric.tried_with)
+
+
+def report_on(rubric: Rubric) -> Figures:
+    found = Qualities(rubric)
+    figures = {"origins": found.origins, "criteria": found.criteria}
+    return about(rubric) | {"tried_with": rubric.tried_with} | figures
 
 
 class Qualities:

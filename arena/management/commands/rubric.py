@@ -1,0 +1,173 @@
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import transaction
+
+from arena.actions import rubrics as actions
+from arena.actions.generations import discard_unused
+from arena.actions.jobs import attend
+from arena.actions.rubric_runs import Limits, create_trying, create_writing, run_rubric_job
+from arena.errors import UserError
+from arena.evals.rubrics import printing
+from arena.evals.rubrics.criteria import Point, checked_text, one_line
+from arena.evals.rubrics.files import Entry, read_criteria
+from arena.evals.rubrics.retrieval import Retriever
+from arena.formats.row import storable
+from arena.formats.writer import write_rows
+from arena.management import base, rubric_alone
+from arena.management.endpoints import endpoints_named, model_options
+from arena.management.rubric_options import Sources, add_rubric_options, check_options, recipe_in
+from arena.models import Arena, Endpoint, Job, Rubric
+from arena.queries import rubric_qualities, rubric_results
+from arena.queries import rubric_runs as runs
+from arena.queries.arenas import arena_by_slug
+from arena.queries.criteria import listed_rubrics, rubric_named
+from arena.text.printable import printable
+
+MOST_LISTED = 20
+Options = dict[str, Any]
+
+
+class Command(base.Command):
+    help = "Write a rubric or have a model write it; print its criteria or its results."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_rubric_options(parser)
+
+    def execute(self, *arguments: Any, **options: Any) -> Any:
+        self.needs_database = options["instruction"] is None
+        return super().execute(*arguments, **options)
+
+    def handle(self, **options: Any) -> None:
+        check_options(options)
+        self._format = options["format"]
+        if options["instruction"] is not None:
+            return self._alone(options)
+        arena, name = arena_by_slug(options["arena"]), one_line(options["name"] or "")
+        if not name:
+            return self._list(arena)
+        if options["delete"]:
+            actions.delete_rubric(rubric_named(arena, name))
+            return self.tell("The rubric is deleted.")
+        if options["criterion"] or options["file"]:
+            self._add(arena, name, options)
+        job = self._ask_models(arena, name, options) if options["model"] else None
+        if options["dry_run"]:
+            return None
+        if options["shown"]:
+            actions.show_rubric(rubric_named(arena, name), options["shown"] == "yes")
+        rubric = rubric_named(arena, name)
+        (self._print_results if options["results"] else self._print_criteria)(rubric)
+        if job and (missing := job.result["failed"] + job.result["left"]):
+            self._list_failures(rubric, options["from"])
+            raise UserError(
+                f"{missing:,} {'prompt is' if missing == 1 else 'prompts are'} not done. Run this "
+                "again, without --again, to do those alone; the others are stored."
+            )
+        return None
+
+    def _alone(self, options: Options) -> None:
+        if not options["from"]:
+            raise UserError("--instruction needs --from.")
+        errand = rubric_alone.Errand(options, self.tell)
+        if options["dry_run"]:
+            print(errand.estimate(), file=self.output)
+        elif not self._wrote_data({}, "criteria", rows := errand.criteria(), rubric_alone.COLUMNS):
+            about = {"prompt_id": "", "prompt": options["instruction"]}
+            printing.print_criteria([row | about for row in rows], self.output)
+
+    def _list(self, arena: Arena) -> None:
+        rows = listed_rubrics(arena)
+        if not self._wrote_data(
+            {}, "rubrics", rows, ("id", "name", "version", "criteria", "shown")
+        ):
+            for row in rows:
+                line = "{name}: {criteria:,} criteria, version {version}".format(**row)
+                print(printable(line + ", shown to voters" * row["shown"]), file=self.output)
+        if not rows:
+            self.tell("This arena has no rubrics. Make one with --name and --criterion or --from.")
+
+    def _add(self, arena: Arena, name: str, options: Options) -> None:
+        entries = [Entry([Point(checked_text(text)) for text in options["criterion"]])]
+        if path := options["file"]:
+            entries += read_criteria(path, storable(path.name), options["encoding"])
+        if options["prompt_id"]:
+            own = {"ids": (options["prompt_id"],), "prompt_set": options["prompt_set"]}
+            entries = [one if one.ids or one.prompt else replace(one, **own) for one in entries]
+        with transaction.atomic():
+            rubric = actions.rubric_called(arena, name)
+            self.tell(actions.add_entries(rubric, entries, options["skip_unknown"]))
+
+    def _ask_models(self, arena: Arena, name: str, options: Options) -> Job | None:
+        limits = Limits(options["limit"], options["budget_tokens"], options["budget"])
+        models = filter(None, [options["model"], options["checker"]])
+        endpoints = endpoints_named(arena, list(models), model_options(options))
+        retrievers: list[Retriever] = []
+        create: Callable[..., Job]
+        if options["actionability"]:
+            writer, checker = endpoints = [endpoints[0], endpoints[-1]]
+            rubric = rubric_named(arena, name)
+            estimate = runs.trying_estimate(rubric, writer, checker, limits.most_prompts)
+            create = partial(create_trying, writer=writer, checker=checker)
+        else:
+            found, recipe = arena.rubrics.filter(name=name).first(), recipe_in(options)
+            sources = Sources(options, runs.documents_of(found) if found else [], self.tell)
+            prompts = runs.unwritten(arena, None if options["again"] else found, recipe.method)
+            searched = len(sources.documents), bool(sources.web)
+            prompts = prompts[: limits.most_prompts]
+            estimate = runs.writing_estimate(prompts, recipe, endpoints[0], *searched)
+            retrievers = sources.retrievers()
+            create = partial(
+                create_writing, recipe=recipe, endpoint=endpoints[0], again=options["again"]
+            )
+        if options["dry_run"]:
+            print(estimate, file=self.output)
+            return None
+        self.tell(str(estimate))
+        new = [one for one in endpoints if one.contestant.pk is None]
+        with transaction.atomic():
+            job = create(actions.rubric_called(arena, name), limits=limits, attended=True)
+        try:
+            return self._run(job, endpoints, retrievers)
+        finally:
+            discard_unused(list({one.contestant for one in new}))
+
+    def _run(self, job: Job, endpoints: list[Endpoint], retrievers: list[Retriever]) -> Job:
+        with base.progress_bar() as watcher:
+            attend(
+                job, partial(run_rubric_job, endpoints=endpoints, retrievers=retrievers), watcher
+            )
+        self.tell(printable(job.result["summary"]))
+        return job
+
+    def _list_failures(self, rubric: Rubric, method: str | None) -> None:
+        failures = runs.failed_draftings(rubric).filter(method=method or "")
+        for one in (failures if method else runs.failed_trials(rubric))[:MOST_LISTED]:
+            prompt = one.prompt.external_id or one.prompt
+            self.tell(printable(f"Failed: prompt {prompt}: {one.error}"))
+
+    def _print_criteria(self, rubric: Rubric) -> None:
+        report = rubric_qualities.report_on(rubric)
+        if not self._wrote_data(report, "criteria", report["criteria"], rubric_qualities.COLUMNS):
+            printing.print_criteria(report["criteria"], self.output)
+            printing.print_origins(report["origins"], self.output)
+
+    def _print_results(self, rubric: Rubric) -> None:
+        rows, about = rubric_results.all_results(rubric), {"name": rubric.name}
+        if not self._wrote_data(about, "results", rows, rubric_results.COLUMNS):
+            printing.print_results(rows, self.output)
+        if not rows:
+            self.tell("No judge or voter has checked an answer against this rubric yet.")
+
+    def _wrote_data(
+        self, around: Options, key: str, rows: list[Options], columns: Sequence[str]
+    ) -> bool:
+        if self._format == "json":
+            print(json.dumps(around | {key: rows}, indent=2), file=self.output)
+        elif self._format == "csv":
+            write_rows(self.output, "csv", columns, rows)
+        return bool(self._format != "table")

@@ -1,0 +1,76 @@
+"""Pass rates by criterion and model, for an arena's readers."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_safe
+
+from arena.evals.rubrics.criteria import Origin
+from arena.models import Arena
+from arena.queries import rubric_results as queries
+from arena.queries.criteria import rubric_in
+from arena.queries.rubric_results import PEOPLE, Figures
+from arena.views.callers import session_caller
+from arena.views.pages import arena_page, for_viewers
+
+PROMPTS_PER_PAGE = 5
+# With more rows than this in all, each criterion's table starts closed.
+MOST_ROWS_OPEN = 60
+
+
+@require_safe
+@for_viewers
+def first(request: HttpRequest, arena: Arena) -> HttpResponse:
+    if rubric := arena.rubrics.order_by("-is_shown", "name").first():
+        return redirect("rubric-results", arena.slug, rubric.pk)
+    return arena_page(request, arena, "rubrics/results.html")
+
+
+@require_safe
+@for_viewers
+def results(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponse:
+    found = rubric_in(arena, rubric)
+    shows_prompts = queries.may_see_prompts(arena, session_caller(request))
+    overall = _tables(queries.overall_results(found, shows_prompts))
+    context: dict[str, Any] = {
+        f"{scope}_tables": [one for one in overall if one["scope"] == scope]
+        for scope in ("rubric", "origin", "criterion")
+    }
+    if shows_prompts:
+        prompts = queries.prompts_with_results(found)
+        page = Paginator(prompts, PROMPTS_PER_PAGE).get_page(request.GET.get("page"))
+        by_prompt = [(one, _tables(queries.prompt_results(found, [one.pk]))) for one in page]
+        context |= {"page": page, "by_prompt": by_prompt}
+    return arena_page(
+        request,
+        arena,
+        "rubrics/results.html",
+        rubric=found,
+        rubrics=arena.rubrics.order_by("name"),
+        shows_prompts=shows_prompts,
+        fewest_prompts=queries.FEWEST_PROMPTS,
+        starts_open=sum(len(one["rows"]) for one in context["criterion_tables"]) <= MOST_ROWS_OPEN,
+        **context,
+    )
+
+
+def _tables(rows: Sequence[Figures]) -> list[Figures]:
+    groups = groupby(rows, lambda row: (row["scope"], row["origin"], row["criterion_id"]))
+    return [_table(list(group)) for _, group in groups]
+
+
+def _table(rows: list[Figures]) -> Figures:
+    """A row for each model, the best first, and a column for people and for each judge."""
+    raters = sorted({row["rater"] for row in rows}, key=lambda name: (name != PEOPLE, name))
+    cells = {(row["model"], row["rater"]): row for row in rows}
+    models = dict.fromkeys(row["model"] for row in rows)
+    lines = [(model, [cells.get((model, rater)) for rater in raters]) for model in models]
+    lines.sort(key=lambda line: [-one["rate"] if one and one["checked"] else 1 for one in line[1]])
+    origin = Origin(rows[0]["origin"]).label if rows[0]["origin"] else ""
+    about = {"scope": rows[0]["scope"], "origin": origin, "criterion": rows[0]["criterion"]}
+    heads = [name.partition(":")[2] for name in raters]  # people have no name
+    return about | {"judges": heads, "rows": lines}
