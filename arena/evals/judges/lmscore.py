@@ -2,7 +2,9 @@
 
 import math
 import string
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 
 from arena.evals.asking import Model
 from arena.evals.judges.base import Method, Ruling
@@ -53,7 +55,7 @@ Is the answer good, ok or bad? Reply with that one word."""
         return await ask_and_read_reply(model, chat, self._weigh, self.reminder, ALTERNATIVES)
 
     def _weigh(self, reply: Reply) -> Ruling:
-        first = _first_token(reply)
+        first = _verdicts_token(reply)
         if first is None or not first.alternatives:
             return self.read(finished_text(reply))
         tokens = list(first.alternatives)
@@ -61,7 +63,7 @@ Is the answer good, ok or bad? Reply with that one word."""
             tokens.append((first.token, first.logprob))
         chances = dict.fromkeys(_WORTH, 0.0)
         for token, logprob in tokens:
-            if (label := _LABELS.get(token.strip(_TRIMMINGS).lower())) and not math.isnan(logprob):
+            if (label := _label(token)) and not math.isnan(logprob):
                 chances[label] += math.exp(min(logprob, 0))
         if (coverage := sum(chances.values())) < LEAST_COVERAGE:
             raise Unreadable("None of good, ok and bad is among the likely first tokens.")
@@ -73,17 +75,33 @@ Is the answer good, ok or bad? Reply with that one word."""
         )
 
 
-def _first_token(reply: Reply) -> TokenChance | None:
-    """Past any reasoning, space and markup. How the reply goes on or ends does not matter."""
-    if not (answer := reply.answer.strip()):
+def _label(token: str) -> str | None:
+    return _LABELS.get(token.strip(_TRIMMINGS).lower())
+
+
+def _verdicts_token(reply: Reply) -> TokenChance | None:
+    """The first, unless the judge led up to its word, as in 'The answer is "ok"'."""
+    if not (tokens := _answers_tokens(reply)):
         return None
+    if not _label(tokens[0].token):
+        with suppress(Unreadable):
+            word = _LABELS[last_word(finished_text(reply), _LABELS)]
+            return next((one for one in reversed(tokens) if _label(one.token) == word), None)
+    return tokens[0]
+
+
+def _answers_tokens(reply: Reply) -> list[TokenChance]:
+    """Without reasoning, space and markup."""
+    if not (answer := reply.answer.strip()):
+        return []
     written = "".join(chance.token for chance in reply.chances)
     if (start := written.rfind(answer)) < 0:  # tokens that split a character do not join up
         start = len(written) - len(final_answer(written))
         if reply.reasoning and not start:
-            return None
-    for chance in reply.chances:
-        start -= len(chance.token)
-        if start < 0 and chance.token.strip(_TRIMMINGS):
-            return chance
-    return None
+            return []
+    ends = accumulate(len(chance.token) for chance in reply.chances)
+    return [
+        chance
+        for chance, end in zip(reply.chances, ends, strict=True)
+        if end > start and chance.token.strip(_TRIMMINGS)
+    ]

@@ -43,10 +43,11 @@ def test_lmscore_weighs_the_first_tokens_chances(logprobs, score):
     [
         {"before": ["<think>", "good", "</think>", "\n", "**"]},
         {"before": ["good", "?"], "reasoning": "good?", "text": "bad"},
+        {"before": ["The", " answer", " is", ' "']},
         {"finish": Finish.LENGTH},
     ],
 )
-def test_lmscore_reads_the_first_word_after_any_reasoning(reply):
+def test_lmscore_reads_past_reasoning_and_a_lead_in(reply):
     found = ruling("lmscore", weighed({"bad": log(0.8), "ok": log(0.2)}, **reply))
 
     assert found.value == pytest.approx(0.1)
