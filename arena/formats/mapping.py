@@ -33,6 +33,7 @@ _SYNONYMS = {
     "time": r"timestamp|tstamp|date|datetime|createdat|created|when",
 }
 ANSWER_LIKE = re.compile(_SYNONYMS["answer"])
+PROMPT_ID_LIKE = re.compile(_SYNONYMS["prompt_id"])
 _FOR_VOTES = {"model_a", "model_b", "winner", "answer_a", "answer_b", "voter", "time"}
 _FOR_ANSWERS = {"model", "answer", "score"}
 _FIELDS = {column_key(name): name for name in plain.FIELDS}

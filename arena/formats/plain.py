@@ -73,7 +73,9 @@ def read_answer(row: Row, match: Match = Match.BOTH) -> list[AnswerRecord]:
         raise row.error("the answer has neither a prompt nor a prompt_id. Fill in one of them.")
     if not row.has("answer") and not row.has("answer_turns"):
         raise row.error("the answer is missing. Add it or remove the row.")
-    turns = _turns_or_text(row, "answer") or ("",)
+    turns = row.turns("answer_turns") or (row.as_content(row.raw("answer"), "answer"),)
+    if isinstance(row.raw("answer"), list | dict) and not row.raw("answer_turns"):
+        row.note("The answer is a list or an object, and is read as its JSON text")
     return [AnswerRecord(row.number, prompt, model_of(row), turns, _sample(row))]
 
 
@@ -193,17 +195,30 @@ def prompt_fields(row: Row, match: Match = Match.BOTH) -> PromptFields | None:
     turns = _turns_or_text(row, "prompt")
     if not (has_text := any(map(str.strip, turns))) and not prompt_id:
         return None
-    listed = isinstance(row.raw("reference"), list)
-    reference = row.turns("reference") if listed else _turns_or_text(row, "reference")
     return PromptFields(
         row.name("prompt_set"),
         prompt_id,
         turns if has_text else (),
         row.name("category"),
-        reference,
+        _reference(row, len(turns)),
         match if has_text else Match.BOTH,
         _cluster(row) if "cluster" in row.cells else "",
     )
+
+
+def _reference(row: Row, turns: int) -> tuple[str, ...]:
+    """A list has one for each of several turns, or else texts of which any may match. Any other
+    list is one value, as an object is."""
+    given = row.raw("reference")
+    if not isinstance(given, list):
+        if by_turn := row.turns("reference_turns", takes_json=True):
+            return by_turn
+        return (text,) if (text := row.as_content(given, "reference")) else ()
+    answered = row.nested("answer_turns")
+    has_turns = turns > 1 or (isinstance(answered, list) and len(answered) > 1)
+    if has_turns or all(isinstance(one, str | None) for one in given):
+        return row.turns("reference", takes_json=True)
+    return (row.as_content(given, "reference"),)
 
 
 def _cluster(row: Row) -> str:
@@ -215,7 +230,8 @@ def _cluster(row: Row) -> str:
 
 
 def turn_cells(field: str, turns: Sequence[str]) -> dict[str, object]:
-    return {field: turns[0] if turns else None, f"{field}_turns": turns if len(turns) > 1 else None}
+    several = list(turns) if len(turns) > 1 else None
+    return {field: turns[0] if turns else None, f"{field}_turns": several}
 
 
 @lru_cache(maxsize=1 << 15)

@@ -29,6 +29,7 @@ _TRUTH = {
 # Neither database can store a NUL or half of a surrogate pair.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _NO_ID = {"NA", "NaN", "<NA>"}
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
 # Python's parser needs many times a text's size.
 _LONGEST_LITERAL = 4 << 20
@@ -61,6 +62,18 @@ def quoted(value: object) -> str:
 def spelt_out(value: object) -> str:
     """A text as it is, nothing as no text, and anything else as JSON."""
     return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+
+
+def json_text(value: object) -> str:
+    """A cell's value as JSON. Its numbers have become text, so a text that spells one is one."""
+    if isinstance(value, dict):
+        pairs = (f"{json.dumps(key, ensure_ascii=False)}: {json_text(value[key])}" for key in value)
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(json_text, value))}]"
+    if isinstance(value, str) and _JSON_NUMBER.fullmatch(value):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False)
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -168,6 +181,10 @@ class Row:
             raise self.error(f"{field} must be text, but is {quoted(value)}.")
         return "" if value is None else json.dumps(value)
 
+    def as_content(self, value: Any, field: str) -> str:
+        """As text, where a list or an object stands for its JSON."""
+        return self.as_text(json_text(value) if isinstance(value, list | dict) else value, field)
+
     def name(self, field: str) -> str:
         """A name or id: one line, in which the kind and amount of space are slips."""
         if (value := self.cells.get(column_key(field))) is None:
@@ -188,14 +205,15 @@ class Row:
             return name
         raise self.error(f"{field} is empty. Fill it in or remove the row.")
 
-    def turns(self, field: str) -> tuple[str, ...]:
+    def turns(self, field: str, takes_json: bool = False) -> tuple[str, ...]:
         """A list of texts, which a CSV cell holds as JSON."""
         if (value := self.raw(field)) is None or (isinstance(value, str) and not value.strip()):
             return ()
         value = self.nested(field)
         if not isinstance(value, list):
             raise self.error(f'{field} must be a list such as ["first turn", "second turn"].')
-        return tuple(self.as_text(turn, f"each turn in {field}") for turn in value)
+        read = self.as_content if takes_json else self.as_text
+        return tuple(read(turn, f"each turn in {field}") for turn in value)
 
     def decimal(self, field: str) -> float | None:
         if (text := self.text(field).strip()).casefold() in MISSING:

@@ -3,8 +3,10 @@
 import io
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TextIO
 
+from arena.errors import UserError
 from arena.formats.batches import batches
 from arena.formats.delimited import write_delimited, write_header
 from arena.formats.json_rows import write_json_lines
@@ -17,6 +19,21 @@ CONTENT_TYPES = {
 }
 EXPORT_FORMATS = tuple(CONTENT_TYPES)
 _CHUNK_ROWS = 200
+# No program would open CSV under one of these.
+_OTHER_FORMATS = {
+    "xlsx", "xlsm", "xls", "ods", "json", "ndjson", "tsv", "xml", "html", "pdf",
+    "gz", "zip", "feather", "arrow", "pq", "db", "sqlite",
+}  # fmt: skip
+
+
+def format_for(path: Path) -> str:
+    """The one that its name asks for; CSV if it asks for none."""
+    if (ending := path.suffix[1:].lower()) in _OTHER_FORMATS:
+        raise UserError(
+            f"Cannot write a .{ending} file. End the name in .csv, which spreadsheets open, "
+            ".jsonl or .parquet."
+        )
+    return ending if ending in EXPORT_FORMATS else "csv"
 
 
 def write_rows(
@@ -55,5 +72,5 @@ def _texts(
 
 
 def _cell(value: object) -> object:
-    is_nested = isinstance(value, list | dict | bool)
+    is_nested = isinstance(value, list | tuple | dict | bool)
     return json.dumps(value, ensure_ascii=False) if is_nested else value

@@ -6,7 +6,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from arena.evals import graders, option_help
 from arena.evals.scorecards.files import FileScores
+from arena.evals.scorecards.marking import parse_options
 from arena.evals.scorecards.printing import FORMATS
 from arena.formats.collection import open_collection
 from arena.formats.options import ReadOptions
@@ -25,6 +27,13 @@ def add_scoring_options(parser: CommandParser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="table")
     parser.add_argument("--model", default="", metavar="NAME", help="for rows that name none")
     base.add_reading_options(parser)
+
+
+def grader_options(options: dict[str, Any]) -> dict[str, str]:
+    """A grader that reads numbers reads them as --decimal says."""
+    given, grader = parse_options(options["option"]), graders().get(options["grader"])
+    takes_mark = grader and any(name == "decimal" for name, *_ in option_help(grader))
+    return {"decimal": "comma"} | given if takes_mark and options["decimal"] == "comma" else given
 
 
 def open_scores(paths: Sequence[Path], options: dict[str, Any]) -> tuple[FileScores, list[str]]:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from arena.actions.battles import disclose, voter_for
 from arena.errors import Forbidden, NotFound, UserError
-from arena.evals.scorecards.duels import checked_pair, item_groups
+from arena.evals.scorecards.duels import checked_pair, item_groups, items_for
 from arena.evals.scorecards.printing import TEST_NAMES
 from arena.models import Answer, Score
 from arena.models.secrets import new_secret
@@ -20,7 +20,7 @@ from arena.text.markdown import render_markdown
 from arena.text.reasoning import final_answer
 from arena.views.benchmarks import Benchmark, benchmark_page, for_benchmark
 from arena.views.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
-from ratings.significance import InvalidScores, Paired, items_needed
+from ratings.significance import InvalidScores, Paired
 
 ITEMS_PER_PAGE = 10
 
@@ -49,7 +49,10 @@ def duel(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
     pair = {"a": name_a, "b": name_b}
     context |= {
         "duel": facts,
-        "tests": [(name, label, facts["tests"][name]) for name, label in TEST_NAMES.items()],
+        "tests": [
+            (name, label, facts["tests"][name], facts["unreliable"].get(name))
+            for name, label in TEST_NAMES.items()
+        ],
         "groups": [
             (
                 labels[name],
@@ -85,14 +88,11 @@ def _sample_size(request: HttpRequest, benchmark: Benchmark, paired: Paired) -> 
     try:
         if not (math.isfinite(gap := float(text)) and gap > 0):
             raise ValueError
-        return {"gap": text, "needed": items_needed(paired, gap * unit)}
-    except ValueError as error:
-        return {
-            "gap": text,
-            "gap_problem": str(error)
-            if isinstance(error, InvalidScores)
-            else "Give a number above 0.",
-        }
+        return {"gap": text, "needed": items_for(sheet, paired, gap * unit)}
+    except (UserError, InvalidScores) as error:
+        return {"gap": text, "gap_problem": str(error)}
+    except ValueError:
+        return {"gap": text, "gap_problem": "Give a number above 0."}
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_safe
 
 from arena.actions.scorecards import scorecard_for
 from arena.charts.bars import Bars
-from arena.evals.scorecards.printing import TEST_NAMES
+from arena.evals.scorecards.printing import INTERVAL_NAMES, TEST_NAMES
 from arena.evals.scorecards.storing import Card
 from arena.models import Arena, Source
 from arena.queries.scorecards import ready_card
@@ -113,7 +113,7 @@ def scores(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
             for value, x in bars.ticks
         ],
         has_validity=any(row["valid_rate"] is not None for row in rated),
-        methods=sorted({row["method"] for row in rated}),
+        methods=sorted({INTERVAL_NAMES.get(row["method"], row["method"]) for row in rated}),
         shown=shown,
         subjects=[
             (subject, [row["subjects"][place] for row in shown])

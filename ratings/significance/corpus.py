@@ -45,9 +45,7 @@ def corpus_findings(
     test = replace(plain, p=min(2 * tail, 1.0), p_one_sided=one_sided)
     warnings = []
     if 0 < differing <= FEW_GAPS and not units.warnings():
-        warnings.append(
-            f"The models differ on only {differing} of the {units.noun}, so p is rough."
-        )
+        warnings.append(f"The models differ on {units.some(differing)}, so p is rough.")
     interval = percentiles(draws, expanded_tail(units))
     why = WHY.format(units.noun)
     return Findings("bootstrap", why, {"bootstrap": test}, interval, error, warnings)

@@ -1,6 +1,6 @@
 """Pick and run the tests for a gap between two means of item scores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,8 @@ class MeanGap:
         runs = {"bootstrap": self._bootstrap, "t": self._t, "wilcoxon": self._wilcoxon}
         if chosen == "mcnemar":
             runs["mcnemar"] = self._mcnemar
+        if self.gap and not self.error:
+            del runs["t"]  # gaps that never vary leave it undefined
         tests = {name: run() for name, run in runs.items() if all_tests or name == chosen}
         return Findings(chosen, why, tests, self._interval(), self.error, self._warnings())
 
@@ -124,9 +126,11 @@ class MeanGap:
         differing, noun = self.wins + self.losses, self.units.noun
         if 0 < differing <= FEW_GAPS and not self.units.warnings():
             return [
-                f"The models differ on only {differing} of the {noun}. If one of them has rare "
+                f"The models differ on {self.units.some(differing)}. If one model has rare "
                 "large losses, so few may not show them, and p would be too small."
             ]
+        if self.step == 0:
+            return ["The scores do not vary, so they cannot show how uncertain the gap is."]
         if self.skew:
             return [f"A few {noun} have large gaps in one direction, so p is rough."]
         return []
@@ -137,8 +141,7 @@ class MeanGap:
     def _t(self) -> Test:
         if self.error:
             return hypotheses.paired_t(self.gap, self.error, self.units.freedom, self.skew)
-        # Gaps that never vary leave t undefined; their signs are all the evidence there is.
-        return replace(self._mcnemar(), statistic=None if self.gap else 0.0)
+        return hypotheses.from_tails(1, 1, 0.0)  # there is no gap at all
 
     def _wilcoxon(self) -> Test:
         return hypotheses.wilcoxon(self.gaps, self.tolerance)

@@ -36,6 +36,12 @@ class Units:
     def noun(self) -> str:
         return "items" if self.of_item is None else "clusters"
 
+    def some(self, count: int) -> str:
+        """How few of them there are of some kind, in words."""
+        if count == self.count:
+            return f"all the {self.noun}, but there are only {count}"
+        return f"only {count} of the {self.count:,} {self.noun}"
+
     @property
     def widening(self) -> float:
         """Resamples spread less than fresh samples would, by this factor."""

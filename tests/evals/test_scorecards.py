@@ -1,10 +1,13 @@
 """`grade` and `compare` on files, which need no database."""
 
+import io
 import json
 
 import pytest
+from django.core.management import call_command
 
 from arena.errors import UserError
+from arena.formats.reader import DataFile
 from tests.helpers import command, csv_rows, json_lines, quiz
 
 SENTENCES = [
@@ -109,6 +112,7 @@ def test_bleu_is_of_the_corpus_and_is_compared_by_the_bootstrap_alone(run):
     ("marks", "words"),
     [
         ({"P": "A" * 980 + "B" * 20}, ["saturated"]),
+        ({"P": "A" * 5}, ["too small"]),
         ({"P": "A" * 30 + "B" * 20, "Q": "AB" * 25}, ["too small for close"]),
         ({"P": "ABCD" * 200}, ["above random"]),
         ({"P": "AAB" * 300, "Q": "AAB" * 270 + "BBA" * 30}, []),
@@ -196,8 +200,18 @@ def test_all_pairs_and_subsets_are_corrected_by_holms_method_by_default(run):
         ("grade", quiz({"P": "A"}), ("--grader", "iou"), "could grade nothing. Row 1"),
         ("grade", [{"model": "P", "prompt": "x", "answer": "y"}], ("--grader", "exact"), "--map"),
         ("compare", quiz({"P": "A"}), ("P", "Q"), "give --grader"),
-        ("compare", scores(P=[1]), ("P", "Q"), "Those that do: P"),
-        ("compare", scores(P=[1]), ("P", "P"), "two different"),
+        ("compare", scores(P=[1], R=[1]), ("P", "Q"), "Those that do: P"),
+        ("compare", scores(P=[1]), (), "only one model here, P"),
+        ("compare", scores(P=[1, None], Q=[None, 1]), (), "own --source NAME"),
+        ("compare", scores(P=[1, 0], Q=[0, 0]), ("P", "Q", "--gap", "101"), "over 100.0 points"),
+        ("grade", quiz({"P": "A"}), ("--grader", "choice", "--output", "x.xlsx"), "in .csv"),
+        (
+            "compare",
+            [{"model": model, "answer": "a", "reference": "a", "id": 1} for model in "PQ"],
+            ("--grader", "exact"),
+            "--map prompt_id=id",
+        ),
+        ("compare", scores(P=[1], Q=[1]), ("P", "P"), "two different"),
         ("compare", scores(P=[1]), ("P",), "Name two"),
         ("compare", scores(P=[1, None], Q=[None, 1]), ("P", "Q"), "no item in common"),
         ("compare", scores(P=[1, 0], Q=[0, 0]), ("P", "Q", "--gap", "-1"), "gap"),
@@ -218,6 +232,139 @@ def test_all_pairs_and_subsets_are_corrected_by_holms_method_by_default(run):
 def test_a_mistake_names_its_cure(run, name, rows, options, message):
     with pytest.raises(UserError, match=message):
         run(name, rows, *options)
+
+
+def marks(run, tmp_path, grader, cases, *options):
+    rows = [
+        {"model": "P", "prompt_id": number, "answer": answer, "reference": reference}
+        for number, (answer, reference, _) in enumerate(cases)
+    ]
+    run("grade", rows, "--grader", grader, "--output", tmp_path / "out.jsonl", *options)
+    return [json.loads(line)["score"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+
+
+BOX, WIDE = {"W": 0, "S": 0, "E": 2, "N": 2}, {"W": 0, "S": 0, "E": 4, "N": 2}
+JSON_CASES = [
+    ("[1,2]", [1, 2], 1),
+    ("1", [1, 2], 0),
+    ('["a","b"]', ["a", "b"], 1),
+    ('"a"', ["a", "b"], 0),
+    ("[1]", ["[1]", "[2]"], 1),
+    ("true", [True, False], 0),
+    ('{"b": [null, "é"], "a": 1.5}', {"a": 1.5, "b": [None, "é"]}, 1),
+    ('{"a": 1}', [{"a": 1}, {"a": 2}], 0),
+    ([{"a": 1}, {"a": 2}], [{"a": 1}, {"a": 2}], 1),
+]
+COMMA_CASES = [
+    ("1200", "1.200", 1),
+    ("3.5", "3,5", 1),
+    ("So 1.200,5 m.", "1200,50", 1),
+    ("250", "0,250", 0),
+    ("1,200.5", "1200.5", 1),
+]
+
+
+@pytest.mark.parametrize(
+    ("grader", "cases", "options"),
+    [
+        ("json", JSON_CASES, ()),
+        ("iou", [(BOX, WIDE, 0.5), (json.dumps(BOX), [BOX, WIDE], 1)], ()),
+        ("numeric", COMMA_CASES, ("--decimal", "comma")),
+        ("numeric", [("0", "#DIV/0!", None), ("250", "0,250", None), ("1.2", "1.200", 1)], ()),
+        ("exact", [("x", "#N/A", None), ("#N/A", '["#N/A"]', 1), ("7", ["7", "8"], 1)], ()),
+    ],
+)
+def test_a_reference_is_read_as_its_author_meant_it(run, tmp_path, grader, cases, options):
+    assert marks(run, tmp_path, grader, cases, *options) == [score for *_, score in cases]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_written_scores_hold_lists_that_can_be_read_again(run, tmp_path, name):
+    rows = [
+        {"model": model, "prompt_id": 1, "answer": model, "reference": ["P", "x"]} for model in "PQ"
+    ]
+    run("grade", rows, "--grader", "exact", "--output", tmp_path / name)
+
+    assert [one.prompt.reference for one in DataFile(tmp_path / name).records()] == [("P", "x")] * 2
+
+
+def test_each_turn_can_have_an_object_for_its_reference(run):
+    row = {"prompt_turns": ["1", "2"], "answer_turns": ["{}", '{"a": 1}'], "model": "P"}
+
+    found = run("grade", [row | {"reference": [{"a": 0}, {"a": 1}]}], "--grader", "json")
+
+    assert found["models"][0]["mean"] == 0.5
+
+
+@pytest.mark.parametrize("column", ["category", "cluster"])
+def test_ids_that_start_again_are_refused_with_a_cure_that_works(run, column):
+    rows = [row | {column: part} for part in "xy" for row in scores(P=[1, 0], Q=[0, 0])]
+
+    with pytest.raises(UserError, match=f"row 5 repeats the id '0' with another {column}") as error:
+        run("compare", rows, "P", "Q")
+    duel = run("compare", rows, "P", "Q", *str(error.value).rpartition("give ")[2][:-1].split())
+
+    assert (duel["items"], duel["clusters"]) == (4, 2 if column == "cluster" else None)
+
+
+def test_a_question_id_pairs_answers_that_have_no_prompt_id(run):
+    rows = [
+        {"model": model, "question_id": number, "answer": model, "reference": "P"}
+        for model in "PQ"
+        for number in range(3)
+    ]
+
+    assert run("compare", rows, "P", "Q", "--grader", "exact")["items"] == 3
+
+
+def said(tmp_path, name, rows, *options):
+    (path := tmp_path / "rows.jsonl").write_text(json_lines(rows))
+    call_command(name, str(path), *options, stdout=(text := io.StringIO()), stderr=text)
+    return " ".join(text.getvalue().split())
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "words"),
+    [
+        (scores(P=[1, 0], Q=[0, 0]) * 2, ("P", "Q"), "8 scores make 4"),
+        (scores(P=[1, 0], Q=[0, 0]) * 2, (), "8 scores make 4"),
+        (scores(P=[1, 0, 0.5], Q=[3, 5, 1]), (), "scales: P has 0 to 1, and Q 1 to 5"),
+        (scores(P=[7, 9, 3], Q=[70, 55, 90]), ("P", "Q"), "own --source NAME"),
+        (scores(P=[1, 0], Q=[0, 0], R=[None, None, 1]), (), "P and R share no item"),
+        (scores(P=[9, 7, 5, 9], Q=[2, 8, 0, 5]), ("P", "Q"), "bootstrap – too few items"),
+        (scores(P=[1, 1] + [0] * 40, Q=[0] * 42), ("P", "Q"), "bootstrap – too few items differ"),
+        (scores(P=range(1, 80, 2), Q=range(40)), ("P", "Q"), "bootstrap 0.0002"),
+        (
+            scores(P=range(1, 80, 2), Q=range(40)),
+            ("P", "Q"),
+            "all the items, but there are only 40",
+        ),
+        (scores(P=[0.5] * 9, Q=[0.5] * 9), ("P", "Q"), "cannot show how uncertain"),
+        (scores(P=[2, 3], Q=[2, 3]), ("P", "Q", "--gap", "1"), "cannot tell how many items"),
+    ],
+)
+def test_compare_says_what_its_figures_would_hide(tmp_path, rows, options, words):
+    assert words in said(tmp_path, "compare", rows, *options)
+
+
+def test_a_weak_model_is_not_taken_for_another_scale(tmp_path):
+    rows = scores(P=[9, 10, 8, 9], Q=[1, 2, 1, 4], R=[0, 0, 0, 0], S=[1, 1, 1, 1])
+
+    assert "scales" not in said(tmp_path, "compare", rows)
+
+
+def test_a_gap_in_accuracy_can_be_a_share_or_points(run):
+    rows = scores(P=[1, 0, 1, 1], Q=[0, 1, 0, 1])
+
+    points, share = (run("compare", rows, "P", "Q", "--gap", gap) for gap in ("5", "0.05"))
+
+    assert points["items_needed"] == share["items_needed"] > 1000
+
+
+def test_rouge_keeps_its_scale_when_every_score_is_0_or_1(tmp_path):
+    rows = [{"answer": answer, "reference": "a"} for answer in "ab"]
+
+    assert " 0.500 " in said(tmp_path, "grade", rows, "--grader", "rouge-l")
 
 
 def test_mmlu_pros_files_give_the_published_counts_and_p(data):

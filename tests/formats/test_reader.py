@@ -177,7 +177,7 @@ def test_columns_can_be_mapped_and_the_model_named(read):
         ("model,prompt,reply\nP,Hi,x", "--map answer=reply"),
         (json.dumps(ROW) + '\n{"model": "P', "row 2: this is not valid JSON"),
         (json.dumps([ROW, ROW])[:-1], "row 3: this is not valid JSON"),
-        (json.dumps(ROW | {"answer": {"text": "x"}}), "row 1: answer must be text"),
+        (json.dumps(ROW | {"prompt": {"text": "x"}}), "row 1: prompt must be text"),
         ('{"a":' * 100_000, "nested too deeply"),
         (ANSWERS.encode() + b"Q,Hi,caf\xe9", "line 3 is not UTF-8"),
         (gzip.compress(ANSWERS.encode(), mtime=0)[:-9], "damaged or cut off"),

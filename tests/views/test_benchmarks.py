@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from arena.actions import accounts
 from arena.actions.arenas import update_arena
-from arena.models import Grading, Job
+from arena.models import Grading, Job, Judge, JudgePrompt
 from arena.tasks import run_job
 from tests.helpers import ApiVoter, grade, load_rows, quiz, settled
 
@@ -168,3 +168,33 @@ def test_a_program_can_grade_and_read_the_figures_but_no_single_item(arena, owne
     )
     duel = client.get(f"{address}/{listed['id']}/compare", {"a": "R", "b": "P"}).json()
     assert duel["difference"] == pytest.approx(-0.8)
+
+
+def test_scores_from_two_files_on_two_scales_are_said_to_be_mixed(arena, client):
+    for model, values in {"P": [1, 0, 1, 1], "Q": [70, 55, 90, 20]}.items():
+        rows = [{"model": model, "prompt_id": at, "score": one} for at, one in enumerate(values)]
+        load_rows(arena, rows, f"{model}.jsonl")
+    source = arena.sources.get(name="scores")
+
+    table, duel = (
+        settled(client, url(one, source)).text for one in ("benchmark", "benchmark-duel")
+    )
+
+    assert all("different scales" in page and "--source NAME" in page for page in (table, duel))
+    assert "The intervals are Student&#x27;s t, or Wilson&#x27;s." in table
+    assert "loaded from a file" in table
+    assert "too few items</small>" in duel
+
+
+def test_a_judges_scores_name_its_method_and_prompt(arena, client):
+    load_rows(arena, [{"model": "P", "prompt_id": 1, "score": 7}])
+    source = arena.sources.get(name="scores")
+    prompt = JudgePrompt.objects.create(arena=arena, method="score", version=3)
+    Judge.objects.create(
+        source=source, model=arena.contestants.get(), method="score", prompt=prompt
+    )
+
+    page = settled(client, url("benchmark", source)).text
+
+    assert "by a model, with the method <code>score</code> and version 3" in page
+    assert "loaded from a file" not in page

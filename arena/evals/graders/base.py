@@ -67,6 +67,11 @@ class Grader:
         raise NotImplementedError(f"{self.name} is scored item by item.")
 
     @property
+    def gives_part_marks(self) -> bool:
+        """If so, scores that all happen to be 0 or 1 are still not shown as an accuracy."""
+        return False
+
+    @property
     def library(self) -> str:
         """The signature or version of a library on which the score depends."""
         return ""

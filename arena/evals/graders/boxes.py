@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 
 from arena.evals.graders.base import Grade, Grader, Task, Unreadable, invalid
 from arena.evals.graders.json_values import parse_json
@@ -46,8 +47,12 @@ class Iou(Grader):
     name = "iou"
     summary = "Intersection over union of map boxes, given as JSON with W, S, E and N in degrees."
 
+    @property
+    def gives_part_marks(self) -> bool:
+        return True
+
     def grade(self, task: Task) -> Grade:
-        references = read_references(task.references, read_box)
+        references = read_references(chain(*map(_listed, task.references)), read_box)
         try:
             box = read_box(task.answer)
         except Unreadable as why:
@@ -58,6 +63,12 @@ class Iou(Grader):
         )
         reason = f"The boxes share {shared:.6g} of {union:.6g} square degrees."
         return Grade(shared / union, extracted=str(box), reason=reason)
+
+
+def _listed(reference: str) -> list[str]:
+    """A list of boxes gives alternatives."""
+    is_list = reference.lstrip().startswith("[") and reference.count('"W"') > 1
+    return (_FLAT_OBJECT.findall(reference) if is_list else []) or [reference]
 
 
 def read_box(text: str) -> Box:

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from arena.evals.graders.base import FreeFormGrader, Grade, Task, Unreadable, invalid, shortened
 from arena.evals.graders.references import key_or_none, read_references
 from arena.evals.graders.strings import Rule
+from arena.formats.row import json_text
 
 MAX_DEPTH = 100
 MAX_PLAIN_EXPONENT = 30  # beyond it, a number is spelled with an exponent
@@ -25,7 +26,7 @@ class Json(FreeFormGrader):
     rule: Rule = "standard"
 
     def grade(self, task: Task) -> Grade:
-        references = read_references(task.references, self._read)
+        references = self._references(task)
         try:
             value, spelling = self._read(task.answer)
         except Unreadable as why:
@@ -38,7 +39,18 @@ class Json(FreeFormGrader):
         return Grade(float(is_right), extracted=shortened(spelling), reason=reason)
 
     def key(self, task: Task) -> str | None:
-        return key_or_none(lambda: read_references(task.references, self._read)[0][1])
+        return key_or_none(lambda: self._references(task)[0][1])
+
+    def _references(self, task: Task) -> list[tuple[Any, str]]:
+        """Several came from a list, which is a value itself. Its members are alternatives only
+        where they spell lists or objects, as nobody means `1` to match `[1, 2]`."""
+        given = list(task.references)
+        if len(given) == 1:
+            return read_references(given, self._read)
+        members = [one for one in given if one.lstrip().startswith(("{", "[", "```"))]
+        # A file's numbers arrive as text, so the list may have held either.
+        wholes = [json_text(given), json.dumps(given)]
+        return read_references([*members, *wholes], self._read)
 
     def _read(self, text: str) -> tuple[Any, str]:
         try:

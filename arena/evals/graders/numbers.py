@@ -18,7 +18,7 @@ _DECORATION = re.compile(
     r"\\?[$%]|[€£¥₹`°]|\*\*|\\[!,;()\[\]]|\\left|\\right|\^\\circ|\^\{\\circ\}"
 )
 
-_DIGITS = r"(?:[0-9]{1,3}+(?:,[0-9]{3}(?![0-9]))++|[0-9]++)"
+_DIGITS = r"(?:[1-9][0-9]{0,2}+(?:,[0-9]{3}(?![0-9]))++|[0-9]++)"
 _DECIMAL = rf"(?:{_DIGITS}(?:\.[0-9]++)?+|(?<!\.)\.[0-9]++)"
 _NUMBER = re.compile(
     rf"""
@@ -55,6 +55,8 @@ _FORMULA_BEFORE = re.compile(r"(?:[\^√_]|\\sqrt|\\frac(?=\{)|\}(?=\{)|(?:\\pi|
 _FORMULA_AFTER = re.compile(
     r"[\^²³¼½¾]|[a-z]? ?[-+×*] ?[0-9\\π√]| ?(?:[√π]|\\(?:sqrt|pi|[dt]?frac)|/ ?[\\π√])"
 )
+_PUNCTUATED = re.compile(r"(?<![0-9])[0-9]++(?:[.,][0-9]++)++")
+_WITH_DECIMAL_COMMA = re.compile(r"(?:[1-9][0-9]{0,2}+(?:\.[0-9]{3})++|[0-9]++)(?:,[0-9]++)?+")
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,22 @@ def read_reference_number(reference: str) -> Fraction:
     if (first := next(numbers, None)) is None:
         raise Unreadable("No number was found.")
     if next(numbers, None):
-        raise Unreadable("It holds several numbers.")
+        cure = ""
+        if "," in text and with_decimal_points(text) != text:
+            cure = " If the comma is its decimal mark, give --decimal comma, or decimal=comma."
+        raise Unreadable(f"It holds several numbers.{cure}")
     return _value(first)
+
+
+def with_decimal_points(text: str) -> str:
+    """1.200,5 becomes 1200.5. What cannot have been written that way, such as 3.5, stays."""
+
+    def respelled(found: re.Match[str]) -> str:
+        if _WITH_DECIMAL_COMMA.fullmatch(found[0]):
+            return found[0].replace(".", "").replace(",", ".")
+        return found[0]
+
+    return _PUNCTUATED.sub(respelled, text.replace("{,}", ","))
 
 
 def spelled(number: Fraction) -> str:

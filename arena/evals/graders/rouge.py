@@ -27,6 +27,10 @@ class RougeL(Grader):
     by_line: Annotated[bool, "Match line by line, in any order: ROUGE-Lsum."] = False
     stem: Annotated[bool, "Reduce English words to their stems."] = False
 
+    @property
+    def gives_part_marks(self) -> bool:
+        return True
+
     def grade(self, task: Task) -> Grade:
         from rouge_score.rouge_scorer import RougeScorer
 

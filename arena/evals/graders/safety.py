@@ -1,6 +1,7 @@
 """Grading that always ends in a well-formed grade, whoever wrote the grader."""
 
 import math
+import re
 from dataclasses import replace
 
 from arena.evals.graders.base import (
@@ -14,12 +15,17 @@ from arena.evals.graders.base import (
 )
 from arena.text.reasoning import final_answer
 
+# What a spreadsheet leaves in a cell whose formula failed, such as #DIV/0! or #NAME?.
+_FAILED_FORMULA = re.compile(r"#(?:[A-Z][A-Z/0_]{2,15}[!?]|N/A|NV)|Err:[0-9]{3}")
+
 
 def grade_safely(grader: Grader, task: Task) -> Grade:
     """Grade the answer without its reasoning. A failure to grade is an ERROR, never a 0."""
     references = tuple(reference for reference in task.references if reference.strip())
     if not references:
         return _error("The reference is empty.")
+    for failed in filter(_FAILED_FORMULA.fullmatch, map(str.strip, references)):
+        return _error(f"The reference {failed!r} is a spreadsheet's error. Mend its cell.")
     answer = final_answer(task.answer)
     is_blank = not answer.strip()
     blank = "Nothing follows the reasoning." if task.answer.strip() else "The answer is empty."

@@ -22,6 +22,10 @@ class Identity(Grader):
     name = "identity"
     summary = "The share of identical columns when two FASTA sequences are aligned end to end."
 
+    @property
+    def gives_part_marks(self) -> bool:
+        return True
+
     def grade(self, task: Task) -> Grade:
         references = read_references(alternatives(task), _read_reference)
         try:

@@ -120,6 +120,10 @@ class Fuzzy(_TextGrader):
         Literal["match", "f1"], "match for right or wrong, or f1 for the overlap of words."
     ] = "match"
 
+    @property
+    def gives_part_marks(self) -> bool:
+        return self.score == "f1"
+
     def spell(self, text: str) -> str:
         if self.rule == "openai-evals":
             return _without_articles(text.lower().translate(_NO_PUNCTUATION))

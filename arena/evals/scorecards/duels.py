@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 
 from arena.errors import NotFound, UserError
+from arena.evals.scorecards.mixtures import KEEP_APART
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import MOST_SUBJECTS, score_of
 from arena.formats.row import quoted
 from ratings import significance
 from ratings.arrays import Flags, Ints
 from ratings.significance import Paired
+from ratings.significance.paired import FEWEST_TO_TELL
 
 MOST_MODELS = 60
 # A subset with fewer items than this is marked.
 FEW_ITEMS = 30
 ALPHA = 0.05
+SHARE_IDS = f"The same item needs the same prompt_id and prompt_set for every model. {KEEP_APART}"
 
 
 def place_of(sheet: Sheet, model: str) -> int:
@@ -42,7 +45,7 @@ def checked_pair(sheet: Sheet, name_a: str, name_b: str) -> tuple[int, int]:
     if (a := place_of(sheet, name_a)) == (b := place_of(sheet, name_b)):
         raise UserError("Choose two different models.")
     if not shared_items(sheet, a, b).any():
-        raise UserError(f"{name_a} and {name_b} have scores on no item in common.")
+        raise UserError(f"{name_a} and {name_b} have scores on no item in common. {SHARE_IDS}")
     return a, b
 
 
@@ -65,8 +68,30 @@ def duel_facts(
         "model_b": names[1],
         "statement": asdict(said),
         "detectable_gap": significance.detectable_gap(paired),
+        "unreliable": _unreliable(sheet, a, b, paired),
         "subsets": _subsets(sheet, a, b, correction),
     }
+
+
+def _unreliable(sheet: Sheet, a: int, b: int, paired: Paired) -> dict[str, str]:
+    """Why, for each approximate test whose p would be too small on so little."""
+    gaps = np.abs(sheet.values[a] - sheet.values[b])
+    units, differing = (paired.freedom or 0) + 1, np.count_nonzero(gaps > 0)
+    found = {}
+    for name, fewest in (("bootstrap", FEW_ITEMS), ("t", FEWEST_TO_TELL)):
+        if name == paired.chosen or not paired.tests[name] or not differing:
+            continue
+        if round(units) < fewest:
+            found[name] = f"too few {'clusters' if paired.clusters else 'items'}"
+        elif differing < fewest:
+            found[name] = "too few items differ"
+    return found
+
+
+def items_for(sheet: Sheet, paired: Paired, gap: float) -> int | None:
+    if sheet.best and gap > sheet.best:
+        raise UserError(f"No gap can be over {sheet.spell_gap(sheet.best)}. Give a smaller one.")
+    return significance.items_needed(paired, gap)
 
 
 def _subsets(sheet: Sheet, a: int, b: int, correction: str) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from arena.errors import BadFile
 from arena.evals import Grader, Status
 from arena.evals.scorecards.marking import guessing_on, mark, tasks_of
 from arena.evals.scorecards.sheet import Item, Mark, Sheet
+from arena.formats.mapping import PROMPT_ID_LIKE, as_flags, propose_mapping
 from arena.formats.reader import NO_PROMPT, DataFile
 from arena.formats.records import (
     AnswerRecord,
@@ -19,11 +20,14 @@ from arena.formats.records import (
     split_source,
 )
 from arena.formats.remarks import Remarks
-from arena.formats.row import Row
+from arena.formats.row import Row, column_key, quoted
 
 # Told each answer with the score that it was given.
 Witness = Callable[[ScoreRecord], object]
 MOST_OPTIONS = 26
+_TELLING = {
+    "category": "category", "cluster": "cluster", "trimmed": "prompt", "reference": "reference",
+}  # fmt: skip
 
 
 class FileScores:
@@ -37,11 +41,21 @@ class FileScores:
         self._ids: dict[tuple[str, ...], Hashable] = {}
         self._items: dict[Hashable, Item] = {}
         self._unnamed = Counter[Hashable]()
+        self._first_given: dict[tuple[str, Hashable, int | None], PromptFields] = {}
         self.first_error = ""
 
     @property
     def has_unnamed_items(self) -> bool:
         return bool(self._unnamed)
+
+    def naming_flags(self) -> str:
+        """The likeliest way to name the items."""
+        header = [name for file in self._files for name in file.header]
+        for column in header:
+            if column_key(column) in ("id", "idx", "index"):
+                return as_flags({"prompt_id": column})
+        text = propose_mapping(header).get("prompt")
+        return as_flags({"prompt": text} if text else {"prompt_id": "COLUMN"})
 
     def notes(self) -> list[str]:
         return [
@@ -52,7 +66,8 @@ class FileScores:
 
     def graded(self, grader: Grader, witness: Witness = id) -> Sheet:
         metric = grader.corpus_score if grader.is_corpus_level else None
-        sheet = Sheet.of(self._graded(grader, witness), self._items, grader.best, metric)
+        marks = self._graded(grader, witness)
+        sheet = Sheet.of(marks, self._items, grader.best, metric, grader.gives_part_marks)
         if not sheet.models:
             raise BadFile(
                 self._name,
@@ -66,9 +81,9 @@ class FileScores:
     def stored(self, source: str = "") -> tuple[Sheet, str]:
         """The scores that the files hold, and the name of their source."""
         by_source: dict[str, list[Mark]] = {}
-        for _, row, one in self._records():
+        for file, row, one in self._records():
             if isinstance(one, ScoreRecord):
-                key, prompt = self._identified(one.prompt, one.model)
+                key, prompt = self._item_of(file, row, one)
                 self._describe(key, prompt, None, row)
                 found = Mark(one.model, key, one.value, one.is_valid, one.extracted)
                 by_source.setdefault(one.source or "scores", []).append(found)
@@ -87,10 +102,10 @@ class FileScores:
         return Sheet.of(by_source[name], self._items), name
 
     def _graded(self, grader: Grader, witness: Witness) -> Iterator[Mark]:
-        for remarks, row, one in self._records():
+        for file, row, one in self._records():
             if not isinstance(one, AnswerRecord):
                 continue
-            key, prompt = self._identified(one.prompt, one.model)
+            remarks, (key, prompt) = self._remarks[file], self._item_of(file, row, one)
             tasks = tasks_of(prompt.turns, prompt.reference, one.turns, _option_count(row))
             if not tasks:
                 remarks.skip("An answer with no reference", one.row)
@@ -109,14 +124,50 @@ class FileScores:
             )  # fmt: skip
             yield Mark(one.model, key, grade.value, is_valid, grade.extracted, grade.counts)
 
-    def _records(self) -> Iterator[tuple[Remarks, Row, object]]:
+    def _records(self) -> Iterator[tuple[DataFile, Row, object]]:
         """Files of prompts come first."""
         for file, remarks in self._remarks.items():
             for row, records in file.read(remarks):
                 for one in records:
                     if isinstance(one, PromptRecord):
-                        self._identified(one.prompt, "")
-                    yield remarks, row, one
+                        key, _ = self._identified(one.prompt, "")
+                        self._check_one_item(file, row, ("", key, None), one.prompt)
+                    yield file, row, one
+
+    def _item_of(
+        self, file: DataFile, row: Row, record: AnswerRecord | ScoreRecord
+    ) -> tuple[Hashable, PromptFields]:
+        given = record.prompt
+        if given.prompt_id == NO_PROMPT:
+            column = next(filter(PROMPT_ID_LIKE.fullmatch, row.cells), "")
+            if column and isinstance(row.raw(column), str) and (named := row.identifier(column)):
+                given = replace(given, prompt_id=named)
+        key, prompt = self._identified(given, record.model)
+        self._check_one_item(file, row, (record.model, key, record.sample), given)
+        return key, prompt
+
+    def _check_one_item(
+        self, file: DataFile, row: Row, slot: tuple[str, Hashable, int | None], given: PromptFields
+    ) -> None:
+        """A repeat is a further sample, unless the rest of its row shows it to be another item."""
+        if slot[1] != (given.prompt_set, given.prompt_id):
+            return
+        if (first := self._first_given.setdefault(slot, given)) is given:
+            return
+        for field, name in _TELLING.items():
+            ours, theirs = getattr(given, field), getattr(first, field)
+            if ours and theirs and ours != theirs:
+                cure = "Give each item its own id, or number the samples in a sample column."
+                if field in ("category", "cluster"):
+                    column = file.options.columns.get(field, field)
+                    flags = as_flags({"prompt_set": column})
+                    flags += f" --map cluster={column}" * (column == "cluster")
+                    cure = f"If the ids start again in each {name}, give {flags}."
+                raise BadFile(
+                    file.name,
+                    f"row {row.number} repeats the id {quoted(given.prompt_id)} with another "
+                    f"{name}, so it is no further sample of that item. {cure}",
+                )
 
     def _identified(self, given: PromptFields, model: str) -> tuple[Hashable, PromptFields]:
         """What tells the item apart, and the prompt with whatever other rows say of it."""

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from arena.evals.scorecards.duels import paired_test, shared_items
+from arena.evals.scorecards.mixtures import mixtures, repeats
 from arena.evals.scorecards.sheet import Sheet
 from ratings.significance import detectable_gap, items_needed
 
 # As shares of the range of scores.
-SATURATED, GAP_WORTH_SEEING = 0.95, 0.05
+SATURATED, SURELY_ABOVE, GAP_WORTH_SEEING = 0.95, 0.9, 0.05
 STRONG_MODELS = 3
 
 
@@ -18,7 +19,8 @@ def diagnose(sheet: Sheet, table: dict[str, Any]) -> list[str]:
     rows = [row for row in table["models"] if row["mean"] is not None]
     if not rows:
         return ["No answer has a score."]
-    notes = [*_ceiling_and_floor(sheet, rows, table["baselines"]), *_size(sheet, rows)]
+    notes = mixtures(sheet)
+    notes += [*_ceiling_and_floor(sheet, rows, table["baselines"]), *_size(sheet, rows)]
     if errors := sum(row["errors"] for row in table["models"]):
         notes.append(f"Answers left without a score, and not counted as wrong: {errors:,}.")
     if any(row["items"] < table["items"] for row in rows):
@@ -26,15 +28,15 @@ def diagnose(sheet: Sheet, table: dict[str, Any]) -> list[str]:
             "The models were not all scored on the same items, so their scores are not quite "
             "comparable. The tests between two models use only the items that both have."
         )
-    if any(row["answers"] - row["errors"] > row["items"] for row in rows):
-        notes.append("Where a model answered an item several times, its scores are averaged first.")
+    notes += repeats(sheet, sheet.models)
     return notes + list(dict.fromkeys(note for row in rows for note in row["warnings"]))[:3]
 
 
 def _ceiling_and_floor(
     sheet: Sheet, rows: list[dict[str, Any]], baselines: dict[str, float | None]
 ) -> Iterator[str]:
-    if sheet.best and rows[0]["mean"] >= SATURATED * sheet.best:
+    best, lower = sheet.best, rows[0]["lower"] or 0
+    if best and rows[0]["mean"] >= SATURATED * best and lower >= SURELY_ABOVE * best:
         yield (
             f"This benchmark is saturated: the best score is {sheet.spell(rows[0]['mean'])}. A "
             "better model could hardly show it, and what is left may be mistakes in the key."

@@ -19,6 +19,13 @@ TEST_NAMES = {
     "wilcoxon": "Wilcoxon signed-rank",
     "bootstrap": "Paired bootstrap",
 }
+INTERVAL_NAMES = {
+    "wilson": "Wilson's",
+    "clustered wilson": "Wilson's, widened for clusters",
+    "t": "Student's t",
+    "bounded": "Gaffke's, allowing for an unseen score at either end of the scale",
+    "expanded bootstrap": "bootstrap percentiles, widened on small samples",
+}
 _SCORE_COLUMNS = ("model", "mean", "lower", "upper", "items", "invalid", "errors", "valid_rate")
 _PAIR_COLUMNS = ("a", "b", "items", "difference", "lower", "upper", "chosen", "p", "p_adjusted")
 
@@ -70,16 +77,22 @@ def write_duel(duel: dict[str, Any], sheet: Sheet, format: str, file: TextIO) ->
             "difference": duel["difference"],
             "p": test["p"],
             "decides": name == duel["chosen"],
+            "unreliable": duel["unreliable"].get(name, ""),
         }
         for name, test in duel["tests"].items()
         if test
     ]
-    if _wrote_data(duel, tests, ("test", "difference", "p", "decides"), format, file):
+    if _wrote_data(duel, tests, ("test", "difference", "p", "decides", "unreliable"), format, file):
         return
     said = [f"{duel['statement']['headline']}.", duel["statement"]["text"], duel["why"], ""]
     _say(file, *said)
     cells = [
-        [TEST_NAMES[one["test"]], p_figure(one["p"]), "decides" * one["decides"]] for one in tests
+        [
+            TEST_NAMES[one["test"]],
+            p_figure(None if one["unreliable"] else one["p"]),
+            "decides" if one["decides"] else one["unreliable"],
+        ]
+        for one in tests
     ]
     _print(file, ("Test", "p, two-sided", ""), cells)
     if counts := duel["overlap"]:
@@ -90,8 +103,8 @@ def write_duel(duel: dict[str, Any], sheet: Sheet, format: str, file: TextIO) ->
         )
     if gap := duel["detectable_gap"]:
         _say(file, f"These items give an 80% chance of showing a gap of {sheet.spell_gap(gap)}.")
-    if needed := duel.get("items_needed"):
-        _say(file, f"A gap of {sheet.spell_gap(duel['gap'])} takes about {needed:,} items.")
+    if "gap" in duel:
+        _say(file, size_in_words(duel, sheet))
     if duel["subsets"]:
         _say(file, "")
         _print(
@@ -99,6 +112,13 @@ def write_duel(duel: dict[str, Any], sheet: Sheet, format: str, file: TextIO) ->
             ("Subject", *_GAP_HEADS),
             ([one["subject"], *_gap(one, sheet)] for one in duel["subsets"]),
         )
+
+
+def size_in_words(duel: dict[str, Any], sheet: Sheet) -> str:
+    gap = sheet.spell_gap(duel["gap"])
+    if needed := duel["items_needed"]:
+        return f"A gap of {gap} takes about {needed:,} items."
+    return f"These scores cannot tell how many items a gap of {gap} takes."
 
 
 _GAP_HEADS = "Items", "Difference", "95% interval", "p", "Corrected", ""

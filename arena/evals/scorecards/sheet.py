@@ -48,6 +48,7 @@ class Sheet:
     tallies: dict[str, Counter[str]] = field(default_factory=dict)
     # By model and item, what was read from a wrong answer; empty if its samples differ.
     wrong: dict[tuple[int, int], str] = field(default_factory=dict)
+    is_graded: bool = False  # by one grader, and not put together from files
 
     @classmethod
     def of(
@@ -56,6 +57,7 @@ class Sheet:
         items: Mapping[Hashable, Item],
         best: float | None = None,
         metric: Metric | None = None,
+        has_part_marks: bool = False,
     ) -> "Sheet":
         """`items` is read once `marks` is, so can be filled in on the way."""
         tallies = defaultdict[str, Counter[str]](Counter)
@@ -78,7 +80,7 @@ class Sheet:
             raise TooLarge(
                 f"{shape[0]:,} models by {shape[1]:,} items is over the limit of {MOST_CELLS:,}."
             )
-        is_share = set(values) <= {0, 1} and best in (None, 1)
+        is_share = set(values) <= {0, 1} and best in (None, 1) and not has_part_marks
         # Scores from a file have no counts, and their mean is all that can be taken.
         has_counts = bool(metric and counts and all(counts))
         return cls(
@@ -92,6 +94,7 @@ class Sheet:
             metric if has_counts else None,
             dict(tallies),
             wrong if is_share else {},
+            is_graded=best is not None,
         )
 
     def scores(self, model: int, among: Flags | slice = slice(None)) -> Floats:

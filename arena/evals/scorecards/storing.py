@@ -8,6 +8,7 @@ import numpy as np
 
 from arena.evals.scorecards.duels import MOST_MODELS, all_pairs
 from arena.evals.scorecards.health import diagnose, telling_items
+from arena.evals.scorecards.mixtures import mixtures
 from arena.evals.scorecards.sheet import Item, Metric, Sheet
 from arena.evals.scorecards.table import score_table
 
@@ -28,7 +29,9 @@ class Card:
             notes.append(f"Only the first {MOST_MODELS} models are tested against each other.")
         facts = {"pairs": all_pairs(sheet, order), "telling": telling_items(sheet, order)}
         about = {"models": sheet.models, "is_share": sheet.is_share, "best": sheet.best}
-        return cls(table | facts | {"notes": notes, "sheet": about}, sheet)
+        return cls(
+            table | facts | {"notes": notes, "mixtures": mixtures(sheet), "sheet": about}, sheet
+        )
 
     def packed(self) -> bytes:
         sheet = self.sheet

@@ -7,12 +7,12 @@ from django.core.management.base import CommandParser
 from arena.errors import UserError
 from arena.evals import graders, make_grader
 from arena.evals.scorecards import duels, printing
-from arena.evals.scorecards.marking import parse_options
+from arena.evals.scorecards.mixtures import mixtures, repeats
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import score_of
 from arena.management import base, scoring
 from arena.text.printable import printable
-from ratings.significance import InvalidScores, items_needed
+from ratings.significance import InvalidScores
 
 
 class Command(base.Command):
@@ -34,7 +34,7 @@ class Command(base.Command):
         parser.add_argument(
             "--gap",
             type=float,
-            help="say how many items this gap takes; 0.05 is 5 points of accuracy",
+            help="say how many items this gap takes; of accuracy, 5 and 0.05 are both 5 points",
         )
 
     def handle(self, *, file: Path, a: str | None, b: str | None, **options: Any) -> None:
@@ -43,6 +43,12 @@ class Command(base.Command):
         if options["gap"] is not None and not 0 < options["gap"] < math.inf:
             raise UserError("--gap must be a number above 0.")
         sheet, notes = _sheet(file, options)
+        if len(sheet.models) == 1:
+            raise UserError(
+                f"There is only one model here, {sheet.models[0]}, and comparing takes two. For "
+                "several files, give the folder that holds them."
+            )
+        notes += mixtures(sheet)
         try:
             notes += (
                 self._all(sheet, options)
@@ -59,9 +65,13 @@ class Command(base.Command):
         paired = duels.paired_test(sheet, a, b)
         duel = duels.duel_facts(sheet, a, b, paired, correction=options["correction"])
         if (gap := options["gap"]) is not None:
-            duel |= {"gap": gap, "items_needed": items_needed(paired, gap)}
+            # No two shares are that far apart, so it is in points, as on the page.
+            gap = gap / 100 if sheet.is_share and gap >= 1 else gap
+            duel |= {"gap": gap, "items_needed": duels.items_for(sheet, paired, gap)}
         printing.write_duel(duel, sheet, options["format"], self.output)
-        notes = list(paired.warnings)
+        notes = [*repeats(sheet, [name_a, name_b]), *paired.warnings]
+        if gap is not None and options["format"] == "csv":
+            notes.append(printing.size_in_words(duel, sheet))
         if paired.only_a or paired.only_b:
             notes.append(
                 f"Left out as unmatched: {paired.only_a:,} items that only {name_a} has a score "
@@ -80,10 +90,10 @@ class Command(base.Command):
             (one for one in means if means[one] is not None), key=lambda one: -means[one]
         )
         if not (pairs := duels.all_pairs(sheet, order, options["correction"])):
-            raise UserError("No two models have scores on an item in common.")
+            raise UserError(f"No two models have scores on an item in common. {duels.SHARE_IDS}")
         found = {"correction": options["correction"], "pairs": pairs}
         printing.write_pairs(found, sheet, options["format"], self.output)
-        notes = []
+        notes = repeats(sheet, order)
         if any(one["only_a"] or one["only_b"] for one in pairs):
             notes.append(
                 "Some items have no score from some models. Each pair uses those it shares."
@@ -96,7 +106,7 @@ class Command(base.Command):
 def _sheet(file: Path, options: dict[str, Any]) -> tuple[Sheet, list[str]]:
     found, notes = scoring.open_scores([file], options)
     if options["grader"]:
-        sheet = found.graded(make_grader(options["grader"], parse_options(options["option"])))
+        sheet = found.graded(make_grader(options["grader"], scoring.grader_options(options)))
     else:
         sheet, source = found.stored(options["source"])
         grader = graders().get(source.partition(" ")[0])
@@ -108,6 +118,6 @@ def _sheet(file: Path, options: dict[str, Any]) -> tuple[Sheet, list[str]]:
     if found.has_unnamed_items:
         raise UserError(
             "Answers are paired by their prompts, never by their places, and these name none. "
-            "Give --map prompt_id=COLUMN."
+            f"Give {found.naming_flags()}."
         )
     return sheet, notes + found.notes()

@@ -6,13 +6,12 @@ from django.core.management.base import CommandParser
 from arena.errors import UserError
 from arena.evals import Grader, graders, make_grader, option_help
 from arena.evals.scorecards.health import diagnose
-from arena.evals.scorecards.marking import parse_options
 from arena.evals.scorecards.printing import write_scores
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import score_table
 from arena.formats import plain
 from arena.formats.records import ScoreRecord, SourceKind
-from arena.formats.writer import EXPORT_FORMATS
+from arena.formats.writer import format_for
 from arena.management import base, scoring
 from arena.text.printable import printable
 
@@ -31,7 +30,10 @@ class Command(base.Command):
         )
         parser.add_argument("--by-subject", action="store_true", help="print each category's too")
         parser.add_argument(
-            "--output", type=Path, metavar="FILE", help="write each answer's score, and the reason"
+            "--output",
+            type=Path,
+            metavar="FILE",
+            help="write each answer's score and its reason, as .csv, .jsonl or .parquet",
         )
         group = parser.add_argument_group("in place of files")
         group.add_argument("--arena", metavar="SLUG", help="grade its answers, and keep the scores")
@@ -53,7 +55,7 @@ class Command(base.Command):
             raise UserError(
                 "--prompt-set, --category, --name and --again go with --arena; --output with files."
             )
-        grader = make_grader(options["grader"], parse_options(options["option"]))
+        grader = make_grader(options["grader"], scoring.grader_options(options))
         sheet, notes = self._in_files(grader, files, options) if files else _in_arena(options)
         table = {"grader": grader.signature, **score_table(sheet)}
         table["notes"] = notes + diagnose(sheet, table)
@@ -71,14 +73,12 @@ class Command(base.Command):
             and any(one.exists() and output.samefile(one) for one in files)
         ):
             raise UserError(f"--output would overwrite {output}. Choose another name.")
+        format = format_for(output) if output else ""
         found, notes = scoring.open_scores(files, options)
         sheet = found.graded(grader, kept.append if output else id)
         if output:
-            ending = output.suffix[1:].lower()
             rows = (_row(one, grader.name) for one in kept)
-            self.write_table(
-                plain.SCORE_COLUMNS, rows, ending if ending in EXPORT_FORMATS else "csv", output
-            )
+            self.write_table(plain.SCORE_COLUMNS, rows, format, output)
         return sheet, notes + found.notes()
 
     def _list(self) -> None:
@@ -119,7 +119,7 @@ def _in_arena(options: dict[str, Any]) -> tuple[Sheet, list[str]]:
     arena = arena_by_slug(options["arena"])
     scope = {name: options[name] for name in _FOR_AN_ARENA}
     job = create_grading(
-        arena, options["grader"], parse_options(options["option"]), **scope, attended=True
+        arena, options["grader"], scoring.grader_options(options), **scope, attended=True
     )
     with base.progress_bar() as watcher:
         attend(job, run_grading, watcher)

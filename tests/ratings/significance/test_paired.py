@@ -232,7 +232,10 @@ def test_exponential_gaps_raise_fewer_false_alarms_than_with_the_plain_t():
 
 
 def test_an_overwhelming_lead_still_has_a_p_above_zero():
-    assert all(0 < test.p < 0.001 for test in compare([1] * 5000, [0] * 5000).tests.values())
+    tests = compare([1] * 5000, [0] * 5000).tests
+
+    assert tests.pop("t") is None  # the gaps never vary
+    assert all(0 < test.p < 0.001 for test in tests.values())
 
 
 def test_any_small_sample_gives_strict_json_and_an_interval_that_fits_its_test():
