@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from arena.evals.judges.base import Case, Method, Ruling, Shape
+from arena.evals.judges.replies import json_reminder
 from arena.evals.judges.templates import enclosed
 from arena.evals.judges.words import last_word
 
@@ -28,7 +29,7 @@ An assistant answered a user. Check the answer against one criterion, and nothin
 
 Does the answer meet the criterion? Reason in a sentence or two. Then end with "Verdict:" and one \
 word, yes or no."""
-    reminder = "Does the answer meet the criterion? Reply with one word, yes or no."
+    reminder = json_reminder("verdict", '"yes" or "no"')
 
     @property
     def placeholders(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from arena.evals.judges.replies import Unreadable
 
-_ANNOUNCED = re.compile(r"(?:(?:verdict|answer|grade)(?:\**:| is:?)[\s*\"'`\[]*|\[\[ ?)\Z", re.I)
+_ANNOUNCED = re.compile(r"(?:(?:verdict|answer|grade)(?:[*\"]*:| is:?)[\s*\"'`\[]*|\[\[ ?)\Z", re.I)
 _NEGATED = re.compile(r"(?:\bnot|n['’]t)(?: (?:very|so|that|a))? [*\"']*\Z", re.IGNORECASE)
 _RUNS_ON = re.compile(r" ++(?!because|since|as\b|it\b|the\b)\w|-\w", re.IGNORECASE)
 _LOOK_BACK = 24  # characters

@@ -55,6 +55,7 @@ READINGS = {
     ],
     "rubric": [
         ("Yes", 1),
+        ('{"verdict": "yes", "errors": "no"}', 1),
         ("At first sight, yes. On reflection, no.", 0),
         ("Yes, it has no errors.", 1),
         ("No, though it has eyes", 0),
