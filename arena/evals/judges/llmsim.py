@@ -63,8 +63,9 @@ Find the candidate record that states the same thing as the reference record.
 Compare field by field. Synonyms, abbreviations and other notations for one value agree: "NaCl" \
 is "table salt", and "1.5 km" is "1500 m". {fields}
 
-Reply with one JSON object: {"json_extracted_index": the number of the matching candidate, \
-"compare": {"field name": 1 if it agrees or 0 if not, ...}}. If no candidate matches, reply {}."""
+Write a JSON object with two keys: "json_extracted_index", whose value is the number of the \
+matching candidate, and "compare", an object that gives each field 1 if it agrees or 0 if not. \
+If no candidate matches, reply {}."""
     reminder = (
         f'Write a JSON object with the key "{_INDEX}", whose value is the number of the matching '
         'candidate, or null if there is none, and the key "compare", with 1 or 0 for each field.'
