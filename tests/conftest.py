@@ -13,6 +13,7 @@ from benchmarks.site import SHARED_DATA, Installation
 from tests.helpers import PASSWORD, answers_for, catch_up, load_rows, record
 from tests.live import MODELS, battle_loop
 from tests.model_server import model_server
+from tests.real_model import llama_server
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -68,6 +69,13 @@ def site(new_site, _empty_database):
 def models():
     with model_server() as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def llama():
+    """The address of the real small model."""
+    with llama_server() as address:
+        yield address
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def save_verdict(judge: Judge, plan: Plan, unit: Unit, ask: Ask, ruling: Ruling)
     if earlier and earlier.value is not None:
         return
     verdicts[ask.key] = Verdict(
-        pk=earlier and earlier.pk,
+        pk=earlier.pk if earlier else None,
         judge=judge,
         key=ask.key,
         answer_id=ask.answer,

@@ -20,7 +20,8 @@ from arena.providers import Message, Provider, ProviderError, Reply
 REPORT_SECONDS = 0.5
 # Readers get the new results this often while a job runs.
 PUBLISH_SECONDS = 30
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class BudgetHeld(Exception):

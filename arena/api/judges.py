@@ -1,4 +1,5 @@
-from typing import Any
+from dataclasses import fields
+from typing import Annotated, Any
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
@@ -18,7 +19,7 @@ from arena.queries.judging_costs import Estimate, estimates
 from arena.queries.judging_plans import Scope, plan_for
 
 router = Router(tags=["Judges"], auth=Token())
-_TEXT: dict[str, Any] = {"max_length": MAX_NAME_LENGTH, "pattern": r"^[^\x00]*$"}
+Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00]*$")]
 
 
 class JudgingIn(Changes):
@@ -26,15 +27,15 @@ class JudgingIn(Changes):
     method: str = "pairwise"
     options: dict[str, str] = {}
     reference: bool = False
-    rubric: str = Field("", **_TEXT)
+    rubric: Name = ""
     baselines: list[int] = Field([], max_length=100)
     models: list[int] = Field([], max_length=1000, description="Whose answers; by default all.")
-    prompt_set: str = Field("", **_TEXT)
-    category: str = Field("", **_TEXT)
+    prompt_set: Name = ""
+    category: Name = ""
     only_voted: bool = False
     limit: int | None = Field(None, description="The size of a random sample.")
     seed: int = 0
-    name: str = Field("", **_TEXT)
+    name: Name = ""
     budget_dollars: float | None = None
     budget_tokens: int | None = None
     dry_run: bool = Field(False, description="Answer with the estimates, and start nothing.")
@@ -66,11 +67,9 @@ def judge_answers(request: HttpRequest, slug: str, body: JudgingIn) -> Any:
     endpoints = [endpoint_of(contestant_in(arena, pk)) for pk in dict.fromkeys(body.judges)]
     rubric = rubric_named(arena, body.rubric) if body.rubric else None
     brief = Brief(body.method, body.options, body.reference, rubric)
-    chosen = ([contestant_in(arena, pk).pk for pk in ids] for ids in (body.models, body.baselines))
-    models, baselines = chosen
-    scope = Scope(
-        body.prompt_set, body.category, models, baselines, body.only_voted, body.limit, body.seed
-    )
+    for pk in (*body.models, *body.baselines):
+        contestant_in(arena, pk)
+    scope = Scope(**body.model_dump(include={one.name for one in fields(Scope)}))
     if body.dry_run:
         plan = plan_for(arena, brief, scope)
         return estimates(plan, scope, prompt_in_force(arena, brief.name), endpoints)

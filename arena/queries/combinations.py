@@ -69,12 +69,10 @@ def combined_facts(arena: Arena, source: Source, counts_imported: bool) -> dict[
 def _servable(arena: Arena, judge: Placed) -> Placed:
     """No voter is shown a blank answer, so no sample could correct the judge on those."""
     blank = Answer.objects.filter(contestant__arena=arena, is_blank=True)
-    return judge.subset(
-        ~np.isin(judge.answers, list(blank.values_list("pk", flat=True))).any(axis=1)
-    )
+    is_blank = np.isin(judge.answers, list(blank.values_list("pk", flat=True)))
+    return judge.subset(~(is_blank[:, 0] | is_blank[:, 1]))
 
 
 def board_in(facts: dict[str, Any]) -> rated.Board:
-    return rated.Board(
-        **facts | {"standings": [rated.Standing(**one) for one in facts["standings"]]}
-    )
+    standings = [rated.Standing(**one) for one in facts["standings"]]
+    return rated.Board(facts["votes"], facts["method"], facts["warnings"], standings)

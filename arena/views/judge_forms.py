@@ -85,7 +85,8 @@ class JudgeForm(forms.Form):
     def asked(self) -> tuple[list[Endpoint], Brief, Scope]:
         given = self.cleaned_data
         options = parse_options(filter(str.strip, given["options"].splitlines()))
-        chosen = given | {name: [one.pk for one in given[name]] for name in ("models", "baselines")}
+        chosen: dict[str, Any] = dict(given)
+        chosen |= {name: [one.pk for one in given[name]] for name in ("models", "baselines")}
         scope = Scope(**{one.name: chosen[one.name] for one in fields(Scope) if one.name in chosen})
         brief = Brief(given["method"], options, given["shows_reference"], given["rubric"])
         return [self._connected[pk] for pk in dict.fromkeys(given["judges"])], brief, scope

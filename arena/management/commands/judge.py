@@ -15,6 +15,7 @@ from arena.evals.scorecards.printing import FORMATS, write_scores
 from arena.evals.scorecards.table import score_table
 from arena.formats.row import quoted
 from arena.management import base, endpoints
+from arena.management.commands.report_card import short_card
 from arena.models import Arena, Job
 from arena.queries.arenas import arena_by_slug
 from arena.queries.boards import board_of, results_of
@@ -116,6 +117,8 @@ class Command(base.Command):
         else:
             raise UserError(summary)
         self.tell(summary)
+        if format == "table":
+            self.tell(short_card(source))
         if job.result["left"]:
             raise UserError("The run stopped early. What it finished is kept; run it again.")
         if job.result["failed"]:
@@ -140,9 +143,6 @@ def _scope(arena: Arena, options: dict[str, Any]) -> Scope:
         known = ", ".join(arena.contestants.order_by("name").values_list("name", flat=True)[:20])
         raise NotFound(f"This arena has no model {quoted(name)}. Its models are: {known}.")
 
-    return Scope(
-        options["prompt_set"],
-        options["category"],
-        *(sorted(set(map(id_of, options[name]))) for name in ("only", "baseline")),
-        *(options[name] for name in ("voted", "limit", "seed")),
-    )
+    models, baselines = (sorted(set(map(id_of, options[name]))) for name in ("only", "baseline"))
+    same = {name: options[name] for name in ("prompt_set", "category", "limit", "seed")}
+    return Scope(models=models, baselines=baselines, only_voted=options["voted"], **same)
