@@ -50,7 +50,8 @@ def _given_here(source: Source, verdicts: QuerySet[Verdict], answers: AnswerInde
         for pk, judge, answer, rival, value in asked.values_list(
             "pk", "judge", "answer", "rival", "value"
         )
-        if (first := slots.get(answer))
+        if value is not None
+        and (first := slots.get(answer))
         and (second := slots.get(rival))
         and first != second
         and first[0] not in excluded

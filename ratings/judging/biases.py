@@ -39,7 +39,7 @@ def position_bias(shown: Placed, asked: Ints | None = None) -> Position:
     meetings = forth.sum(axis=1) * back.sum(axis=1)
     alike = (forth * back).sum(axis=1) / np.maximum(meetings, 1)
     return Position(
-        rate_of(1.0 * (lean > 0), 1.0 * (lean < 0), shown.clusters),
+        rate_of(lean > 0, lean < 0, shown.clusters),
         rate_of(alike, (meetings > 0) - alike, shown.clusters[first]),
     )
 

@@ -30,7 +30,7 @@ class Placed:
     @property
     def lean(self) -> Ints:
         """1 if side A won, -1 if side B did, and 0 for a tie."""
-        return (self.votes.outcome == A).astype(np.int64) - (self.votes.outcome == B)
+        return np.select([self.votes.outcome == A, self.votes.outcome == B], [1, -1])
 
     @property
     def clusters(self) -> Ints:

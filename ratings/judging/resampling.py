@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from ratings.arrays import Floats, Ints
+from ratings.arrays import Flags, Floats, Ints
 from ratings.significance.intervals import Z, critical_t, wilson
 from ratings.significance.results import TAIL
 
@@ -39,7 +39,9 @@ class Resampled:
         names, cluster = np.unique(cluster[used], return_inverse=True)
         if (size := len(names)) > MOST_CLUSTERS:
             cluster, size = (rng.permutation(size) % MOST_CLUSTERS)[cluster], MOST_CLUSTERS
-        self._sums = np.column_stack([np.bincount(cluster, one, size) for one in counts[used].T])
+        self._sums: Floats = np.column_stack(
+            [np.bincount(cluster, one, size) for one in counts[used].T]
+        )
         self.total: Floats = self._sums.sum(axis=0)
         self._drawn, self._effective = self._sums[:0], 0.0
         if size >= LEAST_CLUSTERS:
@@ -80,6 +82,6 @@ class Resampled:
         return value if np.isfinite(value) else None, drawn[np.isfinite(drawn)]
 
 
-def rate_of(hits: Floats, misses: Floats, cluster: Ints) -> Rate:
+def rate_of(hits: Floats | Flags, misses: Floats | Flags, cluster: Ints) -> Rate:
     found = Resampled(np.column_stack([hits, misses]).astype(np.float64), cluster)
     return found.rate(lambda sums: sums[..., 0], lambda sums: sums.sum(axis=-1))

@@ -174,10 +174,15 @@ def test_a_rule_says_nothing_of_position_and_a_panel_has_its_members_verdicts(an
 def test_no_verdicts_comes_with_the_reason(answered):
     rule(judge := new_judge(answered, "P"), [(None, None)] * 2)
     unread = {"question_id": 1, "model": "P", "judge": "mute", "games": [{"score": None}] * 2}
+    scorer, answer = new_judge(answered, "Q", "score"), Answer.objects.first()
+    Score.objects.create(source=scorer.source, prompt=answer.prompt, contestant=answer.contestant)
     load_files(answered, {"judgments.jsonl": json.dumps(unread)})
 
     assert short_card(judge.source) == "No verdicts: all 4 failed.\n  4 failed: Timed out."
+    assert short_card(scorer.source).startswith("No verdicts")
     assert split(card("judge:mute")) == [0, 0, 0, 2]
+    command("undo", answered.jobs.latest("pk").pk, "--arena=test")
+    assert not Source.objects.filter(name="mute").exists()
 
 
 @pytest.mark.parametrize(("method", "expected"), [("score", (1, 2, 0)), ("gemba", (2, 1, 0))])
