@@ -1,0 +1,1 @@
+"""Evals that a model plays, from one question to a long dialogue."""

@@ -1,0 +1,145 @@
+"""The loop that every eval is played on.
+
+An eval's course follows from its sample, its seed and the players' moves alone. So one that was
+cut off, or waits for a person, goes on by being played again from the moves that were kept.
+"""
+
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from arena.evals.solvers.base import Solver, TaskState
+from arena.providers import Message
+
+REFEREE = "referee"
+
+
+@dataclass(frozen=True)
+class Move:
+    role: str
+    output: str
+    notes: str = ""
+    seconds: float = 0
+
+
+@dataclass
+class Line:
+    """Of a transcript."""
+
+    speaker: str  # a role, or REFEREE
+    text: str
+    to: str = ""  # the one role that heard it, if any
+    private: str = ""  # what the speaker thought, or wrote and was not passed on
+    is_briefing: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    """A referee's decision on one reply."""
+
+    passed_on: str | None = None  # to the other side, whose turn it then is
+    retort: str = ""  # to the speaker, who goes again if nothing was passed on
+    ends: bool = False
+
+
+@dataclass
+class Table:
+    """One playing of one sample."""
+
+    players: Mapping[str, Solver]  # by role
+    seed: int = 0
+    moves: list[Move] = field(default_factory=list)  # those given are replayed, not asked for
+    on_move: Callable[[Sequence[Move]], Awaitable[object]] | None = None
+    lines: list[Line] = field(default_factory=list, init=False)
+    played: int = field(default=0, init=False)
+
+    def __post_init__(self) -> None:
+        self.rng = random.Random(self.seed)
+
+    @property
+    def seconds(self) -> float:
+        """That the players have taken so far."""
+        return sum(move.seconds for move in self.moves[: self.played])
+
+    def seat(self, role: str, briefing: str = "", messages: Sequence[Message] = ()) -> "Seat":
+        """A role can sit down again, and then remembers nothing."""
+        if briefing:
+            self.lines.append(Line(REFEREE, briefing, role, is_briefing=True))
+        for kind, text in messages:
+            own = kind == "assistant"
+            self.lines.append(Line(role, text) if own else Line(REFEREE, text, role))
+        return Seat(self, role, briefing, list(messages))
+
+    async def move(self, role: str, state: TaskState) -> Move:
+        if self.played < len(self.moves) and self.moves[self.played].role != role:
+            del self.moves[self.played :]  # they were made under other rules
+        if self.played == len(self.moves):
+            start = time.monotonic()
+            solved = await self.players[role].solve(state)
+            self.moves.append(Move(role, solved.output, solved.notes, time.monotonic() - start))
+            if self.on_move:
+                await self.on_move(self.moves)
+        self.played += 1
+        return self.moves[self.played - 1]
+
+
+@dataclass
+class Seat:
+    """What one player knows: their own turns as the assistant's, all else as the user's."""
+
+    table: Table
+    role: str
+    briefing: str
+    messages: list[Message]
+    notes: dict[int, str] = field(default_factory=dict)
+
+    def tell(self, text: str) -> None:
+        """The referee's words, for this player alone."""
+        self.table.lines.append(Line(REFEREE, text, self.role))
+        self._add("user", text)
+
+    def say(self, text: str, to: "Seat") -> None:
+        """Words that the rules put in this player's mouth."""
+        self.table.lines.append(Line(self.role, text, to.role))
+        self._add("assistant", text)
+        to._add("user", text)
+
+    async def speak(self) -> str:
+        state = TaskState(self.briefing, [*self.messages], {**self.notes}, self.table.seed)
+        move = await self.table.move(self.role, state)
+        self.table.lines.append(Line(self.role, move.output, private=move.notes))
+        self._add("assistant", move.output)
+        if move.notes:
+            self.notes[len(self.messages) - 1] = move.notes
+        return move.output
+
+    def _add(self, kind: Literal["user", "assistant"], text: str) -> None:
+        """Several providers refuse an empty turn, or two in a row from one side."""
+        text = text if text.strip() else "(Says nothing.)"
+        if self.messages and self.messages[-1].role == kind:
+            text = f"{self.messages.pop().text}\n\n{text}"
+        self.messages.append(Message(kind, text))
+
+
+async def converse(
+    first: Seat, second: Seat | None, referee: Callable[[Seat, str], Call], most_replies: int
+) -> bool:
+    """Returns whether the referee ended it, and not the limit."""
+    speaker, listener = first, second
+    for _ in range(most_replies):
+        reply = await speaker.speak()
+        line = speaker.table.lines[-1]
+        call = referee(speaker, reply)
+        if call.retort:
+            speaker.tell(call.retort)
+        if listener and call.passed_on is not None:
+            if call.passed_on.strip() != reply.strip():
+                line.private = f"{line.private}\n\n{reply}".strip()
+            line.text, line.to = call.passed_on, listener.role
+            listener._add("user", call.passed_on)
+            speaker, listener = listener, speaker
+        if call.ends:
+            return True
+    return False

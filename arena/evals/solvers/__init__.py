@@ -1,0 +1,1 @@
+"""How a model is asked, apart from what an eval asks."""
