@@ -13,6 +13,7 @@ from arena.actions.sources import new_source, show_sources
 from arena.errors import Conflict, UserError
 from arena.evals import Grade, Grader, Status, make_grader
 from arena.evals.scorecards.marking import mark, tasks_of
+from arena.formats.batches import batches
 from arena.formats.records import SourceKind
 from arena.formats.row import storable
 from arena.models import Answer, Arena, Grading, Job, Score, User
@@ -79,13 +80,15 @@ def run_grading(lease: Lease) -> None:
 def _grade(lease: Lease, grading: Grading, grader: Grader) -> None:
     if not lease.job.result.get("is_cleared"):
         _clear(lease, grading, grader)
-    waiting = queries.ungraded(grading).select_related("prompt").order_by("pk")
-    done, total, after = 0, waiting.count(), 0
-    while batch := list(waiting.filter(pk__gt=after)[:BATCH_SIZE]):
+    waiting = queries.ungraded(grading).select_related("prompt")
+    # Listed once, as finding each next batch would sort all that are left.
+    listed, done = sorted(waiting.values_list("pk", flat=True)), 0
+    for part in batches(listed, BATCH_SIZE):
+        batch = waiting.filter(pk__in=part)
         scores = {one.pk: _score(grading, one, _graded(grader, one)) for one in batch}
-        done, after = done + len(batch), batch[-1].pk
+        done += len(part)
         with transaction.atomic():
-            lease.report("Grading", done, max(total, done))
+            lease.report("Grading", done, len(listed))
             # Less any whose load has been undone meanwhile.
             still = waiting.filter(pk__in=scores).values_list("pk", flat=True)
             Score.objects.bulk_create([scores[pk] for pk in still], ignore_conflicts=True)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from arena.formats.limits import MEGABYTE, NESTING, RowLimits
-from arena.formats.row import BadRow
+from arena.formats.row import BadRow, Numeral
 
 # Numbers keep their spelling, so that an answer of 1e3 or 0.50 is not retyped. NaN is how
 # pandas writes a missing value.
 DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=lambda name: None if name == "NaN" else name,
+    parse_int=Numeral, parse_float=Numeral,
+    parse_constant=lambda name: None if name == "NaN" else name,
 )  # fmt: skip
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?://|#|```)[^\n]*)*+")
 # An error this close to the end of what has been read may only mean that more is needed.

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from decimal import Decimal
 from typing import IO, Any
 
 from arena.errors import UserError
 from arena.formats.batches import Outbox, batches
 from arena.formats.limits import CELL_SIZE, MEGABYTE, ROW_SIZE, UNPACKED_SIZE, Allowance, RowLimits
 from arena.formats.reading import Reading
-from arena.formats.row import BadRow, Row, column_key
+from arena.formats.row import BadRow, Numeral, Row, column_key
 
 MARK = b"PAR1"
 _BATCH_BYTES = 64 * MEGABYTE
@@ -99,6 +100,8 @@ def _as_written(value: Any) -> Any:
         return value.decode(errors="replace")
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, int | float | Decimal) and math.isfinite(value):
+        return Numeral(value)
     return None if isinstance(value, float) and math.isnan(value) else str(value)
 
 

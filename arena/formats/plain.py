@@ -216,7 +216,7 @@ def _reference(row: Row, turns: int) -> tuple[str, ...]:
         return (text,) if (text := row.as_content(given, "reference")) else ()
     answered = row.nested("answer_turns")
     has_turns = turns > 1 or (isinstance(answered, list) and len(answered) > 1)
-    if has_turns or all(isinstance(one, str | None) for one in given):
+    if has_turns or all(one is None or type(one) is str for one in given):
         return row.turns("reference", takes_json=True)
     return (row.as_content(given, "reference"),)
 

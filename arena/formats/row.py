@@ -29,7 +29,6 @@ _TRUTH = {
 # Neither database can store a NUL or half of a surrogate pair.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _NO_ID = {"NA", "NaN", "<NA>"}
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
 # Python's parser needs many times a text's size.
 _LONGEST_LITERAL = 4 << 20
@@ -64,14 +63,20 @@ def spelt_out(value: object) -> str:
     return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
 
 
+class Numeral(str):
+    """A number, as the text that spelt it."""
+
+    __slots__ = ()
+
+
 def json_text(value: object) -> str:
-    """A cell's value as JSON. Its numbers have become text, so a text that spells one is one."""
+    """A cell's value as JSON, with its numbers as they were spelt."""
     if isinstance(value, dict):
         pairs = (f"{json.dumps(key, ensure_ascii=False)}: {json_text(value[key])}" for key in value)
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list):
         return f"[{', '.join(map(json_text, value))}]"
-    if isinstance(value, str) and _JSON_NUMBER.fullmatch(value):
+    if isinstance(value, Numeral):
         return str(value)
     return json.dumps(value, ensure_ascii=False)
 
@@ -176,7 +181,7 @@ class Row:
         if isinstance(value, str):
             if type(value) is Disputed:
                 raise self.error(f"the column {field!r} appears twice. Remove or rename one.")
-            return storable(value)
+            return storable(str(value))
         if isinstance(value, list | dict):
             raise self.error(f"{field} must be text, but is {quoted(value)}.")
         return "" if value is None else json.dumps(value)
@@ -284,7 +289,7 @@ def _agreed_clue(reading: Reading, field: str, clue: Callable[[str], str]) -> st
 def _written_out(text: str) -> object:
     """A list or object as JSON spells it, or as pandas does in CSV; None if it is neither."""
     with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_int=str, parse_float=str)
+        return json.loads(text, parse_int=Numeral, parse_float=Numeral)
     if len(text) > _LONGEST_LITERAL:
         return None
     text = text.replace("}\n {", "}, {")  # numpy's way between objects; no text has a bare line end
@@ -293,7 +298,7 @@ def _written_out(text: str) -> object:
             value = ast.literal_eval(text.strip())
         # Python would join numpy's ['a' 'b'] into one text, so it must spell it back the same.
         if repr(value) == text.strip():
-            return json.loads(json.dumps(value), parse_int=str, parse_float=str)
+            return json.loads(json.dumps(value), parse_int=Numeral, parse_float=Numeral)
     return None
 
 

@@ -78,7 +78,11 @@ def metric_of(grader: Grader | None) -> Metric | None:
 def sheet_of(source: Source) -> Sheet:
     grader = grader_of(source)
     items = dict(_items(source, grader))
-    return Sheet.of(marks_of(source), items, grader.best if grader else None, metric_of(grader))
+    if grader is None:
+        return Sheet.of(marks_of(source), items)
+    return Sheet.of(
+        marks_of(source), items, grader.best, metric_of(grader), grader.gives_part_marks
+    )
 
 
 def marks_of(source: Source, category: str = "") -> Iterator[Mark]:

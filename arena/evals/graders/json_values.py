@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 from arena.evals.graders.base import FreeFormGrader, Grade, Task, Unreadable, invalid, shortened
 from arena.evals.graders.references import key_or_none, read_references
 from arena.evals.graders.strings import Rule
-from arena.formats.row import json_text
 
 MAX_DEPTH = 100
 MAX_PLAIN_EXPONENT = 30  # beyond it, a number is spelled with an exponent
 
 _FENCE_LABEL = re.compile(r"json[a-z5]?\b", re.IGNORECASE)
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _TOO_DEEP = f"The JSON is nested over the limit of {MAX_DEPTH} levels."
 
 
@@ -48,8 +48,10 @@ class Json(FreeFormGrader):
         if len(given) == 1:
             return read_references(given, self._read)
         members = [one for one in given if one.lstrip().startswith(("{", "[", "```"))]
-        # A file's numbers arrive as text, so the list may have held either.
-        wholes = [json_text(given), json.dumps(given)]
+        wholes = [json.dumps(given)]
+        # An arena may hold a list of numbers as their texts.
+        if all(map(_NUMBER.fullmatch, given)):
+            wholes.append(f"[{', '.join(given)}]")
         return read_references([*members, *wholes], self._read)
 
     def _read(self, text: str) -> tuple[Any, str]:

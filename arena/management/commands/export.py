@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from arena.formats.writer import EXPORT_FORMATS
+from arena.formats.writer import EXPORT_FORMATS, format_for
 from arena.management import base
 from arena.queries.arenas import arena_by_slug
 from arena.queries.exports import TABLES, ExportOptions, export_table
@@ -27,7 +27,6 @@ class Command(base.Command):
         )
 
     def handle(self, *, table: str, slug: str, output: Path | None, **options: Any) -> None:
-        ending = output.suffix[1:].lower() if output else ""
-        format = options["format"] or (ending if ending in EXPORT_FORMATS else "csv")
+        format = options["format"] or (format_for(output) if output else "csv")
         asked = ExportOptions(options["mask"], options["source"])
         self.write_table(*export_table(arena_by_slug(slug), table, asked), format, output)
