@@ -62,10 +62,20 @@ class Eval:
     rival: ClassVar[str] = ""  # the role that loses when the first wins, if there is one
     measures: ClassVar[Mapping[str, Measure]] = {"accuracy": Measure("Accuracy")}  # main one first
     part: ClassVar[Part | None] = None
+    reply_tokens: ClassVar[int] = 60  # in a usual reply, for cost estimates
+    temperatures: ClassVar[Mapping[str, float]] = {}  # by role; any other has its model's own
 
     def samples(self, path: Path | None = None) -> list[Sample]:
         """From a published data set, or else the starter set. Raises UserError."""
         raise NotImplementedError(f"{self.name} has no samples.")
+
+    def material(self, path: Path | None = None) -> dict[str, Any]:
+        """What all those samples share, as JSON. It comes back as `table.material`."""
+        return {}
+
+    def likely_moves(self, sample: Sample) -> dict[str, float]:
+        """By role, for cost estimates."""
+        return {self.roles[0]: 1}
 
     async def play(self, sample: Sample, table: Table) -> Result:
         """All chance comes from `table.rng`, and all time from `table.seconds`."""
@@ -84,9 +94,13 @@ class Eval:
         return ""
 
 
+class Unreadable(Exception):
+    """A helper, such as a judge, gave no usable reply. That is no loss and no win."""
+
+
 @dataclass(frozen=True)
 class Played:
-    result: Result | None  # None if a call failed, which is no loss and no win
+    result: Result | None  # None if a call or a helper failed, which is no loss and no win
     error: str
     lines: list[Line]
     moves: list[Move]
@@ -104,9 +118,10 @@ async def play_sample(
     seed: int = 0,
     moves: Sequence[Move] = (),
     on_move: Callable[[Sequence[Move]], Awaitable[object]] | None = None,
+    material: Mapping[str, Any] | None = None,
 ) -> Played:
-    table = Table(players, sample_seed(seed, sample), list(moves), on_move)
+    table = Table(players, sample_seed(seed, sample), list(moves), on_move, material or {})
     try:
         return Played(await game.play(sample, table), "", table.lines, table.moves)
-    except ProviderError as error:
+    except (ProviderError, Unreadable) as error:
         return Played(None, str(error), table.lines, table.moves)

@@ -8,7 +8,7 @@ import random
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from arena.evals.solvers.base import Solver, TaskState
 from arena.providers import Message
@@ -52,6 +52,7 @@ class Table:
     seed: int = 0
     moves: list[Move] = field(default_factory=list)  # those given are replayed, not asked for
     on_move: Callable[[Sequence[Move]], Awaitable[object]] | None = None
+    material: Mapping[str, Any] = field(default_factory=dict)  # what all the samples share
     lines: list[Line] = field(default_factory=list, init=False)
     played: int = field(default=0, init=False)
 
