@@ -17,12 +17,13 @@ QUERIES, MAX_QUERY_LENGTH = 3, 200
 DOCUMENTS_KEPT, MOST_DOCUMENTS_TRIED = 5, 10  # for each query
 LEAST_RATING = 3
 MOST_POINTS = 8  # from one document
+LEAST_SHARED = 0.5  # of a line's content words, for a text to pass as its source
 _CITATIONS = re.compile(r"(?<![\w\]])(?:\[\d{1,3}(?:\s*[,;]\s*\d{1,3})*\][, ]*)+\.?$")
 
 
 async def find_criteria(desk: Desk, retrievers: Sequence[Retriever]) -> list[Point]:
     chat = request(prompts.QUERIES, QUERIES, instruction=desk.instruction)
-    queries = await desk.ask("Writing queries", chat, read_queries, prompts.QUERIES_AGAIN)
+    queries = await desk.ask("Writing queries", chat, read_queries, prompts.AS_A_LIST)
     queries = [one[:MAX_QUERY_LENGTH] for one in queries[:QUERIES]]
     desk.note(f"Queries: {' | '.join(queries)}")
     advice = await _advice(desk, queries, retrievers)
@@ -44,7 +45,7 @@ async def _advice(desk: Desk, queries: list[str], retrievers: Sequence[Retriever
     if reader.failures and not reader.has_read:
         raise StepFailed(f"No document could be read. {reader.failures[0]}")
     if retrievers:
-        desk.note("No document answers the queries, so the model answered them itself.")
+        desk.note("The documents gave no advice, so the model answered the queries itself.")
     for query in queries:
         recalled = await desk.ask_for_list(
             "Answering a query", request(prompts.RECALL, query=query)
@@ -88,9 +89,14 @@ class _Reader:
         return [hits[at] for at in order if ratings.get(at, LEAST_RATING) >= LEAST_RATING]
 
     async def _advice_in(self, hit: Hit, query: str) -> list[Point]:
-        chat = request(prompts.SUMMARISE, document=await hit.read(), query=query)
+        chat = request(prompts.SUMMARISE, document=(excerpt := await hit.read()), query=query)
         texts = await self._desk.ask("Reading it", chat, _read_advice, prompts.AS_A_LIST)
-        return [Point(text, Origin.EVALAGENT, (hit.link,)) for text in texts[:MOST_POINTS]]
+        # A weak model gives advice of its own, which must not go out under the document's name.
+        written = set(stems(excerpt))
+        kept = [one for one in texts if _share_in(written, one) >= LEAST_SHARED]
+        if len(kept) < len(texts):
+            self._desk.note(f"Left out advice that {hit.link.title} does not seem to give.")
+        return [Point(text, Origin.EVALAGENT, (hit.link,)) for text in kept[:MOST_POINTS]]
 
 
 def _read_advice(text: str) -> list[str]:
@@ -115,10 +121,13 @@ def _traced(lines: Sequence[str], points: Sequence[Point]) -> list[Point]:
 
 
 def _repeated_by(text: str, points: Sequence[Point]) -> list[Point]:
-    """The point that has the most of its words, if that is over half of them."""
+    shares = [_share_in(set(stems(one.text)), text) for one in points]
+    return [points[shares.index(max(shares))]] if max(shares) >= LEAST_SHARED else []
+
+
+def _share_in(source: set[str], text: str) -> float:
     words = set(stems(text))
-    shared = [len(words.intersection(stems(one.text))) for one in points]
-    return [points[shared.index(max(shared))]] if 2 * max(shared) > len(words) else []
+    return len(words & source) / max(len(words), 1)
 
 
 def _sources(points: Sequence[Point]) -> tuple[Link, ...]:

@@ -97,7 +97,7 @@ def _unbolded(text: str) -> str:
 
 
 def _is_statement(text: str) -> bool:
-    is_heading = text.endswith(":")
+    is_heading = text.endswith((":", "The response ..."))  # or the request's own example
     return len(text) <= MAX_CRITERION_LENGTH and not is_heading and any(map(str.isalpha, text))
 
 
