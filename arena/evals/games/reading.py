@@ -1,0 +1,103 @@
+"""Reading the files that hold an eval's samples."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from arena.errors import BadFile, UserError
+from arena.formats.encoding import detect_encoding
+from arena.formats.limits import NESTING, Limit, RowLimits
+from arena.formats.row import BadRow
+from arena.text.printable import storable
+
+EVAL_FILE_SIZE = Limit("ARENA_MAX_EVAL_FILE_MB", 256, "the file")
+_LFS_POINTER = b"version https://git-lfs"
+_GAP = re.compile(r"(?:[\s,\ufeff]+|(?:#|//|```).*)*+")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def check_file(path: Path) -> None:
+    """Refuses what is not there, is too large or only stands for the data."""
+    try:
+        if not path.is_file():
+            problem = "this is not a file." if path.exists() else "there is no such file."
+            raise UserError(f"{problem} Check the path.")
+        EVAL_FILE_SIZE.check(path.stat().st_size)
+        with path.open("rb") as file:
+            if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise UserError(
+                    "this is a Git LFS pointer, not the data. Run `git lfs pull` in its repository."
+                )
+    except OSError as error:
+        raise BadFile(str(path), f"this cannot be read: {error.strerror}.") from None
+    except UserError as error:
+        raise BadFile(str(path), str(error)) from None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
+    """As text. A UserError from within gets the file's name, and a BadRow its row too."""
+    check_file(path)
+    try:
+        with path.open(encoding=detect_encoding(path)) as file:
+            yield file
+    except UnicodeError:
+        raise BadFile(str(path), "this is not text. Unpack it, or save it as UTF-8.") from None
+    except BadFile:
+        raise
+    except UserError as error:
+        row = error.row if isinstance(error, BadRow) else None
+        raise BadFile(str(path), str(error), row) from None
+
+
+def json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line, or with its place if they are in a list. There is at least one."""
+    limits, is_empty = RowLimits(), True
+    with opened(path) as file:
+        for number, value in _values(file.read().lstrip("\ufeff"), limits):
+            if not isinstance(value, dict):
+                raise BadRow(number, "each row must be a JSON object, in { and }.")
+            if refusal := limits.broken_by(value):
+                raise BadRow(number, refusal)
+            is_empty = False
+            yield number, _stored(value)
+        if is_empty:
+            raise UserError("there are no rows. Write one JSON object on each line.")
+
+
+def _values(text: str, limits: RowLimits) -> Iterator[tuple[int, Any]]:
+    """Of JSON Lines, indented objects, a list, or a list under "data" as Hi-ToM has it."""
+    at, line = 0, 1
+    while (start := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", at, start)
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # A row that is cut short is only found out on the next line.
+            is_indented = text[start : start + 80].partition("\n")[0].strip() in ("{", "[")
+            problem = f"this is not valid JSON ({error.msg}). Write one JSON object on each line."
+            raise BadRow(error.lineno if is_indented else line, problem) from None
+        except RecursionError:
+            raise BadRow(line, NESTING.refusal) from None
+        except ValueError:
+            raise BadRow(line, "a number has too many digits. Put it in quotes.") from None
+        listed = value["data"] if isinstance(value, dict) and list(value) == ["data"] else value
+        if isinstance(listed, list) and not at and _GAP.fullmatch(text, end):
+            yield from enumerate(listed, start=1)
+        else:
+            yield line, value
+        at, line = end, line + text.count("\n", start, end)
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {storable(key): _stored(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_stored(part) for part in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None  # pandas writes NaN for a gap, and no database takes that as JSON
+    return storable(value) if isinstance(value, str) else value
