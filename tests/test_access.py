@@ -2,18 +2,25 @@
 
 import json
 import re
+from copy import deepcopy
 
 import pytest
 from django.contrib import admin
+from django.core.cache import cache
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from arena.actions import accounts
 from arena.actions.arenas import create_arena, update_arena
+from arena.actions.combinations import set_combination
 from arena.actions.endpoints import connect_model
+from arena.actions.judgings import create_judging
 from arena.actions.studies import add_gold
-from arena.models import Answer, ApiToken, Conversation, Invite, Membership, Role, User
+from arena.models import Answer, ApiToken, Conversation, Invite, Judge, Membership, Role, User
+from arena.queries.endpoints import endpoints_of
+from arena.queries.judges import Brief
+from arena.queries.judging_plans import Scope
 from tests.helpers import ApiVoter, fresh_board, grade, load_rows, publish, record
 from tests.studies import invited, new_study
 
@@ -36,6 +43,8 @@ READERS_PAGES = (
     *("vote", "leaderboard", "matchups", "history", "robustness", "compare", "model"),
     *("download", "chart", "costs", "live", "live-named", "conversations", "delete-conversations"),
     *("share", "benchmarks", "benchmark", "benchmark-duel", "benchmark-items"),
+    *("judges", "report-card", "report-card-disputes", "combined"),
+    *("rubrics-results", "rubric-results"),
 )
 # These go by what a stranger may see.
 PUBLIC_ONLY = ("embed", "badge", "embed-publication")
@@ -51,6 +60,7 @@ READERS_CALLS = (
     "api:compare",
     "api:robustness",
     *("api:benchmarks", "api:benchmark", "api:benchmark-duel"),
+    *("api:report-cards", "api:report-card", "api:combined", "api:rubrics", "api:rubric-results"),
 )
 BATTLES_ROUTES = ("api:vote", "api:skip", "api:report-battle")
 CONVERSATIONS_ROUTES = (
@@ -88,7 +98,9 @@ RULES = {
             *("studies", "new-study", "plan-study", "study", "edit-study", "close-study"),
             *("delete-study", "study-table", "study-links", "revoke-study-link", "gold"),
             *("remove-gold", "voters", "decide-voters", "publish", "set-readers"),
-            *("grade", "regrade"),
+            *("grade", "regrade", "judge", "rejudge", "verdicts", "failed-verdicts"),
+            *("judge-prompt", "combine", "rubrics", "rubric", "change-rubric", "change-criterion"),
+            *("download-rubric", "write-rubric", "rubric-documents", "try-rubric"),
         ],
         OWNERS,
     ),
@@ -98,6 +110,8 @@ RULES = {
             *("api:undo", "api:bad-rows", "api:export", "api:generations"),
             *("api:studies", "api:study", "api:study-links", "api:study-link", "api:close-study"),
             *("api:voters", "api:decisions", "api:publications", "api:gradings"),
+            *("api:judgings", "api:combine", "api:rubric", "api:rubric-criteria"),
+            "api:rubric-runs",
         ],
         frozenset({"token"}),
     ),
@@ -171,63 +185,95 @@ def graded(arena):
     return grade(arena, "exact")
 
 
+def judged(arena):
+    """A judge with a rubric, whose job has not run."""
+    rubric = arena.rubrics.create(name="care")
+    rubric.criteria.create(text="It is kind.", origin="written")
+    create_judging(arena, endpoints_of(arena)[:1], Brief(rubric=rubric), Scope())
+    return Judge.objects.get()
+
+
 def gets_through(client, url):
-    """Tries every method, and undoes whatever that changed."""
-    answers = []
+    """Tries each method until one does, and undoes whatever that changed."""
     # Whose battle it is gets checked after the fields are.
     body = {"choice": "a", "into": None, "reason": "other"}
     body = json.dumps({"prompt": "Hello"} if url.endswith(("/turns", "/conversations")) else body)
     for method in ("GET", "POST", "PATCH", "DELETE"):
+        cookies = deepcopy(client.cookies)
         with transaction.atomic():
             response = client.generic(method, url, body, "application/json")
             transaction.set_rollback(True)
+        client.cookies = cookies
         assert response.status_code != 500
         sent_to_sign_in = response.get("Location", "").startswith(reverse("sign-in"))
-        answers.append(response.status_code not in (401, 403, 404, 405) and not sent_to_sign_in)
-    return any(answers)
+        if response.status_code not in (401, 403, 404, 405) and not sent_to_sign_in:
+            return True
+    return False
 
 
 def test_every_route_has_a_rule():
     assert ROUTES.keys() == RULES.keys()
 
 
-@pytest.mark.parametrize("public", [False, True])
-@pytest.mark.parametrize("name", ROUTES)
-def test_a_route_admits_exactly_whom_its_rule_names(stocked, clients, name, public):
-    report = reported_conversation(stocked, clients["viewer"])
+def arguments_by_route(arena, viewer, public):
+    """Gives the arena one of everything, and each route the arguments that reach it."""
+    report = reported_conversation(arena, viewer)
+    battle = ApiVoter(arena, viewer).battle()
+    study, participant = begun_study(arena)
+    assignment = participant.pair()
+    ApiVoter(arena).vote_to_the_end()
+    published, source, judge = publish(arena, is_public=public), graded(arena), judged(arena)
+    set_combination(arena, source)
     values = {
         "report": report.pk,
-        "slug": stocked.slug,
-        "job": stocked.jobs.get().pk,
-        "model": stocked.contestants.first().pk,
-        "pk": stocked.memberships.get(role=Role.VIEWER).pk,
-        "token": ApiVoter(stocked, clients["viewer"]).battle()["token"],
+        "slug": arena.slug,
+        "job": arena.jobs.get(kind="load").pk,
+        "model": arena.contestants.first().pk,
+        "pk": arena.memberships.get(role=Role.VIEWER).pk,
+        "token": battle["token"],
         "secret": "0" * 40,
         "suffix": "csv",
         "provider": "oidc",
         "name": "intervals",
         "table": "votes",
+        "study": study.pk,
+        "link": study.links.get().pk,
+        "item": study.items.get(is_gold=True).pk,
+        "key": published.key,
+        "publication": published.pk,
+        "source": source.pk,
+        "grading": source.grading.pk,
+        "judge": judge.pk,
+        "method": "pairwise",
+        "rubric": judge.rubric_id,
     }
-    if name in CONVERSATIONS_ROUTES:
-        values["token"] = report.conversation.token
-    if "study" in ROUTES[name] or name in PARTICIPANTS_ROUTES:
-        study, voter = begun_study(stocked)
-        values |= {"study": study.pk, "link": study.links.get().pk, "table": "voters"}
-        values |= {"item": study.items.get(is_gold=True).pk, "token": voter.pair()["token"]}
-    if {"key", "publication"} & set(ROUTES[name]):
-        ApiVoter(stocked).vote_to_the_end()
-        published = publish(stocked, is_public=public)
-        values |= {"key": published.key, "publication": published.pk}
-    if {"source", "grading"} & set(ROUTES[name]):
-        source = graded(stocked)
-        values |= {"source": source.pk, "grading": source.grading.pk}
-    update_arena(stocked, is_public=public)
-    url = reverse(name, kwargs={argument: values[argument] for argument in ROUTES[name]})
-    expected = RULES[name]
-    if public and name in OPENED_BY_GOING_PUBLIC:
-        expected = EVERYONE - ({"revoked token"} if name.startswith("api:") else set())
+    own = {
+        **{name: {"token": report.conversation.token} for name in CONVERSATIONS_ROUTES},
+        **{name: {"token": assignment["token"]} for name in PARTICIPANTS_ROUTES},
+        "study-table": {"table": "voters"},
+    }
+    return {
+        name: {argument: (values | own.get(name, {}))[argument] for argument in arguments}
+        for name, arguments in ROUTES.items()
+    }
 
-    assert {who for who, client in clients.items() if gets_through(client, url)} == expected
+
+@pytest.mark.parametrize("public", [False, True])
+def test_each_route_admits_exactly_whom_its_rule_names(stocked, clients, public):
+    arguments = arguments_by_route(stocked, clients["viewer"], public)
+    update_arena(stocked, is_public=public)
+
+    wrong = {}
+    for name, expected in RULES.items():
+        if public and name in OPENED_BY_GOING_PUBLIC:
+            expected = EVERYONE - ({"revoked token"} if name.startswith("api:") else set())
+        cache.clear()  # of the rate limits
+        url = reverse(name, kwargs=arguments[name])
+        admitted = {who for who, client in clients.items() if gets_through(client, url)}
+        if admitted != expected:
+            wrong[name] = {"let in": admitted - expected, "kept out": expected - admitted}
+
+    assert not wrong, "\n".join(map(str, wrong.items()))
 
 
 def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, owner, clients):
@@ -248,6 +294,9 @@ def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, ow
         **dict.fromkeys(["study-links", "gold"], study),
         "regrade": (source := graded(stocked)).grading,
         **dict.fromkeys(["benchmark", "benchmark-duel", "benchmark-items"], source),
+        **dict.fromkeys(["report-card", "report-card-disputes"], source),
+        **dict.fromkeys(["rejudge", "verdicts", "failed-verdicts"], judge := judged(stocked)),
+        **{name: judge.rubric for name, taken in ROUTES.items() if taken == ["slug", "rubric"]},
         "set-readers": publish(stocked),
     }
     client = clients["other owner"]

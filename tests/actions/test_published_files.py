@@ -99,7 +99,7 @@ def test_the_harnesses_logs(load, arena):
         "openai:gpt-4o-mini (prompt 2)": None,
         "samples_math_perturbed_full_2026-01-21T03-44-18.458309": 0,
     }
-    assert (Score.objects.count(), arena.boards.count()) == (26, 1)
+    assert (Score.objects.count(), arena.boards.filter(source__kind="grader").count()) == (26, 3)
 
 
 def test_a_batchs_output_can_follow_its_input(load):

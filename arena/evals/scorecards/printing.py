@@ -59,10 +59,10 @@ def write_scores(
     ]
     for name, score in table["baselines"].items():
         cells += [] if score is None else [[f"({name} baseline)", sheet.spell(score)]]
-    _print(file, heads, cells)
+    print_table(file, heads, cells)
     for place, subject in enumerate(table["subjects"] if by_subject else []):
         cells = [[row["model"], *_score(row["subjects"][place], sheet)] for row in rows]
-        _print(file, (subject["subject"], *heads[1:4]), cells)
+        print_table(file, (subject["subject"], *heads[1:4]), cells)
 
 
 def _score(row: dict[str, Any], sheet: Sheet) -> list[str]:
@@ -94,7 +94,7 @@ def write_duel(duel: dict[str, Any], sheet: Sheet, format: str, file: TextIO) ->
         ]
         for one in tests
     ]
-    _print(file, ("Test", "p, two-sided", ""), cells)
+    print_table(file, ("Test", "p, two-sided", ""), cells)
     if counts := duel["overlap"]:
         _say(
             file,
@@ -107,7 +107,7 @@ def write_duel(duel: dict[str, Any], sheet: Sheet, format: str, file: TextIO) ->
         _say(file, size_in_words(duel, sheet))
     if duel["subsets"]:
         _say(file, "")
-        _print(
+        print_table(
             file,
             ("Subject", *_GAP_HEADS),
             ([one["subject"], *_gap(one, sheet)] for one in duel["subsets"]),
@@ -133,7 +133,7 @@ def _gap(row: dict[str, Any], sheet: Sheet) -> list[str]:
 def write_pairs(found: dict[str, Any], sheet: Sheet, format: str, file: TextIO) -> None:
     if not _wrote_data(found, found["pairs"], _PAIR_COLUMNS, format, file):
         cells = ([f"{one['a']} − {one['b']}", *_gap(one, sheet)] for one in found["pairs"])
-        _print(file, ("Pair", *_GAP_HEADS), cells)
+        print_table(file, ("Pair", *_GAP_HEADS), cells)
         tests = sorted({TEST_NAMES[one["chosen"]] for one in found["pairs"] if one["chosen"]})
         _say(file, f"Two-sided tests: {'; '.join(tests)}. Correction: {found['correction']}.")
 
@@ -152,7 +152,7 @@ def _say(file: TextIO, *lines: str) -> None:
     file.writelines(f"{printable(line)}\n" for line in lines)
 
 
-def _print(file: TextIO, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(file: TextIO, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console = Console(file=file, highlight=False, markup=False, emoji=False)
     console.width = console.width if console.is_terminal else 400
     table = Table(box=None, pad_edge=False)

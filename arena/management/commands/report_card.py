@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 
 from arena.actions.report_cards import make_card
 from arena.errors import UserError
-from arena.evals.scorecards.printing import _print as print_table
+from arena.evals.scorecards.printing import print_table
 from arena.formats import report_cards as text
 from arena.management import base
 from arena.models import Source
