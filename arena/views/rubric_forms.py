@@ -78,7 +78,7 @@ class WritingForm(RunForm):
         min_value=1,
         max_value=MOST_COUNT,
         initial=USUAL_COUNT,
-        help_text="A prompt's own requirements are all kept.",
+        help_text="The requirements that a prompt states are all kept.",
     )
     pooled = forms.BooleanField(
         label="EvalAgent: rank its criteria together with the model's own", required=False

@@ -19,7 +19,7 @@ export function drawCriteria({ criteria, marks = [] }) {
     return row;
   });
   list.replaceChildren(...rows);
-  section.hidden = !rows.length;
+  section.hidden = document.querySelector("[data-action=marks]").hidden = !rows.length;
   takesTab(buttons()[0]);
 }
 
@@ -37,6 +37,7 @@ export function lockCriteria(isLocked) {
 }
 
 export function focusCriteria() {
+  section.scrollIntoView({ block: "nearest" });
   list.querySelector("[tabindex='0']")?.focus();
 }
 

@@ -116,7 +116,7 @@ def test_what_no_document_says_is_labelled_ungrounded():
     assert origins(Writer()) == ["ungrounded"] * 2
     assert origins(Writer(by_naming_the_job="NO ADVICE."), library) == ["ungrounded"] * 2
     assert origins(Writer(by_naming_the_job="- Use pink paper."), library) == ["ungrounded"] * 2
-    assert origins(Writer(Rate_each_search="1: 2"), library) == ["ungrounded"] * 2
+    assert origins(Writer(Rate_each_search="1: 2\n2: 0"), library, library) == ["ungrounded"] * 2
 
 
 def test_unreadable_ratings_are_not_zeros():

@@ -80,8 +80,9 @@ class _Reader:
         return [one for one in merged if one.sources] or points  # less any that the model added
 
     async def _best_hits(self, query: str) -> list[Hit]:
-        if not (hits := [hit for one in self._retrievers for hit in await one.search(query)]):
-            return []
+        hits = [hit for one in self._retrievers for hit in await one.search(query)]
+        if len(hits) < 2:  # nothing to choose between, and reading it shows whether it is of use
+            return hits
         results = numbered(f"{one.link.title} {one.link.url}: {one.snippet}" for one in hits)
         chat = request(prompts.RATE_RESULTS, query=query, results=results)
         ratings = await self._desk.ask_for_ratings("Rating documents", chat, len(hits))

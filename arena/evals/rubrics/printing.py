@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, TextIO
 
 from arena.evals.rubrics.criteria import Origin
-from arena.evals.scorecards.printing import _print as print_table
+from arena.evals.scorecards.printing import print_table
 from arena.text.printable import printable
 
 Figures = dict[str, Any]

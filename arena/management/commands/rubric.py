@@ -86,7 +86,7 @@ class Command(base.Command):
             {}, "rubrics", rows, ("id", "name", "version", "criteria", "shown")
         ):
             for row in rows:
-                line = "{name}: {criteria:,} criteria, version {version}".format(**row)
+                line = "{name}, version {version}. Criteria: {criteria:,}".format(**row)
                 print(printable(line + ", shown to voters" * row["shown"]), file=self.output)
         if not rows:
             self.tell("This arena has no rubrics. Make one with --name and --criterion or --from.")
