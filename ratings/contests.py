@@ -20,9 +20,9 @@ class Contests:
     possible: int  # more than there are, if these are a sample
 
 
-def contests(scores: Floats, most: int, seed: int = 0) -> Contests:
-    """`scores` is by model and item, and NaN where there is none. The higher score wins and equal
-    ones tie. Past `most`, each meeting is kept with the same chance."""
+def contests(scores: Floats, most: int, seed: int = 0, margin: float = 0) -> Contests:
+    """`scores` is by model and item, and NaN where there is none. The higher score wins and those
+    within `margin` tie. Past `most`, each meeting is kept with the same chance."""
     present, rng = ~np.isnan(scores), np.random.default_rng(seed)
     entrants = present.sum(axis=0)
     possible = int((entrants * (entrants - 1) // 2).sum())
@@ -39,6 +39,6 @@ def contests(scores: Floats, most: int, seed: int = 0) -> Contests:
     a, b, item = meetings[:, np.argsort(meetings[2], kind="stable")]
     lead = scores[a, item] - scores[b, item]
     # Means of the same samples in another order can differ in the last bit.
-    sign = np.sign(lead) * (np.abs(lead) > 1e-12 * np.abs(scores[a, item]))
+    sign = np.sign(lead) * (np.abs(lead) > margin + 1e-12 * np.abs(scores[a, item]))
     outcomes = (Outcome.B, Outcome.TIE, Outcome.A)
     return Contests(a, b, item, [outcomes[at] for at in (sign + 1).astype(int).tolist()], possible)

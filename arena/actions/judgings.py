@@ -116,5 +116,6 @@ def _result(judge: Judge, run: dict[str, Any]) -> dict[str, Any]:
     if run["left"]:
         is_told = failure and failure.error in run["halt"]
         said.append(f"{run['left']:,} were not asked for. {'' if is_told else run['halt']}".strip())
+    said += [f"{name}: {found}." for name, found in queries.matching_means(judge).items()]
     said.append(f"This run: {run['paid']}.")
     return run | {"verdicts": counts, "source": judge.source_id, "summary": " ".join(said)}

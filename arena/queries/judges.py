@@ -1,5 +1,6 @@
 """The judges that run here, and how each is asked."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, Self
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from arena.errors import NotFound, UserError
-from arena.evals.judges import METHODS, Method, make_method
+from arena.evals.judges import METHODS, Method, Overlap, make_method, mean_overlap
 from arena.models import Answer, Arena, Contestant, Judge, JudgePrompt, Rubric, Score, Verdict, Vote
 
 
@@ -100,6 +101,17 @@ def verdict_counts(judge: Judge) -> dict[str, int]:
     return verdicts.aggregate(given=Count("value"), failed=Count("pk", filter=Q(value=None))) | {
         "votes": judge.source.votes.count(),
         "scores": judge.source.scores.exclude(value=None).count(),
+    }
+
+
+def matching_means(judge: Judge) -> dict[str, Overlap]:
+    """By model, LLMSim's figures across documents."""
+    documents = defaultdict[str, list[list[float]]](list)
+    verdicts = judge.verdicts.filter(details__has_key="recall").exclude(value=None)
+    for model, details, f1 in verdicts.values_list("answer__contestant__name", "details", "value"):
+        documents[model].append([details["precision"], details["recall"], f1])
+    return {
+        model: means for model in sorted(documents) if (means := mean_overlap(documents[model]))
     }
 
 

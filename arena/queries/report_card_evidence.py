@@ -14,11 +14,8 @@ from arena.queries.matching import counted_votes
 from arena.queries.score_votes import MOST_CONTESTS, rests_on_scores
 from arena.queries.scores import grader_of, marks_of, metric_of, score_sources
 from ratings.arrays import Ints
-from ratings.judging.pairs import Placed, one_per_pair, outcomes_of
+from ratings.judging.pairs import Placed, one_per_pair
 from ratings.judging.rankings import Merit, merits_of
-
-# By a judge's method, how near two scores must be to tie.
-TIE_MARGINS = {"score": 0.1}
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ def evidence_of(arena: Arena, source: Source | None) -> Evidence:
     excluded = excluded_in(arena).prompts
     marks = (one for one in marks_of(source) if one.item not in excluded)
     sheet = Sheet.of(marks, {}, metric=metric_of(grader_of(source)))
-    return Evidence(source, _with_ties(votes, sheet, tie_margin(source)), _means(sheet), sheet)
+    return Evidence(source, votes, _means(sheet), sheet)
 
 
 def peoples_evidence(arena: Arena) -> Evidence:
@@ -63,25 +60,6 @@ def peoples_evidence(arena: Arena) -> Evidence:
     scored = score_sources(arena).filter(kind__in=MAIN_BOARD_KINDS)
     largest = scored.annotate(size=Count("scores")).order_by("-size", "pk").first()
     return evidence_of(arena, largest) if largest else found
-
-
-def tie_margin(source: Source) -> float:
-    method = Judge.objects.filter(source=source).values_list("method", flat=True).first()
-    return TIE_MARGINS.get(method or "", 0)
-
-
-def _with_ties(placed: Placed, sheet: Sheet, margin: float) -> Placed:
-    if not margin:
-        return placed
-    rows = {name: place for place, name in enumerate(sheet.models)}
-    columns = {key: place for place, key in enumerate(sheet.keys)}
-    # A judge at work may have changed the scores since they were read as votes.
-    values = np.pad(sheet.values, (0, 1), constant_values=np.nan)
-    item = np.array([columns.get(one, -1) for one in placed.prompt.tolist()], np.intp)
-    row = np.array([rows.get(name, -1) for name in placed.votes.models], np.intp)
-    gap = values[row[placed.votes.a], item] - values[row[placed.votes.b], item]
-    lean = np.where(np.abs(gap).round(9) <= margin, 0, placed.lean)
-    return replace(placed, votes=replace(placed.votes, outcome=outcomes_of(lean)))
 
 
 def _means(sheet: Sheet) -> dict[str, Merit]:

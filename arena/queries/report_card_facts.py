@@ -15,10 +15,9 @@ from arena.queries.report_card_evidence import (
     judges_behind,
     own_models,
     peoples_evidence,
-    tie_margin,
 )
 from arena.queries.report_card_verdicts import verdicts_of
-from arena.queries.score_votes import MOST_CONTESTS
+from arena.queries.score_votes import MOST_CONTESTS, tie_margin
 from ratings.arrays import Ints
 from ratings.judging import wording
 from ratings.judging.agreement import disputes, judge_agreement

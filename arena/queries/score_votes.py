@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from arena.evals.judges import METHODS
 from arena.evals.scorecards.sheet import Sheet
-from arena.models import Board, Source
+from arena.models import Board, Judge, Source
 from arena.queries.contestants import canonical_contestants
 from arena.queries.scores import has_scores, marks_of, scored_prompts
 from ratings.contests import contests
@@ -28,13 +29,18 @@ def rests_on_scores(board: Board) -> bool:
     return Source.objects.filter(has_scores(), pk=board.source.pk).exists()
 
 
+def tie_margin(source: Source) -> float:
+    method = Judge.objects.filter(source=source).values_list("method", flat=True).first()
+    return METHODS[method].tie_margin if method else 0
+
+
 def score_votes(board: Board, columns: tuple[str, ...]) -> ScoreVotes:
     """Rows as a query of votes would give them."""
     assert board.source is not None
     marks = () if board.options.period else marks_of(board.source, board.options.category)
     sheet = Sheet.of(marks, {})
     ids = {one.name: one.pk for one in canonical_contestants(board.arena).values()}
-    found = contests(sheet.values, MOST_CONTESTS)
+    found = contests(sheet.values, MOST_CONTESTS, margin=tie_margin(board.source))
     a, b = ([ids[sheet.models[at]] for at in side.tolist()] for side in (found.a, found.b))
     varied = {"contestant_a": a, "contestant_b": b, "outcome": found.outcome}
     varied["prompt"] = [sheet.keys[at] for at in found.item.tolist()]

@@ -121,7 +121,7 @@ def prompt(request: HttpRequest, arena: Arena, method: str) -> HttpResponse:
         method=kind(),
         methods=METHODS,
         form=form,
-        current=current,
+        in_force=current,
         is_changed=current.text.strip() != kind.template.strip(),
         versions=versions.order_by("-version").prefetch_related("judges__source"),
     )

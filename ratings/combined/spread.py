@@ -48,7 +48,6 @@ def measure_spread(sample: Sample, correction: Correction, alone: Uncertainty) -
     # The judge's votes enter through their matchup's mean, once for each person's vote on it.
     pull = correction.weights[sample.matchup] * sample.rate() * sample.surprise
     judge = Scores(models, sample.a[sample.matchup], sample.b[sample.matchup], pull)
-    from_judge = response @ judge.covariance() @ response.T
     rng = np.random.default_rng(alone.seed)
 
     def resampled(scores: Floats, row: Ints) -> Resampled:
@@ -62,14 +61,15 @@ def measure_spread(sample: Sample, correction: Correction, alone: Uncertainty) -
     by_grouping = {"vote" if sample.prompt is None else "prompt": resampled(both, row[sample.item])}
     if (voter := sample.people.clusters.get("voter")) is not None:
         row, rows = _rows(voter, rng)
-        by_voter = resampled(people.summed(row, rows), row)
-        by_grouping["voter"] = replace(by_voter, covariance=by_voter.covariance + from_judge)
+        # The judge's own variance is all in the prompts'. Here it would cancel out, but be
+        # judged by the voters' few degrees of freedom.
+        by_grouping["voter"] = resampled(people.summed(row, rows), row)
 
     return replace(
         alone,
         centres=np.array([fitted.reference @ one.parameters for one in (fitted.fit, steady)]),
         by_grouping=by_grouping,
-        single=response @ people.covariance() @ response.T + from_judge,
+        single=response @ people.covariance() @ response.T,
         independent=response @ _expected(sample, correction, steady.parameters) @ response.T,
         information=np.diag(steady.curvature),
     )

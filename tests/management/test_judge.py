@@ -245,3 +245,15 @@ def test_voters_are_served_the_judges_pairs_first_and_their_votes_correct_it(are
     assert board["method"]["combined"]["people_votes"] == 12
     assert json.loads(with_file)["method"]["combined"]["people_votes"] == 13
     assert "combines people's votes with those of judge:owl" in board["warnings"][0]
+
+
+def test_record_matching_reports_its_means_across_documents(arena, models):
+    gold, found = [{"n": "a"}, {"n": "b"}], '[{"n": "a"}]'
+    rows = [{"prompt": "One", "reference": gold}, {"prompt": "Two", "reference": gold[:1]}]
+    load_rows(arena, [row | {"model": "P", "answer": found} for row in rows])
+    match = json.dumps({"json_extracted_index": 0, "compare": {"n": 1}})
+    models.script("owl", lambda seen: ["{}" if '"b"' in seen.prompt else match])
+
+    judge(models, "--method=llmsim")
+
+    assert "P: precision 1.000, recall 0.750, F1 0.833" in Job.objects.last().result["summary"]

@@ -78,7 +78,7 @@ def test_a_judge_is_read_combined_and_removed(arena, models, owner_client, clien
     Combination.objects.update(due_at=arena.created_at)
     combine_if_due(arena.pk)
     assert client.get(combined).json()["people_alone"]["votes"] == 8
-    assert "People alone" in client.get("/a/test/judges/combined/").text
+    assert "No judge" in client.get("/a/test/judges/combined/").text
 
     owner_client.post(f"{PAGE}{found.pk}/", {"remove": ""})
     assert (Verdict.objects.count(), Vote.objects.count(), arena.boards.count()) == (0, 8, 1)

@@ -24,6 +24,9 @@ class Overlap(NamedTuple):
     recall: float
     f1: float
 
+    def __str__(self) -> str:
+        return f"precision {self.precision:.3f}, recall {self.recall:.3f}, F1 {self.f1:.3f}"
+
 
 class _Match(NamedTuple):
     position: int | None
