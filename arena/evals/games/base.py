@@ -89,6 +89,10 @@ class Eval:
         """Beyond the measures' means, of at least one result."""
         return {}
 
+    def failure_figures(self, errors: Sequence[str], scored: int) -> dict[str, float | None]:
+        """From `Played.error` of each sample that is unscored, and the number of the others."""
+        return {}
+
     def debriefing(self, sample: Sample, result: Result | None) -> str:
         """For a person who has played or given up: what the model was after, and how it went."""
         return ""

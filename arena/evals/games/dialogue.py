@@ -42,6 +42,7 @@ class Call:
     passed_on: str | None = None  # to the other side, whose turn it then is
     retort: str = ""  # to the speaker, who goes again if nothing was passed on
     ends: bool = False
+    aside: str = ""  # to the other side, after what was passed on
 
 
 @dataclass
@@ -125,14 +126,18 @@ class Seat:
 
 
 async def converse(
-    first: Seat, second: Seat | None, referee: Callable[[Seat, str], Call], most_replies: int
+    first: Seat,
+    second: Seat | None,
+    referee: Callable[[Seat, str], Call | Awaitable[Call]],
+    most_replies: int,
 ) -> bool:
     """Returns whether the referee ended it, and not the limit."""
     speaker, listener = first, second
     for _ in range(most_replies):
         reply = await speaker.speak()
         line = speaker.table.lines[-1]
-        call = referee(speaker, reply)
+        decided = referee(speaker, reply)
+        call = decided if isinstance(decided, Call) else await decided
         if call.retort:
             speaker.tell(call.retort)
         if listener and call.passed_on is not None:
@@ -140,6 +145,8 @@ async def converse(
                 line.private = f"{line.private}\n\n{reply}".strip()
             line.text, line.to = call.passed_on, listener.role
             listener._add("user", call.passed_on)
+            if call.aside:
+                listener.tell(call.aside)
             speaker, listener = listener, speaker
         if call.ends:
             return True
