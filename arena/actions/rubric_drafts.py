@@ -73,7 +73,7 @@ class _Keeper:
         earlier = own.filter(method=self._method, is_edited=False, is_removed=False)
         gone = [one.pk for one in earlier if (gist(one.text), one.origin) not in new]
         own.filter(pk__in=gone).update(is_removed=True)
-        added = append(rubric, prompt.pk, written.points, self._method)
+        added = append(rubric, {prompt.pk: written.points}, self._method)
         # Once is enough for a whole run, unless a judge has taken up the new version meanwhile.
         is_in_use = rubric.judges.filter(rubric_version=rubric.version).exists()
         if had_any and (gone or added) and (is_in_use or not self._has_raised_version):

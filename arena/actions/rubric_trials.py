@@ -46,7 +46,7 @@ def try_criteria(
     revised = trials_of(rubric).exclude(is_mended=None)
     mended = revised.filter(is_mended=True).count()
     outcome = f"Revising met {mended:,} of the {revised.count():,} criteria that were missed."
-    return result | {"outcome": outcome}
+    return result | {"outcome": outcome if revised.exists() else "Nothing has been revised."}
 
 
 def _attempts(rubric: Rubric, prompt: Prompt) -> dict[int, Attempt]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from django.db import transaction
-from django.db.models import F, Max, Sum
+from django.db.models import F, Sum
 from django.db.models.functions import Length
 
 from arena.actions.arenas import lock_arena
@@ -87,45 +87,53 @@ def check_idle(rubric: Rubric) -> None:
 @transaction.atomic
 def add_criteria(rubric: Rubric, by_prompt: Mapping[int | None, Sequence[Point]]) -> int:
     """Those under None hold for every prompt. Returns how many the rubric did not have yet."""
-    rubric, added, is_changed = locked(rubric), 0, False
     # A removed criterion counts too, since a judge may have had it.
-    had = set(rubric.criteria.values_list("prompt", flat=True))
-    for prompt, points in by_prompt.items():
-        added += (count := append(rubric, prompt, points))
-        is_changed |= bool(count and (had & {None, prompt} if prompt else had))
-    if is_changed:
+    had = set(locked(rubric).criteria.values_list("prompt", flat=True))
+    added = append(rubric, by_prompt)
+    if any(had & {None, one.prompt_id} if one.prompt_id else had for one in added):
         raise_version(rubric)
-    return added
+    return len(added)
 
 
-def append(rubric: Rubric, prompt: int | None, points: Sequence[Point], method: str = "") -> int:
-    """Call this under the lock."""
-    own = criteria_of(rubric).filter(prompt=prompt)
-    texts = list(own.values_list("text", flat=True))
-    general = criteria_of(rubric).filter(prompt=None).values_list("text", flat=True)
-    known = set(map(gist, [*texts, *general]))
-    new = [one for one in distinct(points) if gist(one.text) not in known]
-    if len(texts) + len(new) > MOST_CRITERIA:
-        scope = "one prompt" if prompt else "every prompt"
+def append(
+    rubric: Rubric, by_prompt: Mapping[int | None, Sequence[Point]], method: str = ""
+) -> list[Criterion]:
+    """Call this under the lock. A whole file takes few queries, as voters wait meanwhile."""
+    texts, last = defaultdict[int | None, list[str]](list), defaultdict[int | None, int](int)
+    rows = criteria_of(rubric).values_list("prompt", "text", "position")
+    parts = chunks([prompt for prompt in by_prompt if prompt])
+    for found in (rows.filter(prompt=None), *(rows.filter(prompt__in=part) for part in parts)):
+        for prompt, text, position in found:
+            texts[prompt].append(text)
+            last[prompt] = position
+    added = []
+    for prompt in sorted(by_prompt, key=lambda prompt: prompt or 0):
+        known = set(map(gist, texts[None] + texts[prompt]))
+        new = [one for one in distinct(by_prompt[prompt]) if gist(one.text) not in known]
+        texts[prompt] += [one.text for one in new]
+        _check_room(prompt, len(texts[prompt]))
+        added += [
+            Criterion(
+                rubric_id=rubric.pk,
+                prompt_id=prompt,
+                text=checked_text(one.text),
+                origin=one.origin,
+                sources=[link._asdict() for link in one.sources],
+                relevance=one.relevance,
+                position=position,
+                method=method,
+            )
+            for position, one in enumerate(new, last[prompt] + 1)
+        ]
+    return Criterion.objects.bulk_create(added, 1000)
+
+
+def _check_room(prompt: int | None, count: int) -> None:
+    if count > MOST_CRITERIA:
         raise UserError(
-            f"That makes {len(texts) + len(new):,} criteria for {scope}; the limit is "
-            f"{MOST_CRITERIA}. In a file, a prompt_id column gives each prompt its own."
+            f"That makes {count:,} criteria for {'one' if prompt else 'every'} prompt; the limit "
+            f"is {MOST_CRITERIA}. In a file, a prompt_id column gives each prompt its own."
         )
-    start = (own.aggregate(last=Max("position"))["last"] or 0) + 1
-    Criterion.objects.bulk_create(
-        Criterion(
-            rubric=rubric,
-            prompt_id=prompt,
-            text=checked_text(one.text),
-            origin=one.origin,
-            sources=[link._asdict() for link in one.sources],
-            relevance=one.relevance,
-            position=position,
-            method=method,
-        )
-        for position, one in enumerate(new, start)
-    )
-    return len(new)
 
 
 def raise_version(rubric: Rubric) -> None:

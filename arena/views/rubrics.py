@@ -1,5 +1,6 @@
 """An owner's pages for rubrics and their criteria."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
@@ -141,6 +142,7 @@ def change_criterion(request: HttpRequest, arena: Arena, rubric: int) -> HttpRes
 @for_owners
 def download(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponseBase:
     found = rubric_in(arena, rubric)
+    columns: Sequence[str]
     if "results" in request.GET:
         stem, columns, rows = "results", rubric_results.COLUMNS, rubric_results.all_results(found)
     else:

@@ -108,8 +108,8 @@ def _html_text(body: bytes, charset: str | None) -> str:
     markup = UnicodeDammit(body, given, is_html=True, user_encodings=["utf-8"]).unicode_markup
     with warnings.catch_warnings(action="ignore"):  # that it looks like XML, or like an address
         soup = BeautifulSoup(markup or "", "lxml")
-    for element in soup(_NOT_PROSE):
-        element.extract()
+    for clutter in soup(_NOT_PROSE):
+        clutter.extract()
     parts = []
     for element in soup.descendants:
         if name := getattr(element, "name", None):
