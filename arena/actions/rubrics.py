@@ -103,9 +103,9 @@ def append(
     rows = criteria_of(rubric).values_list("prompt", "text", "position")
     parts = chunks([prompt for prompt in by_prompt if prompt])
     for found in (rows.filter(prompt=None), *(rows.filter(prompt__in=part) for part in parts)):
-        for prompt, text, position in found:
-            texts[prompt].append(text)
-            last[prompt] = position
+        for owner, text, position in found:
+            texts[owner].append(text)
+            last[owner] = position
     added = []
     for prompt in sorted(by_prompt, key=lambda prompt: prompt or 0):
         known = set(map(gist, texts[None] + texts[prompt]))
