@@ -1,0 +1,148 @@
+"""A file of questions, with openai/evals' columns or Pairena's."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from arena.errors import BadFile, UserError
+from arena.evals.games.base import Sample
+from arena.evals.games.reading import json_lines
+from arena.formats.records import MAX_NAME_LENGTH
+from arena.formats.row import column_key, quoted, spelt_out, text_digest, tidy_name
+
+Turn = list[str]  # role and text
+_ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
+_EXAMPLE_ROLES = {"example_user": "user", "example_assistant": "assistant"}
+_COLUMNS = {"input", "prompt", "ideal", "reference", "promptid", "category", "cluster"}
+
+
+def read_questions(path: Path, lists_are_values: bool = False) -> list[Sample]:
+    samples, rows_by_id = [], dict[str, int]()
+    for number, row in json_lines(path):
+        try:
+            samples.append(sample := _question(row, lists_are_values))
+            if sample.id and (first := rows_by_id.setdefault(sample.id, number)) != number:
+                raise UserError(f"row {first} has the prompt_id {sample.id!r} too. Change one.")
+        except UserError as error:
+            raise BadFile(str(path), str(error), number) from None
+    if len({sample.data["briefing"] for sample in samples}) > 1:  # so it is part of the question
+        for sample in samples:
+            sample.data["example_question"] = sample.text  # type: ignore[index]
+    return with_ids(samples)
+
+
+def with_ids(samples: Iterable[Sample]) -> list[Sample]:
+    """An id comes from the text, so adding or moving rows changes none. Repeats are numbered."""
+    seen, named = Counter[str](), []
+    for sample in samples:
+        seen[digest := text_digest(sample.text)[:12]] += 1
+        own = digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
+        named.append(sample if sample.id else replace(sample, id=own))
+    return named
+
+
+def with_shots(samples: Sequence[Sample], path: Path, count: int) -> list[Sample]:
+    """Match's fixed examples: the first rows of a file, before each question's last message."""
+    shots, rows = [], list(json_lines(path))
+    if len(rows) < count:
+        raise BadFile(str(path), f"it has {len(rows)} examples. Lower num_few_shot from {count}.")
+    for number, row in rows[:count]:
+        try:
+            shots += [turn for turn, _ in turns_of(row.get("sample"), "sample")]
+        except UserError as error:
+            raise BadFile(str(path), str(error), number) from None
+    changed = []
+    for sample in samples:
+        *earlier, last = sample.data["messages"]
+        changed.append(replace(sample, data={**sample.data, "messages": [*earlier, *shots, last]}))
+    return changed
+
+
+def turns_of(value: Any, column: str) -> list[tuple[Turn, bool]]:
+    """Each turn, and whether it belongs to an example."""
+    if isinstance(value, str | int | float):
+        value = [{"role": "user", "content": spelt_out(value)}]
+    if not (isinstance(value, list) and all(isinstance(one, dict) for one in value)):
+        raise UserError(
+            f'{column} must be text or a list such as [{{"role": "user", "content": "…"}}], '
+            f"but is {quoted(value)}."
+        )
+    turns = []
+    for message in value:
+        example_role = _EXAMPLE_ROLES.get(str(message.get("name")))
+        if not (role := example_role or _ROLES.get(str(message.get("role")).lower())):
+            raise UserError(
+                f"a message has the role {quoted(message.get('role'))}. "
+                "Use system, user or assistant."
+            )
+        turns.append(([role, _content(message)], bool(example_role)))
+    if not any(text.strip() for (_, text), is_example in turns if not is_example):
+        raise UserError(f"{column} is empty. Fill it in or remove the row.")
+    return turns
+
+
+def _content(message: Mapping[str, Any]) -> str:
+    if "content" not in message:
+        raise UserError("a message has no content. Add it, or remove the message.")
+    if not isinstance(content := message["content"], list):
+        return spelt_out(content)
+    texts = [part.get("text") if isinstance(part, dict) else part for part in content]
+    if not all(isinstance(text, str) for text in texts):
+        raise UserError("a message holds something other than text. Remove that part.")
+    return "\n".join(map(str, texts))
+
+
+def _question(row: Mapping[str, Any], lists_are_values: bool) -> Sample:
+    cells = {column_key(key): value for key, value in row.items()}
+    asked, wanted = _column(cells, "input", "prompt"), _column(cells, "ideal", "reference")
+    turns = turns_of(cells[asked], asked)
+    own = [turn for turn, is_example in turns if not is_example and turn[1].strip()]
+    if all(role != "user" for role, _ in own) and own[-1][0] == "system":
+        own[-1][0] = "user"  # many sets put the question itself in a system message
+    messages = [turn for turn, _ in turns]
+    opening = next((at for at, (role, _) in enumerate(messages) if role != "system"), 0)
+    briefing = "\n\n".join(text for _, text in messages[:opening] if text.strip())
+    is_dialogue = any(role == "assistant" for role, _ in own)
+    spoken = [f"{role.capitalize()}: {text}" if is_dialogue else text for role, text in own]
+    instructions = sum(bool(text.strip()) for _, text in messages[:opening])
+    used = _COLUMNS - {"input", "prompt", "ideal", "reference"} | {asked, wanted}
+    data = {
+        "briefing": briefing,
+        "messages": messages[opening:],
+        "example_question": "\n\n".join(spoken[instructions:]),
+        "tags": {key: value for key, value in row.items() if column_key(key) not in used},
+    }
+    prompt_id, category, cluster = (
+        _name(cells, column) for column in ("prompt_id", "category", "cluster")
+    )
+    references = _references(cells[wanted], lists_are_values)
+    return Sample(prompt_id, "\n\n".join(spoken), data, references, category, cluster)
+
+
+def _column(cells: Mapping[str, Any], theirs: str, ours: str) -> str:
+    if not (present := [name for name in (theirs, ours) if name in cells]):
+        raise UserError(
+            f"there is no {theirs} or {ours}. "
+            'Write each row like {"input": "2 + 2?", "ideal": "4"}.'
+        )
+    return next((name for name in present if cells[name] is not None), present[0])
+
+
+def _references(value: Any, lists_are_values: bool) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        return (spelt_out(value),)
+    if lists_are_values and not (value and all(isinstance(one, str) for one in value)):
+        return (json.dumps(value, ensure_ascii=False),)
+    return tuple(map(spelt_out, value))
+
+
+def _name(cells: Mapping[str, Any], column: str) -> str:
+    value = cells.get(column_key(column))
+    is_whole = isinstance(value, float) and value.is_integer()  # as pandas writes 7 beside a gap
+    name = tidy_name(spelt_out(int(value or 0) if is_whole else value))
+    if len(name) > MAX_NAME_LENGTH:
+        raise UserError(f"{column} is longer than the limit of {MAX_NAME_LENGTH} characters.")
+    return name
