@@ -1,0 +1,1 @@
+"""The models' side of people's games, on the web server's event loop."""
