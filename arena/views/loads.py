@@ -24,6 +24,9 @@ PROMPTS_PER_PAGE = 50
 _OWN_PAGES: dict[str, str] = {
     Job.Kind.GENERATE: "generate",
     Job.Kind.GRADE: "grade",
+    Job.Kind.JUDGE: "judge",
+    Job.Kind.RUBRIC: "rubrics",
+    Job.Kind.EVAL: "evals-manage",
     Job.Kind.PUBLISH: "publish",
 }
 

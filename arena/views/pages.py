@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate
 
 from django.contrib import messages
+from django.db.models import Q
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -48,6 +49,8 @@ def arena_page(request: HttpRequest, arena: Arena, template: str, **context: Any
     tabs = {"has_live_tab": is_live, "has_vote_tab": not is_live or can_hold_battles(arena)}
     tabs["has_benchmarks_tab"] = score_sources(arena).exists()
     tabs["has_judges_tab"] = card_sources(arena).exists()
+    used = Q(is_shown=True) | Q(judges__method="rubric")
+    tabs["has_rubrics_tab"] = arena.rubrics.filter(used).exists()
     return render(request, template, {"arena": arena, "is_owner": is_owner, **tabs, **context})
 
 
