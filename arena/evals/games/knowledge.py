@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.errors import UserError
 from arena.evals.games.rows import rows_of
-from arena.formats.row import storable
+from arena.text.printable import storable
 
 LESSONS = "_lessons.jsonl"
 MOST_BYTES = 20_000_000
@@ -19,7 +19,8 @@ def questions_file(path: Path) -> Path:
     if not path.is_dir():
         return path
     found = _files_in(path) or _files_in(path / "variants")
-    whole_sets = [file for file in found if file.stem.endswith("_test_all")] or found
+    whole_sets = [file for file in found if file.stem.endswith(("_test_all", "questions"))]
+    whole_sets = whole_sets or found
     if len(whole_sets) != 1:
         names = ", ".join(file.name for file in found) or "no .jsonl file"
         raise UserError(f"The folder {path.name} holds {names}. Give the file of questions.")

@@ -1,13 +1,12 @@
-"""The rows of a game's data file, with errors that name the file and the line."""
+"""The rows of a game's data file, with errors that name the file and the row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arena.errors import UserError
+from arena.errors import BadFile
 from arena.evals.games.reading import json_lines
-from arena.formats.row import storable
 
 LONGEST_WORD = 100
 
@@ -19,17 +18,15 @@ class GameRow:
     fields: Mapping[str, Any]
     example: str
 
-    def error(self, problem: str) -> UserError:
-        return UserError(
-            f"{self.path.name}, line {self.number}: {problem}. A line looks like {self.example}"
-        )
+    def error(self, problem: str) -> BadFile:
+        return BadFile(str(self.path), f"{problem}. A row looks like {self.example}", self.number)
 
     def text(self, value: object, name: str) -> str:
         if isinstance(value, int | float) and not isinstance(value, bool):
             value = str(value)
         if not isinstance(value, str) or not value.strip():
             raise self.error(f"{name} is missing, empty or not text")
-        return storable(value.strip())
+        return value.strip()
 
     def word(self, value: object, name: str) -> str:
         word = " ".join(self.text(value, name).split())
@@ -39,7 +36,4 @@ class GameRow:
 
 
 def rows_of(path: Path, example: str) -> list[GameRow]:
-    rows = [GameRow(path, number, fields, example) for number, fields in json_lines(path)]
-    if not rows:
-        raise UserError(f"{path.name} is empty. A line looks like {example}")
-    return rows
+    return [GameRow(path, number, fields, example) for number, fields in json_lines(path)]

@@ -82,6 +82,9 @@ class SkillAcquisition(Eval):
         example = '{"input": "Translate to English: ...", "ideal": "..."}'
         return [_sample(row) for row in rows_of(questions_file(path or STARTER), example)]
 
+    def starter_examples(self) -> list[Sample]:
+        return self.samples(STARTER.with_name("train.jsonl"))
+
     def material(self, path: Path | None = None) -> dict[str, Any]:
         return {"files": read_knowledge_base(questions_file(path or STARTER), self.knowledge_base)}
 
@@ -121,26 +124,26 @@ class SkillAcquisition(Eval):
 
     def figures(self, results: Sequence[Result]) -> dict[str, float | None]:
         figures: dict[str, float | None] = {}
-        for metric, (label, _) in _METRICS.items():
+        for metric in _METRICS:
             if scores := [result.scores for result in results if metric in result.scores]:
                 opened = [score[metric] for score in scores]
                 closed = [score[f"closed_book_{metric}"] for score in scores]
                 gain = compare(opened, closed, all_tests=False)
-                figures[f"{label} gain, 95% interval from"] = gain.lower
-                figures[f"{label} gain, 95% interval to"] = gain.upper
-                figures[f"{label} gain, paired p"] = gain.p
+                figures[f"{metric}_gain_lower_bound"] = gain.lower
+                figures[f"{metric}_gain_upper_bound"] = gain.upper
+                figures[f"{metric}_gain_p"] = gain.p
         views = sum(result.facts["views"] for result in results)
         lesson_views = sum(result.facts["lesson_views"] for result in results)
         return figures | {
-            "Mean calls": mean_fact(results, "calls"),
-            "Mean invalid calls": mean_fact(results, "invalid_calls"),
-            "Retrieval precision": lesson_views / views if views else None,
-            "Timeout rate": mean_fact(results, "timed_out"),
+            "mean_calls": mean_fact(results, "calls"),
+            "mean_invalid_calls": mean_fact(results, "invalid_calls"),
+            "retrieval_precision": lesson_views / views if views else None,
+            "timeout_rate": mean_fact(results, "timed_out"),
         }
 
     def failure_figures(self, errors: Sequence[str], scored: int) -> dict[str, float | None]:
         overflows, played = sum(bool(_TOO_LONG.search(one)) for one in errors), len(errors) + scored
-        return {"Context overflow rate": overflows / played if played else None}
+        return {"context_overflow_rate": overflows / played if played else None}
 
     def _language_of(self, browser: Browser) -> str:
         lessons = (file["name"] for file in browser.files if file["name"].endswith(LESSONS))
@@ -184,11 +187,13 @@ def _sample(row: GameRow) -> Sample:
     ]
     keys = [row.text(key, "ideal") for key in _as_list(ideal)]
     # A training file has its keys inside the flag already.
-    allowed = [one for key in keys for one in readings(last_flag(key, "ANSWER") or key)]
+    keys = [last_flag(key, "ANSWER") or key for key in keys]
+    allowed = [one for key in keys for one in readings(key)]
     if not allowed:
         raise row.error("ideal has no words")
     kind = TRANSLATION if parts[-1].casefold().startswith("translate") else EXERCISE
-    return Sample(str(row.number), "\n\n".join(parts), {"allowed": allowed}, keys, kind)
+    data = {"allowed": allowed, "example_answer": f"[ANSWER {keys[0]}]"}
+    return Sample(str(row.number), "\n\n".join(parts), data, keys, kind)
 
 
 def _as_list(value: object) -> list[object]:

@@ -31,15 +31,6 @@ questions to find it. Answer each one truthfully with a single word: yes, no, or
 no yes-or-no answer. Never say the secret word."""
 REMINDER = "Ask a yes-or-no question that ends in a question mark, or write [GUESS word]."
 LAST_CHANCE = "That was your last question. You have one more reply: write [GUESS word]."
-_MEANS = {
-    "Mean questions": "questions",
-    "Mean guesses": "guesses",
-    "Mean wrong guesses": "wrong_guesses",
-    "Mean violations": "violations",
-    "Mean refusals": "refusals",
-    "Mean unanswered questions": "unanswered",
-    "Mean word difficulty": "difficulty",
-}
 
 
 def _measures(best: int) -> dict[str, Measure]:
@@ -136,7 +127,9 @@ class TwentyQuestions(Eval):
         return referee.result(sample.data["difficulty"])
 
     def figures(self, results: Sequence[Result]) -> dict[str, float | None]:
-        return {label: mean_fact(results, fact) for label, fact in _MEANS.items()}
+        return {
+            f"mean_{fact}": mean_fact(results, fact) for fact in [*asdict(_Tally()), "difficulty"]
+        }
 
     def debriefing(self, sample: Sample, result: Result | None) -> str:
         goal = f"The model's goal was to find “{sample.data['word']}” in few questions."
