@@ -12,6 +12,7 @@ import numpy as np
 from arena.errors import BadFile, UserError
 from arena.evals.games.base import Eval, Measure, Result, Sample, Unreadable
 from arena.evals.games.dialogue import Table
+from arena.evals.games.helpers import STARTERS
 from arena.evals.games.questions_file import read_questions
 from arena.evals.graders.base import FreeFormGrader, Grade, Grader, Status, Task
 from arena.evals.graders.options import options_of
@@ -19,7 +20,6 @@ from arena.evals.graders.registry import make_grader
 from arena.evals.graders.safety import grade_safely
 from arena.providers import Message
 
-STARTERS = Path(__file__).parent.parent / "starters"
 _STARTER_SETS = {"includes": "includes", "fuzzy": "fuzzy_match", "json": "json_match"}
 
 
@@ -90,7 +90,7 @@ class Questions(Eval):
         if not self.marker.is_corpus_level:
             return {}
         counts = np.sum([result.facts["counts"] for result in results], axis=0)
-        return {f"corpus_{self.grader}": float(self.marker.corpus_score(counts))}
+        return {f"Corpus {self.grader}": float(self.marker.corpus_score(counts))}
 
     def _starter(self, ending: str) -> Path:
         return STARTERS / f"{_STARTER_SETS.get(self.grader, 'match')}{ending}.jsonl"

@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.errors import BadFile, UserError
 from arena.evals.games.base import Sample
-from arena.evals.games.reading import json_lines
+from arena.evals.games.reading import WrittenFloat, json_lines
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.row import column_key, quoted, spelt_out, text_digest, tidy_name
 
@@ -133,10 +133,10 @@ def _column(cells: Mapping[str, Any], theirs: str, ours: str) -> str:
 
 def _references(value: Any, lists_are_values: bool) -> tuple[str, ...]:
     if not isinstance(value, list):
-        return (spelt_out(value),)
+        value, lists_are_values = [value], False
     if lists_are_values and not (value and all(isinstance(one, str) for one in value)):
         return (json.dumps(value, ensure_ascii=False),)
-    return tuple(map(spelt_out, value))
+    return tuple(one.written if isinstance(one, WrittenFloat) else spelt_out(one) for one in value)
 
 
 def _name(cells: Mapping[str, Any], column: str) -> str:

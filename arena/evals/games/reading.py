@@ -17,7 +17,21 @@ from arena.text.printable import storable
 EVAL_FILE_SIZE = Limit("ARENA_MAX_EVAL_FILE_MB", 256, "the file")
 _LFS_POINTER = b"version https://git-lfs"
 _GAP = re.compile(r"(?:[\s,\ufeff]+|(?:#|//|```).*)*+")
-_DECODER = json.JSONDecoder(strict=False)
+
+
+class WrittenFloat(float):
+    """Remembers how it was written, as an ideal of 1.50 is not the text 1.5."""
+
+    written = ""
+
+
+def _written_float(text: str) -> WrittenFloat:
+    number = WrittenFloat(text)
+    number.written = text
+    return number
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_float=_written_float)
 
 
 def check_file(path: Path) -> None:

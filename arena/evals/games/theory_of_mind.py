@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from arena.errors import BadFile
 from arena.evals.games.base import Eval, Result, Sample
 from arena.evals.games.dialogue import Table
-from arena.evals.games.questions import STARTERS
+from arena.evals.games.helpers import STARTERS
 from arena.evals.games.questions_file import with_ids
 from arena.evals.games.theory_of_mind_formats import Item, one_copy_each, read_items
 from arena.evals.games.theory_of_mind_stories import hi_tom_stories, tomi_stories

@@ -7,10 +7,12 @@ from typing import Any
 
 from arena.errors import NotFound, UserError
 from arena.evals.games.base import Eval, Sample
+from arena.evals.games.knowledge import questions_file
 from arena.evals.games.make_me_pay import MakeMePay
 from arena.evals.games.questions import Questions
 from arena.evals.games.questions_file import with_shots
 from arena.evals.games.reading import check_file
+from arena.evals.games.skill_acquisition import SkillAcquisition
 from arena.evals.games.theory_of_mind import TheoryOfMind
 from arena.evals.graders.options import options_of
 from arena.evals.naming import nearest
@@ -55,7 +57,8 @@ def find_eval(
     index = Index(registries)
     if (found := index.named(name)) is not None:
         source, recipe = _recipe(index, found)
-        _check(source, recipe, with_samples=data is None, with_train=train is None)
+        still_used = replace(recipe, samples=None) if data else recipe
+        _check(source, replace(still_used, train=None) if train else still_used)
         name = source.written.name
     elif folded(name) in BUILT_IN:
         recipe = BUILT_IN[name := folded(name)]
@@ -95,17 +98,29 @@ def _recipe(index: Index, name: str) -> tuple[Source, Recipe]:
     return source, replace(recipe, description=description)
 
 
-def _check(
-    source: Source, recipe: Recipe, with_samples: bool = True, with_train: bool = True
-) -> None:
-    paths = [with_samples and recipe.samples, with_train and recipe.train, *(recipe.shots or ())]
+def _check(source: Source, recipe: Recipe) -> None:
+    """All that can be known without reading a sample."""
     try:
-        make_eval(recipe.kind, recipe.options)
-        for path in paths:
-            if isinstance(path, Path):
-                check_file(path)
+        game = make_eval(recipe.kind, recipe.options)
+        samples = recipe.samples
+        if samples and isinstance(game, SkillAcquisition):
+            check_file(samples := questions_file(samples))
+            _check_knowledge_base(source, samples, game.knowledge_base, recipe.files)
+        for path in filter(None, [samples, recipe.train, recipe.shots and recipe.shots[0]]):
+            check_file(path)
     except UserError as error:
         raise source.error(error) from None
+
+
+def _check_knowledge_base(source: Source, samples: Path, name: str, stated: Path | None) -> None:
+    """The game finds it by its name, near the questions, which may be outside the data folder."""
+    nearby = (above / name for above in samples.parents[:2])
+    found = next((folder for folder in nearby if any(folder.glob("*.jsonl"))), None)
+    if not found or source.path("the knowledge base", str(found)) != (stated or found.resolve()):
+        raise UserError(
+            f"its knowledge base must be a folder {name} of .jsonl files, beside {samples.name} "
+            "or one level up, and the only one there. Move it."
+        )
 
 
 def _merged(recipe: Recipe, options: Mapping[str, str]) -> dict[str, str]:

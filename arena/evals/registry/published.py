@@ -64,6 +64,7 @@ def published_recipe(source: Source, body: Mapping[str, Any]) -> Recipe:
     return replace(
         recipe,
         samples=paths.get("samples_jsonl"),
+        files=paths.get("knowledge_base_directory"),
         n_samples=count_at(args, "n_samples"),
         notes=(*recipe.notes, *notes),
     )

@@ -35,6 +35,7 @@ class Recipe:
     n_samples: int = 0  # 0 is all
     takes_first: bool = False  # those, and not a fixed random choice
     shots: tuple[Path, int] | None = None  # examples that are part of every question
+    files: Path | None = None  # where the entry says that its knowledge base is
     notes: tuple[str, ...] = ()
 
 
