@@ -127,11 +127,5 @@ async def play_sample(
     table = Table(players, sample_seed(seed, sample), list(moves), on_move, material or {})
     try:
         return Played(await game.play(sample, table), "", table.lines, table.moves)
-    except ProviderError as error:
+    except (ProviderError, Unreadable) as error:
         return Played(None, str(error), table.lines, table.moves)
-    except Unreadable as error:
-        # Without the helper's last replies, so that going on asks it again.
-        kept, helper = table.moves[: table.played], table.moves[table.played - 1].role
-        while kept and kept[-1].role == helper:
-            kept.pop()
-        return Played(None, str(error), table.lines, kept)

@@ -103,7 +103,7 @@ class SkillAcquisition(Eval):
         briefing += FILES_BRIEFING.format(listing=browser.listing, replies=replies)
         opened = await self._attempt(sample, table.seat(LEARNER, briefing), browser)
         before, after = _marks(sample, closed.answer), _marks(sample, opened.answer)
-        scores = {}
+        scores: dict[str, float] = {}
         for metric, mark in after.items():
             marks = (mark, before[metric], mark - before[metric])
             scores |= dict(zip(_measures_for(metric), marks, strict=True))

@@ -100,7 +100,7 @@ def test_a_judge_unreadable_twice_leaves_the_game_unscored_until_it_is_asked_aga
     judge = Script("Hard to say.", "1 or 0")
 
     played = play(GAME, SAMPLE, Script("Soup?"), Script("A ladle."), judge)
-    resumed = play(GAME, SAMPLE, None, None, Script("Well...", "0"), moves=played.moves)
+    resumed = play(GAME, SAMPLE, None, None, Script("Well...", "0"), moves=played.moves[:-2])
 
     assert (played.result, len(judge.states)) == (None, 2)
     assert "judge's reply could not be read" in played.error
