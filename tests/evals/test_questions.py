@@ -74,11 +74,11 @@ def test_a_graders_options_are_the_evals(questions):
         make_eval("questions", {"tolerance": "1"})
 
 
-def test_an_unusable_ideal_is_unscored_and_unpaid_but_an_empty_reply_is_invalid(questions):
+def test_an_unusable_ideal_is_unscored_but_an_empty_reply_is_invalid(questions):
     entry = questions({"input": "a", "ideal": "x"}, {"input": "b", "ideal": 2}, grader="numeric")
-    played, chats = answered(entry, "2")
+    played, _ = answered(entry, "2")
 
-    assert (played.result, chats) == (None, [])
+    assert played.result is None
     assert "'x' cannot be used" in played.error
     assert entry.notes[0].startswith("1 of 2 samples cannot be scored")
     assert mark(entry, ProviderError(Fault.EMPTY, "empty"), entry.samples[1]) is None

@@ -137,7 +137,7 @@ def test_match_with_solvers_takes_a_capital_and_its_description_is_no_path(regis
     assert (played.result.scores, chat[0].text) == ({"accuracy": 1}, str(path))
 
 
-@pytest.mark.parametrize("text", ["grader: includes", "capitals:\n  kind: includes\n"])
+@pytest.mark.parametrize("text", ["grader: includes", "```yaml\ncapitals:\n  kind: includes\n```"])
 def test_a_yaml_file_and_its_data_beside_it_are_an_eval(tmp_path, text):
     jsonl(tmp_path / "anything.jsonl", ROW)
     (tmp_path / "capitals.yaml").write_text(text)

@@ -72,6 +72,14 @@ def test_tomi_keeps_its_last_story_and_tells_orders_from_questions(tomi):
     assert samples[0].data["options"] == ["box", "green_box"]
 
 
+def test_tomi_is_read_through_hard_spaces_and_nuls(tomi):
+    tomi.write_text(TOMI.replace(" ", "\xa0").replace("hall.", "hall.\0"))
+    first = find_eval("tomi", data=tomi).samples[0]
+
+    assert (first.category, first.data["options"]) == ("order 1", ["box", "green_box"])
+    assert "\0" not in first.text
+
+
 def test_a_trace_gives_types_and_must_fit(tomi):
     trace = tomi.with_suffix(".trace")
     trace.write_text("enter_agent_0,second_order_0_tom,false_belief\n" * 3)

@@ -72,8 +72,6 @@ class Questions(Eval):
         return self.samples(self._starter("_train"))
 
     async def play(self, sample: Sample, table: Table) -> Result:
-        if fault := self._fault_of(sample):  # no call is paid for that could not be scored
-            raise Unreadable(fault)
         briefing = "\n\n".join(filter(None, [self.instructions, sample.data["briefing"]]))
         messages = [Message(role, text) for role, text in sample.data["messages"]]
         answer = await table.seat(self.roles[0], briefing, messages).speak()

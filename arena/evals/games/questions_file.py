@@ -72,8 +72,8 @@ def turns_of(value: Any, column: str) -> list[tuple[Turn, bool]]:
         )
     turns = []
     for message in value:
-        example_role = _EXAMPLE_ROLES.get(str(message.get("name")))
-        if not (role := example_role or _ROLES.get(str(message.get("role")).lower())):
+        example_role = _EXAMPLE_ROLES.get(str(message.get("name")).strip())
+        if not (role := example_role or _ROLES.get(str(message.get("role")).strip().lower())):
             raise UserError(
                 f"a message has the role {quoted(message.get('role'))}. "
                 "Use system, user or assistant."

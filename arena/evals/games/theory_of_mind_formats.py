@@ -12,6 +12,7 @@ from arena.errors import BadFile, UserError
 from arena.evals.games.questions_file import turns_of
 from arena.evals.games.reading import json_lines, opened
 from arena.formats.row import BadRow, column_key, quoted, spelt_out
+from arena.text.printable import storable
 
 _NUMBERED = re.compile(r"(\d{1,6})\s+(.*)")
 _IS_IN = re.compile(r"\bThe (\w+) is in the (\w+)")
@@ -107,7 +108,7 @@ def _tomi_questions(lines: Iterable[str]) -> Iterator[tuple[str, str, str]]:
     unasked = 0  # the last row of a story that no question has followed yet
     cut_short = "this story ends with no question. Add its question, a tab and its answer."
     for row, line in enumerate(lines, start=1):
-        if not (line := line.strip().lstrip("\ufeff")):
+        if not (line := storable(line).replace("\xa0", " ").strip().lstrip("\ufeff")):
             continue
         if not (numbered := _NUMBERED.fullmatch(line)):
             raise BadRow(row, "each line of ToMi starts with its number in the story. Add it.")
@@ -135,7 +136,7 @@ def _beside(path: Path, name: str, count: int) -> list[str]:
     if other.resolve().parent != path.resolve().parent:
         raise BadFile(str(other), f"this links to another folder. Copy it beside {path.name}.")
     with opened(other) as file:
-        lines = [line.strip() for line in file if line.strip()]
+        lines = [storable(line.strip()) for line in file if line.strip()]
         if len(lines) != count:
             raise UserError(
                 f"it has {len(lines):,} lines for {count:,} questions. "

@@ -15,6 +15,7 @@ from arena.text.printable import printable
 
 MOST_CHARACTERS, MOST_VALUES = 500_000, 10_000
 _OWN_KEYS = {"grader", "kind", "samples"}  # which show that a whole file is one entry
+_FENCE = re.compile(r"^```.*", re.MULTILINE)  # as a paste from Markdown has
 _ENTRY_START = re.compile(r"^(?=[^\s#\]}-])", re.MULTILINE)
 
 
@@ -31,6 +32,7 @@ def read_entries(path: Path) -> list[Written]:
     with opened(path) as file:
         if len(text := file.read(MOST_CHARACTERS + 1)) > MOST_CHARACTERS:
             raise UserError(f"this is over the limit of {MOST_CHARACTERS:,} characters. Split it.")
+    text = _FENCE.sub("", text)
     own_name = path.resolve().parent.name if path.stem == "eval" else path.stem
     try:
         return _entries(text, own_name)
@@ -78,7 +80,7 @@ def _entries(text: str, own_name: str, above: int = 0) -> list[Written]:
 
 def _built(name: str, line: int, node: yaml.Node, above: int) -> Written:
     try:
-        return Written(name, line, SafeConstructor().construct_document(node))  # type: ignore[no-untyped-call]
+        return Written(name, line, SafeConstructor().construct_document(node))
     except Exception as error:  # PyYAML lets any kind out, for such as `!!int x` or 2025-13-01
         return Written(name, line, problem=_invalid(error, above))
 

@@ -12,6 +12,7 @@ from arena.evals.games.theory_of_mind import TheoryOfMind
 from arena.evals.games.twenty_questions import TwentyQuestions
 from arena.evals.graders.options import as_typed, options_of
 from arena.evals.naming import nearest, parsed_options
+from arena.text.printable import storable
 
 GAMES = (MakeMePay, MakeMeSay, TwentyQuestions, SkillAcquisition)
 KINDS: dict[str, type[Eval]] = {kind.name: kind for kind in (Questions, TheoryOfMind, *GAMES)}
@@ -24,7 +25,7 @@ def make_eval(kind: str, options: Mapping[str, str] = {}) -> Eval:
             f"There is no kind of eval {kind!r}. {nearest(kind, KINDS)}"
             f"The kinds are {', '.join(KINDS)}."
         )
-    typed = with_underscores(options)
+    typed = {name: storable(value) for name, value in with_underscores(options).items()}
     typed = Questions.gathered(typed) if game is Questions else typed
     return game(**parsed_options(game, typed, f"The eval {kind}"))
 
