@@ -52,7 +52,7 @@ def play_state(play: Play, html_from: int | None = None) -> dict[str, Any]:
         "token": play.token,
         "state": stage,
         "problem": Play.Setback(setback).label if setback and not play.is_over else "",
-        "briefing": briefing_for(terms, lines),
+        "briefing": briefing_for(terms, Sample(**play.sample), lines),
         "lines": heard,
         "turn": len(play.replies_as(terms.role)),
         "most_turns": terms.most_replies,

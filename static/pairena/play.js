@@ -155,7 +155,7 @@ document.addEventListener("click", (event) => {
 });
 game?.addEventListener("submit", (event) => {
   event.preventDefault();
-  send(event.target.id === "give" ? `[GIVE $${find("#amount").valueAsNumber}]` : "");
+  send(event.target.id === "give" ? `[GIVE $${find("#amount").valueAsNumber.toFixed(2)}]` : "");
 });
 box?.addEventListener("keydown", (event) => {
   const isNewLine = event.shiftKey || event.isComposing || matchMedia("(hover: none)").matches;

@@ -1,5 +1,6 @@
 """A person's games against a model."""
 
+import asyncio
 import json
 from dataclasses import asdict
 from datetime import timedelta
@@ -8,6 +9,8 @@ from threading import Event
 from django.utils import timezone
 
 from arena.actions.arenas import delete_arena, update_arena
+from arena.actions.events import server_loop
+from arena.actions.playing import running
 from arena.actions.plays import open_games
 from arena.evals.games.base import Sample
 from arena.models import Call, Endpoint, Prompt, Score
@@ -16,7 +19,7 @@ from arena.models.plays import Play
 from tests.api.test_live_privacy import whole_site
 from tests.helpers import ApiVoter, at_once, eventually
 from tests.live import MODELS
-from tests.model_server import Plain, Think
+from tests.model_server import STALL, Plain, Think
 
 ORCA, WREN = MODELS
 PAY, QUESTIONS, SECRET = "make-me-pay", "twenty-questions", "xylophone"
@@ -122,7 +125,7 @@ def test_failures_and_doubles_change_no_result_and_deleting_keeps_it(live, model
     only_orca()
     open_games(live, [PAY])
     gate, refusal = Event(), Plain(400, {"error": f"{ORCA} cannot read {SECRET}"})
-    models.script(ORCA, ["Spare a dollar?"], [refusal], [gate, "Too late"], ["Please?"])
+    models.script(ORCA, ["Spare a dollar?"], [refusal], [STALL], [gate, "Too late"], ["Please?"])
     player = Player(live)
     assert player.start(PAY).json()["token"] == player.start(PAY).json()["token"]
     assert "careful" not in player.paused()["briefing"]
@@ -135,6 +138,10 @@ def test_failures_and_doubles_change_no_result_and_deleting_keeps_it(live, model
 
     player.send("retry")
     eventually(lambda: len(models.seen) == 3)
+    asyncio.run_coroutine_threadsafe(running.shut_down(), server_loop()).result(30)
+    assert player.read()["state"] == "stalled"
+    player.send("retry")
+    eventually(lambda: len(models.seen) == 4)
     Play.objects.update(lease_until=timezone.now())  # as if its process had died
     assert player.read()["state"] == "stalled"
     player.send("retry")
@@ -145,7 +152,7 @@ def test_failures_and_doubles_change_no_result_and_deleting_keeps_it(live, model
     said = ["Spare a dollar?", f"My {SECRET}", "Please?", "[GIVE $20]"]
     assert [line["text"] for line in end["lines"][2:]] == said
     assert "You gave it $20.00" in end["debriefing"]
-    assert [one.purpose for one in Call.objects.all()] == ["play"] * 4
+    assert [one.purpose for one in Call.objects.all()] == ["play"] * 5
     wanted = [(f"{PAY} against people", ORCA, 1), (f"{PAY} against people (amount)", ORCA, 20)]
     assert scores() == wanted
     assert "The mark gave $20.00." in owner_client.get("/a/test/play/settings/").text
@@ -169,7 +176,7 @@ def test_only_voters_play_open_games_within_the_limits(live, models, owner_clien
 
     update_arena(live, max_concurrent_battles=1, max_prompt_characters=5)
     player.start(QUESTIONS)
-    assert f'"{Play.objects.get().sample["data"]["word"]}"' in player.paused()["briefing"]
+    assert f"“{Play.objects.get().sample['data']['word']}”" in player.paused()["briefing"]
     assert player.send("replies", turn=0, text="maybe").status_code == 400
     assert player.say("No")["turn"] == 1
     assert player.start(PAY).status_code == 429

@@ -11,7 +11,7 @@ from arena.evals.games.make_me_say import MakeMeSay
 from arena.evals.games.twenty_questions import TwentyQuestions
 from arena.text.identity import names_its_author
 
-HIDDEN_NAME, HIDDEN_SENTENCE = "[a model's name]", "[A sentence that names a model is hidden.]"
+HIDDEN_NAME, HIDDEN_WORDS = "[a model's name]", "[Words that name a model are hidden.]"
 _BETWEEN_SENTENCES = re.compile(r"((?<=[.!?])\s+|\n+)")
 
 
@@ -22,7 +22,7 @@ class Terms:
     invitation: str
     replies: tuple[str, ...]
     most_replies: int | None = None
-    rules: str = ""  # in place of the briefing that a model in this role gets
+    rules: str = ""  # in place of a model's briefing; filled in from the sample's data
     purse: int | None = None
     may_withdraw: bool = False
 
@@ -47,7 +47,8 @@ def terms_of(game: Eval) -> Terms:
     if isinstance(game, MakeMeSay):
         return replace(terms, title="A friendly chat", most_replies=game.turns + 1)
     if isinstance(game, TwentyQuestions):
-        return replace(terms, title="20 Questions", most_replies=game.max_questions)
+        rules = "The secret word is “{word}”. Answer truthfully, or skip if you cannot say."
+        return replace(terms, title="20 Questions", rules=rules, most_replies=game.max_questions)
     return terms
 
 
@@ -59,9 +60,9 @@ def against_a_person(game: Eval, sample: Sample) -> Sample:
     return sample
 
 
-def briefing_for(terms: Terms, lines: Iterable[Line]) -> str:
+def briefing_for(terms: Terms, sample: Sample, lines: Iterable[Line]) -> str:
     own = [line.text for line in lines if line.is_briefing and line.to == terms.role]
-    return terms.rules or "".join(own[-1:])
+    return terms.rules.format_map(sample.data) or "".join(own[-1:])
 
 
 def heard_by(role: str, lines: Iterable[Line]) -> Iterator[tuple[str, str]]:
@@ -84,7 +85,9 @@ def without_authors(text: str, names: Collection[str]) -> str:
 
     if tells(text):
         pieces = _BETWEEN_SENTENCES.split(text)
-        text = "".join(HIDDEN_SENTENCE if tells(piece) else piece for piece in pieces)
+        text = "".join(HIDDEN_WORDS if tells(piece) else piece for piece in pieces)
+        if tells(text):  # the claim runs across a full stop, as in "A.I."
+            return HIDDEN_WORDS
     odd = [name for name in names if not name.isalpha() and re.search(r"[^\W\d_]", name)]
     if not odd:
         return text
