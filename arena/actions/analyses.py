@@ -1,6 +1,7 @@
 """Keeping each board's findings up to date, at a pace that leaves room for votes."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Coalesce
@@ -11,8 +12,11 @@ from arena.formats.findings import Findings, Study
 from arena.models import Analysis, Board, Vote
 from arena.models.boards import READ_FOR
 from arena.queries.boards import anchor_of, boards
+from arena.queries.score_votes import rests_on_games
 from arena.queries.votes import select_votes
-from ratings import NotConverged
+from ratings import BradleyTerry, NotConverged
+from ratings.board import DEFAULT_ROUNDS
+from ratings.votes import Votes
 
 # The rest after an analysis: at least this long, and at least this many times what it took.
 REST_IF_READ = timedelta(seconds=2), 3
@@ -74,10 +78,19 @@ def analyse(board_id: int) -> None:
     )
 
 
+class _StudyOfGames(Study):
+    def rate(self, votes: Votes, rounds: int = DEFAULT_ROUNDS, **changes: Any) -> BradleyTerry:
+        return super().rate(votes, rounds, **changes | {"side": True})
+
+
 def _findings(board: Board) -> Findings:
     selection = select_votes(board)
     categories = board.arena.prompts.exclude(category="").values_list("pk", "category")
-    findings = Study(selection.votes, board.options, anchor_of(board)).findings(dict(categories))
+    has_roles = rests_on_games(board)
+    study = _StudyOfGames if has_roles else Study
+    findings = study(selection.votes, board.options, anchor_of(board)).findings(dict(categories))
+    if has_roles:
+        findings.facts["has_roles"] = True
     for model in findings.models:
         model["id"] = selection.contestants[model["model"]].pk
     last_votes = [selection.ids[count - 1] for count in findings.facts.get("checkpoints", [])]

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from arena.actions.events import enqueue, send_board_changed
 from arena.formats.board_options import BoardOptions
-from arena.formats.boards import left_out_warnings
+from arena.formats.boards import left_out_warnings, with_role
 from arena.models import Analysis, Board, Snapshot, Source, Standing
 from arena.queries.boards import anchor_of, arena_warnings, boards, stale_boards
+from arena.queries.evals import role_on
 from arena.queries.votes import Selection, select_votes
 from ratings import NotConverged
 from ratings import board as rated
@@ -65,7 +66,7 @@ def refit(board_id: int) -> Snapshot:
     if anchor and anchor not in selection.votes.models:
         warnings.append(f"The anchor, {anchor}, has no votes here, so the average is 1000.")
         anchor = None
-    results = _rated(selection, board.options, anchor)
+    results = _rated(selection, board.options, anchor, role_on(board))
     pair_votes = [] if board.parent_id else _pair_votes(selection)
 
     with transaction.atomic():
@@ -90,18 +91,21 @@ def refit(board_id: int) -> Snapshot:
     return snapshot
 
 
-def _rated(selection: Selection, options: BoardOptions, anchor: str | None) -> rated.Board:
+def _rated(
+    selection: Selection, options: BoardOptions, anchor: str | None, role: str
+) -> rated.Board:
     try:
-        return make_board(
+        made = make_board(
             selection.votes,
             anchor=anchor,
             feature_names=selection.feature_names,
-            side=bool(options.style),
+            side=bool(options.style or role),
             ties=options.ties,
             cluster=options.cluster,
         )
     except NotConverged as error:  # trying again would not help, so the board says so
         return replace(make_board(encode_votes([], [], [])), warnings=[str(error)])
+    return with_role(made, role) if role else made
 
 
 def announce(board_id: int) -> None:

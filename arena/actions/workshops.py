@@ -86,6 +86,17 @@ class Workshop(Clerk):
         self._clients.append(client := _Charged(self, endpoint, as_contestant))
         return client
 
+    async def open_call(self, order: Order) -> None:
+        """Charge it to the day's budgets. Raises OverBudget."""
+        await self.begin_call(self._reserve, order)
+
+    async def close_call(self, order: Order) -> None:
+        await self.end_call(self._settle, order)
+
+    def at_once(self) -> int:
+        """Twice as many items as may call, so that no call waits while a result is stored."""
+        return 2 * sum(client.concurrency for client in self._clients)
+
     def run(
         self,
         stage: str,
@@ -119,9 +130,7 @@ class Workshop(Clerk):
             went_well = await do(item)
             self.done, self.failed = self.done + 1, self.failed + (not went_well)
 
-        # Twice as many as may call, so that no call waits while another's result is stored.
-        at_once = 2 * sum(client.concurrency for client in self._clients)
-        loop = asyncio.get_running_loop()
+        loop, at_once = asyncio.get_running_loop(), self.at_once()
         work, published_at = loop.create_task(work_through(items, counted, at_once)), loop.time()
         try:
             while not work.done():
@@ -136,6 +145,14 @@ class Workshop(Clerk):
             await asyncio.wait([work])
             for client in self._clients:
                 await client.close()
+
+    def _reserve(self, order: Order) -> Order:
+        reserve(self.arena, self.purpose, order)
+        return order
+
+    @transaction.atomic
+    def _settle(self, order: Order) -> None:
+        settle(lock_arena(self.arena), order)
 
     def _report(self, stage: str, total: int) -> None:
         cost, job = self.budget.cost, self.lease.job
@@ -185,7 +202,7 @@ class _Charged(Client):
     ) -> None:
         order = Order(self._endpoint, chat, limit, reply=reply)
         try:
-            await self._shop.begin_call(self._reserve, order)
+            await self._shop.open_call(order)
         except OverBudget as error:
             raise Halted(str(error)) from None
         try:
@@ -194,12 +211,4 @@ class _Charged(Client):
             order.error = error
             raise
         finally:
-            await self._shop.end_call(self._settle, order)
-
-    def _reserve(self, order: Order) -> Order:
-        reserve(self._shop.arena, self._shop.purpose, order)
-        return order
-
-    @transaction.atomic
-    def _settle(self, order: Order) -> None:
-        settle(lock_arena(self._shop.arena), order)
+            await self._shop.close_call(order)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from typing import Any, TextIO
 
 from rich.console import Console
@@ -25,6 +25,17 @@ LEFT_OUT = {
     "no_time": "without a time",
     "no_answers": "without the answers, whose style would be measured",
 }
+FIRST_ROLE = "playing the first role"
+ROLE_UNKNOWN = (
+    "These games cannot tell a role's advantage from a model's strength, as the models do not "
+    "change roles. The ratings mix the two. Play a round robin to separate them."
+)
+
+
+def with_role(board: Board, role: str = FIRST_ROLE) -> Board:
+    """For games that were rated with the side held equal, where side A is a role."""
+    warnings = [ROLE_UNKNOWN if one.startswith("The left side") else one for one in board.warnings]
+    return replace(board, method=board.method | {"role": role}, warnings=warnings)
 
 
 def left_out_warnings(**counts: int) -> Iterator[str]:
@@ -52,7 +63,8 @@ def describe_method(board: Board) -> str:
 
 
 def effects_of(board: Board) -> dict[str, dict[str, Any]]:
-    side = {"the left side": board.method["side"]} if board.method["side"] else {}
+    label = board.method.get("role", "the left side")
+    side = {label: board.method["side"]} if board.method["side"] else {}
     effects: dict[str, dict[str, Any]] = board.method["effects"]
     # The database need not keep the order of keys.
     return {name: effects[name] for name in STYLE_FEATURES if name in effects} | side

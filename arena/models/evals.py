@@ -30,7 +30,7 @@ class Evaluation(models.Model):
 
 
 class Task(models.Model):
-    """One sample. Its prompt has a digest only while its transcripts are put to a vote."""
+    """One sample. Its prompt has no digest, so no file finds it by its text."""
 
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="tasks")
     prompt = models.OneToOneField("Prompt", models.CASCADE, related_name="task")

@@ -41,24 +41,39 @@ def canonical_contestants(arena: Arena) -> dict[int, Contestant]:
 
 
 def only_assisting(arena: Arena) -> set[int]:
-    """The models that judge or write rubrics here, and give no answers."""
+    """The models that judge, write rubrics or are partners in evals here, and give no answers."""
     own = {"contestant": OuterRef("pk")}
-    assists = Call.objects.filter(**own, purpose__in=[Call.Purpose.JUDGE, Call.Purpose.RUBRIC])
+    purposes = Call.Purpose.JUDGE, Call.Purpose.RUBRIC, Call.Purpose.EVAL
+    assists = Call.objects.filter(**own, purpose__in=purposes)
     found = arena.contestants.filter(Exists(assists), ~Exists(Answer.objects.filter(**own)))
     return set(found.exclude(endpoint__in_battles=True).values_list("pk", flat=True))
 
 
 def prompts_with_text(arena: Arena) -> QuerySet[Prompt]:
-    return Prompt.objects.visible().filter(arena=arena).exclude(digest="").order_by("pk")
+    """Less an eval's tasks, which are played and not answered."""
+    prompts = Prompt.objects.visible().filter(arena=arena, task=None)
+    return prompts.exclude(digest="").order_by("pk")
 
 
 def answers_of(arena: Arena) -> QuerySet[Answer]:
     return Answer.objects.visible().filter(contestant__arena=arena, is_withdrawn=False)
 
 
+def ordinary_answers(arena: Arena) -> QuerySet[Answer]:
+    """Less the transcripts of evals."""
+    return answers_of(arena).filter(prompt__task=None)
+
+
+def answers_to_vote_on(arena: Arena) -> QuerySet[Answer]:
+    """A transcript is among them only while its eval is put to a vote."""
+    is_ordinary = Q(prompt__task=None) & ~Q(prompt__digest="")
+    is_put_to_vote = Q(prompt__task__evaluation__is_put_to_vote=True)
+    return answers_of(arena).filter(is_ordinary | is_put_to_vote, is_blank=False)
+
+
 def prompts_answered(arena: Arena) -> dict[int, int]:
     """How many prompts each model has a usable answer to."""
-    usable = answers_of(arena).filter(is_blank=False)
+    usable = ordinary_answers(arena).filter(is_blank=False)
     counts = usable.values_list(counts_as("contestant")).annotate(Count("prompt", distinct=True))
     return dict(counts)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from arena.evals.judges import METHODS
 from arena.evals.scorecards.sheet import Sheet
+from arena.formats.records import SourceKind
 from arena.models import Board, Judge, Source
 from arena.queries.contestants import canonical_contestants
 from arena.queries.scores import has_scores, marks_of, scored_prompts
@@ -29,6 +30,12 @@ def rests_on_scores(board: Board) -> bool:
     return Source.objects.filter(has_scores(), pk=board.source.pk).exists()
 
 
+def rests_on_games(board: Board) -> bool:
+    """Whether side A of its votes is a role."""
+    is_game = board.source is not None and board.source.kind == SourceKind.GAME
+    return is_game and not rests_on_scores(board)
+
+
 def tie_margin(source: Source) -> float:
     method = Judge.objects.filter(source=source).values_list("method", flat=True).first()
     return METHODS[method].tie_margin if method else 0
@@ -44,11 +51,13 @@ def score_votes(board: Board, columns: tuple[str, ...]) -> ScoreVotes:
     a, b = ([ids[sheet.models[at]] for at in side.tolist()] for side in (found.a, found.b))
     varied = {"contestant_a": a, "contestant_b": b, "outcome": found.outcome}
     varied["prompt"] = [sheet.keys[at] for at in found.item.tolist()]
+    kind = board.source.kind
     fixed = {
         "is_excluded": False,
         "is_blind": True,
         "weight": 1.0,
-        "source__kind": board.source.kind,
+        # Two scores did not meet in a game, so their sides are no roles.
+        "source__kind": SourceKind.GRADER.value if kind == SourceKind.GAME else kind,
     }
     cells = (varied.get(name.removesuffix("_id")) or [fixed.get(name)] * len(a) for name in columns)
 

@@ -6,10 +6,13 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from arena.errors import NotFound, UserError
 from arena.evals import Grader, make_grader
+from arena.evals.runs.reports import guessing_at, measured_sheet
 from arena.evals.scorecards.marking import guessing_on, tasks_of
 from arena.evals.scorecards.sheet import Item, Mark, Metric, Sheet
 from arena.models import Answer, Arena, Grading, Prompt, Score, Source
-from arena.queries.contestants import answers_of, canonical_contestants
+from arena.models.evals import Measurement
+from arena.models.plays import Tally
+from arena.queries.contestants import canonical_contestants, ordinary_answers
 
 MOST_LISTED = 300
 _SLOT = ("prompt", "contestant", "sample")
@@ -44,7 +47,7 @@ def grading_in(arena: Arena, pk: int) -> Grading:
 
 
 def gradable(arena: Arena, prompt_set: str = "", category: str = "") -> QuerySet[Answer]:
-    answers = answers_of(arena).exclude(prompt__reference=[])
+    answers = ordinary_answers(arena).exclude(prompt__reference=[])
     answers = answers.filter(prompt__prompt_set=prompt_set) if prompt_set else answers
     return answers.filter(prompt__category=category) if category else answers
 
@@ -76,6 +79,9 @@ def metric_of(grader: Grader | None) -> Metric | None:
 
 
 def sheet_of(source: Source) -> Sheet:
+    for table in (Measurement, Tally):
+        for best in table.objects.filter(source=source).values_list("best", flat=True):
+            return measured_sheet(marks_of(source), dict(_tasks(source, best)), best)
     grader = grader_of(source)
     items = dict(_items(source, grader))
     if grader is None:
@@ -98,6 +104,12 @@ def marks_of(source: Source, category: str = "") -> Iterator[Mark]:
 
 def scored_prompts(source: Source) -> QuerySet[Prompt]:
     return Prompt.objects.filter(pk__in=Score.objects.filter(source=source).values("prompt"))
+
+
+def _tasks(source: Source, best: float | None) -> Iterator[tuple[Hashable, Item]]:
+    columns = "pk", "category", "cluster", "task__sample__chance", "reference"
+    for pk, category, cluster, chance, keys in scored_prompts(source).values_list(*columns):
+        yield pk, Item(category, cluster, guessing_at(chance, keys, best))
 
 
 def _items(source: Source, grader: Grader | None) -> Iterator[tuple[Hashable, Item]]:

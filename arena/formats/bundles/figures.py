@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from arena.formats.boards import with_role
 from arena.formats.bundles.finding import state_finding
 from arena.formats.bundles.ledger import Entry
+from arena.formats.records import SourceKind
 from arena.text.style import hold_style_equal
 from ratings import BradleyTerry
 from ratings.agreement import agreement
@@ -33,6 +35,7 @@ class Settings:
     rounds: int = DEFAULT_ROUNDS
     seed: int = 0
     method_version: int = METHOD_VERSION
+    roles: bool = True  # where the votes are games, hold the first role's advantage equal
 
 
 def figures_of(entries: Sequence[Entry], settings: Settings) -> dict[str, Any]:
@@ -82,12 +85,14 @@ def _rated(entries: Sequence[Entry], settings: Settings) -> tuple[Votes, Board, 
         on_a = [list(map(int, one.style_counts_a.split())) for one in entries]
         on_b = [list(map(int, one.style_counts_b.split())) for one in entries]
         votes, features = hold_style_equal(votes, on_a, on_b)
+    has_roles = settings.roles and all(one.source_kind == SourceKind.GAME for one in entries)
     board, rated = rate_board(
         votes, rounds=settings.rounds, seed=settings.seed,
         anchor=settings.anchor if settings.anchor in votes.models else None,
-        feature_names=features, side=settings.style, ties=settings.ties, cluster=settings.cluster,
+        feature_names=features, side=settings.style or has_roles,
+        ties=settings.ties, cluster=settings.cluster,
     )  # fmt: skip
-    return votes, board, rated
+    return votes, with_role(board) if has_roles else board, rated
 
 
 def _comparisons(board: Board, rated: BradleyTerry) -> list[dict[str, Any]]:

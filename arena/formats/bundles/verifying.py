@@ -46,7 +46,8 @@ def random_probe() -> str:
 def verify(bundle: Bundle) -> Verdict:
     problems = list(bundle.problems())
     try:
-        given = dict(json.loads(bundle.files[SETTINGS]))
+        given: dict[str, Any] = {"roles": False}  # for a bundle that does not say
+        given |= dict(json.loads(bundle.files[SETTINGS]))
         draws_alike, settings = given.pop("random_probe") == random_probe(), Settings(**given)
         if settings.method_version != METHOD_VERSION:
             raise UserError(f"They need version {settings.method_version} of the rating method.")

@@ -1,0 +1,1 @@
+"""Running an eval: who plays what, what that costs, and what comes of it."""

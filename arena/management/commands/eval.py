@@ -1,0 +1,93 @@
+import json
+from dataclasses import asdict, astuple, fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import django
+from django.core.management.base import CommandParser
+
+from arena.errors import UserError
+from arena.evals import option_help
+from arena.evals.registry import KINDS, Listed, find_eval, list_evals
+from arena.evals.scorecards.marking import parse_options
+from arena.evals.scorecards.printing import FORMATS
+from arena.evals.solvers import SOLVERS
+from arena.formats.delimited import write_delimited
+from arena.management import base
+from arena.text.printable import printable
+
+Options = dict[str, Any]
+
+
+class Command(base.Command):
+    help = "Have models play an eval. With --arena or --log, run it again to go on."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        django.setup()  # a model's options are an endpoint's fields; this opens no database
+        from arena.management import endpoints
+
+        several: Options = {"action": "extend", "nargs": "+", "default": [], "metavar": "M"}
+        repeated: Options = {"action": "append", "default": []}
+        parser.add_argument("name", nargs="?", metavar="NAME")
+        parser.add_argument("--model", help="NAME@URL, or a connected model's name", **several)
+        parser.add_argument("--list", action="store_true", help="show the evals and the solvers")
+        parser.add_argument("--arena", metavar="SLUG", help="keep the results here; made if new")
+        parser.add_argument("--log", type=Path, metavar="FILE", help="or keep them in this file")
+        parser.add_argument("--format", choices=FORMATS, default="table")
+        parser.add_argument("--by-category", action="store_true", help="print each one's too")
+        endpoints.add_budget_options(parser)
+
+        group = parser.add_argument_group("what to play")
+        group.add_argument(
+            "--registry", type=Path, metavar="DIR", help="default: ARENA_REGISTRY", **repeated
+        )
+        group.add_argument("--data", type=Path, metavar="PATH", help="in place of its own samples")
+        group.add_argument("--train", type=Path, metavar="FILE", help="examples for few-shot")
+        group.add_argument("--option", metavar="NAME=VALUE", help="the eval's own", **repeated)
+        group.add_argument("--limit", type=int, metavar="N", help="a random sample of this size")
+        group.add_argument("--seed", type=int, default=0, help="of that sample, and of all chance")
+
+        group = parser.add_argument_group("who plays")
+        group.add_argument("--solver", help="default: plain; may be repeated", **repeated)
+        group.add_argument("--partner", help="in the other roles; default: the model", **several)
+        group.add_argument(
+            "--round-robin", action="store_true", help="each model meets every other in both roles"
+        )
+        endpoints.add_model_options(parser, "for this run, in place of each model's own settings")
+
+    def handle(self, *, name: str | None, **options: Any) -> None:
+        from arena.management.eval_runs import Errand
+        from arena.queries.evals import site_registries
+
+        registries = options["registry"] or site_registries()
+        if options["list"]:
+            self._list(registries, options["format"])
+            return
+        if not name:
+            raise UserError("Give an eval's NAME and --model M. --list shows the names.")
+        if options["arena"] and options["log"]:
+            raise UserError("An arena keeps the transcripts itself. Leave out --log.")
+        typed = parse_options(options["option"])
+        entry = find_eval(name, registries, options["data"], typed, options["train"])
+        Errand(self, entry, options).run()
+
+    def _list(self, registries: list[Path], format: str) -> None:
+        listed, say = list_evals(registries), partial(print, file=self.output)
+        if format == "json":
+            say(json.dumps({"evals": list(map(asdict, listed)), "solvers": SOLVERS}, indent=2))
+            return
+        if format == "csv":
+            write_delimited(self.output, [f.name for f in fields(Listed)], map(astuple, listed))
+            return
+        for one in listed:
+            about = f"Cannot run. {one.problem}" if one.problem else one.description
+            say(printable(f"{one.name:<22} {about}"))
+        for name, kind in KINDS.items():
+            say(f"\nOptions of {name}")
+            for option, default, about in option_help(kind):
+                say(printable(f"  {option}={default}: {about}"))
+        say("\nSolvers, joined by +")
+        for name, about in SOLVERS.items():
+            say(f"  {name:<21}{about}")

@@ -1,0 +1,79 @@
+"""An owner's page for running evals."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from arena.actions.eval_runs import create_eval_run, resume_eval_run
+from arena.actions.evals import put_to_vote, remove_evaluation
+from arena.errors import UserError
+from arena.evals import option_help
+from arena.evals.registry import KINDS, list_evals
+from arena.evals.solvers import SOLVERS
+from arena.models import Arena, Job
+from arena.queries import evals as queries
+from arena.queries.endpoints import endpoints_of
+from arena.queries.eval_results import transcript_counts
+from arena.queries.jobs import JOBS_PER_PAGE
+from arena.views.callers import session_caller
+from arena.views.eval_forms import EvalForm
+from arena.views.pages import arena_page, for_owners, telling_errors
+
+
+@for_owners
+def manage(request: HttpRequest, arena: Arena) -> HttpResponse:
+    listed, remarks = list_evals(), list[object]()
+    with telling_errors(request):  # the built-in evals work even if the registry does not
+        listed = list_evals(queries.site_registries())
+    form = EvalForm(arena, listed, request.POST or None, request.FILES or None)
+    if form.is_valid():
+        try:
+            plan, endpoints = form.asked()
+            if "start" in request.POST:
+                more = {
+                    name: form.cleaned_data[name] for name in ("budget_tokens", "budget_dollars")
+                }
+                create_eval_run(arena, plan, endpoints, **more, by=session_caller(request).user)
+                for note in plan.notes():
+                    messages.info(request, note)
+                return redirect("evals-manage", arena.slug)
+            remarks += [*queries.estimates(arena, plan, endpoints), *plan.notes()]
+        except UserError as error:
+            form.add_error(None, str(error))
+    form.ask_again_for_files()
+    usual, further = form.groups()
+    return arena_page(
+        request,
+        arena,
+        "manage/evals.html",
+        form=form,
+        usual=usual,
+        further=further,
+        shows_further=any(one.errors or one.data for one in further),
+        remarks=remarks,
+        has_endpoints=endpoints_of(arena).exists(),
+        evaluations=[(one, transcript_counts(one)) for one in queries.evaluations_of(arena)],
+        jobs=arena.jobs.filter(kind=Job.Kind.EVAL).order_by("-pk")[:JOBS_PER_PAGE],
+        listed=listed,
+        kinds=[(name, option_help(kind)) for name, kind in KINDS.items()],
+        solvers=[one for one in SOLVERS.items() if one[0] != "person"],
+    )
+
+
+@require_POST
+@for_owners
+def change(request: HttpRequest, arena: Arena, evaluation: int) -> HttpResponse:
+    """Goes on, puts it to a vote or takes it back, or removes it."""
+    found = queries.evaluation_in(arena, evaluation)
+    with telling_errors(request):
+        if "remove" in request.POST:
+            remove_evaluation(found)
+            messages.success(request, f"Removed {found}, with its transcripts and its scores.")
+        elif "vote" in request.POST:
+            put_to_vote(found, is_put := request.POST["vote"] == "on")
+            said = "now get two models'" if is_put else "no longer get the"
+            messages.success(request, f"Voters {said} transcripts of {found}.")
+        else:
+            resume_eval_run(found, session_caller(request).user)
+    return redirect("evals-manage", arena.slug)
