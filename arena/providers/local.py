@@ -13,6 +13,7 @@ import transformers
 from arena.providers.errors import Fault, ProviderError
 from arena.providers.provider import Provider, Request
 from arena.providers.records import Finish, Likelihood, Piece, TokenChance, Usage
+from arena.providers.windows import sliding_windows
 
 # Longer windows than this would need gigabytes for their logits.
 MOST_SCORED_AT_ONCE = 2048
@@ -21,9 +22,18 @@ transformers.logging.disable_progress_bar()
 
 
 class LocalModel(Provider):
-    async def log_likelihood(self, text: str) -> Likelihood:
-        weights = await self._loaded()
-        return await asyncio.wrap_future(weights.thread.submit(weights.likelihood, text))
+    slides_windows = True
+
+    async def log_likelihood(self, text: str, window: int | None = None) -> Likelihood:
+        weights, unwanted = await self._loaded(), threading.Event()
+        try:
+            scoring = weights.thread.submit(weights.likelihood, text, window, unwanted.is_set)
+            return await asyncio.wrap_future(scoring)
+        except (RuntimeError, IndexError) as error:  # out of memory, or a tokenizer of another size
+            problem = f"{self.settings.model} cannot score a text: {error}"
+            raise ProviderError(Fault.SETUP, self._safe(problem)) from None
+        finally:
+            unwanted.set()
 
     async def _prepare(self) -> None:
         await self._loaded()
@@ -117,20 +127,22 @@ class _Weights:
         finish = Finish.STOP if has_ended else Finish.LENGTH
         send(Piece(finish=finish, usage=Usage(len(prompt), len(written)), chances=chances))
 
-    def likelihood(self, text: str, window: int | None = None) -> Likelihood:
+    def likelihood(
+        self, text: str, window: int | None = None, is_unwanted: Callable[[], bool] = bool
+    ) -> Likelihood:
         """Windows overlap by half, and each token is scored once."""
-        window = window or min(self.context, MOST_SCORED_AT_ONCE)
+        window = min(window or MOST_SCORED_AT_ONCE, self.context)
         first = [] if self.tokenizer.bos_token_id is None else [self.tokenizer.bos_token_id]
         tokens = first + self.tokenizer.encode(text, add_special_tokens=False)
         logprobs: list[float] = []
-        start = 0
-        while len(logprobs) < len(tokens) - 1:
-            part = torch.tensor(tokens[start : start + window + 1], device=self.network.device)
+        for start, end, counted in sliding_windows(len(tokens), window, max(window // 2, 1)):
+            if is_unwanted():
+                break
+            part = torch.tensor(tokens[start : end + 1], device=self.network.device)
             with torch.inference_mode():
                 logits = self.network(part[None, :-1]).logits[0].float()
                 found = -torch.nn.functional.cross_entropy(logits, part[1:], reduction="none")
-            logprobs += found.tolist()[len(logprobs) - start :]
-            start += max(window // 2, 1)
+            logprobs += found.tolist()[-counted:]
         return Likelihood(logprobs)
 
     def _encode(self, request: Request) -> list[int]:

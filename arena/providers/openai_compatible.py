@@ -11,7 +11,14 @@ import httpx2
 import openai
 
 from arena.providers.catalogue import host_of
-from arena.providers.errors import Fault, ProviderError, complaint_in, refusal, seconds_to_wait
+from arena.providers.errors import (
+    Fault,
+    NotSupported,
+    ProviderError,
+    complaint_in,
+    refusal,
+    seconds_to_wait,
+)
 from arena.providers.provider import Provider, Request, unreachable
 from arena.providers.records import Finish, Likelihood, ModelSettings, Piece, TokenChance, Usage
 from arena.providers.transport import http_client
@@ -48,7 +55,7 @@ class OpenAICompatible(Provider):
     async def close(self) -> None:
         await self._client.close()
 
-    async def log_likelihood(self, text: str) -> Likelihood:
+    async def log_likelihood(self, text: str, window: int | None = None) -> Likelihood:
         body = {"model": self.settings.model, "prompt": text, "echo": True}
         body |= {"logprobs": 1, "max_tokens": 1, "temperature": 0}
         try:
@@ -56,12 +63,15 @@ class OpenAICompatible(Provider):
                 lambda: self._client.post("/completions", body=body, cast_to=object)
             )
         except ProviderError as error:
-            if error.may_pass or not _lacks_echo(str(error)):
+            if not _lacks_echo(error):
                 raise
-        else:
-            if found := _echoed(result, text):
-                return found
-        return await super().log_likelihood(text)
+            lack = f"{self.settings.model} gives no log-probabilities of a given text."
+            raise NotSupported(f"{lack} {error}") from None
+        try:
+            found = _echoed(result, text)
+        except (LookupError, TypeError, AttributeError):  # it is in some other shape
+            found = None
+        return found or await super().log_likelihood(text)
 
     async def flagged_for(self, text: str) -> list[str]:
         async def ask() -> list[str]:
@@ -207,9 +217,9 @@ def _chance(entry: dict[str, Any]) -> TokenChance:
     return TokenChance(entry["token"], entry["logprob"], rivals)
 
 
-def _lacks_echo(message: str) -> bool:
+def _lacks_echo(error: ProviderError) -> bool:
     signs = ("echo", "logprob", "http 404", "http 405", "chat model")
-    return any(sign in message.lower() for sign in signs)
+    return any(sign in str(error).lower() for sign in (["http 501"] if error.may_pass else signs))
 
 
 def _echoed(result: Any, text: str) -> Likelihood | None:
@@ -227,7 +237,12 @@ def _echoed(result: Any, text: str) -> Likelihood | None:
     # The first may be a start token.
     if _outline(text) not in (_outline("".join(tokens)), _outline("".join(tokens[1:]))):
         return None
-    return Likelihood([one for one in logprobs if one is not None])
+    # The outline alone would miss the truncation of a text in another script.
+    if "".join(tokens).count("\n") not in (0, text.count("\n")):
+        return None
+    first = int(logprobs[0] is None)
+    is_numbers = all(isinstance(one, int | float) for one in logprobs[first:])
+    return Likelihood(logprobs[first:], tokens[first:]) if is_numbers else None
 
 
 def _outline(text: str) -> str:

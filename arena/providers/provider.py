@@ -66,6 +66,7 @@ class Provider(ABC):
     """
 
     gives_logprobs: ClassVar[bool] = True
+    slides_windows: ClassVar[bool] = False  # so that `log_likelihood` takes a text of any length
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings, self.patience = settings, Patience()
@@ -137,8 +138,11 @@ class Provider(ABC):
                     raise
         raise NotSupported(f"{self.settings.model} gives no log-probabilities of its tokens.")
 
-    async def log_likelihood(self, text: str) -> Likelihood:
-        """Of the text as it stands, with no chat template. Never an estimate."""
+    async def log_likelihood(self, text: str, window: int | None = None) -> Likelihood:
+        """Of the text as it stands, with no chat template. Never an estimate.
+
+        A provider that slides windows reads at most `window` tokens at once.
+        """
         raise NotSupported(f"{self.settings.model} gives no log-probabilities of a given text.")
 
     async def flagged_for(self, text: str) -> list[str]:

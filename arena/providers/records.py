@@ -130,6 +130,7 @@ class Likelihood:
     """Of a plain text, in natural logarithms."""
 
     logprobs: Sequence[float]  # of each token that has a context
+    tokens: Sequence[str] = ()  # those tokens as a server spells them
 
     @property
     def total(self) -> float:

@@ -16,6 +16,7 @@ from arena.charts.bars import Bars
 from arena.evals.scorecards.printing import INTERVAL_NAMES, TEST_NAMES
 from arena.evals.scorecards.storing import Card
 from arena.models import Arena, Source
+from arena.queries.contamination import findings_beside
 from arena.queries.scorecards import ready_card
 from arena.queries.scores import MOST_LISTED, score_source_in, score_sources
 from arena.views.callers import session_caller
@@ -93,7 +94,12 @@ def first(request: HttpRequest, arena: Arena) -> HttpResponse:
 @for_benchmark
 def scores(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
     facts, sheet = benchmark.card.facts, benchmark.card.sheet
-    rated = [row for row in facts["models"] if row["mean"] is not None]
+    tested = findings_beside(benchmark.source)
+    rated = [
+        row | {"contamination": tested.get(row["model"])}
+        for row in facts["models"]
+        if row["mean"] is not None
+    ]
     lines = {name: score for name, score in sorted(facts["baselines"].items()) if score is not None}
     # The bars' scale is made for numbers in the hundreds.
     scale = 100 / sheet.span
@@ -112,6 +118,7 @@ def scores(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
             (f"{value / scale:.3g}" if not sheet.is_share else f"{value}%", x)
             for value, x in bars.ticks
         ],
+        is_tested=any(row["contamination"] for row in rated),
         has_validity=any(row["valid_rate"] is not None for row in rated),
         methods=sorted({INTERVAL_NAMES.get(row["method"], row["method"]) for row in rated}),
         shown=shown,

@@ -1,0 +1,161 @@
+"""Testing a model for contamination, as a job. The stored log-likelihoods are its cursor."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from arena.actions.arenas import lock_arena
+from arena.actions.endpoints import contestant_called
+from arena.actions.jobs import Lease, create_job
+from arena.actions.workshops import Workshop, _Charged, budget_arguments
+from arena.errors import UserError
+from arena.evals.asking import Halted
+from arena.evals.contamination.alone import describe_reuse, run_key
+from arena.evals.contamination.design import Design, Likelihoods, Order
+from arena.evals.contamination.findings import spell_p, tests_of
+from arena.evals.contamination.items import TESTED_SIZE, Published, read_published
+from arena.evals.contamination.reader import Reader, is_same_model
+from arena.evals.contamination.scoring import Scoring
+from arena.models import Arena, Call, Endpoint, Job, Source, User
+from arena.models.contamination import BenchmarkFile, OrderTest
+from arena.queries.contamination import benchmarks_matching, finding_in
+from arena.queries.contestants import contestant_in
+from arena.queries.endpoints import endpoint_of
+
+_Item = TypeVar("_Item")
+
+
+def read_upload(upload: "UploadedFile[Any]") -> Published:
+    TESTED_SIZE.check(upload.size or 0)
+    with TemporaryDirectory() as folder:
+        with (path := Path(folder, "upload")).open("wb") as copy:
+            copy.writelines(upload.chunks())
+        return read_published(path, upload.name or "")
+
+
+def create_contamination(
+    arena: Arena,
+    endpoints: Sequence[Endpoint],
+    published: Published,
+    design: Design,
+    *,
+    benchmark: Source | None = None,
+    again: bool = False,
+    budget_tokens: int | None = None,
+    budget_dollars: float | None = None,
+    by: User | None = None,
+    attended: bool = False,
+) -> Job:
+    """The first endpoint is the model to test, and any other is a control."""
+    if len({one.contestant.name for one in endpoints}) < len(endpoints):
+        raise UserError("The control must be another model, with another name.")
+    budget = budget_arguments(endpoints, budget_tokens, budget_dollars)
+    sources = [benchmark] if benchmark else benchmarks_matching(arena, published.items)
+    with transaction.atomic():
+        lock_arena(arena)
+        for endpoint in endpoints:
+            endpoint.contestant = contestant_called(arena, endpoint.contestant.name)
+        file, _ = BenchmarkFile.objects.defer("items").get_or_create(
+            vars(published), arena=arena, digest=published.digest
+        )
+        if benchmark:
+            file.sources.clear()
+        file.sources.add(*sources)
+        arguments = {"file": file.pk, "design": asdict(design), "again": again} | budget
+        arguments["models"] = [one.contestant.pk for one in endpoints]
+        title = f"{endpoints[0].contestant} on {published.name}"
+        return create_job(arena, Job.Kind.CONTAMINATION, title, arguments, by, attended)
+
+
+def run_contamination(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
+    """A command passes its endpoints, which may differ from any that are saved."""
+    arena, asked = lease.job.arena, lease.job.arguments
+    with lease.working():
+        endpoints = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
+        file = BenchmarkFile.objects.get(arena=arena, pk=asked["file"])
+        run = _Run(lease, file, Design(**asked["design"]))
+        # All are probed first, so that nothing is spent before a control is refused.
+        tests = [run.open(one, is_control=place > 0) for place, one in enumerate(endpoints)]
+        for endpoint, test in zip(endpoints, tests, strict=True):
+            run.finish(endpoint, test)
+        found = finding_in(arena, tests[0].pk)
+        summary = f"{found.verdict.capitalize()}, with a corrected p of {spell_p(found.least)}."
+        said = [*run.notes, f"This run: {run.paid}."]
+        lease.finish({"test": tests[0].pk, "notes": said, "summary": " ".join([summary, *said])})
+
+
+class _ChargedReader(_Charged, Reader):
+    pass
+
+
+class _ReadingRoom(Workshop):
+    def reader(self, endpoint: Endpoint, context: int) -> Reader:
+        self._clients.append(reader := _ChargedReader(self, endpoint, as_contestant=False))
+        reader.context = context
+        return reader
+
+
+class _Run:
+    def __init__(self, lease: Lease, file: BenchmarkFile, design: Design) -> None:
+        self._lease, self._file, self._design = lease, file, design
+        self.notes, self.paid = list[str](), ""
+
+    def open(self, endpoint: Endpoint, is_control: bool) -> OrderTest:
+        """An earlier run of the same test, if the model has not changed since, or a new one."""
+        design, job, prints = self._design, self._lease.job, list[float]()
+
+        async def probe(_: Workshop, reader: Reader, items: Sequence[str]) -> None:
+            prints.append(await reader.fingerprint(items))
+
+        self._stage("Trying", endpoint, [self._file.items], probe)
+        key = run_key(endpoint.model, endpoint.address, self._file.digest, design)
+        same = {"contestant": endpoint.contestant, "is_control": is_control, "key": key}
+        test = self._file.tests.filter(**same).order_by("pk").last()
+        if test and is_same_model(prints[0], test.fingerprint) and not job.arguments["again"]:
+            found = Likelihoods(**test.likelihoods)
+            self.notes += filter(None, [describe_reuse(endpoint.contestant.name, design, found)])
+            return test
+        none_yet = asdict(Likelihoods.none_yet(design))
+        return self._file.tests.create(
+            **same, fingerprint=prints[0], design=asdict(design), likelihoods=none_yet
+        )
+
+    def finish(self, endpoint: Endpoint, test: OrderTest) -> None:
+        found = Likelihoods(**test.likelihoods)
+        scoring = Scoring(self._file.items, self._design, found)
+        row = OrderTest.objects.filter(pk=test.pk, finished_at=None)
+
+        async def score(shop: Workshop, reader: Reader, order: Order) -> None:
+            if await scoring.score(order, reader.log_likelihood):
+                so_far = {"shards": list(found.shards), "whole": list(found.whole)}
+                await shop.in_database(lambda: row.update(likelihoods=so_far))
+
+        self._stage("Scoring orders with", endpoint, scoring.left, score)
+        p_values = {f"{name}_p": one["p"] for name, one in tests_of(found).items()}
+        row.update(**p_values, finished_at=timezone.now())
+
+    def _stage(
+        self,
+        doing: str,
+        endpoint: Endpoint,
+        items: Sequence[_Item],
+        do: Callable[[Workshop, Reader, _Item], Awaitable[None]],
+    ) -> None:
+        shop, job = _ReadingRoom(self._lease, Call.Purpose.CONTAMINATION), self._lease.job
+        reader = shop.reader(endpoint, self._design.context)
+
+        async def do_one(item: _Item) -> bool:
+            await do(shop, reader, item)
+            return True
+
+        run = shop.run(f"{doing} {endpoint.contestant}", items, len(items), do_one)
+        # The next stage's budget starts from here.
+        job.result, self.paid = job.result | {"spent": run["spent"]}, run["paid"]
+        if run["halt"]:
+            raise Halted(run["halt"])

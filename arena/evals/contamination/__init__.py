@@ -1,0 +1,1 @@
+"""Testing whether a model was trained on a benchmark's file, by its preference among orders."""

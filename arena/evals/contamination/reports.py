@@ -1,0 +1,99 @@
+"""A finished test as JSON, a table or CSV."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, TextIO
+
+from rich.console import Console
+from rich.table import Table
+
+from arena.evals.contamination import findings
+from arena.evals.contamination.design import Design, Likelihoods
+from arena.evals.contamination.findings import TESTS, spell_p
+from arena.evals.contamination.items import Published
+from arena.formats.delimited import write_delimited
+from arena.text.printable import printable
+
+_COLUMNS = ("model", "file", "test", "p", "p_adjusted", "comparisons", "verdict")
+_UNDEFINED = "Every shard has the same gap, so the sharded test is undefined."
+
+
+def control_report(model: str, p_values: Sequence[float | None]) -> dict[str, Any]:
+    """It stands outside the correction, which would only make the order look sounder."""
+    tests = {name: {"p": p} for name, p in zip(TESTS, p_values, strict=True)}
+    return {"model": model, **tests, "is_flagged": findings.is_flagged(p_values)}
+
+
+def doubts_of(regularities: Sequence[str], controls: Sequence[dict[str, Any]]) -> list[str]:
+    flagged = dict.fromkeys(one["model"] for one in controls if one["is_flagged"])
+    return [*regularities, *(f"The control, {name}, prefers this order too." for name in flagged)]
+
+
+def report_of(
+    model: str,
+    published: Published,
+    design: Design,
+    found: Likelihoods,
+    controls: Sequence[dict[str, Any]] = (),
+    correction: tuple[Sequence[float | None], int] | None = None,
+) -> dict[str, Any]:
+    """`correction` has the corrected p-values and the number of tests; by default, these two."""
+    tests = findings.tests_of(found)
+    own = [tests[name]["p"] for name in TESTS]
+    adjusted, count = correction or (findings.corrected(own), len(own) - own.count(None))
+    doubts = doubts_of(published.regularities, controls)
+    verdict = findings.verdict_on(adjusted, bool(doubts))
+    return {
+        "model": model,
+        "file": published.name,
+        **{name: tests[name] | {"p_adjusted": p} for name, p in zip(TESTS, adjusted, strict=True)},
+        "comparisons": count,
+        "verdict": verdict.value,
+        "meaning": verdict.meaning,
+        "limits": findings.LIMITS,
+        "doubts": doubts,
+        "controls": controls,
+        "notes": [*published.notes, *design.warnings, *[_UNDEFINED] * (own[0] is None)],
+        "design": asdict(design),
+        "log_likelihoods": asdict(found),
+    }
+
+
+def write_report(report: dict[str, Any], format: str, file: TextIO) -> None:
+    if format == "json":
+        file.write(json.dumps(report, indent=2, allow_nan=False) + "\n")
+    elif format == "csv":
+        rows = [report | {"test": name} | report[name] for name in TESTS]
+        rows += [
+            {"file": report["file"], "test": name, "verdict": "control"} | one | one[name]
+            for one in report["controls"]
+            for name in TESTS
+        ]
+        write_delimited(file, _COLUMNS, ([row.get(name) for name in _COLUMNS] for row in rows))
+    else:
+        _write_table(report, file)
+
+
+def _write_table(report: dict[str, Any], file: TextIO) -> None:
+    table = Table("Test", "p", f"Corrected for {report['comparisons']:,}", "Found", box=None)
+    for name, found in describe_tests(report).items():
+        table.add_row(name, spell_p(report[name]["p"]), spell_p(report[name]["p_adjusted"]), found)
+    for one in report["controls"]:
+        for name in TESTS:
+            table.add_row(name, spell_p(one[name]["p"]), "", printable(f"control: {one['model']}"))
+    console = Console(file=file, markup=False, emoji=False, highlight=False)
+    console.print(
+        printable(f"{report['model']} on {report['file']}: {report['verdict']}"), end="\n\n"
+    )
+    console.print(table)
+    console.print("", report["meaning"], findings.LIMITS[-1], sep="\n")
+
+
+def describe_tests(report: dict[str, Any]) -> dict[str, str]:
+    sharded, permuted = (report[name] for name in TESTS)
+    gaps, whole = sharded["gaps"], "Not run"
+    if permuted["p"] is not None:
+        whole = f"{permuted['as_likely']:,} of {permuted['shuffles']:,} shuffles are as likely"
+    ahead = f"Ahead in {sum(gap > 1e-6 for gap in gaps):,} of {len(gaps):,} shards"
+    return {"sharded": f"{ahead}; mean gap {sharded['mean_gap']:+z,.2f}", "permutation": whole}

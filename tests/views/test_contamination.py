@@ -1,0 +1,108 @@
+import json
+import random
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from arena.actions.endpoints import connect_model
+from arena.errors import UserError
+from arena.models import Call, Job
+from arena.models.contamination import OrderTest
+from arena.providers import NotSupported
+from arena.tasks import run_job
+from tests.echoing import lines, remembering
+from tests.helpers import command, load_rows, settled
+from tests.model_server import Plain
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("quick_retries")]
+QUESTIONS = [" ".join(random.Random(n).sample("".join(lines(99)).split(), 6)) for n in range(24)]
+ITEMS = [json.dumps({"question": one}) + "\n" for one in QUESTIONS]
+MANAGE, API = "/a/test/manage/contamination/", "/api/v1/arenas/test/contamination"
+
+
+@pytest.fixture
+def pages(arena, models):
+    """Of two benchmarks, the first of which has the file's items."""
+    for name, prompts in {"quiz": QUESTIONS, "other": lines(4)}.items():
+        rows = [
+            {"model": model, "prompt_id": f"{name}{n}", "prompt": prompt, "score": n % 2}
+            for model in ("<b>owl", "wren")
+            for n, prompt in enumerate(prompts)
+        ]
+        load_rows(arena, rows, source=name)
+    models.script("owl", remembering(ITEMS))
+    models.script("wren", remembering([]))
+    return [
+        reverse("benchmark", args=["test", arena.sources.get(name=name).pk])
+        for name in ("quiz", "other")
+    ]
+
+
+def test_a_result_stands_beside_the_score_and_every_run_weakens_it(pages, models, client, tmp_path):
+    (file := tmp_path / "<i>quiz.jsonl").write_text("".join(ITEMS))
+
+    def run(*options):
+        usual = "--arena=test", f"--model=owl@{models.url}", "--name=<b>owl", "--format=json"
+        sizes = "--shards=4", "--permutations=3"
+        return json.loads(command("contamination", file, *usual, *sizes, *options))
+
+    models.script("owl", [Plain(404)], *[remembering(ITEMS)] * 8, [Plain(401)], remembering(ITEMS))
+    with pytest.raises(NotSupported):
+        run()
+    with pytest.raises(UserError, match="run it again"):
+        run("--concurrency=1")
+    assert client.get(API).json() == []
+    assert [len(one) for one in OrderTest.objects.get().likelihoods["shards"]] == [4, 0, 0, 0]
+    first = run()
+    quiz, other = (settled(client, page).text for page in pages)
+
+    link = reverse("contamination-test", args=["test", first["id"]])
+    assert quiz.count(link) == 1
+    assert quiz.index("&lt;b&gt;owl") < quiz.index(link) < quiz.index("wren")
+    assert link not in other
+    assert (first["verdict"], first["comparisons"]) == ("evidence", 2)
+    assert run() == first
+    assert Call.objects.filter(purpose="contamination").count() == len(models.seen)
+
+    second = run("--seed=1", "--benchmark=other")
+    least = min(client.get(f"{API}/{one['id']}").json()["sharded"]["p"] for one in (first, second))
+    assert min(one["p_adjusted"] for one in client.get(API).json()) == 4 * least
+    assert "Contamination:" in settled(client, pages[1]).text
+    page = client.get(link).text
+    assert page.count('class="chart"') == 2
+    assert "Neither test measures" in page
+    assert not any(one in page for one in ("<b>owl", "<i>", "clean", QUESTIONS[0]))
+    assert "Published" in client.get(f"{link}shuffles.svg").text
+    assert client.get(f"{link}other.svg").status_code == 404
+
+
+def test_an_owner_sees_the_cost_and_starts_a_test_with_a_control(
+    pages, arena, models, owner_client
+):
+    owl = connect_model(arena, "<b>owl", address=models.url, model="owl")
+    wren = connect_model(arena, "wren", address=models.url)
+    models.script("owl", remembering(items := lines(24, seed=5)))
+
+    def post(button, **changes):
+        asked = {"model": owl.contestant_id, "control": wren.contestant_id, "seed": 0, button: ""}
+        asked |= {"file": SimpleUploadedFile("words.txt", "".join(items).encode())}
+        asked |= {"context": 2048, "shards": 4, "permutations": 3}
+        return owner_client.post(MANAGE, asked | changes, follow=True).text
+
+    assert "20 orders to score" in post("estimate")
+    assert "from 2 to 12 shards" in post("start", shards=13)
+    assert "another model" in post("start", control=owl.contestant_id)
+    assert not models.seen
+    post("start")
+    run_job(Job.objects.get(kind="contamination").pk)
+
+    [listed] = owner_client.get(API).json()
+    report = owner_client.get(f"{API}/{listed['id']}").json()
+    assert (listed["verdict"], listed["comparisons"], listed["benchmarks"]) == ("evidence", 2, [])
+    assert [(one["model"], one["is_flagged"]) for one in report["controls"]] == [("wren", False)]
+    assert all("words.txt" in settled(owner_client, page).text for page in pages)
+    assert "Evidence, with a corrected p" in owner_client.get(MANAGE).text
+    assert "words.txt" in owner_client.get("/a/test/contamination/").text
+    arena.delete()
+    assert not OrderTest.objects.exists()
