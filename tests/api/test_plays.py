@@ -6,11 +6,14 @@ from dataclasses import asdict
 from datetime import timedelta
 from threading import Event
 
+import pytest
+from django.db import connections
 from django.utils import timezone
 
 from arena.actions.arenas import delete_arena, update_arena
 from arena.actions.events import server_loop
 from arena.actions.playing import running
+from arena.actions.playing.stretch import in_database
 from arena.actions.plays import open_games
 from arena.evals.games.base import Sample
 from arena.models import Call, Endpoint, Prompt, Score
@@ -55,6 +58,17 @@ class Player(ApiVoter):
         response = self.send("replies", turn=self.paused()["turn"], text=text)
         assert response.status_code == 200, response.content
         return self.paused()
+
+
+def on_the_loop(work):
+    asyncio.run_coroutine_threadsafe(work, server_loop()).result(30)
+
+
+@pytest.fixture(autouse=True)
+def _closing(live):
+    yield
+    on_the_loop(running.shut_down())
+    on_the_loop(in_database(connections.close_all))
 
 
 def only_orca():
@@ -138,7 +152,7 @@ def test_failures_and_doubles_change_no_result_and_deleting_keeps_it(live, model
 
     player.send("retry")
     eventually(lambda: len(models.seen) == 3)
-    asyncio.run_coroutine_threadsafe(running.shut_down(), server_loop()).result(30)
+    on_the_loop(running.shut_down())
     assert player.read()["state"] == "stalled"
     player.send("retry")
     eventually(lambda: len(models.seen) == 4)
