@@ -110,11 +110,11 @@ class Errand:
         if not report.scored:
             raise UserError(printable(summary))
         self._note(report.write(options["format"], command.output, options["by_category"]))
-        command.tell(printable(summary))
         is_kept = options["arena"] or options["log"]
         cure = "Run it again to go on." if is_kept else "With --log FILE, a second run goes on."
         if halt:
-            raise UserError(f"The run stopped early. {cure}")
+            raise UserError(printable(f"The run stopped early. {summary} {cure}"))
+        command.tell(printable(summary))
         if report.scored < len(report.plan.matches):
             command.tell(f"Failures count for no model. {cure}")
 

@@ -90,7 +90,7 @@ class Report:
         tables = {name: score_table(sheet) for name, sheet in sheets.items()}
         main, figures, board = next(iter(sheets)), self._figures(), self._board()
         notes = diagnose(sheets[main], tables[main]) + (board.warnings if board else [])
-        if len({one.partner for one in self.plan.pairings}) > 1:
+        if self._has_several_partners:
             notes.append("Scores are comparable only between rows with the same partner.")
         if format != "table":
             whole = {"eval": self.plan.entry.name, "measure": main, **tables[main]}
@@ -115,8 +115,11 @@ class Report:
     def _label(self, match: Match) -> str:
         """Results with different partners never share a row."""
         player, partner = match.pairing.names
-        is_shared = self.plan.pairings[0].partner == self.plan.pairings[-1].partner
-        return player if is_shared else f"{player} with {partner}"
+        return f"{player} with {partner}" if self._has_several_partners else player
+
+    @cached_property
+    def _has_several_partners(self) -> bool:
+        return len({one.partner for one in self.plan.pairings}) > 1
 
     def _sheets(self) -> dict[str, Sheet]:
         """The main measure first. One that none of these samples has is left out."""

@@ -1,6 +1,5 @@
 """A transcript as one answer, for voters and for reading two side by side."""
 
-import re
 from collections.abc import Sequence
 from textwrap import shorten
 
@@ -9,8 +8,6 @@ from arena.evals.games.dialogue import REFEREE, Line
 from arena.evals.runs.plans import role_name
 
 MOST_FROM_REFEREE = 300
-# These could open maths, code or reasoning that runs on past the end of a quotation.
-_MARKUP = re.compile(r"[\\`$<]|(?<=<)/")
 
 
 def answer_text(game: Eval, played: Played) -> str:
@@ -30,5 +27,8 @@ def _is_open(line: Line, roles: Sequence[str]) -> bool:
 def _quoted(line: Line) -> str:
     """Only a speaker's name stands outside a quotation, so no text can forge one."""
     text = shorten(line.text, MOST_FROM_REFEREE) if line.speaker == REFEREE else line.text
-    rows = _MARKUP.sub(r"\\\g<0>", text.strip()).splitlines() or ["(Says nothing.)"]
+    # A closing tag would hide all before it as reasoning, and the quotation's start with that.
+    rows = text.replace("</think", "<\N{WORD JOINER}/think").strip().splitlines() or [
+        "(Says nothing.)"
+    ]
     return f"**{role_name(line.speaker).capitalize()}**\n\n" + "\n".join(f"> {row}" for row in rows)
