@@ -57,6 +57,7 @@ def _sign_in(anonymous: Voter, user: User) -> Voter:
     if account := Voter.objects.filter(arena=anonymous.arena_id, user=user).first():
         anonymous.battles.update(voter=account)
         anonymous.conversations.update(voter=account)
+        anonymous.plays.update(voter=account)
         _add_disclosed(account, anonymous.disclosed)
         Voter.objects.filter(pk=anonymous.pk).update(cookie_digest="")
         return account

@@ -83,11 +83,12 @@ def open_judges(
 def _manner(prompt: JudgePrompt, brief: Brief) -> str:
     """Nothing for a plain pairwise judge, which goes by its model's name."""
     fields = brief.fields(())
+    edition = fields["rubric_version"] or 1
     words = [
         brief.name * (brief.name != "pairwise"),
         *(f"{option}={value}" for option, value in sorted(fields["options"].items())),
         "with reference" * fields["shows_reference"],
-        f"({brief.rubric})" * bool(brief.rubric),
+        f"({brief.rubric}{f' v{edition}' * (edition > 1)})" * bool(brief.rubric),
         f"v{prompt.version}" * (prompt.version > 1),
     ]
     return " ".join(filter(None, words))

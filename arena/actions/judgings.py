@@ -17,13 +17,15 @@ from arena.actions.sources import show_sources
 from arena.actions.verdicts import convene, save_verdict
 from arena.actions.workshops import Workshop, budget_arguments
 from arena.errors import Conflict, UserError
-from arena.models import Arena, Call, Endpoint, Job, Judge, User
+from arena.evals.judges import Case, Ruling
+from arena.models import Arena, Call, Contestant, Endpoint, Job, Judge, User
 from arena.queries import judges as queries
 from arena.queries.endpoints import endpoint_of
 from arena.queries.judges import Brief
 from arena.queries.judging_plans import Ask, Scope, Unit, plan_for
 
 MOST_ON_A_PANEL = 9
+_RULING = ("value", "label", "reasoning", "details", "calls")
 
 
 def create_judging(
@@ -73,7 +75,11 @@ def resume_judging(judge: Judge, by: User | None = None) -> Job:
 
 
 def _saved_endpoints(members: Sequence[Judge]) -> list[Endpoint]:
-    return [endpoint_of(one.model) for one in members if one.model]
+    return list(map(endpoint_of, _models(members)))
+
+
+def _models(members: Sequence[Judge]) -> list[Contestant]:
+    return [one.model for one in members if one.model]
 
 
 def run_judging(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
@@ -85,15 +91,24 @@ def run_judging(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
         if judge.rubric and judge.rubric.version != judge.rubric_version:
             raise Conflict(f"The rubric {judge.rubric} has changed. Start a new judge with it.")
         plan = plan_for(arena, Brief.of(judge), Scope(**asked["scope"]))
-        method, left = plan.brief.method, plan.left_for(members)
+        method, left = plan.brief.method, plan.left_after(*(one.verdicts.all() for one in members))
+        in_hand = [
+            queries.verdicts_in_hand(judge.prompt, plan.brief, one) for one in _models(members)
+        ]
+
+        def next_step(place: int, ask: Ask) -> Ruling | Case | None:
+            earlier = in_hand[place].filter(key=ask.key).values(*_RULING).first()
+            return Ruling(**earlier) if earlier else plan.case_of(ask)
+
         shop = Workshop(lease, Call.Purpose.JUDGE)
         models = [shop.model(one) for one in endpoints or _saved_endpoints(members)]
 
         async def ask_one(item: tuple[int, Unit, Ask]) -> bool:
             place, unit, ask = item
-            if (case := await shop.in_database(plan.case_of, ask)) is None:
+            if (ruling := await shop.in_database(next_step, place, ask)) is None:
                 return True
-            ruling = await method.rule(models[place], case, judge.prompt.text)
+            if isinstance(ruling, Case):
+                ruling = await method.rule(models[place], ruling, judge.prompt.text)
             await shop.in_database(save_verdict, members[place], plan, unit, ask, ruling)
             return ruling.value is not None
 

@@ -98,7 +98,7 @@ def _withdraw(load_job: Job, lease: Lease) -> None:
     answers = Answer.objects.filter(load__in=loads)
     verdicts = Verdict.objects.filter(Q(answer__in=answers) | Q(rival__in=answers))
     # What graders and judges made of its answers goes with them, or would keep them here.
-    derived = graded_here(answers), *judged_here(answers)
+    derived = graded_here(answers), *judged_here(arena, answers)
     for rows in derived:
         delete_rows(rows, VOTES_AT_ONCE, int)
     hand_over(loads)  # the slow part, which no reader can see

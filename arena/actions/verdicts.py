@@ -11,8 +11,9 @@ from django.utils import timezone
 from arena.actions.arenas import lock_arena
 from arena.actions.bulk import LOOKUP_SIZE
 from arena.evals.judges import Method, Ruling, Shape
-from arena.formats.row import storable
+from arena.formats.row import storable, text_digest
 from arena.models import Answer, Criterion, Judge, Score, Verdict, Vote
+from arena.models.judges import BOTH_ORDERS
 from arena.queries.judging_plans import Ask, Plan, Unit
 from arena.text.reasoning import final_answer
 from ratings.outcomes import Outcome
@@ -75,9 +76,9 @@ def _conclude(
         is_valid = verdict.details.get("is_valid") if values else None
         _score(judge, answer, verdict.value, failure, extracted=verdict.label, is_valid=is_valid)
     elif method.shape == Shape.CRITERION:
-        met = f"{sum(values):g} of {len(values)} criteria met." if values else ""
-        failed = failure and f"No verdict on {len(verdicts) - len(values)}: {failure}"
-        _score(judge, answer, fmean(values) if values else None, f"{met} {failed}".strip())
+        # A share of the rest would reward an answer whose hard criteria happened to fail.
+        met = f"{sum(values):g} of {len(values)} criteria met."
+        _score(judge, answer, None if failure else fmean(values), failure or met)
     else:
         shares = [_vote(judge, method, answer, rival, verdicts) for rival in rivals]
         if method.is_relative:
@@ -95,7 +96,8 @@ def _vote(
     judge: Judge, method: Method, answer: Answer, rival: Answer, verdicts: dict[str, Verdict]
 ) -> float | None:
     """The answer's share of the win, if both orders have a verdict."""
-    a, b = sorted((answer, rival), key=lambda one: one.pk)
+    # Sides mean nothing once both orders are in, and must not look as if they did.
+    a, b = sorted((answer, rival), key=lambda one: text_digest([one.pk, answer.pk + rival.pk]))
     first, swapped = (verdicts[Ask(*order).key].value for order in ((a.pk, b.pk), (b.pk, a.pk)))
     if first is None or swapped is None:
         return None
@@ -105,7 +107,7 @@ def _vote(
     vote = _new_vote(
         judge,
         share,
-        key=f"answers-{a.pk}-{b.pk}",
+        key=f"{BOTH_ORDERS}{a.pk}-{b.pk}",
         prompt_id=a.prompt_id,
         contestant_a_id=a.contestant_id,
         contestant_b_id=b.contestant_id,
@@ -155,19 +157,21 @@ def _panel_share(shares: Sequence[float], method: Method) -> float:
 
 
 def _convene_scores(panel: Judge, sources: list[int]) -> None:
-    scores = Score.objects.filter(source__in=sources, load=None).exclude(value=None)
-    values = defaultdict[tuple[Any, ...], list[float]](list)
-    for value, *slot in scores.values_list("value", *_SLOT):
+    values = defaultdict[tuple[Any, ...], list[float | None]](list)
+    for value, *slot in Score.objects.filter(source__in=sources).values_list("value", *_SLOT):
         values[tuple(slot)].append(value)
-    known = set(panel.source.scores.values_list("value", *_SLOT))
+    known, changed = set(panel.source.scores.values_list("value", *_SLOT)), []
+    for key, each in values.items():
+        given = [one for one in each if one is not None]
+        mean = fmean(given) if len(given) == len(sources) else None
+        if len(each) == len(sources) and (mean, *key) not in known:
+            reason = "A member of the panel failed." * (mean is None)
+            fields = dict(zip(_SLOT, key, strict=True))
+            changed.append(Score(source_id=panel.source_id, value=mean, reason=reason, **fields))
     Score.objects.bulk_create(
-        (
-            Score(source_id=panel.source_id, value=mean, **dict(zip(_SLOT, slot, strict=True)))
-            for slot, each in values.items()
-            if len(each) == len(sources) and (mean := fmean(each), *slot) not in known
-        ),
+        changed,
         LOOKUP_SIZE,
         update_conflicts=True,
         unique_fields=["source", "prompt", "contestant", "sample"],
-        update_fields=["value"],
+        update_fields=["value", "reason"],
     )

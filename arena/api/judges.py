@@ -72,7 +72,7 @@ def judge_answers(request: HttpRequest, slug: str, body: JudgingIn) -> Any:
     scope = Scope(**body.model_dump(include={one.name for one in fields(Scope)}))
     if body.dry_run:
         plan = plan_for(arena, brief, scope)
-        return estimates(plan, scope, prompt_in_force(arena, brief.name), endpoints)
+        return estimates(plan, prompt_in_force(arena, brief.name), endpoints)
     more = body.model_dump(include={"name", "budget_dollars", "budget_tokens"})
     return Status(202, create_judging(arena, endpoints, brief, scope, **more, by=user))
 

@@ -2,6 +2,9 @@ from django.db import models
 
 from arena.formats.records import MAX_NAME_LENGTH
 
+# How the keys of votes begin that stand for a verdict in each order.
+BOTH_ORDERS = "both-orders-"
+
 
 class JudgePrompt(models.Model):
     """One version of what an arena's judges are asked for one method. Never changed."""

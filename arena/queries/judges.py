@@ -9,7 +9,7 @@ from typing import Any, Self
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from arena.errors import NotFound, UserError
-from arena.evals.judges import METHODS, Method, Overlap, make_method, mean_overlap
+from arena.evals.judges import METHODS, Method, Overlap, Shape, make_method, mean_overlap
 from arena.models import Answer, Arena, Contestant, Judge, JudgePrompt, Rubric, Score, Verdict, Vote
 
 
@@ -91,6 +91,22 @@ def judges_alike(prompt: JudgePrompt, brief: Brief, baselines: Sequence[int]) ->
     ]
 
 
+def verdicts_in_hand(prompt: JudgePrompt, brief: Brief, model: Contestant) -> QuerySet[Verdict]:
+    """The model's verdicts on the very same requests, under whichever judge they were paid for."""
+    if prompt.pk is None or model.pk is None:
+        return Verdict.objects.none()
+
+    def asked(fields: dict[str, Any]) -> tuple[object, ...]:
+        options = {name: one for name, one in fields["options"].items() if name != "margin"}
+        # A verdict on one criterion does not depend on the others.
+        rubric = brief.method.shape != Shape.CRITERION and fields["rubric_version"]
+        return options, fields["shows_reference"], rubric
+
+    own = model.judges.filter(prompt=prompt, rubric=brief.rubric).values()
+    alike = [one["id"] for one in own if asked(dict(one)) == asked(brief.fields(()))]
+    return Verdict.objects.filter(judge__in=alike).exclude(value=None)
+
+
 def judge_among(alike: Sequence[Judge], model: Contestant) -> Judge | None:
     return next((one for one in alike if model.pk and one.model_id == model.pk), None)
 
@@ -123,9 +139,13 @@ def verdicts_of(judge: Judge) -> QuerySet[Verdict]:
     ).defer("answer__turns", "rival__turns", "prompt__text")
 
 
-def judged_here(answers: QuerySet[Answer]) -> tuple[QuerySet[Vote], QuerySet[Score]]:
-    """What this site's judges made of these answers."""
+def judged_here(arena: Arena, answers: QuerySet[Answer]) -> tuple[QuerySet[Vote], QuerySet[Score]]:
+    """What this site's judges made of these answers, or measured against them."""
     own = {"load": None, "source__judge__isnull": False}
     same = answers.filter(**{one: OuterRef(one) for one in ("prompt", "contestant", "sample")})
     on_them = Q(answer_a__in=answers) | Q(answer_b__in=answers)
-    return Vote.objects.filter(on_them, **own), Score.objects.filter(Exists(same), **own)
+    scored = Q(Exists(same))
+    for judge in Judge.objects.filter(source__arena=arena).exclude(baselines=[]):
+        against = answers.filter(contestant__in=judge.baselines).values("prompt")
+        scored |= Q(source=judge.source_id, prompt__in=against)
+    return Vote.objects.filter(on_them, **own), Score.objects.filter(scored, **own)

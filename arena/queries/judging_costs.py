@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from arena.formats.numbers import dollars
 from arena.models import Endpoint, JudgePrompt
 from arena.providers.records import likely_tokens
-from arena.queries.judges import judge_among, judges_alike
-from arena.queries.judging_plans import Plan, Scope
+from arena.queries.judges import verdicts_in_hand
+from arena.queries.judging_plans import Plan
 
 # The plan's order is random, so its first few stand for the rest.
 MEASURED = 200
@@ -39,13 +39,11 @@ class Estimate:
         return f"{self.model} judges its own answers, and may favour them." * self.judges_itself
 
 
-def estimates(
-    plan: Plan, scope: Scope, prompt: JudgePrompt, endpoints: Sequence[Endpoint]
-) -> list[Estimate]:
-    alike, method, found = judges_alike(prompt, plan.brief, scope.baselines), plan.brief.method, []
+def estimates(plan: Plan, prompt: JudgePrompt, endpoints: Sequence[Endpoint]) -> list[Estimate]:
+    method, found = plan.brief.method, []
     for endpoint in endpoints:
         model = endpoint.contestant
-        left = plan.left_for([judge_among(alike, model)])
+        left = plan.left_after(verdicts_in_hand(prompt, plan.brief, model))
         cases = [case for _, _, ask in left[:MEASURED] if (case := plan.case_of(ask))]
         chats = [chat for case in cases for chat in method.requests(case, prompt.text)]
         scale = len(left) / max(len(cases), 1)

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from arena.errors import TooLarge, UserError
 from arena.evals.judges import Case, Shape
 from arena.formats.records import MAIN_BOARD_KINDS
-from arena.models import Answer, Arena, Criterion, Judge, Vote
+from arena.models import Answer, Arena, Criterion, Verdict, Vote
 from arena.queries.contestants import answers_of, canonical_contestants
 from arena.queries.criteria import criteria_by_prompt
 from arena.queries.judges import Brief
@@ -73,12 +73,9 @@ class Plan:
         orders = [ask for rival in unit.rivals for ask in (Ask(own, rival), Ask(rival, own))]
         return orders or [Ask(own)]
 
-    def left_for(self, judges: Sequence[Judge | None]) -> list[tuple[int, Unit, Ask]]:
-        """Each with its judge's place. A unit's come together, so that it is soon whole."""
-        given = [
-            set(one.verdicts.exclude(value=None).values_list("key", flat=True) if one else ())
-            for one in judges
-        ]
+    def left_after(self, *verdicts: QuerySet[Verdict]) -> list[tuple[int, Unit, Ask]]:
+        """Each with the place of the judge who lacks it. A unit's come together."""
+        given = [set(one.exclude(value=None).values_list("key", flat=True)) for one in verdicts]
         return [
             (place, unit, ask)
             for unit in self.units
@@ -116,6 +113,8 @@ def plan_for(arena: Arena, brief: Brief, scope: Scope) -> Plan:
         and (model.pk in chosen or model.pk in baselines)
         and (not brief.rubric or plan.criteria(prompt))
     ]
+    if brief.shows_reference and not rows.exclude(prompt__reference=[]).exists():
+        raise UserError("None of these prompts has a reference to show. Load some, or go without.")
     plan.models = {model for _, _, model in entries}
     total, unit_at = _units(arena, brief, scope, entries, baselines)
     if not total:

@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import Count, QuerySet
 
 from arena.models import Score, Source, Verdict
+from arena.models.judges import BOTH_ORDERS
 from arena.queries.exclusions import excluded_in
 from arena.queries.report_card_evidence import AnswerIndex, Evidence, judges_behind
 from arena.queries.report_cards import explanations
@@ -35,7 +36,9 @@ def verdicts_of(source: Source, evidence: Evidence, answers: AnswerIndex) -> Ver
         return Verdicts(counts, _reasons(failed, "reason"), None)
     votes, unread = evidence.votes, explanations().filter(source=source).exclude(error="")
     counts = _counts(len(votes), unread.count()) | _split(votes)
-    return Verdicts(counts, _reasons(unread, "error"), position_bias(votes) if len(votes) else None)
+    # A judge's votes that were exported from another arena no longer tell what it saw first.
+    has_order = len(votes) and not source.votes.filter(key__startswith=BOTH_ORDERS).exists()
+    return Verdicts(counts, _reasons(unread, "error"), position_bias(votes) if has_order else None)
 
 
 def _given_here(source: Source, verdicts: QuerySet[Verdict], answers: AnswerIndex) -> Verdicts:

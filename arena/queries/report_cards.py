@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from arena.errors import NotFound, NotReady, UserError
-from arena.formats.records import MAIN_BOARD_KINDS
+from arena.formats.records import MAIN_BOARD_KINDS, SourceKind
 from arena.models import Arena, Board, Judge, ReportCard, Source
 from arena.models.report_cards import Explanation
 from arena.queries.boards import has_a_say, source_of
@@ -24,7 +24,8 @@ def card_sources(arena: Arena) -> QuerySet[Source]:
     sources = Source.objects.visible().filter(has_a_say() | has_tried, arena=arena)
     own_board = Board.objects.filter(source=OuterRef("pk"))
     return (
-        sources.exclude(kind__in=MAIN_BOARD_KINDS)
+        sources.exclude(kind__in=[*MAIN_BOARD_KINDS, SourceKind.GAME])
+        .filter(measurement=None)
         .annotate(has_scores=has_scores(), has_board=Exists(own_board))
         .select_related("arena", "grading", "judge__model")
         .order_by("kind", "name")

@@ -117,5 +117,7 @@ def _items(source: Source, grader: Grader | None) -> Iterator[tuple[Hashable, It
     for pk, category, prompt_set, cluster, *texts in (
         scored_prompts(source).values_list(*columns).iterator()
     ):
-        guessing = guessing_on(grader, tasks_of(texts[0], texts[1], ()))
+        # No guess at a key would tell what a judge scores.
+        tasks = [] if source.kind == SourceKind.JUDGE else tasks_of(texts[0], texts[1], ())
+        guessing = guessing_on(grader, tasks)
         yield pk, Item(category or prompt_set, cluster, guessing)

@@ -16,6 +16,7 @@ from websockets.http11 import Request
 
 from arena.actions.events import use_server_loop
 from arena.actions.live import connections, running
+from arena.actions.playing import running as playing
 from arena.errors import UserError
 from arena.site.trust import trusts_everyone
 
@@ -83,6 +84,7 @@ def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> N
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             await super().shutdown(sockets)
+            await playing.shut_down()
             await running.shut_down()
 
     config = uvicorn.Config(

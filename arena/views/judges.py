@@ -39,7 +39,7 @@ def judge(request: HttpRequest, arena: Arena) -> HttpResponse:
                 create_judging(arena, endpoints, brief, scope, **more, by=by)
                 return redirect("judge", arena.slug)
             prompt = queries.prompt_in_force(arena, brief.name)
-            estimated = estimates(plan_for(arena, brief, scope), scope, prompt, endpoints)
+            estimated = estimates(plan_for(arena, brief, scope), prompt, endpoints)
         except UserError as error:
             form.add_error(None, str(error))
     usual, further = form.groups()

@@ -27,6 +27,7 @@ _OWN_PAGES: dict[str, str] = {
     Job.Kind.JUDGE: "judge",
     Job.Kind.RUBRIC: "rubrics",
     Job.Kind.EVAL: "evals-manage",
+    Job.Kind.CONTAMINATION: "contamination-manage",
     Job.Kind.PUBLISH: "publish",
 }
 

@@ -17,6 +17,8 @@ from arena.models import Arena
 from arena.queries.arenas import arena_to_manage, arena_to_view
 from arena.queries.battles import can_hold_battles
 from arena.queries.endpoints import holds_live_battles
+from arena.queries.evals import has_evals
+from arena.queries.plays import open_offers
 from arena.queries.report_cards import card_sources
 from arena.queries.scores import score_sources
 from arena.views.callers import session_caller
@@ -49,6 +51,7 @@ def arena_page(request: HttpRequest, arena: Arena, template: str, **context: Any
     tabs = {"has_live_tab": is_live, "has_vote_tab": not is_live or can_hold_battles(arena)}
     tabs["has_benchmarks_tab"] = score_sources(arena).exists()
     tabs["has_judges_tab"] = card_sources(arena).exists()
+    tabs |= {"has_evals_tab": has_evals(arena), "has_play_tab": open_offers(arena).exists()}
     used = Q(is_shown=True) | Q(judges__method="rubric")
     tabs["has_rubrics_tab"] = arena.rubrics.filter(used).exists()
     return render(request, template, {"arena": arena, "is_owner": is_owner, **tabs, **context})

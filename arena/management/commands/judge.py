@@ -86,7 +86,7 @@ class Command(base.Command):
         if options["prompt"]:
             prompt = checked_prompt(arena, brief.name, base.read_text(options["prompt"]))
         say = partial(print, file=self.output) if options["dry_run"] else self.tell
-        for estimate in estimates(plan_for(arena, brief, scope), scope, prompt, judges):
+        for estimate in estimates(plan_for(arena, brief, scope), prompt, judges):
             say(str(estimate))
             if estimate.warning:
                 self.tell(f"Note: {estimate.warning}")
