@@ -9,6 +9,7 @@ from arena.evals import Grader, make_grader
 from arena.evals.runs.reports import guessing_at, measured_sheet
 from arena.evals.scorecards.marking import guessing_on, tasks_of
 from arena.evals.scorecards.sheet import Item, Mark, Metric, Sheet
+from arena.formats.records import SourceKind
 from arena.models import Answer, Arena, Grading, Prompt, Score, Source
 from arena.models.evals import Measurement
 from arena.models.plays import Tally

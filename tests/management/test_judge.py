@@ -4,6 +4,7 @@ from threading import Event
 import pytest
 
 from arena import tasks
+from arena.actions.arenas import create_arena
 from arena.actions.combinations import set_combination
 from arena.actions.endpoints import connect_model
 from arena.actions.jobs import cancel_job
@@ -20,6 +21,7 @@ from tests.helpers import (
     csv_rows,
     eventually,
     fresh_board,
+    load_files,
     load_rows,
 )
 from tests.judging import judge, prefers_lower, shown
@@ -52,6 +54,13 @@ def test_every_pair_is_judged_once_in_both_orders_for_a_board_apart(arena, model
     assert "model-judged: owl" in client.get("/a/test/leaderboard/?source=judge:owl").text
     verdict = csv_rows(command("export", "verdicts", "--arena=test"))[0]
     assert (verdict["prompt_version"], verdict["reasoning"][:9]) == ("1", "Compared.")
+
+    copy = create_arena("copy")
+    load_files(copy, {"votes.csv": command("export", "votes", "--arena=test")})
+    cards = [
+        command("report_card", f"--arena={one}", "--source=judge:owl") for one in ("test", "copy")
+    ]
+    assert ["shown first" in card for card in cards] == [True, False]
 
 
 def test_a_judge_that_always_says_a_gives_no_model_a_win(stocked, models):
@@ -197,8 +206,10 @@ def test_scores_rewards_and_criteria_become_scores_and_a_failure_is_no_zero(aren
     models.script(
         "owl", lambda seen: [["[[9]]", "[[6.5]]", "[[11]]"][int(shown(seen, "answer")[7])]]
     )
-    judge(models, "--method=score")
+    models.script("jay", ["[[5]]"])
+    judge(models, "--method=score", names=("owl", "jay"))
     assert scores("owl score") == {"P": 9, "Q": 6.5, "R": None}
+    assert scores("jay + owl score") == {"P": 7, "Q": 5.75, "R": None}
 
     def rewarding(seen):
         order = shown(seen, "answer_a")[7] + shown(seen, "answer_b")[7]
@@ -210,8 +221,17 @@ def test_scores_rewards_and_criteria_become_scores_and_a_failure_is_no_zero(aren
 
     said = {"kind": "Yes.", "brief": "Yes.", "true": "No.", "vague": "Perhaps."}
     models.script("owl", lambda s: [v for k, v in said.items() if f"Is {k}" in str(s.body)])
+    with pytest.raises(UserError, match="1 failed"):
+        judge(models, "--method=rubric", "--rubric=care", "--only=P")
+    assert scores("owl rubric (care)") == {"P": None}
+
+    said["vague"], asked = "Yes.", len(models.seen)
+    Rubric.objects.update(version=2)
     judge(models, "--method=rubric", "--rubric=care", "--only=P")
-    assert scores("owl rubric (care)") == {"P": pytest.approx(2 / 3)}
+    judge(models, "--method=wb-reward", "--baseline=P", "--only=R", "--option=margin=9")
+    assert scores("owl rubric (care v2)") == {"P": 0.75}
+    assert scores("owl wb-reward margin=9") == {"R": 75}
+    assert len(models.seen) == asked + 1
 
 
 def test_undoing_a_load_takes_the_verdicts_on_its_answers_and_leaves_the_rest(stocked, models):
@@ -220,9 +240,13 @@ def test_undoing_a_load_takes_the_verdicts_on_its_answers_and_leaves_the_rest(st
     models.script("owl", prefers_lower)
     judge(models)
 
+    models.script("owl", ['{"choice": "A+"}'])
+    judge(models, "--method=wb-reward", "--baseline=moth")
+
     command("undo", load.pk, "--arena=test")
 
-    assert "12 verdicts" in Job.objects.last().result["summary"]
+    assert not Score.objects.exists()
+    assert "24 verdicts" in Job.objects.last().result["summary"]
     assert records(stocked) == {"orca-7b": (3, 0, 0), "wren-2": (0, 0, 3)}
     assert not stocked.contestants.filter(name="moth").exists()
 

@@ -55,6 +55,7 @@ def test_a_larger_sample_holds_the_smaller_and_spreads_over_all_pairs(arena, mon
         (Brief("rubric"), Scope(), "needs a rubric"),
         (Brief("lmscore"), Scope(), "nothing to judge.*with a reference"),
         (Brief(), Scope(category="none"), "nothing to judge among those chosen"),
+        (Brief(shows_reference=True), Scope(), "has a reference to show"),
         (Brief(), Scope(limit=0), "above zero"),
     ],
 )
