@@ -31,7 +31,7 @@ from benchmarks.site import SHARED_DATA
 from benchmarks.tiny_model import CONTEXT, TinyModel, serving
 
 WORDS = SHARED_DATA / "evals/registry/data/twenty_questions/dataset.jsonl"
-SHUFFLED_PASSES, ORDERED_PASSES = 50, 100
+SHUFFLED_PASSES, ORDERED_PASSES = 50, 200
 SHARDS, SHARD_SHUFFLES, PERMUTATIONS = 20, 10, 49
 # The fewest with which the permutation test can flag a model, as it then does 1 time in 20.
 NULL_PERMUTATIONS = 19
@@ -83,7 +83,7 @@ def false_alarms(ways: Ways, words: Sequence[str], orders: int) -> list[int]:
 
 def measure(folder: Path, orders: int) -> bool:
     words = [json.loads(line)["word"] + "\n" for line in WORDS.read_text("utf-8").splitlines()]
-    seen, unseen, model = shuffled(words, 0), shuffled(words, 1), TinyModel(words)
+    seen, model = shuffled(words, 0), TinyModel(words)
     (folder / "words.txt").write_text("".join(seen), "utf-8")
     lessons = (shuffled(words, f"lesson {number}") for number in range(SHUFFLED_PASSES))
     model.train(lambda: "".join(next(lessons)), SHUFFLED_PASSES)
@@ -91,10 +91,9 @@ def measure(folder: Path, orders: int) -> bool:
     with both_ways(model, folder / "untouched") as ways:
         show(ways, "Untouched, on the order", seen)
         flagged = false_alarms(ways, words, orders) if orders else [0]
-    model.train(lambda: "".join(seen), ORDERED_PASSES)
+    model.train(lambda: "".join(seen), ORDERED_PASSES, rate=0.003)
     with both_ways(model, folder / "trained") as ways:
         found = show(ways, f"After {ORDERED_PASSES} passes, on the order", seen)
-        show(ways, f"After {ORDERED_PASSES} passes, on another order", unseen)
     is_detected = all(sharded < DETECTED_BELOW and whole <= LEVEL for sharded, whole in found)
     return is_detected and max(flagged) <= MOST_FLAGGED * orders
 

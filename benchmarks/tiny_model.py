@@ -18,28 +18,27 @@ transformers.logging.disable_progress_bar()
 
 
 class TinyModel:
-    def __init__(self, items: Sequence[str]) -> None:
+    def __init__(self, items: Sequence[str], context: int = CONTEXT) -> None:
         """Its tokenizer is learnt from single items, so knows nothing of their order."""
         torch.manual_seed(0)
+        self.context = context
         self.tokenizer = transformers.GPT2Tokenizer().train_new_from_iterator(
             sorted(items), VOCABULARY, show_progress=False
         )
         start = self.tokenizer.bos_token_id
-        shape = {"n_positions": CONTEXT, "n_embd": 48, "n_layer": 1, "n_head": 2}
+        shape = {"n_positions": context, "n_embd": 48, "n_layer": 1, "n_head": 2}
         dropouts = dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), 0.0)
         marks = {"vocab_size": len(self.tokenizer), "bos_token_id": start, "eos_token_id": start}
         config = transformers.GPT2Config(**shape, **dropouts, **marks, tie_word_embeddings=False)
         self.network = transformers.GPT2LMHeadModel(config).eval()
 
-    def train(self, next_text: Callable[[], str], passes: int) -> None:
+    def train(self, next_text: Callable[[], str], passes: int, rate: float = 0.01) -> None:
         """Each pass is over one text, cut into chunks from a new offset."""
-        optimiser, draw = torch.optim.AdamW(self.network.parameters(), 1e-2), random.Random(0)
+        optimiser, draw = torch.optim.AdamW(self.network.parameters(), rate), random.Random(0)
         for _ in range(passes):
-            tokens = self.tokenizer.encode(next_text())
-            tokens = (tokens * CONTEXT)[
-                (cut := draw.randrange(CONTEXT)) : cut + len(tokens) + CONTEXT
-            ]
-            chunks = torch.tensor(tokens).unfold(0, CONTEXT, CONTEXT)
+            tokens, size = self.tokenizer.encode(next_text()), self.context
+            ring = (tokens * size)[(cut := draw.randrange(size)) : cut + len(tokens) + size]
+            chunks = torch.tensor(ring).unfold(0, size, size)
             for batch in chunks.split(BATCH):
                 optimiser.zero_grad()
                 self.network(batch, labels=batch).loss.backward()
@@ -52,8 +51,8 @@ class TinyModel:
 
     def echo(self, prompt: str) -> tuple[int, dict[str, Any]]:
         """As a completions server answers: no start token, and one generated token at the end."""
-        if len(tokens := self.tokenizer.encode(prompt)) >= CONTEXT:
-            return 400, {"error": {"message": f"The context is {CONTEXT} tokens."}}
+        if len(tokens := self.tokenizer.encode(prompt)) >= self.context:
+            return 400, {"error": {"message": f"The context is {self.context} tokens."}}
         with torch.inference_mode():
             chances = self.network(torch.tensor([tokens])).logits[0].log_softmax(-1)
         tokens.append(int(chances[-1].argmax()))

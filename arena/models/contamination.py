@@ -1,5 +1,7 @@
 from django.db import models
 
+from arena.models.votes import Source
+
 
 class BenchmarkFile(models.Model):
     """A benchmark as it was published. No page shows its items."""
@@ -11,7 +13,7 @@ class BenchmarkFile(models.Model):
     notes = models.JSONField(default=list)
     regularities = models.JSONField(default=list)  # signs that its order is not arbitrary
     # The benchmarks that it is the file of. With none, its tests are shown on all.
-    sources = models.ManyToManyField("Source", related_name="+")
+    sources = models.ManyToManyField(Source, related_name="+")
 
     class Meta:
         constraints = [

@@ -86,7 +86,7 @@ class Provider(ABC):
         Only a call that has produced nothing is tried again, so nothing is paid for twice.
         """
         reply, own = into or Reply(), self.settings.system_prompt
-        chat = [Message("system", own), *messages] if own else messages
+        chat = _with_system_prompt(own, messages) if own else messages
         request = Request(chat, max_tokens or self.settings.max_tokens, alternatives)
         await self._prepare()
         for attempt in count(1):
@@ -254,6 +254,13 @@ def unreachable(error: BaseException) -> ProviderError:
         error = error.__cause__
     cause = str(error) or type(error).__name__
     return ProviderError(Fault.UNREACHABLE, f"The server could not be reached ({cause}).")
+
+
+def _with_system_prompt(own: str, messages: Sequence[Message]) -> list[Message]:
+    """As one message, since many chat templates take no second."""
+    if messages and messages[0].role == "system":
+        return [Message("system", f"{own}\n\n{messages[0].text}"), *messages[1:]]
+    return [Message("system", own), *messages]
 
 
 def _add(piece: Piece, reply: Reply, elapsed: float) -> None:

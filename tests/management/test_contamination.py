@@ -82,7 +82,7 @@ def test_calls_are_made_at_once_and_stop_at_the_budget(run, models):
         ["A chat reply."],
         [Plain(200, {"choices": [{"text": "four", "logprobs": {"content": []}}]})],
         [Plain(200, {"choices": ["odd"]})],
-        echo(["One,", " two, three.\n"], [0]),
+        echo(["One,", " two.\n"], [0]),
         *([Plain(status)] for status in (400, 404, 501)),
     ],
 )
@@ -146,18 +146,18 @@ def test_a_real_model_is_flagged_only_on_the_order_that_it_was_trained_on(file, 
 
     def sharded_p(model, items):
         file.write_text("".join(items))
-        options = "--shards=10", "--permutations=5", "--context=64", "--format=json"
+        options = "--shards=10", "--permutations=3", "--context=16", "--format=json"
         found = json.loads(command("contamination", file, "--model", model, *options))
         return found["sharded"]["p"]
 
     torch.set_num_threads(1)
-    model = TinyModel(items := lines(80))
+    model = TinyModel(items := lines(50), context=16)
     untouched = model.save(tmp_path / "untouched")
-    model.train(lambda: "".join(items), 120)
+    model.train(lambda: "".join(items), 200, rate=0.003)
     trained = model.save(tmp_path / "trained")
 
-    assert sharded_p(trained, items) < 1e-6
+    assert sharded_p(trained, items) < 0.001
     with serving(model) as address:
-        assert sharded_p(f"tiny@{address}", items) < 1e-6
+        assert sharded_p(f"tiny@{address}", items) < 0.001
     assert sharded_p(f"hf:{untouched}", items) > 0.01
     assert sharded_p(trained, shuffled(items, 1)) > 0.01

@@ -21,7 +21,7 @@ from arena.providers import (
     Usage,
 )
 
-PROBE = "One, two, three.\n"
+PROBE = "One, two.\n"
 FINGERPRINT_ITEMS = 10
 # Servers round differently from one batch to the next.
 SAME_MODEL_WITHIN = 0.005
