@@ -39,7 +39,8 @@ _DESIGN = ("shards", "permutations", "shard_shuffles", "sharded_only", "seed", "
 
 class Errand:
     def __init__(self, options: dict[str, Any], tell: Callable[[str], None]) -> None:
-        self._options, self._tell = options, lambda said: tell(printable(said))
+        self._options = options
+        self._tell: Callable[[str], None] = lambda said: tell(printable(said))
         if not options["arena"] and (options["benchmark"] or options["name"]):
             raise UserError("--benchmark and --name go with --arena.")
         self._published = read_published(

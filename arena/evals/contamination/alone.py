@@ -41,12 +41,12 @@ async def run_alone(
     """Goes on from the record in `folder`, unless the model has changed. Closes the reader."""
     reader.context, settings = design.context, reader.settings
     path = folder / f"{run_key(settings.model, settings.address, published.digest, design)}.json"
-    done = 0
+    about, done = {"model": reader.name, "file": published.name, "design": asdict(design)}, 0
 
     async def score(order: Order) -> None:
         nonlocal done
         if await scoring.score(order, reader.log_likelihood):
-            _save(path, about | {"log_likelihoods": vars(found)})
+            _save(path, {**about, "fingerprint": fingerprint, "log_likelihoods": vars(found)})
         watcher(f"Scoring with {reader.name}", done := done + 1, len(scoring.left))
 
     try:
@@ -54,8 +54,7 @@ async def run_alone(
         found = (None if again else _earlier(path, fingerprint)) or Likelihoods.none_yet(design)
         if reuse := describe_reuse(reader.name, design, found):
             tell(reuse)
-        about = {"model": reader.name, "file": published.name, "design": asdict(design)}
-        about["fingerprint"], scoring = fingerprint, Scoring(published.items, design, found)
+        scoring = Scoring(published.items, design, found)
         if halt := await work_through(scoring.left, score, 2 * reader.concurrency):
             raise Halted(f"{halt} {KEPT}")
     finally:
