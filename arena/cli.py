@@ -10,7 +10,7 @@ from arena.errors import UserError
 # In the order of the help page.
 COMMANDS = (
     *("serve", "load", "undo", "connect", "generate", "board", "rate", "grade", "compare"),
-    *("judge", "rubric", "report_card"),
+    *("judge", "rubric", "report_card", "eval", "contamination"),
     *("plan", "voters", "publish", "verify", "export", "backup", "restore", "simulate"),
     *("reset_password", "worker"),
 )
@@ -24,7 +24,7 @@ NEED_TABLES = (
     "shell",
 )
 # These start sooner, as they need neither the tables nor the pages.
-WITHOUT_SITE = ("rate", "grade", "compare", "plan", "verify")
+WITHOUT_SITE = ("rate", "grade", "compare", "plan", "verify", "eval", "contamination")
 INTERRUPTED = 130
 
 

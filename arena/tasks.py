@@ -7,7 +7,9 @@ from datetime import timedelta
 from celery import shared_task
 
 from arena.actions import analyses, boards, combinations, jobs, scorecards, screenings, variants
+from arena.actions.contamination import run_contamination
 from arena.actions.endpoints import check_endpoint
+from arena.actions.eval_runs import run_eval
 from arena.actions.generations import run_generation
 from arena.actions.gradings import run_grading
 from arena.actions.health import record_heartbeat
@@ -31,6 +33,8 @@ _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
     Job.Kind.PUBLISH: run_publishing,
     Job.Kind.JUDGE: run_judging,
     Job.Kind.RUBRIC: run_rubric_job,
+    Job.Kind.EVAL: run_eval,
+    Job.Kind.CONTAMINATION: run_contamination,
 }
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from copy import deepcopy
+from dataclasses import asdict
 
 import pytest
 from django.contrib import admin
@@ -16,8 +17,20 @@ from arena.actions.arenas import create_arena, update_arena
 from arena.actions.combinations import set_combination
 from arena.actions.endpoints import connect_model
 from arena.actions.judgings import create_judging
+from arena.actions.plays import open_games
 from arena.actions.studies import add_gold
-from arena.models import Answer, ApiToken, Conversation, Invite, Judge, Membership, Role, User
+from arena.evals.games.make_me_pay import MakeMePay
+from arena.models import (
+    Answer,
+    ApiToken,
+    BenchmarkFile,
+    Conversation,
+    Invite,
+    Judge,
+    Membership,
+    Role,
+    User,
+)
 from arena.queries.endpoints import endpoints_of
 from arena.queries.judges import Brief
 from arena.queries.judging_plans import Scope
@@ -44,7 +57,8 @@ READERS_PAGES = (
     *("download", "chart", "costs", "live", "live-named", "conversations", "delete-conversations"),
     *("share", "benchmarks", "benchmark", "benchmark-duel", "benchmark-items"),
     *("judges", "report-card", "report-card-disputes", "combined"),
-    *("rubrics-results", "rubric-results"),
+    *("rubrics-results", "rubric-results", "play", "delete-plays", "evals"),
+    *("contamination", "contamination-test", "contamination-chart"),
 )
 # These go by what a stranger may see.
 PUBLIC_ONLY = ("embed", "badge", "embed-publication")
@@ -61,12 +75,16 @@ READERS_CALLS = (
     "api:robustness",
     *("api:benchmarks", "api:benchmark", "api:benchmark-duel"),
     *("api:report-cards", "api:report-card", "api:combined", "api:rubrics", "api:rubric-results"),
+    *("api:evals", "api:games", "api:plays", "api:contamination", "api:contamination-test"),
 )
 BATTLES_ROUTES = ("api:vote", "api:skip", "api:report-battle")
 CONVERSATIONS_ROUTES = (
     *("conversation", "api:conversation", "api:turns", "api:stop", "api:live-vote"),
     "api:report-conversation",
 )
+PLAYERS_ROUTES = ("play-game", "api:play", "api:play-reply", "api:play-retry", "api:play-give-up")
+# For owners alone, while the arena does not show answers with their authors.
+TRANSCRIPTS_PAGES = ("transcripts", "failed-transcripts", "transcript")
 
 # Who gets through when the arena is private.
 RULES = {
@@ -75,6 +93,8 @@ RULES = {
     **dict.fromkeys(["join", "api:api-root"], frozenset()),  # without the secret; and unused
     **dict.fromkeys(PARTICIPANTS_ROUTES + PUBLIC_ONLY, frozenset()),  # the first, without a link
     **dict.fromkeys(REPORTS_PAGES, MEMBERS),
+    **dict.fromkeys(PLAYERS_ROUTES, frozenset({"viewer"})),
+    **dict.fromkeys(TRANSCRIPTS_PAGES, OWNERS),
     **dict.fromkeys(["provider-sign-in", "provider-callback"], frozenset()),  # with none set
     "password": SIGNED_IN,
     **dict.fromkeys(
@@ -101,6 +121,8 @@ RULES = {
             *("grade", "regrade", "judge", "rejudge", "verdicts", "failed-verdicts"),
             *("judge-prompt", "combine", "rubrics", "rubric", "change-rubric", "change-criterion"),
             *("download-rubric", "write-rubric", "rubric-documents", "try-rubric"),
+            *("evals-manage", "change-eval", "play-settings", "play-transcript"),
+            "contamination-manage",
         ],
         OWNERS,
     ),
@@ -111,12 +133,18 @@ RULES = {
             *("api:studies", "api:study", "api:study-links", "api:study-link", "api:close-study"),
             *("api:voters", "api:decisions", "api:publications", "api:gradings"),
             *("api:judgings", "api:combine", "api:rubric", "api:rubric-criteria"),
-            "api:rubric-runs",
+            *("api:rubric-runs", "api:registry", "api:eval-runs", "api:eval-uploads"),
+            *("api:resume-eval", "api:eval"),
         ],
         frozenset({"token"}),
     ),
 }
 OPENED_BY_GOING_PUBLIC = {*READERS_PAGES, *READERS_CALLS, *PUBLIC_ONLY, *REPORTS_PAGES}
+BODIES = {
+    **{end: {"prompt": "Hello"} for end in ("turns", "conversations")},
+    "plays": {"game": "make-me-pay"},
+    "replies": {"turn": 0, "text": "Hello"},
+}
 
 
 def routes(resolver=None, namespace="", above=""):
@@ -193,11 +221,40 @@ def judged(arena):
     return Judge.objects.get()
 
 
+def played(arena, voter):
+    open_games(arena, ["make-me-pay"])
+    sample, model = asdict(MakeMePay().samples()[0]), arena.contestants.first()
+    plays = arena.offers.get().plays
+    return plays.create(voter=voter, contestant=model, task="1", sample=sample, state="abandoned")
+
+
+def evaluated(arena):
+    evaluation = arena.evaluations.create(name="quiz", kind="questions")
+    prompt = arena.prompts.create(turns=["Why?"])
+    task = evaluation.tasks.create(prompt=prompt, sample={"id": "1", "text": "Why?"})
+    lineup = evaluation.lineups.create(number=0)
+    return lineup.transcripts.create(task=task, contestant=arena.contestants.first(), error="No.")
+
+
+def order_tested(arena):
+    file = BenchmarkFile.objects.create(arena=arena, name="f", digest="d", items=[])
+    return file.tests.create(
+        contestant=arena.contestants.first(),
+        key="k",
+        fingerprint=-1,
+        sharded_p=0.1,
+        design={"items": 4, "shards": 2},
+        likelihoods={"shards": [[-1, -2], [-1, -3]], "whole": [-1, -2]},
+        finished_at=arena.created_at,
+    )
+
+
 def gets_through(client, url):
     """Tries each method until one does, and undoes whatever that changed."""
-    # Whose battle it is gets checked after the fields are.
-    body = {"choice": "a", "into": None, "reason": "other"}
-    body = json.dumps({"prompt": "Hello"} if url.endswith(("/turns", "/conversations")) else body)
+    # Whose it is gets checked after the fields are.
+    body = json.dumps(
+        BODIES.get(url.rpartition("/")[2], {"choice": "a", "into": None, "reason": "other"})
+    )
     for method in ("GET", "POST", "PATCH", "DELETE"):
         cookies = deepcopy(client.cookies)
         with transaction.atomic():
@@ -224,6 +281,7 @@ def arguments_by_route(arena, viewer, public):
     ApiVoter(arena).vote_to_the_end()
     published, source, judge = publish(arena, is_public=public), graded(arena), judged(arena)
     set_combination(arena, source)
+    play, transcript = played(arena, report.conversation.voter), evaluated(arena)
     values = {
         "report": report.pk,
         "slug": arena.slug,
@@ -246,10 +304,16 @@ def arguments_by_route(arena, viewer, public):
         "judge": judge.pk,
         "method": "pairwise",
         "rubric": judge.rubric_id,
+        "play": play.pk,
+        "test": order_tested(arena).pk,
+        "evaluation": transcript.task.evaluation_id,
+        "transcript": transcript.pk,
     }
     own = {
         **{name: {"token": report.conversation.token} for name in CONVERSATIONS_ROUTES},
         **{name: {"token": assignment["token"]} for name in PARTICIPANTS_ROUTES},
+        **{name: {"token": play.token} for name in PLAYERS_ROUTES},
+        "contamination-chart": {"name": "shards"},
         "study-table": {"table": "voters"},
     }
     return {
@@ -297,6 +361,9 @@ def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, ow
         **dict.fromkeys(["report-card", "report-card-disputes"], source),
         **dict.fromkeys(["rejudge", "verdicts", "failed-verdicts"], judge := judged(stocked)),
         **{name: judge.rubric for name, taken in ROUTES.items() if taken == ["slug", "rubric"]},
+        "play-transcript": played(stocked, stocked.voters.first()),
+        "contamination-test": order_tested(stocked),
+        **dict.fromkeys(["transcripts", "change-eval"], evaluated(stocked).task.evaluation),
         "set-readers": publish(stocked),
     }
     client = clients["other owner"]

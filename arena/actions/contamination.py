@@ -13,7 +13,7 @@ from django.utils import timezone
 from arena.actions.arenas import lock_arena
 from arena.actions.endpoints import contestant_called
 from arena.actions.jobs import Lease, create_job
-from arena.actions.workshops import Workshop, _Charged, budget_arguments
+from arena.actions.workshops import ChargedClient, Workshop, budget_arguments
 from arena.errors import UserError
 from arena.evals.asking import Halted
 from arena.evals.contamination.alone import describe_reuse, run_key
@@ -90,7 +90,7 @@ def run_contamination(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
         lease.finish({"test": tests[0].pk, "notes": said, "summary": " ".join([summary, *said])})
 
 
-class _ChargedReader(_Charged, Reader):
+class _ChargedReader(ChargedClient, Reader):
     pass
 
 

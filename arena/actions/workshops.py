@@ -83,7 +83,7 @@ class Workshop(Clerk):
 
     def model(self, endpoint: Endpoint, as_contestant: bool = False) -> Client:
         """Its own system prompt is for its answers, so is left out of any other work."""
-        self._clients.append(client := _Charged(self, endpoint, as_contestant))
+        self._clients.append(client := ChargedClient(self, endpoint, as_contestant))
         return client
 
     async def open_call(self, order: Order) -> None:
@@ -182,7 +182,7 @@ def budget_arguments(
     return {"budget_tokens": tokens, "budget_dollars": most_dollars}
 
 
-class _Charged(Client):
+class ChargedClient(Client):
     """Each call also counts against the day's budgets, and is kept in the model's record."""
 
     def __init__(self, shop: Workshop, endpoint: Endpoint, as_contestant: bool) -> None:

@@ -6,17 +6,20 @@ from arena.models.battles import Battle, Voter
 from arena.models.boards import Analysis, Board, Snapshot, Standing
 from arena.models.calls import Call, Spending
 from arena.models.combinations import Combination
+from arena.models.contamination import BenchmarkFile, OrderTest
 from arena.models.contestants import Contestant
 from arena.models.conversations import Conversation, Exchange
 from arena.models.endpoints import Endpoint
+from arena.models.evals import Evaluation, Lineup, Measurement, Task, Transcript
 from arena.models.exclusions import Decision, Exclusion, Ground
 from arena.models.generations import Draft
 from arena.models.jobs import Heartbeat, Job
 from arena.models.judges import Judge, JudgePrompt, Verdict
 from arena.models.loads import Load, PromptClaim, RefusedRow
+from arena.models.plays import Offer, Play, Tally
 from arena.models.prompts import Answer, Ending, Prompt
 from arena.models.publications import Publication
-from arena.models.report_cards import ReportCard
+from arena.models.report_cards import Explanation, ReportCard
 from arena.models.reports import Report
 from arena.models.rubrics import Criterion, Drafting, Guide, Mark, Rubric, Trial
 from arena.models.scores import Grading, Score, Scorecard
@@ -25,11 +28,13 @@ from arena.models.studies import Assignment, Item, Participant, Study, StudyLink
 from arena.models.votes import Source, Vote
 
 __all__ = [
-    "Analysis", "Answer", "ApiToken", "Arena", "Assignment", "Battle", "Board", "Call",
-    "Combination", "Contestant", "Conversation", "Criterion", "Decision", "Draft", "Drafting",
-    "Ending", "Endpoint", "Exchange", "Exclusion", "Grading", "Ground", "Guide", "Heartbeat",
-    "Invite", "Item", "Job", "Judge", "JudgePrompt", "Load", "Mark", "Membership", "Participant",
-    "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report", "ReportCard", "Role", "Rubric",
-    "Score", "Scorecard", "Screening", "Snapshot", "Source", "Spending", "Standing", "Study",
-    "StudyLink", "Trial", "User", "Verdict", "Vote", "Voter",
+    "Analysis", "Answer", "ApiToken", "Arena", "Assignment", "Battle", "BenchmarkFile", "Board",
+    "Call", "Combination", "Contestant", "Conversation", "Criterion", "Decision", "Draft",
+    "Drafting", "Ending", "Endpoint", "Evaluation", "Exchange", "Exclusion", "Explanation",
+    "Grading", "Ground", "Guide", "Heartbeat", "Invite", "Item", "Job", "Judge", "JudgePrompt",
+    "Lineup", "Load", "Mark", "Measurement", "Membership", "Offer", "OrderTest", "Participant",
+    "Play", "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report", "ReportCard", "Role",
+    "Rubric", "Score", "Scorecard", "Screening", "Snapshot", "Source", "Spending", "Standing",
+    "Study", "StudyLink", "Tally", "Task", "Transcript", "Trial", "User", "Verdict", "Vote",
+    "Voter",
 ]  # fmt: skip

@@ -14,6 +14,9 @@ class Call(models.Model):
         TEST = "test"
         JUDGE = "judge"
         RUBRIC = "rubric"
+        EVAL = "eval"
+        PLAY = "play"
+        CONTAMINATION = "contamination"
 
     contestant = models.ForeignKey("Contestant", models.CASCADE, related_name="calls")
     purpose = models.CharField(max_length=20, choices=Purpose)

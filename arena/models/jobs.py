@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+_PAID_KINDS = ["judge", "rubric", "eval", "contamination"]
+
 
 class Job(models.Model):
     """Long work. Whoever holds the lease runs it; once the lease lapses, another may."""
@@ -13,6 +15,8 @@ class Job(models.Model):
         PUBLISH = "publish"
         JUDGE = "judge"
         RUBRIC = "rubric"
+        EVAL = "eval"
+        CONTAMINATION = "contamination"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -53,7 +57,7 @@ class Job(models.Model):
             ),
             models.UniqueConstraint(
                 fields=["arena", "kind"],
-                condition=models.Q(kind__in=["judge", "rubric"], state="running"),
+                condition=models.Q(kind__in=_PAID_KINDS, state="running"),
                 name="one_paid_job_of_a_kind",
             ),
         ]
@@ -63,7 +67,7 @@ class Job(models.Model):
 
     @property
     def asks_models(self) -> bool:
-        return self.kind in (Job.Kind.GENERATE, Job.Kind.JUDGE, Job.Kind.RUBRIC)
+        return self.kind == Job.Kind.GENERATE or self.kind in _PAID_KINDS
 
     @property
     def is_active(self) -> bool:

@@ -43,7 +43,12 @@ def canonical_contestants(arena: Arena) -> dict[int, Contestant]:
 def only_assisting(arena: Arena) -> set[int]:
     """The models that judge, write rubrics or are partners in evals here, and give no answers."""
     own = {"contestant": OuterRef("pk")}
-    purposes = Call.Purpose.JUDGE, Call.Purpose.RUBRIC, Call.Purpose.EVAL
+    purposes = (
+        Call.Purpose.JUDGE,
+        Call.Purpose.RUBRIC,
+        Call.Purpose.EVAL,
+        Call.Purpose.CONTAMINATION,
+    )
     assists = Call.objects.filter(**own, purpose__in=purposes)
     found = arena.contestants.filter(Exists(assists), ~Exists(Answer.objects.filter(**own)))
     return set(found.exclude(endpoint__in_battles=True).values_list("pk", flat=True))

@@ -6,11 +6,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from arena.errors import NotFound, UserError
 from arena.evals import Grader, make_grader
+from arena.evals.judges import METHODS
 from arena.evals.runs.reports import guessing_at, measured_sheet
 from arena.evals.scorecards.marking import guessing_on, tasks_of
 from arena.evals.scorecards.sheet import Item, Mark, Metric, Sheet
 from arena.formats.records import SourceKind
-from arena.models import Answer, Arena, Grading, Prompt, Score, Source
+from arena.models import Answer, Arena, Grading, Judge, Prompt, Score, Source
 from arena.models.evals import Measurement
 from arena.models.plays import Tally
 from arena.queries.contestants import canonical_contestants, ordinary_answers
@@ -85,6 +86,9 @@ def sheet_of(source: Source) -> Sheet:
             return measured_sheet(marks_of(source), dict(_tasks(source, best)), best)
     grader = grader_of(source)
     items = dict(_items(source, grader))
+    for name in Judge.objects.filter(source=source).values_list("method", flat=True):
+        best = METHODS[name].best if METHODS[name].worst >= 0 else None  # a sheet's scale is from 0
+        return Sheet.of(marks_of(source), items, best, has_part_marks=True)
     if grader is None:
         return Sheet.of(marks_of(source), items)
     return Sheet.of(

@@ -208,6 +208,8 @@ def test_scores_rewards_and_criteria_become_scores_and_a_failure_is_no_zero(aren
     )
     models.script("jay", ["[[5]]"])
     judge(models, "--method=score", names=("owl", "jay"))
+    models.script("auk", ["[[1]]"])
+    assert "100.0%" not in judge(models, "--method=score", names=("auk",))
     assert scores("owl score") == {"P": 9, "Q": 6.5, "R": None}
     assert scores("jay + owl score") == {"P": 7, "Q": 5.75, "R": None}
 

@@ -60,6 +60,7 @@ class Method:
     usual_tokens: ClassVar[int] = 200  # of a reply
     tie_margin: ClassVar[float] = 0.0
     best: ClassVar[float | None] = 1.0
+    worst: ClassVar[float] = 0.0
     # The placeholders that every template must have, and those that it may.
     needs: ClassVar[dict[str, str]] = {
         "prompt": "The user's message.",

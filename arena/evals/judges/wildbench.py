@@ -35,7 +35,7 @@ class WbScore(Method):
     name = "wb-score"
     summary = "Scores each answer from -8 to 10, guided by a checklist (WB-Score)."
     usual_tokens = 250
-    best = 10.0
+    best, worst = 10.0, -8.0
     template = """\
 An assistant answered a user. Analyse the answer, then score it.
 
@@ -65,7 +65,7 @@ class WbReward(PairMethod):
     summary = "Rewards each answer from -100 to 100 against baselines, in both orders (WB-Reward)."
     is_relative = True
     usual_tokens = 350
-    best = 100.0
+    best, worst = 100.0, -100.0
     outright = {share: label for label, share in _SHARES.items()}
     template = """\
 Two assistants, A and B, answered the same user. Analyse both answers, then say which is better \
