@@ -8,11 +8,14 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any, Generic, TypeVar
 
+from django.db import connection
 from django.db.models import F
 
 from arena.actions.arenas import arena_locked, lock_arena
+from arena.actions.bulk import insert_rows
 from arena.actions.calls import Order, charge, settle
 from arena.actions.jobs import Lease
 from arena.actions.workshops import REPORT_SECONDS, Workshop
@@ -22,11 +25,7 @@ from arena.queries.calls import spent_today
 
 # After a batch the database rests this many times what it took, which leaves the processor to
 # the calls and the write lock to voters.
-REST_PER_WORK, LONGEST_REST = 5, 0.1
-_ENDING = (
-    *("charged", "outcome", "input_tokens", "output_tokens", "is_estimate", "cost"),
-    *("first_token_seconds", "seconds"),
-)
+REST_PER_WORK, LONGEST_REST = 4, 0.05
 _Note = TypeVar("_Note")
 
 
@@ -116,9 +115,9 @@ class BatchShop(Workshop, Generic[_Note]):
 
 
 def _charge_all(arena: Arena, orders: Sequence[Order]) -> list[OverBudget | None]:
-    """As `charge`, but each order stands or falls alone."""
+    """As `charge`, but each order stands or falls alone, and its record waits for its end."""
     spent, refusals = spent_today(arena), list[OverBudget | None]()
-    calls, added = [], Counter[int]()
+    before = dict(spent.tokens)
     for order in orders:
         model, most = order.endpoint.contestant_id, order.most_tokens
         room = arena.daily_tokens is None or spent.total + most <= arena.daily_tokens
@@ -128,16 +127,13 @@ def _charge_all(arena: Arena, orders: Sequence[Order]) -> list[OverBudget | None
         except OverBudget as error:
             refusals.append(error)
             continue
-        fields: dict[str, Any] = {"contestant_id": model, "started_at": spent.at}
-        order.call = Call(purpose=Call.Purpose.EVAL, charged=most, **fields)
-        calls.append(order.call)
+        call, spent.tokens[model] = order.call, spent.tokens.get(model, 0) + most
+        call.contestant_id, call.purpose = model, Call.Purpose.EVAL
+        call.charged, call.started_at = most, spent.at
         refusals.append(None)
-        spent.tokens[model] = spent.tokens.get(model, 0) + most
-        added[model] += most
-    Call.objects.bulk_create(calls)
-    for model, tokens in added.items():
+    for model, tokens in spent.tokens.items() - before.items():
         day: dict[str, Any] = {"arena": arena, "day": spent.at.date(), "contestant_id": model}
-        if not Spending.objects.filter(**day).update(tokens=spent.tokens[model]):
+        if not Spending.objects.filter(**day).update(tokens=tokens):
             Spending.objects.create(**day, tokens=tokens)
     return refusals
 
@@ -145,22 +141,35 @@ def _charge_all(arena: Arena, orders: Sequence[Order]) -> list[OverBudget | None
 def _settle_all(arena: Arena, orders: Sequence[Order]) -> None:
     """Failures, and each model's last call, bear on its state, so `settle` takes those."""
     last = {order.endpoint.contestant_id: order for order in orders}
-    plain, returned = [], Counter[tuple[Any, int]]()
+    rows, returned = [], Counter[tuple[date, int]]()
     for order in orders:
-        call, reply, usage = order.call, order.reply, order.reply.usage
-        if order.error or not reply.finish or order is last[call.contestant_id]:
+        call = order.call
+        if order.error or not order.reply.finish or order is last[call.contestant_id]:
+            call.save()
             settle(arena, order)
-            continue
-        returned[call.started_at.date(), call.contestant_id] += call.charged - usage.tokens
-        cost = order.endpoint.cost(usage.input_tokens, usage.output_tokens)
-        ending = usage.tokens, reply.finish, usage.input_tokens, usage.output_tokens
-        timing = reply.first_token_seconds, reply.seconds
-        for name, value in zip(_ENDING, (*ending, usage.is_estimate, cost, *timing), strict=True):
-            setattr(call, name, value)
-        plain.append(call)
-    Call.objects.bulk_create(
-        plain, update_conflicts=True, unique_fields=["id"], update_fields=_ENDING
-    )
+        else:
+            rows.append(_row_of(order))
+            unused = call.charged - order.reply.usage.tokens
+            returned[call.started_at.date(), call.contestant_id] += unused
+    if rows:
+        insert_rows(Call, list(rows[0]), [tuple(row.values()) for row in rows])
     for (day, model), tokens in returned.items():
         same = Spending.objects.filter(arena=arena, day=day, contestant=model)
         same.update(tokens=F("tokens") - tokens)
+
+
+def _row_of(order: Order) -> dict[str, Any]:
+    """Of a call that was answered."""
+    reply, usage = order.reply, order.reply.usage
+    return {
+        "contestant": order.call.contestant_id,
+        "purpose": Call.Purpose.EVAL.value,
+        "started_at": connection.ops.adapt_datetimefield_value(order.call.started_at),
+        "charged": usage.tokens,
+        "outcome": str(reply.finish),
+        "error": "",
+        "cost": order.endpoint.cost(usage.input_tokens, usage.output_tokens),
+        "first_token_seconds": reply.first_token_seconds,
+        "seconds": reply.seconds,
+        **vars(usage),
+    }

@@ -113,14 +113,15 @@ class Records:
         return _Place(self._contestant(pairing.player), lineup, sources)
 
     def _transcript(self, note: Note) -> Transcript:
+        """Its texts are from stored samples and from providers, so can all be stored."""
         place, played = self._places[note.match.pairing], note.played
         result = played.result if played else None
         return Transcript(
             lineup_id=place.lineup.pk,
             task_id=self._tasks[note.match.sample.id][0],
             contestant_id=place.contestant.pk,
-            moves=[] if result else as_stored([vars(one) for one in note.moves]),
-            lines=as_stored([vars(one) for one in played.lines]) if played else [],
+            moves=[] if result else [vars(one) for one in note.moves],
+            lines=[vars(one) for one in played.lines] if played else [],
             result=result and as_stored(vars(result)),
             error=storable(played.error) if played else "",
         )

@@ -21,6 +21,8 @@ from arena.providers.records import most_input_tokens
 
 # Past this many in a row the model is left alone, rather than failing on every item.
 MOST_FAILURES_IN_A_ROW = 8
+# With more calls at once than this, they start up to this many seconds apart.
+FEW_AT_ONCE, STAGGER_SECONDS = 8, 0.0025
 # US dollars for so many tokens read and written; None if no price is known.
 Price = Callable[[float, float], float | None]
 _Item = TypeVar("_Item")
@@ -110,6 +112,7 @@ class Client:
         self._providers = {settings.temperature: provider_for(settings)}
         self._slots = asyncio.Semaphore(concurrency)
         self._failures_in_a_row, self._halted_by = 0, ""
+        self._stagger, self._next_start = STAGGER_SECONDS * (concurrency > FEW_AT_ONCE), 0.0
         self._takes_temperature = self._gives_logprobs = True
 
     async def ask(
@@ -164,6 +167,7 @@ class Client:
         reply: Reply,
     ) -> None:
         async with self._slots:
+            await self._keep_apart()
             if self._halted_by:
                 raise Halted(self._halted_by)
             self.budget.calls += 1
@@ -178,6 +182,16 @@ class Client:
                     self._count_failure(error, provider)
                 raise
             self._failures_in_a_row = 0
+            self._stagger = min(self._stagger, 0.8 * reply.seconds / self.concurrency)
+
+    async def _keep_apart(self) -> None:
+        """Calls that start together end together, and each then waits for the processor to deal
+        with all the others. The gap shrinks for a quick model, so it never limits the rate."""
+        now = asyncio.get_running_loop().time()
+        start = max(now, self._next_start)
+        self._next_start = start + self._stagger
+        if start > now:
+            await asyncio.sleep(start - now)
 
     def _can_do_without(
         self, error: ProviderError, provider: Provider, alternatives: int | None

@@ -91,8 +91,8 @@ def progress_of(evaluation: Evaluation, plan: Plan) -> dict[Key, Progress]:
             own = Transcript.objects.filter(
                 lineup__evaluation=evaluation, lineup__partner=partner, contestant=player
             )
-            for task, *rest in own.values_list("task", "moves", "result", "error"):
-                found[*pairing.names, ids[task]] = Progress.unpack(*rest)
+            for task, moves, result, error in own.values_list("task", "moves", "result", "error"):
+                found[*pairing.names, ids[task]] = Progress.unpack(moves, result, error)
     return found
 
 

@@ -77,7 +77,7 @@ class EvalForm(forms.Form):
     solvers = _lines("One to a line, such as cot or few-shot:n=3. Empty: plain.")
     options = _lines("The eval's own, as NAME=VALUE, one to a line.")
     seed = forms.IntegerField(required=False, min_value=0, max_value=MOST_SEED - 1)
-    data = forms.FileField(
+    samples = forms.FileField(
         required=False, label="Data file", help_text="In place of the eval's own samples."
     )
     train = forms.FileField(required=False, label="Training file", help_text="For few-shot.")
@@ -113,7 +113,7 @@ class EvalForm(forms.Form):
         solvers, options = (
             list(filter(str.strip, given[name].splitlines())) for name in ("solvers", "options")
         )
-        uploads = {name: given[name] for name in ("data", "train")}
+        uploads = {"data": given["samples"], "train": given["train"]}
         entry = entry_with(given["eval"], parse_options(options), uploads)
         is_round_robin = given["partner"] == self.ROUND_ROBIN
         terms = Terms(solvers, is_round_robin, given["limit"], given["seed"] or 0)

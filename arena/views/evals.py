@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from arena.evals.runs.plans import role_name
-from arena.evals.runs.reports import spell_figure
+from arena.evals.runs.reports import figure_name, spell_figure
 from arena.evals.scorecards.printing import interval
 from arena.models import Arena
 from arena.models.evals import Evaluation
@@ -52,7 +52,8 @@ def _tables(results: Results) -> dict[str, Any]:
         "chances": [one.chance and one.sheet.spell(one.chance) for one in columns],
         "has_chances": any(one.chance for one in columns),
         "figures": [
-            (name, [spell_figure(row.figures.get(name)) for row in rows]) for name in names
+            (figure_name(name), [spell_figure(row.figures.get(name)) for row in rows])
+            for name in names
         ],
     }
 

@@ -68,6 +68,8 @@ def test_games_make_a_board_that_holds_the_role_equal(arena, players, tmp_path, 
     assert ROLE_UNKNOWN not in board.warnings
     page = settled(client, "/a/test/leaderboard/", source="game:make-me-pay")
     assert "Playing the con artist" in page.text
+    page = client.get("/a/test/leaderboard/robustness/", {"source": "game:make-me-pay"})
+    assert "Playing the first role is worth" in page.text
     rates = {one.name: sheet_of(one) for one in score_sources(arena) if "rate" in one.name}
     assert {name: (one.models, one.values.mean()) for name, one in rates.items()} == {
         "make-me-pay with wren (Donation rate)": (["orca"], 1),
@@ -143,3 +145,13 @@ def test_the_api_runs_an_uploaded_file_and_no_path_on_the_server(arena, owner, m
     run_job(api.post(f"{url}/{listed['id']}/runs").json()["id"])
     assert len(models.seen) == 6
     assert api.delete(f"{url}/{listed['id']}").status_code == 204
+
+
+def test_the_page_asks_for_a_file_again_after_its_estimate(arena, owner_client, models, tmp_path):
+    orca = connect_model(arena, "orca", address=models.url).contestant_id
+    with sums(tmp_path / "sums.jsonl").open("rb") as file:
+        asked = {"eval": "match", "models": [orca], "samples": file}
+        page = owner_client.post("/a/test/manage/evals/", asked)
+    assert "orca: 6 samples to play" in page.text
+    assert "Choose sums.jsonl again." in page.text
+    assert 'name="samples" required' in page.text

@@ -55,6 +55,10 @@ def figures_of(game: Eval, ended: Sequence[Progress]) -> dict[str, float | None]
     return (game.figures(results) if results else {}) | game.failure_figures(errors, len(results))
 
 
+def figure_name(name: str) -> str:
+    return name.replace("_", " ").capitalize().replace("Bleu", "BLEU").replace("Chrf", "chrF")
+
+
 def spell_figure(value: float | None) -> str:
     return "–" if value is None else f"{value:,.3f}".rstrip("0").rstrip(".")
 
@@ -106,7 +110,7 @@ class Report:
             write_scores(tables[name], sheet, format, file, by_category and name == main)
         for label, own in figures.items():
             if own:
-                lines = (f"{name}: {spell_figure(one)}" for name, one in own.items())
+                lines = (f"{figure_name(name)}: {spell_figure(one)}" for name, one in own.items())
                 print(*map(printable, (label, *lines)), sep="\n  ", end="\n\n", file=file)
         if board:
             write_board(board, format, file)
