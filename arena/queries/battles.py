@@ -9,7 +9,7 @@ from arena.errors import NotFound
 from arena.models import Arena, Battle, Board, Ending, Vote, Voter
 from arena.models.secrets import secret_digest
 from arena.queries.arenas import Caller
-from arena.queries.contestants import answers_of, canonical_contestants
+from arena.queries.contestants import answers_to_vote_on, canonical_contestants
 from arena.text.reasoning import final_answer
 from ratings.arrays import Floats
 from ratings.pairing import Entry, History, ListedPairs, Pool, Wording
@@ -172,12 +172,8 @@ def _weighted_pools(arena: Arena, revision: UUID, _latest: int | None) -> list[t
 @lru_cache(maxsize=16)
 def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
     """Votes on an answer that names its author do not count, so such answers come last."""
-    answers = answers_of(arena).filter(is_blank=False)
-    rows = list(
-        answers.exclude(prompt__digest="").values_list(
-            "pk", "contestant", "prompt", "wording", "names_author"
-        )
-    )
+    answers = answers_to_vote_on(arena)
+    rows = list(answers.values_list("pk", "contestant", "prompt", "wording", "names_author"))
     canonical = canonical_contestants(arena)
     blind: list[Entry] = []
     others: list[Entry] = []

@@ -15,7 +15,7 @@ from arena.errors import TooLarge, UserError
 from arena.evals.judges import Case, Shape
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.models import Answer, Arena, Criterion, Verdict, Vote
-from arena.queries.contestants import answers_of, canonical_contestants
+from arena.queries.contestants import canonical_contestants, ordinary_answers
 from arena.queries.criteria import criteria_by_prompt
 from arena.queries.judges import Brief
 from arena.text.reasoning import final_answer
@@ -142,7 +142,7 @@ def _check(brief: Brief, scope: Scope) -> None:
 
 
 def _answers(arena: Arena, brief: Brief, scope: Scope) -> QuerySet[Answer]:
-    answers = answers_of(arena).exclude(prompt__digest="")
+    answers = ordinary_answers(arena).exclude(prompt__digest="")
     for name in ("prompt_set", "category"):
         if value := getattr(scope, name):
             answers = answers.filter(**{f"prompt__{name}": value})

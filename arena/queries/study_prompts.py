@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from arena.errors import UserError
 from arena.formats.row import quoted, text_digest
 from arena.models import Answer, Arena, Contestant
-from arena.queries.contestants import answers_of, contestants_of, counts_as, prompts_with_text
+from arena.queries.contestants import contestants_of, counts_as, ordinary_answers, prompts_with_text
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Answered:
 
 def usable_answers(arena: Arena) -> QuerySet[Any]:
     """Each with the `model` that it counts under."""
-    answers = answers_of(arena).filter(is_blank=False, names_author=False)
+    answers = ordinary_answers(arena).filter(is_blank=False, names_author=False)
     return answers.exclude(prompt__digest="").annotate(model=counts_as("contestant"))
 
 
