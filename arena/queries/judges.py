@@ -125,7 +125,7 @@ def matching_means(judge: Judge) -> dict[str, Overlap]:
     documents = defaultdict[str, list[list[float]]](list)
     verdicts = judge.verdicts.filter(details__has_key="recall").exclude(value=None)
     for model, details, f1 in verdicts.values_list("answer__contestant__name", "details", "value"):
-        documents[model].append([details["precision"], details["recall"], f1])
+        documents[model].append([details["precision"], details["recall"], f1 or 0])
     return {
         model: means for model in sorted(documents) if (means := mean_overlap(documents[model]))
     }
