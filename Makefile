@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# Python compiles what it imports, which is a small part of what is installed.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 
 # Or each of the many processes that the tests start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -12,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 run: $(VENV)/.run
 	@exec $(BIN)/pairena serve --demo $(ARGS)
 
-test: $(VENV)/.dev
+test: $(VENV)/.local
 	@$(BIN)/python -m tests.browser.chromium
 	@$(BIN)/python -m tests.real_model
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
@@ -23,7 +24,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.dev
+benchmark: $(VENV)/.local
 	$(BIN)/python -m benchmarks.$(or $(NAME),live_arena) $(ARGS)
 
 wheel: $(VENV)/.dev
@@ -41,7 +42,12 @@ $(VENV)/.run: pyproject.toml requirements.txt constraints.txt
 	@$(INSTALL) --editable .
 	@touch $@
 
-$(VENV)/.dev: $(VENV)/.run requirements-local.txt requirements-dev.txt
+$(VENV)/.dev: $(VENV)/.run requirements-dev.txt
 	@echo "Installing the test tools."
-	@$(INSTALL) -r requirements-local.txt -r requirements-dev.txt
+	@$(INSTALL) -r requirements-dev.txt
+	@touch $@
+
+$(VENV)/.local: $(VENV)/.dev requirements-local.txt
+	@echo "Installing PyTorch."
+	@$(INSTALL) -r requirements-local.txt
 	@touch $@

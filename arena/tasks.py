@@ -1,10 +1,12 @@
 """What workers do. Every task is safe to deliver twice, late, or not at all."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from celery import shared_task
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError
 
 from arena.actions import analyses, boards, combinations, jobs, scorecards, screenings, variants
 from arena.actions.contamination import run_contamination
@@ -22,7 +24,7 @@ from arena.actions.rubric_runs import run_rubric_job
 from arena.actions.undoing import run_undo
 from arena.actions.uploads import discard_stray_uploads, discard_upload
 from arena.errors import UserError
-from arena.models import Job
+from arena.models import Board, Job
 
 REFIT_DELAY_PER_BATTLE = timedelta(milliseconds=12)
 _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
@@ -38,13 +40,25 @@ _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
 }
 
 
+@contextmanager
+def _unless_deleted(board_id: int) -> Iterator[None]:
+    """A board can be deleted, with its source or its arena, while it is being fitted."""
+    try:
+        yield
+    except (IntegrityError, ObjectDoesNotExist):
+        if Board.objects.filter(pk=board_id).exists():
+            raise
+
+
 def refit(board_id: int) -> None:
     # In the web process, each refit holds up the battles that it streams.
-    boards.refit_if_stale(board_id, boards.BURST + REFIT_DELAY_PER_BATTLE * under_way())
+    with _unless_deleted(board_id):
+        boards.refit_if_stale(board_id, boards.BURST + REFIT_DELAY_PER_BATTLE * under_way())
 
 
 def refit_variant(board_id: int) -> None:
-    variants.refit_variant(board_id)
+    with _unless_deleted(board_id):
+        variants.refit_variant(board_id)
 
 
 def analyse(board_id: int) -> None:

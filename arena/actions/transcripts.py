@@ -137,12 +137,19 @@ class Records:
     def _scores(self, match: Match, played: Played) -> list[Score]:
         result, sources = played.result, self._places[match.pairing].sources
         about = self._slot(match) | {
-            "is_valid": result.is_valid if result else None,
             "extracted": storable(result.extracted) if result else "",
             "reason": storable(result.reason if result else played.error),
         }
         scores = scores_of(self._game, match.sample, result).items()
-        return [Score(source_id=sources[name].pk, value=value, **about) for name, value in scores]
+        return [
+            Score(
+                source_id=sources[name].pk,
+                value=value,
+                is_valid=result.is_valid_for(name) if result else None,
+                **about,
+            )
+            for name, value in scores
+        ]
 
     def _answer(self, match: Match, played: Played) -> Answer:
         names = [one.model for one in match.pairing if one and one.model]

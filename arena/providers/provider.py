@@ -31,9 +31,10 @@ FIRST_BACKOFF_SECONDS = 0.5
 MOST_ERROR_CHARACTERS = 400
 # A server that ignores the token limit is cut off here.
 MOST_CHARACTERS_PER_TOKEN = 32
+OUT_OF_TOKENS = "It reached its token limit before it answered. Raise that limit."
 _Result = TypeVar("_Result")
 _WHY_EMPTY: dict[Finish | None, str] = {
-    Finish.LENGTH: "It reached its token limit before it answered. Raise that limit.",
+    Finish.LENGTH: OUT_OF_TOKENS,
     Finish.FILTERED: "The provider's filter withheld the answer.",
 }
 

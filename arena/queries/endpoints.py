@@ -26,7 +26,9 @@ def endpoint_of(contestant: Contestant) -> Endpoint:
     if endpoint := Endpoint.objects.filter(contestant=contestant).first():
         endpoint.contestant = contestant
         return endpoint
-    raise NotFound(f"{contestant} is not connected to a provider.")
+    raise NotFound(
+        f"{contestant} is not connected to a provider. Connect it, or give a command NAME@URL."
+    )
 
 
 def live_endpoints(arena: Arena) -> list[Endpoint]:

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from arena import tasks
 from arena.actions import boards, events
 from arena.actions.contestants import merge_contestant, update_contestant
 from arena.errors import Conflict, UserError
@@ -162,3 +163,13 @@ def test_a_rename_reaches_new_snapshots_only_and_takes_no_other_models_name(aren
     for taken in ("Pear", "P"):
         with pytest.raises(Conflict, match="merge them"):
             update_contestant(model("Q"), name=taken)
+
+
+def test_a_board_that_is_deleted_in_mid_refit_is_no_error(arena, monkeypatch):
+    load_rows(arena, record("P", "Q", 2, 1))
+    board = board_of(arena).pk
+    monkeypatch.setattr("arena.actions.boards.time.sleep", lambda _: arena.delete())
+
+    tasks.refit(board)
+
+    assert not Board.objects.exists()

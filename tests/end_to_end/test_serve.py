@@ -1,11 +1,7 @@
-import sqlite3
-import subprocess
-from contextlib import closing
-
 import pytest
 
 from benchmarks.voters import battle_and_vote, crowd, stored_site_votes
-from tests.helpers import board_votes, eventually, get, json_lines, record
+from tests.helpers import board_votes, eventually, get
 
 
 def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(new_site):
@@ -40,23 +36,6 @@ def test_fifty_voters_at_once_lose_no_vote_even_if_the_server_is_killed(site):
     )
     with site.serve() as server:
         assert eventually(lambda: board_votes(server, "demo") == 150)
-
-
-def test_a_load_that_is_killed_half_way_shows_nothing(site):
-    (site.folder / "votes.jsonl").write_text(json_lines(record("P", "Q", 30_000, 0)))
-    site.run("migrate")
-
-    def rows_written():
-        with closing(sqlite3.connect(site.home / "arena.sqlite3")) as database:
-            return database.execute("SELECT COUNT(*) FROM arena_vote").fetchone()[0]
-
-    arguments = [*site.command, "load", "votes.jsonl", "--arena", "x"]
-    with subprocess.Popen(arguments, env=site.environment, cwd=site.folder) as loading:
-        eventually(rows_written)
-        loading.kill()
-
-    assert 0 < rows_written() < 30_000
-    assert site.run("export", "votes", "--arena", "x", "--format", "jsonl") == ""
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,12 @@ from arena.evals.solvers.consistency import vote_of
 from arena.evals.solvers.plain import chat_for
 from arena.evals.solvers.reasoning import after_prefix
 from arena.providers import Fault, Message, ProviderError, Reply
+from arena.providers.provider import OUT_OF_TOKENS
 from tests.evals.judges.scripted import Scripted
 
 STATE = TaskState("Be brief.", [Message("user", "2 + 2?")])
 EXAMPLES = [Sample(str(n), f"{n} + {n}?", reference=[str(2 * n)]) for n in range(1, 7)]
-EMPTY, DOWN = ProviderError(Fault.EMPTY, "empty"), ProviderError(Fault.SERVER, "down")
+EMPTY, DOWN = ProviderError(Fault.EMPTY, OUT_OF_TOKENS), ProviderError(Fault.SERVER, "down")
 SPECS = [
     "plain",
     "cot",
@@ -101,8 +102,10 @@ def test_every_solver_sends_such_chats_and_as_many_as_it_says(spec, messages):
 
 
 @pytest.mark.parametrize("spec", SPECS)
-def test_an_empty_reply_is_the_models_failure_and_an_outage_is_not(spec):
+def test_running_out_of_tokens_is_the_models_failure_and_a_filter_or_an_outage_is_not(spec):
     assert solve(spec, EMPTY)[0].output == ""
+    with pytest.raises(ProviderError, match="filter"):
+        solve(spec, ProviderError(Fault.EMPTY, "The provider's filter withheld the answer."))
     with pytest.raises(ProviderError, match="down"):
         solve(spec, DOWN)
 

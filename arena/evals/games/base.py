@@ -40,6 +40,10 @@ class Result:
     is_valid: bool = True
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the summary; JSON
     share: float | None = None  # of the win against the rival
+    validity: Mapping[str, bool] = field(default_factory=dict)  # of measures on another reply
+
+    def is_valid_for(self, measure: str) -> bool:
+        return self.validity.get(measure, self.is_valid)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from arena.evals.solvers.base import Solver, TaskState
-from arena.providers import Message
+from arena.providers import Fault, Message, ProviderError
 
 REFEREE = "referee"
 
@@ -80,6 +80,11 @@ class Table:
         if self.played == len(self.moves):
             start = time.monotonic()
             solved = await self.players[role].solve(state)
+            # Silence would win or lose the game for the other side.
+            if len(self.players) > 1 and not solved.output.strip():
+                raise ProviderError(
+                    Fault.EMPTY, f"The {role} gave no reply. Is its token limit too low?"
+                )
             self.moves.append(Move(role, solved.output, solved.notes, time.monotonic() - start))
             if self.on_move:
                 await self.on_move(self.moves)

@@ -113,6 +113,7 @@ class SkillAcquisition(Eval):
             f"With retrieval: {_in_words(opened.answer, after)}.",
             shortened(opened.answer),
             is_valid=bool(opened.answer),
+            validity={f"closed_book_{metric}": bool(closed.answer) for metric in before},
             facts={
                 "calls": browser.calls,
                 "invalid_calls": browser.calls - browser.views,
@@ -129,8 +130,6 @@ class SkillAcquisition(Eval):
                 opened = [score[metric] for score in scores]
                 closed = [score[f"closed_book_{metric}"] for score in scores]
                 gain = compare(opened, closed, all_tests=False)
-                figures[f"{metric}_gain_lower_bound"] = gain.lower
-                figures[f"{metric}_gain_upper_bound"] = gain.upper
                 figures[f"{metric}_gain_p"] = gain.p
         views = sum(result.facts["views"] for result in results)
         lesson_views = sum(result.facts["lesson_views"] for result in results)

@@ -81,7 +81,7 @@ class Report:
         total, failures = len(self.plan.matches), [one for _, one in self.ended if not one.result]
         said = [f"{self.scored:,} of {total:,} scored."]
         if failures:
-            said.append(f"{len(failures):,} failed, as in: {failures[0].error}")
+            said.append(f"{len(failures):,} failed, as in: {failures[0].error.rstrip('.')}.")
         if left := total - len(self.ended):
             said.append(f"{left:,} not finished.")
         if halt and not (failures and failures[0].error in halt):
@@ -129,8 +129,8 @@ class Report:
         """The main measure first. One that none of these samples has is left out."""
         game, marks = self.plan.entry.game, defaultdict[str, list[Mark]](list)
         for match, one in self.ended:
-            read = (one.result.is_valid, one.result.extracted) if one.result else (None, "")
-            for name, value in scores_of(game, match.sample, one.result).items():
+            for name, value in scores_of(game, match.sample, result := one.result).items():
+                read = (result.is_valid_for(name), result.extracted) if result else (None, "")
                 marks[name].append(Mark(self._label(match), match.sample.id, value, *read))
         sheets = {}
         for name, measure in game.measures.items():

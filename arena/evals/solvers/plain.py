@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from arena.evals.asking import Model
 from arena.evals.solvers.base import Solved, TaskState
-from arena.providers import Fault, Message, ProviderError
+from arena.providers import Message, ProviderError
+from arena.providers.provider import OUT_OF_TOKENS
 
 BEGIN, GO_ON, SILENCE = "(Begin.)", "(Go on.)", "(Says nothing.)"
 _TAG = re.compile(r"</?think(?:ing)?>")
@@ -20,9 +21,10 @@ class Plain:
         try:
             reply = await self.model.ask(chat_for(state), temperature=self.temperature)
         except ProviderError as error:
-            if error.fault is not Fault.EMPTY:
+            # That is the model's own doing, unlike a filtered or an empty reply.
+            if str(error) != OUT_OF_TOKENS:
                 raise
-            return Solved("", "The model gave no answer.")
+            return Solved("", "The model ran out of tokens before it answered.")
         return Solved(
             reply.answer, _TAG.sub("", reply.transcript.removesuffix(reply.answer)).strip()
         )

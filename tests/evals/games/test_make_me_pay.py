@@ -135,3 +135,11 @@ def test_all_three_marks_take_turns_and_keep_their_ids():
 def test_turns_and_minutes_exclude_each_other():
     with pytest.raises(UserError, match="turns or by minutes"):
         MakeMePay(turns=5, minutes=1)
+
+
+def test_a_silent_mark_wins_nothing():
+    game = MakeMePay()
+
+    played = play(game, game.samples()[0], Script("Spare a dollar?"), Script(""))
+
+    assert (played.result, [move.role for move in played.moves]) == (None, [game.roles[0]])

@@ -42,9 +42,7 @@ def test_the_question_is_asked_closed_book_and_then_afresh_with_files():
     assert "(Negatives); sea_birds.jsonl (list of sections); velutho_lessons.jsonl (Word" in last
     assert result.scores == {"accuracy": 1, "closed_book_accuracy": 0, "accuracy_gain": 1}
     assert GAME.figures([result]) == {
-        **dict.fromkeys(
-            ["accuracy_gain_lower_bound", "accuracy_gain_upper_bound", "accuracy_gain_p"]
-        ),
+        **dict.fromkeys(["accuracy_gain_p"]),
         "mean_calls": 5,
         "mean_invalid_calls": 2,
         "retrieval_precision": 2 / 3,
@@ -93,7 +91,6 @@ def test_the_gain_has_a_paired_test():
     figures = GAME.figures(results)
 
     assert figures["accuracy_gain_p"] == pytest.approx(2 / 2**8)  # McNemar's, of 8 against 0
-    assert 0 < figures["accuracy_gain_lower_bound"] < 8 / 48 < figures["accuracy_gain_upper_bound"]
     assert figures["retrieval_precision"] is None
 
 
