@@ -1,14 +1,17 @@
 import os
-import shutil
+from unittest import mock
 
 import pytest
 from django.core.cache import cache
+from django.db import connection
+from django.db.backends.postgresql.operations import DatabaseOperations
 from django.test import Client
 from hypothesis import settings
 
 from arena.actions.arenas import create_arena
 from arena.actions.endpoints import connect_model
 from arena.models import Membership, Role, User
+from arena.site.database import prepare_database
 from benchmarks.site import SHARED_DATA, Installation
 from tests.helpers import PASSWORD, answers_for, catch_up, load_rows, record
 from tests.live import MODELS, battle_loop
@@ -46,23 +49,36 @@ def data():
 
 
 @pytest.fixture
-def new_site(tmp_path):
-    """With no data folder yet."""
+def site(tmp_path):
     return Installation(tmp_path)
 
 
 @pytest.fixture(scope="session")
-def _empty_database(tmp_path_factory):
-    (template := Installation(tmp_path_factory.mktemp("template"))).run("migrate")
-    return template.home / "arena.sqlite3"
+def django_db_setup(django_test_environment, django_db_blocker, django_db_modify_db_settings):
+    """As a new site makes its tables."""
+    name = connection.settings_dict["NAME"]
+    with django_db_blocker.unblock():
+        own = connection.creation._create_test_db(0, autoclobber=True)
+        connection.close()
+        connection.settings_dict["NAME"] = own
+        prepare_database()
+    yield
+    with django_db_blocker.unblock():
+        connection.creation.destroy_test_db(name, 0)
 
 
-@pytest.fixture
-def site(new_site, _empty_database):
-    """With its tables made, which would take each test some seconds."""
-    new_site.home.mkdir(mode=0o700)
-    shutil.copy(_empty_database, new_site.home)
-    return new_site
+@pytest.fixture(scope="session", autouse=True)
+def _quick_flushes():
+    """PostgreSQL's TRUNCATE makes new files for every table, however few its rows."""
+    truncate = DatabaseOperations.sql_flush
+
+    def delete(self, style, tables, **options):
+        if options.get("reset_sequences"):  # as a restore does
+            return truncate(self, style, tables, **options)
+        return [f"DELETE FROM {self.quote_name(table)}" for table in tables]
+
+    with mock.patch.object(DatabaseOperations, "sql_flush", delete):
+        yield
 
 
 @pytest.fixture

@@ -43,7 +43,8 @@ class BatchShop(Workshop, Generic[_Note]):
         self._failure: BaseException | None = None
 
     def at_once(self) -> int:
-        return 1 if self._is_alone else super().at_once()
+        """More than usual, since each move of a game also waits for a batch."""
+        return 1 if self._is_alone else 2 * super().at_once()
 
     def note(self, key: object, note: _Note) -> None:
         self._notes[key] = note

@@ -76,8 +76,8 @@ def calls_to_show(contestant: Contestant) -> QuerySet[Call]:
 
 def conduct_of(contestant: Contestant, for_owner: bool = False) -> Conduct | None:
     calls = calls_of(contestant) if for_owner else calls_to_show(contestant)
-    answering = Call.Purpose.BATTLE, Call.Purpose.GENERATE
-    calls = calls.exclude(outcome=CANCELLED).filter(purpose__in=answering)
+    other_work = set(Call.Purpose) - {Call.Purpose.BATTLE, Call.Purpose.GENERATE}
+    calls = calls.exclude(outcome=CANCELLED).exclude(purpose__in=other_work)
     columns = "input_tokens", "output_tokens", "first_token_seconds", "seconds", "is_estimate"
     rows = list(calls.order_by("-pk").values_list("outcome", *columns, named=True)[:RECENT_CALLS])
     if not (answers := [one for one in rows if one.outcome in tuple(Finish)]):

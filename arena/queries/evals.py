@@ -29,10 +29,6 @@ def evaluations_of(arena: Arena) -> QuerySet[Evaluation]:
     return arena.evaluations.defer("material", "examples").order_by("pk")
 
 
-def has_evals(arena: Arena) -> bool:
-    return arena.evaluations.exists()
-
-
 def evaluation_in(arena: Arena, pk: int) -> Evaluation:
     if evaluation := evaluations_of(arena).filter(pk=pk).first():
         return evaluation

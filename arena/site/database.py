@@ -4,6 +4,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from arena.errors import UserError
 from arena.home import setup_lock
+from arena.site.schema import create_tables
 
 
 def prepare_database() -> None:
@@ -16,5 +17,7 @@ def prepare_database() -> None:
             raise UserError(
                 f"Cannot open the database: {cause}. Check DATABASE_URL and ARENA_HOME."
             ) from None
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not connection.introspection.table_names():
+            create_tables(executor)
+        elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)

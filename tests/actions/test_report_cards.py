@@ -77,6 +77,7 @@ def answered(arena):
     return arena
 
 
+@pytest.mark.one_database
 def test_llmfao(arena, data):
     command("load", data / "llmfao", "--arena=test")
 

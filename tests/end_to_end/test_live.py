@@ -106,7 +106,12 @@ def test_an_interrupted_generate_goes_on_and_pays_for_no_finished_turn_twice(sit
 
     command = [*site.command, *arguments]
     with subprocess.Popen(
-        command, env=site.environment, stderr=subprocess.PIPE, text=True
+        command,
+        env=site.environment,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job would pass on that it ignores Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         eventually(lambda: {*held} <= {one.prompt for one in models.seen})
         process.send_signal(how)

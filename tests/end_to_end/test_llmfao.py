@@ -8,8 +8,7 @@ import pytest
 from tests.helpers import csv_rows
 
 
-def test_load_and_board_and_rate_give_the_expected_ratings(new_site, data):
-    site = new_site
+def test_load_and_board_and_rate_give_the_expected_ratings(site, data):
     votes = data / "llmfao/crowd-comparisons.csv"
     expected = csv_rows((data / "llmfao/expected-ratings.csv").read_text("utf-8"))
 

@@ -20,8 +20,8 @@ def database_url():
         yield url
 
 
-def test_a_separate_worker_keeps_the_board_live_and_redis_can_come_and_go(new_site, database_url):
-    site, port = new_site, services.free_port()
+def test_a_separate_worker_keeps_the_board_live_and_redis_can_come_and_go(site, database_url):
+    port = services.free_port()
     site.settings = {"DATABASE_URL": database_url, "REDIS_URL": f"redis://127.0.0.1:{port}/0"}
 
     def vote_and_watch(server, expected):
@@ -47,6 +47,7 @@ def test_a_separate_worker_keeps_the_board_live_and_redis_can_come_and_go(new_si
 
 def test_the_tests_that_write_pass_on_postgresql_too(database_url):
     folders = [f"tests/{name}" for name in ("actions", "api", "management", "views")]
+    folders += ["tests/test_schema.py", "-m", "not one_database"]
 
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *folders],

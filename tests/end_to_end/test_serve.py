@@ -4,8 +4,7 @@ from benchmarks.voters import battle_and_vote, crowd, stored_site_votes
 from tests.helpers import board_votes, eventually, get
 
 
-def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(new_site):
-    site = new_site
+def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(site):
     with site.serve("--demo") as server:
         assert "Which answer is better?" in get(server.link("demo")).text
         assert "Create the first admin" in get(server.link("first admin")).text

@@ -164,10 +164,6 @@ def test_the_demo_is_made_once_and_can_be_voted_on(db):
     assert ApiVoter(demo).battle()
 
 
-def test_the_migrations_match_the_models(db):
-    assert "No changes detected" in command("makemigrations", "--check", "--dry-run")
-
-
 def test_bad_rows_can_be_written_mended_and_loaded(arena, tmp_path):
     (votes := tmp_path / "v.csv").write_text("model_a;model_b;winner\nP;Q;a\nP;Q;draw?")
     bad = tmp_path / "bad.csv"
