@@ -6,11 +6,15 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # Or each of the many processes that the tests start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint benchmark wheel lock
+.PHONY: run stack test lint benchmark wheel lock
 
 # Serve the site with the demo arena. Pass options as in: make run ARGS="--port 9000"
 run: $(VENV)/.run
 	@exec $(BIN)/pairena serve --demo $(ARGS)
+
+# The same on PostgreSQL and Redis, with two web processes and a worker.
+stack: $(VENV)/.run
+	@exec $(BIN)/pairena stack --demo $(ARGS)
 
 test: $(VENV)/.dev
 	@$(BIN)/python -m tests.browser.chromium

@@ -15,6 +15,10 @@ def home_path() -> Path:
     return Path(chosen).expanduser().absolute() if chosen else user_data_path("pairena", False)
 
 
+def uploads_path() -> Path:
+    return home_path() / "uploads"
+
+
 def ensure_home() -> Path:
     home = home_path()
     try:

@@ -12,7 +12,7 @@ from arena.actions.endpoints import check_endpoint
 from arena.actions.eval_runs import run_eval
 from arena.actions.generations import run_generation
 from arena.actions.gradings import run_grading
-from arena.actions.health import record_heartbeat
+from arena.actions.health import record_heartbeat, timing_refit
 from arena.actions.judgings import run_judging
 from arena.actions.live.running import under_way
 from arena.actions.loads import run_load
@@ -39,8 +39,9 @@ _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
 
 
 def refit(board_id: int) -> None:
-    # In the web process, each refit holds up the battles that it streams.
-    boards.refit_if_stale(board_id, boards.BURST + REFIT_DELAY_PER_BATTLE * under_way())
+    with timing_refit(board_id):
+        # In the web process, each refit holds up the battles that it streams.
+        boards.refit_if_stale(board_id, boards.BURST + REFIT_DELAY_PER_BATTLE * under_way())
 
 
 def refit_variant(board_id: int) -> None:
@@ -83,9 +84,10 @@ def run_model_job(job_id: int) -> None:
     run_job(job_id)
 
 
-def heartbeat() -> None:
-    record_heartbeat("refits")
-    discard_stray_uploads()
+def heartbeat(queue: str = "refits") -> None:
+    record_heartbeat(queue)
+    if queue == "jobs":
+        discard_stray_uploads()
 
 
 for task in (

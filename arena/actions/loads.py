@@ -1,7 +1,8 @@
 """Loading files into an arena: all of them, or nothing."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from arena.actions.loading.removal import discard
 from arena.actions.loading.report import Report, counted
 from arena.actions.loading.sources import SourceChooser
 from arena.actions.loading.versions import Version, earlier_version
+from arena.actions.upload_parts import fetched
 from arena.errors import BadFile, UserError
 from arena.formats.batches import batches
 from arena.formats.collection import Collection, glimpses, open_collection
@@ -100,8 +102,10 @@ def run_load(lease: Lease) -> list[dict[str, Any]]:
     arena, request = lease.job.arena, LoadRequest(**lease.job.arguments)
     result: dict[str, Any] = {"dry_run": request.dry_run}
     loads: list[int] = []
-    with lease.kept(), roomy_cache():
+    with lease.kept(), roomy_cache(), ExitStack() as copies:
         try:
+            files = copies.enter_context(fetched(request.files, lease.report))
+            request = replace(request, files=files)
             discard(arena.loads.all(), lambda _: lease.report("Clearing up", 0))
             lease.job.refused_rows.all().delete()
             if request.is_preview:

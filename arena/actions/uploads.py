@@ -1,11 +1,11 @@
 """Keeping uploaded files until they have been tried, and then loaded."""
 
 import shutil
-import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,10 @@ from django.utils import timezone
 
 from arena.actions.bulk import LOOKUP_SIZE, delete_rows
 from arena.actions.loads import LoadRequest, create_load
+from arena.actions.upload_parts import hand_over, hosts_may_differ, parts_of, uploads_before
 from arena.errors import Conflict, UserError
 from arena.formats.row import quoted, storable
-from arena.home import home_path
+from arena.home import uploads_path
 from arena.models import Arena, Job, RefusedRow, User
 from arena.queries.jobs import active_jobs
 
@@ -36,16 +37,15 @@ def queue_upload(
     """`paths` places each upload in a folder, where the user gave folders."""
     if not uploads:
         raise UserError("Choose at least one file.")
-    folder = _uploads() / uuid.uuid4().hex
-    files: list[tuple[str, str]] = []
-    folders: dict[str, Path] = {}
-    for upload, given in zip(uploads, [*paths, *[""] * len(uploads)], strict=False):
-        # The browser's name for a file or an outermost folder is only ever a label.
-        top, *inside = _parts(given) if "/" in given else [storable(upload.name or "upload")]
-        place = folder / str(len(files))
-        if not inside or folders.setdefault(top, place) == place:
-            files.append((str(place), top))
-        _store(upload, folders[top].joinpath(*inside) if inside else place)
+    folder = uploads_path() / uuid.uuid4().hex
+    try:
+        files = _store_all(uploads, paths, folder)
+        if hosts_may_differ():
+            hand_over(folder)
+            shutil.rmtree(folder)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
     return create_load(arena, replace(options, files=files), by)
 
 
@@ -56,7 +56,9 @@ def as_preview(options: LoadRequest) -> LoadRequest:
 def is_awaiting(job: Job) -> bool:
     """Whether it is a preview whose files can still be loaded."""
     is_open = job.arguments.get("is_preview") and "closed" not in job.result
-    return bool(is_open) and not job.is_active and _folder(job).is_dir()
+    if not is_open or job.is_active:
+        return False
+    return _folder(job).is_dir() or parts_of(_folder(job).name).exists()
 
 
 @transaction.atomic
@@ -75,27 +77,26 @@ def confirm_preview(preview: Job, skip_bad_rows: bool, by: User | None) -> Job:
 def drop_preview(preview: Job) -> None:
     with transaction.atomic():
         _close(preview)
-    shutil.rmtree(_folder(preview), ignore_errors=True)
+    _remove(_folder(preview).name)
 
 
 def discard_upload(job: Job) -> None:
     if "files" not in job.arguments or job.is_attended or job.arguments.get("is_preview"):
         return
-    if (folder := _folder(job)).parent == _uploads():
-        shutil.rmtree(folder, ignore_errors=True)
+    _remove(_folder(job).name)
 
 
 def discard_stray_uploads() -> None:
     """Remove the files of jobs that ended without a worker, and of previews left for a day."""
-    old = [
-        one for one in _uploads().glob("*") if time.time() - one.stat().st_mtime > UNCLAIMED_SECONDS
-    ]
+    before = timezone.now() - timedelta(seconds=UNCLAIMED_SECONDS)
+    old = uploads_before(before) | set(_folders_before(before))
     loads, day_ago = Job.objects.filter(kind=Job.Kind.LOAD), timezone.now() - PREVIEW_LIFETIME
     active = active_jobs().filter(kind=Job.Kind.LOAD)
     awaiting = filter(is_awaiting, loads.filter(created_at__gt=day_ago)) if old else []
-    stray = set(old) - set(map(_folder, [*active, *awaiting]))
-    for folder in stray:
-        shutil.rmtree(folder, ignore_errors=True)
+    wanted = {_folder(job).name for job in [*active, *awaiting]}
+    stray = {name for name in old if name.partition(".")[0] not in wanted}
+    for name in stray:
+        _remove(name)
     if stray:
         tried = loads.filter(arguments__dry_run=True, created_at__lt=day_ago)
         delete_rows(RefusedRow.objects.filter(job__in=tried), LOOKUP_SIZE, int)
@@ -108,6 +109,21 @@ def _close(preview: Job) -> None:
         raise Conflict("These files have been loaded or discarded, or have expired.")
     Job.objects.filter(pk=preview.pk).update(result=preview.result | {"closed": True})
     preview.refused_rows.all().delete()
+
+
+def _store_all(
+    uploads: Sequence["UploadedFile[Any]"], paths: Sequence[str], folder: Path
+) -> list[tuple[str, str]]:
+    files: list[tuple[str, str]] = []
+    folders: dict[str, Path] = {}
+    for upload, given in zip(uploads, [*paths, *[""] * len(uploads)], strict=False):
+        # The browser's name for a file or an outermost folder is only ever a label.
+        top, *inside = _parts(given) if "/" in given else [storable(upload.name or "upload")]
+        place = folder / str(len(files))
+        if not inside or folders.setdefault(top, place) == place:
+            files.append((str(place), top))
+        _store(upload, folders[top].joinpath(*inside) if inside else place)
+    return files
 
 
 def _parts(path: str) -> list[str]:
@@ -129,9 +145,19 @@ def _store(upload: "UploadedFile[Any]", path: Path) -> None:
         raise UserError(f"Cannot keep {quoted(upload.name)}: {error.strerror}.") from None
 
 
-def _uploads() -> Path:
-    return home_path() / "uploads"
+def _folders_before(moment: datetime) -> Iterator[str]:
+    for folder in uploads_path().glob("*"):
+        with suppress(FileNotFoundError):  # its load has just ended
+            if folder.stat().st_mtime < moment.timestamp():
+                yield folder.name
+
+
+def _remove(upload: str) -> None:
+    if upload.partition(".")[0].isalnum():  # never the folder of all uploads, or one above it
+        shutil.rmtree(uploads_path() / upload, ignore_errors=True)
+        parts_of(upload).delete()
 
 
 def _folder(job: Job) -> Path:
+    """Where the web process put the files. Its name is the upload's name on every host."""
     return Path(job.arguments["files"][0][0]).parent

@@ -13,6 +13,7 @@ from arena.models.endpoints import Endpoint
 from arena.models.evals import Evaluation, Lineup, Measurement, Task, Transcript
 from arena.models.exclusions import Decision, Exclusion, Ground
 from arena.models.generations import Draft
+from arena.models.hosts import KeyMark, UploadPart
 from arena.models.jobs import Heartbeat, Job
 from arena.models.judges import Judge, JudgePrompt, Verdict
 from arena.models.loads import Load, PromptClaim, RefusedRow
@@ -32,9 +33,9 @@ __all__ = [
     "Call", "Combination", "Contestant", "Conversation", "Criterion", "Decision", "Draft",
     "Drafting", "Ending", "Endpoint", "Evaluation", "Exchange", "Exclusion", "Explanation",
     "Grading", "Ground", "Guide", "Heartbeat", "Invite", "Item", "Job", "Judge", "JudgePrompt",
-    "Lineup", "Load", "Mark", "Measurement", "Membership", "Offer", "OrderTest", "Participant",
-    "Play", "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report", "ReportCard", "Role",
-    "Rubric", "Score", "Scorecard", "Screening", "Snapshot", "Source", "Spending", "Standing",
-    "Study", "StudyLink", "Tally", "Task", "Transcript", "Trial", "User", "Verdict", "Vote",
-    "Voter",
+    "KeyMark", "Lineup", "Load", "Mark", "Measurement", "Membership", "Offer", "OrderTest",
+    "Participant", "Play", "Prompt", "PromptClaim", "Publication", "RefusedRow", "Report",
+    "ReportCard", "Role", "Rubric", "Score", "Scorecard", "Screening", "Snapshot", "Source",
+    "Spending", "Standing", "Study", "StudyLink", "Tally", "Task", "Transcript", "Trial",
+    "UploadPart", "User", "Verdict", "Vote", "Voter",
 ]  # fmt: skip

@@ -17,6 +17,8 @@ from arena.formats.backup_archive import TableDump, archive_chunks
 
 # Sessions are left out: a backup should sign nobody in.
 APPS = ("contenttypes", "auth", "admin", "arena", "socialaccount")
+# These belong to the running processes, and a restore empties them.
+_LEFT_OUT = ("arena.KeyMark", "arena.UploadPart")
 _CHUNK_ROWS = 500
 
 
@@ -40,7 +42,8 @@ def latest_migrations() -> list[tuple[str, str]]:
 
 
 def tables_of(apps: Any) -> list[type[Model]]:
-    tables = apps.get_models(include_auto_created=True)
+    every = apps.get_models(include_auto_created=True)
+    tables = (one for one in every if one._meta.label not in _LEFT_OUT)
     return [one for one in tables if one._meta.app_label in APPS and not one._meta.proxy]
 
 

@@ -21,15 +21,23 @@ def _application() -> Any:
     # These need Django to have been set up, which the line above does.
     from channels.auth import AuthMiddlewareStack
     from channels.routing import ProtocolTypeRouter, URLRouter
+    from django.conf import settings
+    from django.db.backends.signals import connection_created
 
     from arena.actions.events import use_server_loop
+    from arena.site.monitoring import counting_sockets
+    from arena.site.outages import limit_lock_waits
+    from arena.site.shedding import Shedder
     from arena.site.urls import websocket_urlpatterns
+
+    connection_created.connect(limit_lock_waits)
+    guarded = Shedder(django, HTTP_THREADS, settings.ARENA_MAX_WAITING)
 
     async def http(scope: Any, receive: Any, send: Any) -> None:
         use_server_loop(asyncio.get_running_loop())  # live battles run on it, under any server
-        await django(scope, receive, send)
+        await guarded(scope, receive, send)
 
-    websocket = AuthMiddlewareStack(URLRouter(websocket_urlpatterns))
+    websocket = counting_sockets(AuthMiddlewareStack(URLRouter(websocket_urlpatterns)))
     return ProtocolTypeRouter({"http": http, "websocket": websocket})
 
 

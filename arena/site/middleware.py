@@ -6,6 +6,8 @@ from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
 from arena.errors import TooLarge, UserError, WrongMethod
 from arena.formats.limits import MEGABYTE
 from arena.queries.accounts import manages_anything
+from arena.site.outages import outage_response
+from arena.site.shedding import MONITORS
 from arena.views.callers import caller_from_header, session_caller
 from arena.views.errors import refusal
 
@@ -14,6 +16,25 @@ POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+
+
+def behind_proxy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if request.path in MONITORS:  # they call each process by whatever address it has
+            request.META["HTTP_HOST"] = "localhost"
+        elif settings.SECURE_SSL_REDIRECT and not _came_without_tls(request):
+            request.META["wsgi.url_scheme"] = "https"
+        return get_response(request)
+
+    return middleware
+
+
+def _came_without_tls(request: HttpRequest) -> bool:
+    """In doubt it did not, or a proxy that does not say would be sent round in circles. A visitor
+    who lies about it loses only their own redirect."""
+    if scheme := request.META.get("HTTP_X_FORWARDED_PROTO"):
+        return bool(scheme == "http")
+    return bool(settings.ARENA_TRUSTED_PROXIES) and "HTTP_X_FORWARDED_FOR" not in request.META
 
 
 def content_security_policy(get_response: Handler) -> Handler:
@@ -44,7 +65,9 @@ class RefusalMiddleware:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponseBase | None:
-        return refusal(request, error) if isinstance(error, UserError) else None
+        if not isinstance(error, UserError):
+            return outage_response(request, error)
+        return refusal(request, error)
 
 
 def _check_size(request: HttpRequest) -> None:

@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import uvicorn
 from django.conf import settings
@@ -23,6 +24,7 @@ from arena.site.trust import trusts_everyone
 logger = logging.getLogger(__name__)
 GRACE_SECONDS = 3
 BACKLOG = 2048
+OPEN_FILES = 65_536
 GARBAGE_THRESHOLD = 20_000
 # How long a busy thread can keep the streams waiting. Much less, and switching itself is the load.
 SWITCH_SECONDS = 0.002
@@ -45,6 +47,17 @@ def _warm_up() -> None:
     gc.collect()
     gc.freeze()
     gc.set_threshold(GARBAGE_THRESHOLD)
+
+
+def _allow_many_sockets() -> None:
+    """The usual limit of 1,024 open files would be met before any of the site's own."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+        if 0 <= soft < most:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -100,6 +113,7 @@ def serve(host: str, listener: socket.socket, on_start: Callable[[], None]) -> N
         ws=_Sockets,
         ws_max_size=1 << 20,
     )
+    _allow_many_sockets()
     sys.setswitchinterval(SWITCH_SECONDS)
     server = Server(config)
     # Having shut down, uvicorn raises the signal again for these handlers.

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import dj_database_url
@@ -13,12 +13,22 @@ from arena.home import home_path, secret_key
 from arena.providers.catalogue import tidy_address
 from arena.site.trust import sign_in_providers, trusted_proxies
 
+LOCK_SECONDS = 30  # how long a request waits for another's lock in the database
+
 
 def _whole_number(name: str, default: int) -> int:
     text = os.environ.get(name, "").strip() or str(default)
     if not text.isdecimal():
         raise UserError(f"{name} is {text!r}; it must be a whole number, 0 or more.")
     return int(text)
+
+
+def _choice(name: str, *choices: str) -> str:
+    """The first is the default."""
+    text = os.environ.get(name, "").strip() or choices[0]
+    if text not in choices:
+        raise UserError(f"{name} is {text!r}; it must be {' or '.join(choices)}.")
+    return text
 
 
 def _address(name: str) -> str:
@@ -49,10 +59,12 @@ def _database() -> dict[str, Any]:
             "OPTIONS": {
                 # Writers queue at BEGIN, and a vote is on disk before it is acknowledged.
                 "transaction_mode": "IMMEDIATE",
-                "timeout": 30,
+                "timeout": LOCK_SECONDS,
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             },
         }
+    else:  # by default, a thread would wait two minutes for a host that is gone
+        database["OPTIONS"] = {"connect_timeout": 5, **cast(Any, database.get("OPTIONS", {}))}
     # Requests run on a fixed pool of threads, each of which keeps its connection.
     return database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
@@ -67,7 +79,13 @@ ARENA_MAX_LIVE_BATTLES = _whole_number("ARENA_MAX_LIVE_BATTLES", 300)
 ARENA_MODERATION_URL = _address("ARENA_MODERATION_URL")
 ARENA_MODERATION_MODEL = os.environ.get("ARENA_MODERATION_MODEL") or "omni-moderation-latest"
 ARENA_MODERATION_KEY = os.environ.get("ARENA_MODERATION_KEY", "").strip()
+ARENA_MAX_WAITING = _whole_number("ARENA_MAX_WAITING", 1000)
+ARENA_LOG_FORMAT = _choice("ARENA_LOG_FORMAT", "plain", "json")
+ARENA_LOG_REQUESTS = _choice("ARENA_LOG_REQUESTS", "0", "1") == "1"
+ARENA_METRICS_TOKEN = os.environ.get("ARENA_METRICS_TOKEN", "").strip()
 REDIS_URL = os.environ.get("REDIS_URL", "")
+if REDIS_URL and "://" not in REDIS_URL:
+    raise UserError("REDIS_URL must look like redis://host:6379/0.")
 
 _site = urlsplit(ARENA_URL)
 if ARENA_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
@@ -78,7 +96,12 @@ DEBUG = False
 SECRET_KEY = SimpleLazyObject(secret_key)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_site.hostname])]
 CSRF_TRUSTED_ORIGINS = [ARENA_URL] if ARENA_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _site.scheme == "https"
+SECURE_SSL_HOST = _site.netloc or None
+SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+# A day, so that a mistake heals. Browsers' preload lists take no site with less than a year.
+SECURE_HSTS_SECONDS = _whole_number("ARENA_HSTS_SECONDS", 86_400) if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies are shared across ports, so the defaults would clash with other sites on localhost.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "pairena_session", "pairena_csrf"
 CSRF_FAILURE_VIEW = "arena.views.errors.stale_form"
@@ -101,6 +124,8 @@ INSTALLED_APPS = [
     "ninja",
 ]
 MIDDLEWARE = [
+    "arena.site.monitoring.watch_requests",
+    "arena.site.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "arena.site.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -210,12 +235,22 @@ else:
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "arena.site.logs.JsonFormatter"},
+    },
+    "filters": {"paths": {"()": "arena.site.logs.HidePaths"}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": ARENA_LOG_FORMAT,
+            "filters": ["paths"],
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "WARNING"},
-        # Refusals are routine, and their paths can hold one-time links.
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR"},  # refusals are routine
+        "arena.requests": {"level": "INFO"},
     },
 }

@@ -30,6 +30,7 @@ from arena.views import (
     judges,
     loads,
     members,
+    metrics,
     participants,
     planner,
     profiles,
@@ -155,10 +156,12 @@ urlpatterns = [
     path("backups/download/", backups.download, name="download-backup"),
     path("backups/tokens/<int:pk>/revoke/", backups.revoke_token, name="revoke-site-token"),
     path("healthz", health.healthz, name="healthz"),
+    path("metrics", metrics.metrics, name="metrics"),
     path("api/v1/", api.urls),
     path("admin/", admin.site.urls),
 ]
 handler404 = "arena.views.errors.not_found"
+handler500 = "arena.site.outages.server_error"
 
 _leaderboard: Any = consumers.LeaderboardConsumer.as_asgi()
 _conversation: Any = consumers.ConversationConsumer.as_asgi()

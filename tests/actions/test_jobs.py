@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,7 +9,7 @@ from arena import tasks
 from arena.actions import jobs, uploads
 from arena.actions.loading.scan import scan
 from arena.actions.loads import LoadRequest
-from arena.home import home_path
+from arena.actions.upload_parts import fetched
 from arena.models import Job, Vote
 from tests.helpers import eventually
 
@@ -27,7 +28,8 @@ def let_leases_lapse():
 
 
 def has_upload(job):
-    return (home_path() / job.arguments["files"][0][0]).exists()
+    with fetched(job.arguments["files"], lambda *_: None) as [(path, _)]:
+        return Path(path).exists()
 
 
 def test_a_job_delivered_twice_runs_once_and_removes_its_upload(queue):
@@ -88,9 +90,11 @@ def test_old_uploads_are_removed_unless_their_job_still_waits(queue, monkeypatch
 
 def test_a_scan_counts_a_files_records_and_stores_none(queue):
     job = queue()
-    [file] = LoadRequest(**job.arguments).open_files()
+    lease = jobs.claim(job.pk)
 
-    found = scan(file, [1], jobs.claim(job.pk))
+    with fetched(job.arguments["files"], lease.report) as files:
+        [file] = LoadRequest(files).open_files()
+        found = scan(file, [1], lease)
 
     assert (found.rows, found.beginnings, Vote.objects.count()) == (1, {found.digest}, 0)
 

@@ -6,30 +6,37 @@ from django.urls import reverse
 
 from arena.actions.accounts import invite_first_admin
 from arena.actions.examples import ensure_demo
+from arena.actions.hosts import agree_on_key, has_many_processes, shared_first_admin_invite
 from arena.home import home_path, secret_key
 from arena.management import base
+from arena.management.processes import add_new_key
 from arena.site import server, workers
+from arena.site.database import setting_up
 
 
 class Command(base.Command):
     help = "Run the site, and its workers too unless REDIS_URL is set."
+    needs_database = False  # it sets the tables up itself, under one lock with the rest
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network")
         parser.add_argument("--port", type=int, default=8000, help="0 takes any free port")
         parser.add_argument("--demo", action="store_true", help="add a public arena to try")
+        add_new_key(parser)
 
-    def handle(self, *, host: str, port: int, demo: bool, **_: Any) -> None:
+    def handle(self, *, host: str, port: int, demo: bool, new_secret_key: bool, **_: Any) -> None:
         # First, so that a second copy fails before it ends the first one's set-up link.
         listener = server.listen(host, port)
-        secret_key()
+        with setting_up():
+            secret_key()
+            agree_on_key(replace=new_secret_key)
+            slug = ensure_demo().slug if demo else None
+            secret = shared_first_admin_invite() if has_many_processes() else invite_first_admin()
         address = server.site_address(host, listener)
         lines = [f"Pairena is running at {address}/"]
-        if demo:
-            lines.append(
-                f"  Vote in the demo:        {address}{reverse('vote', args=[ensure_demo().slug])}"
-            )
-        if secret := invite_first_admin():
+        if slug:
+            lines.append(f"  Vote in the demo:        {address}{reverse('vote', args=[slug])}")
+        if secret:
             lines.append(f"  Create the first admin:  {address}{reverse('join', args=[secret])}")
         lines += [f"  Data folder:             {home_path()}", "Press Ctrl-C to stop."]
 

@@ -5,24 +5,37 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from arena.actions.hosts import agree_on_key
 from arena.errors import UserError
 from arena.management import base
+from arena.management.processes import add_new_key
+from arena.queries.health import QUEUES
 from arena.site import workers
+from arena.site.database import setting_up
 
 
 class Command(base.Command):
     help = "Run Celery workers on Redis."
+    needs_database = False  # as for `serve`
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--queue", choices=workers.QUEUES, help="only this one; default: all")
+        parser.add_argument(
+            "--queue",
+            choices=QUEUES,
+            action="append",
+            help="only this one; may be repeated; default: all",
+        )
+        add_new_key(parser)
 
-    def handle(self, *, queue: str | None, **_: Any) -> None:
+    def handle(self, *, queue: list[str] | None, new_secret_key: bool, **_: Any) -> None:
         if not settings.REDIS_URL:
             raise UserError("A separate worker needs REDIS_URL. Without it, `serve` runs its own.")
+        with setting_up():
+            agree_on_key(replace=new_secret_key)
         stop = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
-        queues = [queue] if queue else workers.QUEUES
+        queues = [one for one in QUEUES if one in (queue or QUEUES)]
         workers.start_workers(queues)
         workers.start_sweep()
         self.tell(f"Working on {', '.join(queues)}. Press Ctrl-C to stop.")

@@ -1,0 +1,18 @@
+"""What hosts that share no disk pass to each other. None of it goes into a backup."""
+
+from django.db import models
+
+
+class UploadPart(models.Model):
+    """A piece of a file that waits for a worker. A file's parts are in the order of their ids."""
+
+    upload = models.CharField(max_length=32, db_index=True)
+    path = models.TextField()  # within the upload's folder
+    content = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class KeyMark(models.Model):
+    """One row, by which a process can tell whether it has the site's secret key."""
+
+    digest = models.CharField(max_length=40)

@@ -1,0 +1,42 @@
+"""Log lines. They name a request's route and never its path, which can be a secret link."""
+
+import json
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+NO_ROUTE = "other"  # static files, redirects to HTTPS and unknown addresses
+
+
+def route_name(request: Any) -> str:
+    match = getattr(request, "resolver_match", None)
+    return str(match.view_name) if match else NO_ROUTE
+
+
+class HidePaths(logging.Filter):
+    """Django puts the path into its lines about failed and forbidden requests."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        request = getattr(record, "request", None)
+        if isinstance(path := getattr(request, "path", None), str) and record.args:
+            spellings = (path, path.encode("unicode_escape").decode())
+            route = f"route {route_name(request)}"
+            record.args = tuple(route if one in spellings else one for one in record.args)
+        return True
+
+
+class JsonFormatter(logging.Formatter):
+    """One object a line. A record's `fields`, given through `extra`, become keys of their own."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "process": record.process,
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=str)

@@ -1,0 +1,122 @@
+"""The stack behind deploy/nginx.conf: processes that share only PostgreSQL and Redis."""
+
+import json
+import re
+import shutil
+import socket
+import ssl
+import subprocess
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import psycopg
+import pytest
+from websockets.sync.client import connect
+
+from arena.actions.accounts import TOKEN_PREFIX
+from arena.models.secrets import secret_digest
+from arena.site.services import NotInstalled, Service, free_ports
+from arena.site.stack import Stack
+from benchmarks.live_arena import wait_for_votes
+from benchmarks.site import ROOT
+from tests.helpers import PASSWORD, eventually, get
+
+CERTIFICATE = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+
+
+@contextmanager
+def nginx(folder, ports):
+    """The shipped file, with other ports and a certificate of its own. Gives a client's trust."""
+    if not (program := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
+        pytest.skip("nginx is not installed")
+    files = "-keyout", "privkey.pem", "-out", "fullchain.pem"
+    subprocess.run(["openssl", *CERTIFICATE.split(), *files], cwd=folder, check=True)
+    site = (ROOT / "deploy/nginx.conf").read_text().replace("/etc/ssl/pairena", str(folder))
+    site = site.replace("listen ", "listen 127.0.0.1:")
+    site = re.sub(r"(?<=127.0.0.1:)\d+", lambda port: str(ports[int(port[0])]), site)
+    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+    temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in kinds)
+    (folder / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {}"
+        f"http {{ access_log off; {temporary}\n{site} }}"
+    )
+    arguments = [program, "-e", "stderr", "-p", str(folder), "-c", "nginx.conf"]
+    with Service("nginx", arguments, "getrlimit", folder / "nginx.log"):
+        yield ssl.create_default_context(cafile=folder / "fullchain.pem")
+
+
+def make_admin_with_token(stack, client):
+    [link] = {re.search(r"admin:\s+(\S+)", web.output)[1] for web in stack.webs}
+    client.get(link)
+    form = {"username": "ada", "password1": PASSWORD, "password2": PASSWORD}
+    form["csrfmiddlewaretoken"] = client.cookies["pairena_csrf"]
+    assert client.post(link, data=form, headers={"Referer": link}).status_code == 302
+    token = f"{TOKEN_PREFIX}for-this-test"
+    with psycopg.connect(stack.postgresql.url) as database:
+        database.execute(
+            "INSERT INTO arena_apitoken (arena_id, user_id, name, digest, created_at)"
+            " SELECT a.id, u.id, '', %s, now() FROM arena_arena a, arena_user u",
+            [secret_digest(token)],
+        )
+    return {"Authorization": f"Bearer {token}"}
+
+
+def test_processes_with_no_disk_in_common_are_one_site_and_outlast_faults(tmp_path):
+    ports = dict(zip((80, 443, 8000, 8001), free_ports(4), strict=True))
+    address = f"https://localhost:{ports[443]}"
+    settings = {"ARENA_URL": address, "ARENA_TRUSTED_PROXIES": "127.0.0.1"}
+    stack = Stack(tmp_path, (ports[8000], ports[8001]), demo=True, settings=settings, durable=False)
+
+    def vote():
+        battle = client.post("/api/v1/arenas/demo/battles", json={})
+        if not battle.is_success:
+            return battle.status_code
+        path = f"/api/v1/battles/{battle.json()['token']}/vote"
+        return client.post(path, json={"choice": "a"}, headers={"Origin": address}).status_code
+
+    def health():
+        return get(f"{stack.urls[0]}/healthz").json()
+
+    with ExitStack() as running:
+        trust = running.enter_context(nginx(tmp_path, ports))
+        try:
+            running.enter_context(stack)
+        except NotInstalled as error:
+            pytest.skip(str(error))
+        client = httpx.Client(base_url=address, verify=trust, trust_env=False, timeout=60)
+        running.enter_context(client)
+        assert (
+            get(f"http://127.0.0.1:{ports[80]}/a/demo/").headers["Location"] == f"{address}/a/demo/"
+        )
+        assert "max-age" in client.get("/a/demo/").headers["Strict-Transport-Security"]
+        assert eventually(lambda: health()["status"] == "ok")
+        owner = make_admin_with_token(stack, client)
+
+        way = socket.create_connection(("127.0.0.1", ports[443]))
+        board = f"wss://localhost:{ports[443]}/ws/a/demo/leaderboard/"
+        with connect(board, sock=way, ssl=trust, origin=address, max_queue=None) as watcher:
+            assert json.loads(watcher.recv(timeout=30))["votes"] == 0
+            votes = "model_a,model_b,winner,note\n" + f"P,Q,tie,{'x' * 100_000}\n" * 25
+            files = {"files": ("votes.csv", votes)}
+            assert client.post("/api/v1/arenas/demo/loads", files=files, headers=owner).is_success
+            wait_for_votes(watcher, 25)
+
+        stack.webs[1].kill()
+        stack.redis.kill()
+        assert (vote(), health()["status"], health()["redis"]) == (200, "degraded", "down")
+        stack.redis.start()
+        stack.postgresql.kill()
+        assert (vote(), client.get("/").status_code, health()["database"]) == (503, 503, "down")
+        stack.postgresql.start()
+        assert [vote() for _ in range(6)] == [200] * 6
+        assert eventually(
+            lambda: client.get("/api/v1/arenas/demo/leaderboard").json()["votes"] > 25
+        )
+
+    assert not any(service.is_running for service in stack.services)
+
+
+def test_the_deployment_checks_find_nothing_with_an_https_address(new_site):
+    new_site.settings = {"ARENA_URL": "https://arena.example.org"}
+
+    assert "no issues (0 silenced)" in new_site.run("check", "--deploy", "--fail-level=DEBUG")
