@@ -48,8 +48,8 @@ def load_llmfao(site: Installation, data: Path) -> None:
     site.run("board", "--arena", SLUG)
 
 
-def wait_for_votes(socket: ClientConnection, votes: int) -> None:
-    while json.loads(socket.recv(timeout=30))["votes"] < votes:
+def wait_for_votes(socket: ClientConnection, votes: int, seconds: float = 30) -> None:
+    while json.loads(socket.recv(timeout=seconds))["votes"] < votes:
         pass
 
 

@@ -61,9 +61,10 @@ def make_board(
     side: bool = False,
     ties: str = "half",
     cluster: str = "auto",
+    bookmark: online.Bookmark | None = None,
 ) -> Board:
     """Rate votes, given in the order that online Elo is to take them. Best first in each group."""
-    return rate_board(votes, rounds, seed, anchor, feature_names, side, ties, cluster)[0]
+    return rate_board(votes, rounds, seed, anchor, feature_names, side, ties, cluster, bookmark)[0]
 
 
 def rate_board(
@@ -75,12 +76,13 @@ def rate_board(
     side: bool,
     ties: str,
     cluster: str,
+    bookmark: online.Bookmark | None = None,
 ) -> tuple[Board, BradleyTerry]:
     """The board, with the fit that can compare its models."""
     resampled = votes.resampling(cluster)
     strengths = rate_strengths(resampled, rounds, seed, anchor, side=side, ties=ties)
     elo_rounds = min(rounds, online.DEFAULT_ROUNDS)
-    elo = online.rate_online(votes, online.DEFAULT_K, elo_rounds, seed)
+    elo = online.rate_online(votes, online.DEFAULT_K, elo_rounds, seed, bookmark)
     on_a, on_b = np.einsum("abo->oa", resampled.tally), np.einsum("abo->ob", resampled.tally)
     wins, losses, tied, both_bad = on_a + on_b[[1, 0, 2, 3]]
     columns = {

@@ -1,7 +1,9 @@
 """Online Elo, which takes votes one at a time and so depends on their order."""
 
+import hashlib
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise, repeat
 
 import numpy as np
@@ -20,7 +22,26 @@ DEFAULT_ROUNDS = 100
 # Few enough to stay in the processor's cache.
 WEIGHTS_AT_ONCE = 100_000
 LONGEST_STRETCH, STRETCHES_AT_ONCE = 1000, 256
+# A vote that is timed a little before the last ones must not spoil the bookmark.
+BOOKMARK_BEHIND = 5000
 _POISSON = np.searchsorted(pdtr(np.arange(12), 1), (np.arange(2**16) + 0.5) / 2**16).astype("f4")
+
+
+@dataclass(frozen=True)
+class _Position:
+    """Ratings in half logits, after some whole stretches of votes."""
+
+    played: int
+    halves: Floats
+    replayed: NDArray[np.float32]  # models by rounds
+
+
+class Bookmark:
+    """Lets a run on votes that start as an earlier run's did go on from near that one's end.
+    The figures are the same to the last bit, with or without it."""
+
+    def __init__(self) -> None:
+        self.place: tuple[bytes, _Position] | None = None
 
 
 def elo(
@@ -42,18 +63,59 @@ def elo(
     return rate_online(votes, k, rounds, seed)
 
 
-def rate_online(votes: Votes, k: float, rounds: int, seed: int) -> Ratings:
+def rate_online(
+    votes: Votes, k: float, rounds: int, seed: int, bookmark: Bookmark | None = None
+) -> Ratings:
     check_rounds(rounds, seed)
     if not 0 < k < math.inf:
         raise InvalidVotes(f"k is {k}; it must be above 0.")
     step = k / POINTS_PER_LOGIT
-    rating = BASE_RATING + POINTS_PER_LOGIT * _play(votes, step)
+    position = _Position(0, np.zeros(0), np.zeros((0, rounds), np.float32))
+    if bookmark:
+        place, settings = bookmark.place, (k, rounds, seed)
+        if place and place[0] == _digest(votes, place[1].played, settings):
+            position = place[1]
+        stop = (len(votes) - BOOKMARK_BEHIND) // _stretch(rounds) * _stretch(rounds)
+        if stop > position.played:
+            position = _advance(position, votes, stop, step, seed)
+            bookmark.place = _digest(votes, stop, settings), position
+    position = _advance(position, votes, len(votes), step, seed)
+    rating = BASE_RATING + POINTS_PER_LOGIT * (2 * position.halves)
     if not rounds:
         return Ratings(votes.models, rating, None, None)
-    error = POINTS_PER_LOGIT * _replay(votes, step, rounds, seed).std(axis=1, ddof=1)
+    error = POINTS_PER_LOGIT * (2 * position.replayed.astype(np.float64)).std(axis=1, ddof=1)
     # Ties between equals move nothing in any round, yet one other result would have.
     half_width = np.maximum(error, k / 2) * stdtrit(rounds - 1, (1 + LEVEL) / 2)
     return Ratings(votes.models, rating, rating - half_width, rating + half_width)
+
+
+def _stretch(rounds: int) -> int:
+    return min(max(1, WEIGHTS_AT_ONCE // max(rounds, 1)), LONGEST_STRETCH)
+
+
+def _digest(votes: Votes, count: int, settings: object) -> bytes:
+    """Of all that the position after this many votes depends on."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for column in (votes.a, votes.b, votes.outcome, votes.given_share, votes.given_weight):
+        digest.update(b"none" if column is None else np.ascontiguousarray(column[:count]).data)
+    return digest.digest()
+
+
+def _advance(start: _Position, votes: Votes, stop: int, step: float, seed: int) -> _Position:
+    part, models, rounds = slice(start.played, stop), len(votes.models), start.replayed.shape[1]
+    share, weight = (
+        None if one is None else one[part] for one in (votes.given_share, votes.given_weight)
+    )
+    sides = replace(votes, a=votes.a[part], b=votes.b[part], outcome=votes.outcome[part])
+    rest = replace(sides, given_share=share, given_weight=weight)
+    halves, replayed = np.zeros(models), np.zeros((models, rounds), np.float32)
+    known = slice(min(models, len(start.halves)))
+    halves[known], replayed[known] = start.halves[known], start.replayed[known]
+    if rounds:
+        bits, stretch = np.random.PCG64(seed), _stretch(rounds)
+        bits.advance(start.played // stretch * -(-stretch * rounds // 4))  # as `poisson_weights`
+        _replay(rest, step, np.random.Generator(bits), replayed)
+    return _Position(stop, _play(rest, step, halves.tolist()), replayed)
 
 
 def _moves(votes: Votes, part: slice, step: float) -> tuple[Floats, Floats]:
@@ -66,8 +128,8 @@ def _moves(votes: Votes, part: slice, step: float) -> tuple[Floats, Floats]:
     return (share - 0.5) * weight * (step / 2), weight * (step / 4)
 
 
-def _play(votes: Votes, step: float) -> Floats:
-    halves, tanh = [0.0] * len(votes.models), math.tanh
+def _play(votes: Votes, step: float, halves: list[float]) -> Floats:
+    tanh = math.tanh
     for part in chunks(len(votes)):
         result, pull = _moves(votes, part, step)
         pulls = repeat(step / 4) if votes.given_weight is None else pull.tolist()
@@ -76,13 +138,14 @@ def _play(votes: Votes, step: float) -> Floats:
             left, right = halves[a], halves[b]
             change += scale * tanh(right - left)
             halves[a], halves[b] = left + change, right - change
-    return np.array([2 * half for half in halves])
+    return np.array(halves)
 
 
-def _replay(votes: Votes, step: float, rounds: int, seed: int) -> Floats:
-    """Play all rounds side by side; returns logits, as models by rounds."""
-    rng, halves = np.random.default_rng(seed), np.zeros((len(votes.models), rounds), np.float32)
-    stretch = min(max(1, WEIGHTS_AT_ONCE // rounds), LONGEST_STRETCH)
+def _replay(
+    votes: Votes, step: float, rng: np.random.Generator, halves: NDArray[np.float32]
+) -> None:
+    """Play all rounds side by side, moving `halves`, which is models by rounds."""
+    stretch = _stretch(rounds := halves.shape[1])
     for part, waves in zip(chunks(len(votes), step=stretch), _waves(votes, stretch), strict=True):
         order = np.argsort(waves, kind="stable")
         a, b = (side[part][order].astype(np.intp) for side in (votes.a, votes.b))
@@ -99,7 +162,6 @@ def _replay(votes: Votes, step: float, rounds: int, seed: int) -> Floats:
             left += change
             right -= change
             halves[on_a], halves[on_b] = left, right
-    return 2 * halves.astype(np.float64)
 
 
 def poisson_weights(rng: np.random.Generator, order: Ints, rounds: int) -> NDArray[np.float32]:

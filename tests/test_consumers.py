@@ -1,16 +1,20 @@
 import json
-from contextlib import asynccontextmanager
+import zlib
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import wraps
 
 import pytest
 from asgiref.sync import async_to_sync, sync_to_async
 from asgiref.testing import ApplicationCommunicator
+from websockets.frames import Frame, Opcode
 
 from arena.actions.arenas import update_arena
 from arena.actions.boards import refit_if_stale
+from arena.consumers import audiences
+from arena.consumers.compression import SharedDeflate
 from arena.queries.boards import board_of
 from arena.site.asgi import application
-from tests.helpers import load_rows, record
+from tests.helpers import fresh_board, load_rows, record
 
 pytestmark = pytest.mark.django_db(transaction=True)
 PATH = "/ws/a/test/leaderboard/"
@@ -43,6 +47,12 @@ async def first_event(path=PATH, **headers):
         return (await receive())["type"]
 
 
+async def latest(receive, votes):
+    while json.loads(text := (await receive())["text"])["votes"] != votes:
+        pass
+    return text
+
+
 @sync_to_async
 def change_and_refit(change, arena, *arguments, **options):
     change(arena, *arguments, **options)
@@ -73,3 +83,38 @@ async def test_a_private_board_opens_to_members_on_its_own_pages_only(arena, own
     assert await first_event(cookie=cookie, origin="http://elsewhere.test") == "websocket.close"
     assert await first_event() == "websocket.close"
     assert await first_event("/ws/other/", cookie=cookie) == "websocket.close"
+
+
+@in_a_loop
+async def test_one_frame_serves_every_socket_and_each_reader_keeps_their_own_access(
+    arena, owner_client, monkeypatch
+):
+    cookie = owner_client.cookies["pairena_session"].value
+    monkeypatch.setattr(audiences, "CHECK_SECONDS", 0.2)
+    async with AsyncExitStack() as stack:
+        member = await stack.enter_async_context(opened(cookie=f"pairena_session={cookie}"))
+        strangers = [await stack.enter_async_context(opened()) for _ in range(10)]
+        for receive in [member, *strangers] * 2:
+            await receive()
+
+        await change_and_refit(load_rows, arena, record("P", "Q", 2, 1))
+        frames = [await latest(one, votes=3) for one in [member, *strangers]]
+        assert all(frame is frames[0] for frame in frames)
+
+        # With no message, as when Redis is down, the periodic check does the same.
+        await sync_to_async(update_arena)(arena, is_public=False)
+        await sync_to_async(fresh_board)(arena)
+        assert {(await one())["code"] for one in strangers} == {4403}
+        assert json.loads((await member())["text"])["votes"] == 3
+    assert not audiences._audiences
+
+
+def test_a_text_is_compressed_once_for_the_sockets_that_agreed_on_the_same_window():
+    offers = [], [], [("server_max_window_bits", "9")]
+    sockets = [SharedDeflate().process_request_params(offer, [])[1] for offer in offers]
+
+    for text in (b"first" * 999, b"second" * 999):
+        one, same, narrow = (each.encode(Frame(Opcode.TEXT, text)) for each in sockets)
+
+        assert one is same is not narrow
+        assert zlib.decompressobj(-15).decompress(bytes(one.data) + b"\0\0\xff\xff") == text

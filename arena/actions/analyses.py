@@ -13,7 +13,7 @@ from arena.models import Analysis, Board, Vote
 from arena.models.boards import READ_FOR
 from arena.queries.boards import anchor_of, boards
 from arena.queries.score_votes import rests_on_games
-from arena.queries.votes import select_votes
+from arena.queries.selections import select_votes
 from ratings import BradleyTerry, NotConverged
 from ratings.board import DEFAULT_ROUNDS
 from ratings.votes import Votes
@@ -93,7 +93,7 @@ def _findings(board: Board) -> Findings:
         findings.facts["has_roles"] = True
     for model in findings.models:
         model["id"] = selection.contestants[model["model"]].pk
-    last_votes = [selection.ids[count - 1] for count in findings.facts.get("checkpoints", [])]
+    last_votes = [int(selection.ids[at - 1]) for at in findings.facts.get("checkpoints", [])]
     times = dict(Vote.objects.filter(pk__in=last_votes).values_list("pk", "time"))
     findings.facts["days"] = [
         (time := times.get(pk)) and time.date().isoformat() for pk in last_votes

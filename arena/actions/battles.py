@@ -163,7 +163,7 @@ def _close(battle: Battle, state: Battle.State, seconds: float | None, reveal: b
     try:
         battle.refresh_from_db(fields=["state", "closed_at", "names_revealed"])
     except Battle.DoesNotExist:
-        raise NotFound("This battle's answers have been taken out of the arena.") from None
+        raise NotFound("This battle has lapsed, or its answers have left the arena.") from None
     return bool(closed)
 
 
@@ -199,5 +199,5 @@ def record_vote(
         is_blind=is_blind,
         time=battle.closed_at if battle else timezone.now(),
     )
-    request_refit(boards_showing(source))
+    request_refit(boards_showing(source), added_vote=True)
     return vote

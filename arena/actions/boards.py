@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict, replace
 from datetime import timedelta
+from functools import lru_cache
 
 import numpy as np
 from django.db import transaction
@@ -10,25 +11,28 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from arena.actions.events import enqueue, send_board_changed
-from arena.formats.board_options import BoardOptions
+from arena.actions.thinning import thin_if_due, thin_snapshots
 from arena.formats.boards import left_out_warnings, with_role
 from arena.models import Analysis, Board, Snapshot, Source, Standing
 from arena.queries.boards import anchor_of, arena_warnings, boards, stale_boards
 from arena.queries.evals import role_on
-from arena.queries.votes import Selection, select_votes
+from arena.queries.selections import select_votes
+from arena.queries.votes import Selection
 from ratings import NotConverged
 from ratings import board as rated
 from ratings.board import make_board
+from ratings.online import Bookmark
 from ratings.votes import encode_votes
 
 # A refit waits this long after the first vote, so that a burst makes one refit.
 BURST = timedelta(seconds=0.4)
 
 
-def request_refit(affected: QuerySet[Board]) -> None:
-    """Call this inside the transaction that changes what the boards show."""
+def request_refit(affected: QuerySet[Board], added_vote: bool = False) -> None:
+    """Call this inside the transaction that changes what the boards show. With `added_vote`, the
+    whole change is one new vote, so a worker need not read the others again."""
     affected = affected.filter(parent=None)  # variants follow their parents
-    affected.update(wanted=F("wanted") + 1)
+    affected.update(wanted=F("wanted") + 1, appended=F("appended") + int(added_vote))
     if asleep := list(affected.filter(woken_at=None).values_list("pk", flat=True)):
         Board.objects.filter(pk__in=asleep).update(woken_at=timezone.now())
         for pk in asleep:
@@ -53,6 +57,7 @@ def refit_if_stale(board_id: int, burst: timedelta = BURST) -> None:
             time.sleep(max(remaining.total_seconds(), 0))
         refit(board_id)
     announce(board_id)
+    thin_snapshots(board_id)
 
 
 def refit(board_id: int) -> Snapshot:
@@ -66,7 +71,7 @@ def refit(board_id: int) -> Snapshot:
     if anchor and anchor not in selection.votes.models:
         warnings.append(f"The anchor, {anchor}, has no votes here, so the average is 1000.")
         anchor = None
-    results = _rated(selection, board.options, anchor, role_on(board))
+    results = _rated(selection, board, anchor)
     pair_votes = [] if board.parent_id else _pair_votes(selection)
 
     with transaction.atomic():
@@ -91,9 +96,13 @@ def refit(board_id: int) -> Snapshot:
     return snapshot
 
 
-def _rated(
-    selection: Selection, options: BoardOptions, anchor: str | None, role: str
-) -> rated.Board:
+@lru_cache(maxsize=256)
+def _bookmark(_board_id: int) -> Bookmark:
+    return Bookmark()
+
+
+def _rated(selection: Selection, board: Board, anchor: str | None) -> rated.Board:
+    options, role = board.options, role_on(board)
     try:
         made = make_board(
             selection.votes,
@@ -102,6 +111,7 @@ def _rated(
             side=bool(options.style or role),
             ties=options.ties,
             cluster=options.cluster,
+            bookmark=_bookmark(board.pk),
         )
     except NotConverged as error:  # trying again would not help, so the board says so
         return replace(make_board(encode_votes([], [], [])), warnings=[str(error)])
@@ -120,6 +130,7 @@ def wake_boards() -> None:
     overdue = stale_boards().exclude(woken_at__gt=timezone.now() - 2 * BURST)
     for pk in (overdue | Board.objects.filter(is_announced=False)).values_list("pk", flat=True):
         enqueue("arena.refit", pk)
+    thin_if_due()
 
 
 def _pair_votes(selection: Selection) -> list[list[int]]:

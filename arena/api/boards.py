@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
+from ninja.decorators import decorate_view
 
 from arena.actions.analyses import analysis_for
 from arena.actions.variants import board_for
@@ -11,6 +12,7 @@ from arena.models import Board
 from arena.queries.analyses import named_checks, place_of, ready_findings
 from arena.queries.boards import ready_results
 from arena.views.callers import client_address
+from arena.views.kept_boards import kept_for_strangers
 from ratings import Comparison
 from ratings.board import Standing
 
@@ -65,12 +67,14 @@ REFUSALS = refusals(202, 400, 401, 404, 429)
 
 @router.get(
     "/arenas/{slug:slug}/leaderboard",
-    response={200: Leaderboard, **REFUSALS},
+    response={200: Leaderboard, 304: None, **REFUSALS},
     url_name="leaderboard",
     openapi_extra=TOKEN_OPTIONAL,
 )
+@decorate_view(kept_for_strangers)
 def leaderboard(request: HttpRequest, slug: str, which: Query[Which]) -> Any:
-    """The latest snapshot. A board with options may first answer 202: ask again in a moment."""
+    """The latest snapshot. A board with options may first answer 202: ask again in a moment.
+    Send its `ETag` back as `If-None-Match` to get 304 until it changes."""
     return ready_results(_board(request, which)).as_dict()
 
 

@@ -59,6 +59,11 @@ class Battle(models.Model):
     seconds_on_screen = models.FloatField(null=True)
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["created_at"], condition=models.Q(state="open"), name="open_battle_by_age"
+            )
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=~models.Q(answer_a=models.F("answer_b")), name="battle_has_two_answers"

@@ -21,6 +21,8 @@ class Board(models.Model):
     # `wanted` rises in the same transaction as each change, so a refit can miss none.
     wanted = models.PositiveBigIntegerField(default=0)
     fitted = models.PositiveBigIntegerField(default=0)
+    # How many of those changes only added one vote. After any other, all votes are read again.
+    appended = models.PositiveBigIntegerField(default=0, db_default=0)
     # Set by the first change that no refit has started on; later ones send no wake-up.
     woken_at = models.DateTimeField(null=True)
     # False while open leaderboards have not been told of the latest snapshot.
@@ -75,7 +77,7 @@ class Analysis(models.Model):
 
 
 class Snapshot(models.Model):
-    """The result of one refit. Never changed."""
+    """The result of one refit. Never changed; most old ones are deleted."""
 
     board = models.ForeignKey(Board, models.CASCADE, related_name="snapshots")
     votes = models.PositiveBigIntegerField()

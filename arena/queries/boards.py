@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 from dataclasses import fields
 
+from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from arena.errors import NotFound, NotReady
@@ -12,6 +13,12 @@ from ratings import board as rated
 from ratings.votes import encode_votes
 
 MOST_LISTED = 300
+# Building this with the ORM would take longer than all the rest of a request for a kept page.
+_PUBLIC_STATE = """
+    SELECT arena.revision, SUM(board.latest_id), MAX(board.wanted) > 0
+    FROM arena_arena arena JOIN arena_board board ON board.arena_id = arena.id
+    WHERE arena.slug = %s AND arena.is_public GROUP BY arena.revision
+"""
 
 
 def boards() -> QuerySet[Board]:
@@ -68,6 +75,13 @@ def has_a_say() -> Q:
 
 def anchor_of(board: Board) -> str | None:
     return board.arena.anchor.canonical.name if board.arena.anchor else None
+
+
+def public_state(slug: str) -> object:
+    """Changes with the arena's contents and each snapshot. None unless anyone may see them."""
+    with connection.cursor() as cursor:
+        cursor.execute(_PUBLIC_STATE, [slug])
+        return cursor.fetchone()
 
 
 def stale_boards() -> QuerySet[Board]:

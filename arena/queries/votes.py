@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
@@ -12,6 +13,7 @@ from arena.queries.contestants import canonical_contestants
 from arena.queries.exclusions import excluded_in
 from arena.queries.score_votes import ScoreVotes, rests_on_scores, score_votes
 from arena.text.style import BLANK_STYLE, hold_style_equal
+from ratings.arrays import Ints
 from ratings.votes import Votes, encode_votes
 
 _COLUMNS = (
@@ -29,7 +31,7 @@ class Selection:
     """The votes that count on a board."""
 
     votes: Votes  # prompts and voters are named by their ids
-    ids: tuple[int, ...]
+    ids: Ints  # 0 for those that stand for scores
     feature_names: list[str]
     contestants: dict[str, Contestant]  # by the names in `votes`
     left_out: Counter[str]
@@ -55,7 +57,7 @@ class Sieve:
         self._rows, self._standing_for, self.remarks = found.rows, found.standing_for, found.remarks
         # Read after the votes, so that every contestant and answer they name is here.
         self.canonical = canonical_contestants(board.arena)
-        self._styles = _Styles(board.arena) if board.options.style else None
+        self._styles = Styles(board.arena) if board.options.style else None
         self._excluded = excluded_in(board.arena)
 
     def __iter__(self) -> Iterator[Sifted]:
@@ -77,7 +79,8 @@ class Sieve:
             yield reason, decision, sides, (names[a], names[b], prompt, voter, *rest)
 
 
-def select_votes(board: Board) -> Selection:
+def sift_votes(board: Board) -> Selection:
+    """Row by row, as a board of scores needs. `selections.select_votes` takes any board."""
     sieve = Sieve(board)
     counted, measured, left_out = [], [], sieve.left_out
     for reason, _, sides, cells in sieve:
@@ -92,7 +95,8 @@ def select_votes(board: Board) -> Selection:
         on_a, on_b = ([sides[side] or BLANK_STYLE for sides in measured] for side in (0, 1))
         votes, features = hold_style_equal(votes, on_a, on_b)
     contestants = {one.name: one for one in sieve.canonical.values()}
-    return Selection(votes, ids, features, contestants, left_out, sieve.remarks)
+    numbers = np.array([pk or 0 for pk in ids], np.int64)
+    return Selection(votes, numbers, features, contestants, left_out, sieve.remarks)
 
 
 def encoded(rows: list[Cells]) -> tuple[Votes, tuple[int, ...], list[tuple[Any, ...]]]:
@@ -121,7 +125,7 @@ def _matching(board: Board) -> tuple[QuerySet[Vote], Counter[str]]:
     )
 
 
-class _Styles:
+class Styles:
     """A vote that came without its answers takes the model's answer to the prompt, if there is
     just one."""
 

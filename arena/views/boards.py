@@ -14,9 +14,11 @@ from arena.queries.contestants import contestants_of, only_assisting
 from arena.queries.endpoints import holds_live_battles
 from arena.views.downloads import TABLES
 from arena.views.exploring import Links, board_page, for_board
+from arena.views.kept_boards import kept_for_strangers
 
 
 @require_safe
+@kept_for_strangers
 @for_board
 def leaderboard(request: HttpRequest, board: Board) -> HttpResponse:
     links = Links.of(board)

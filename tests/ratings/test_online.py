@@ -4,6 +4,7 @@ import pytest
 import ratings
 from ratings import online
 from ratings.simulation import World
+from ratings.votes import encode_votes
 from tests.helpers import columns, record
 
 
@@ -62,3 +63,18 @@ def test_a_lone_tie_has_an_interval():
 def test_k_must_be_positive():
     with pytest.raises(ratings.InvalidVotes, match="k is 0"):
         ratings.elo(["P"], ["Q"], ["tie"], k=0)
+
+
+def test_a_bookmark_spares_the_votes_already_played_and_changes_no_figure(monkeypatch):
+    drawn, bookmark, played = World(models=9).votes(7500, seed=0), online.Bookmark(), []
+    play = online._play
+    monkeypatch.setattr(online, "_play", lambda v, *rest: played.append(len(v)) or play(v, *rest))
+    whole = encode_votes([*drawn.a, 99], [*drawn.b, 0], [*drawn.winner, "a"])
+    runs = [whole.subset(slice(7200)), whole, whole.subset(slice(1, None)), whole.subset(slice(3))]
+
+    for votes, to_play in zip(runs, [7200, 5501, 7500, 3], strict=True):
+        played.clear()
+        warm = online.rate_online(votes, 4, 7, 0, bookmark)
+        assert sum(played) == to_play
+        cold = online.rate_online(votes, 4, 7, 0)
+        assert np.array_equal([warm.rating, warm.lower], [cold.rating, cold.lower])
