@@ -26,6 +26,7 @@ from arena.api import (
     studies,
     voters,
 )
+from arena.api.inputs import CheckingParser
 from arena.errors import BadFields, UserError
 from arena.views.errors import refusal
 
@@ -38,10 +39,11 @@ api = NinjaAPI(
     title="Pairena",
     version="1",
     urls_namespace="api",
+    parser=CheckingParser(),
     description="Vote, read leaderboards and manage arenas. Voting and reading a public arena need "
     "no account. Everything else takes a bearer token, which an owner issues under Manage, Access.",
-    # The default would send the schema to a validator on the internet.
-    docs=Docs(settings={"validatorUrl": None, "persistAuthorization": False}),
+    # The defaults would send the schema to a validator on the internet, and nest links in buttons.
+    docs=Docs(settings={"validatorUrl": None, "persistAuthorization": False, "deepLinking": False}),
 )
 for module in (
     battles,

@@ -8,6 +8,7 @@ from ninja import Schema
 from ninja.security import HttpBearer
 from pydantic import ConfigDict, StringConstraints
 
+from arena.api.inputs import Input
 from arena.errors import Forbidden, NotSignedIn, WrongContentType
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Arena, User
@@ -26,7 +27,7 @@ Description = Annotated[str, StringConstraints(max_length=2000, pattern=_NO_NUL)
 TOKEN_OPTIONAL: dict[str, Any] = {"security": [{}, {"Token": []}]}
 
 
-class Changes(Schema):
+class Changes(Input):
     """A misspelt field is refused, where ignoring it would look like success."""
 
     model_config = ConfigDict(extra="forbid")

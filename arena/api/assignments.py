@@ -10,6 +10,7 @@ from arena.actions.reports import report_battle
 from arena.actions.rubric_marks import marking
 from arena.api.access import TOKEN_OPTIONAL, any_voter, caller_of, refusals
 from arena.api.battles import Marked, Pair, ReportIn, pair_of
+from arena.api.inputs import MENDED
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Assignment, Participant
 from arena.models.secrets import new_secret
@@ -30,12 +31,14 @@ STEP: dict[str, Any] = {"response": {204: None, **REFUSALS}, "openapi_extra": TO
 
 class Arrival(Schema):
     participant: str = Field("", description="A crowd platform's id for this voter.")
-    name: str = Field("", max_length=MAX_NAME_LENGTH, description="Shown to the study's owners.")
+    name: Annotated[str, Field(max_length=MAX_NAME_LENGTH), MENDED] = Field(
+        "", description="Shown to the study's owners."
+    )
     html: bool = Field(False, description="Also give each turn as safe HTML.")
 
 
 class Remarks(Marked):
-    comment: str = Field("", max_length=MAX_COMMENT_LENGTH)
+    comment: Annotated[str, Field(max_length=MAX_COMMENT_LENGTH), MENDED] = ""
     reasons: list[str] = []
     met: dict[Literal["a", "b"], list[int]] = Field(
         {}, description="By side, the places in the checklist that the answer meets."

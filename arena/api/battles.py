@@ -7,6 +7,7 @@ from arena.actions import battles as actions
 from arena.actions.reports import report_battle
 from arena.actions.rubric_marks import Marking, marking
 from arena.api.access import TOKEN_OPTIONAL, Changes, any_voter, caller_of, refusals
+from arena.api.inputs import MENDED, Input
 from arena.evals.rubrics.criteria import MOST_CRITERIA
 from arena.models import Battle, Report
 from arena.models.reports import MAX_NOTE_LENGTH
@@ -23,7 +24,7 @@ REFUSALS = refusals(401, 403, 404, 415, 429)
 router = Router(tags=["Voting"], auth=any_voter)
 
 
-class BattleOptions(Schema):
+class BattleOptions(Input):
     html: bool = Field(False, description="Also give each turn as safe HTML.")
     resume: bool = Field(False, description="Prefer a battle that this voter left open.")
     showing: str = Field("", description="The token of the battle on screen, not to be repeated.")
@@ -46,7 +47,7 @@ class MarkIn(Changes):
     b: bool | None = None
 
 
-class Marked(Schema):
+class Marked(Input):
     marks: list[MarkIn] = Field([], max_length=2 * MOST_CRITERIA)
 
     def markings(self) -> list[Marking]:
@@ -68,7 +69,7 @@ class BattleOut(Pair):
     votes_cast: int = Field(description="By this voter, in this arena.")
 
 
-class Timed(Schema):
+class Timed(Input):
     seconds: float | None = Field(None, ge=0, le=1e9, description="How long it was on screen.")
 
 
@@ -76,9 +77,9 @@ class VoteIn(Timed, Marked):
     choice: Outcome
 
 
-class ReportIn(Schema):
+class ReportIn(Input):
     reason: Report.Reason
-    note: str = Field("", max_length=MAX_NOTE_LENGTH)
+    note: Annotated[str, Field(max_length=MAX_NOTE_LENGTH), MENDED] = ""
 
 
 class VoteOut(Schema):

@@ -9,6 +9,7 @@ from arena.actions.erasing import erase_conversation
 from arena.actions.reports import report_battle
 from arena.api.access import TOKEN_OPTIONAL, Changes, any_voter, anyone, caller_of, refusals
 from arena.api.battles import ReportIn, Turn, VoteOut
+from arena.api.inputs import Writing
 from arena.models import Conversation, Exchange
 from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
@@ -24,7 +25,7 @@ ONE = "/conversations/{slug:token}"
 
 
 class Question(Changes):
-    prompt: str
+    prompt: Writing
 
 
 class Opening(Question):

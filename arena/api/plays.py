@@ -18,6 +18,7 @@ from arena.api.access import (
     refusals,
 )
 from arena.api.conversations import ASKING, REFUSALS
+from arena.api.inputs import Writing
 from arena.models.plays import Play
 from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
@@ -45,7 +46,7 @@ class PlayIn(Changes):
 
 class ReplyIn(Changes):
     turn: int = Field(ge=0, description="As the game last gave it.")
-    text: str
+    text: Writing
 
 
 class HeardLine(Schema):

@@ -7,6 +7,7 @@ from ninja import Field, Router, Schema, Status
 from arena.actions.publications import create_publishing, path_of
 from arena.api.access import Changes, Token, ownership_of
 from arena.api.boards import Which
+from arena.api.inputs import Writing
 from arena.api.loads import REFUSALS, JobOut
 from arena.formats.board_options import BoardOptions
 from arena.queries.publications import publications_of
@@ -17,7 +18,7 @@ ALL = "/arenas/{slug:slug}/publications"
 
 
 class Publishing(Which, Changes):
-    title: str = ""
+    title: Writing = ""
     is_public: bool | None = Field(None, description="By default, as the arena is.")
 
 

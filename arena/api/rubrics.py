@@ -18,6 +18,7 @@ from arena.api.access import (
     ownership_of,
     refusals,
 )
+from arena.api.inputs import Writing
 from arena.errors import Forbidden, NotFound
 from arena.evals.rubrics.criteria import Point, checked_text
 from arena.evals.rubrics.files import Entry
@@ -46,7 +47,7 @@ class RubricOut(Schema):
 
 
 class CriterionIn(Changes):
-    criterion: str
+    criterion: Writing
     prompt_id: str = Field("", description="Empty: it holds for every prompt.")
     prompt_set: str = ""
 

@@ -7,6 +7,7 @@ from ninja import Field, Router, Schema, Status
 from arena.actions import exclusions
 from arena.actions.screenings import screening_for
 from arena.api.access import Changes, Token, ownership_of, refusals
+from arena.api.inputs import MENDED
 from arena.errors import NotReady
 from arena.models import Ground
 from arena.models.exclusions import MAX_DECISION_NOTE_LENGTH
@@ -24,7 +25,9 @@ class DecisionIn(Changes):
     voters: list[Id] = []
     prompts: list[Id] = []
     grounds: list[Ground] = []
-    note: str = Field("", max_length=MAX_DECISION_NOTE_LENGTH, description="Reports quote it.")
+    note: Annotated[str, Field(max_length=MAX_DECISION_NOTE_LENGTH), MENDED] = Field(
+        "", description="Reports quote it."
+    )
 
 
 class DecisionOut(Schema):
