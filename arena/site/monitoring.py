@@ -27,8 +27,12 @@ def watch_requests(get_response: Handler) -> Handler:
         REQUESTS.labels(route, response.status_code).inc()
         LATENCY.labels(route).observe(seconds)
         if settings.ARENA_LOG_REQUESTS:
-            fields = {"method": request.method, "route": route, "status": response.status_code}
-            fields["seconds"] = round(seconds, 4)
+            fields = {
+                "method": request.method,
+                "route": route,
+                "status": response.status_code,
+                "seconds": round(seconds, 4),
+            }
             line = "%(method)s %(route)s %(status)d %(seconds).3f s"
             logger.info(line, fields, extra={"fields": fields})
         return response
@@ -36,7 +40,7 @@ def watch_requests(get_response: Handler) -> Handler:
     return middleware
 
 
-def counting_sockets(application: Application) -> Application:
+def counting_sockets(application: Any) -> Application:
     async def counted(scope: Any, receive: Any, send: Any) -> None:
         with SOCKETS.track_inprogress():
             await application(scope, receive, send)

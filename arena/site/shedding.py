@@ -15,8 +15,8 @@ logger = logging.getLogger(__name__)
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 MONITORS = ("/healthz", "/metrics")
 MONITORS_WAITING = 100
-# Less than a proxy's usual minute, after which the work would be done for nobody.
-WAIT_SECONDS = 45
+# For a line that has stalled. One that moves is bounded by its length, even on a slow machine.
+WAIT_SECONDS = 120
 RETRY_SECONDS = (2, 6)  # spread out, so that those turned away do not all return together
 LOG_SECONDS = 10
 BUSY = "The site is too busy just now. Try again in a few seconds."
