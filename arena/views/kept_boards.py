@@ -11,15 +11,14 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.messages.storage.cookie import CookieStorage
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response, patch_cache_control
 
 from arena.queries.boards import public_state
 
 # A new snapshot or a change of access shows at once. The tabs around the board wait this long.
-FRESH_SECONDS = 2
+FRESH_SECONDS = 10
 MOST_COPIES = 64
-_View = Callable[..., HttpResponseBase]
 
 
 @dataclass(frozen=True)
@@ -30,52 +29,66 @@ class _Copy:
     plain: bytes
     zipped: bytes
 
-    def response(self, request: HttpRequest) -> HttpResponseBase:
+    def response(self, request: HttpRequest) -> HttpResponse:
         if _takes_gzip(request):
-            response = HttpResponse(self.zipped, headers=self.headers)
-            response["Content-Encoding"] = "gzip"
-        else:
-            response = HttpResponse(self.plain, headers=self.headers)
-        return _unless_known(request, response)
+            return HttpResponse(self.zipped, headers=self.headers | {"Content-Encoding": "gzip"})
+        return HttpResponse(self.plain, headers=self.headers)
 
 
 _copies: dict[tuple[str, str], _Copy] = {}  # the oldest first
 _guard = threading.Lock()
+_turns = [threading.Lock() for _ in range(16)]
 
 
-def kept_for_strangers(view: _View) -> _View:
+def kept_for_strangers(view: Callable[..., Any]) -> Callable[..., HttpResponse]:
     """Every request asks the database whether the arena is public and its boards unchanged."""
 
     @wraps(view)
-    def keeping(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        state = public_state(arguments["slug"]) if _is_stranger(request) else None
+    def keeping(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not _is_stranger(request) or (state := public_state(arguments["slug"])) is None:
+            return _unless_known(request, _tagged(view(request, **arguments), private=True))
         key = request.path, request.META.get("QUERY_STRING", "")
-        copy = _copies.get(key)
-        if copy and copy.state == state and time.monotonic() < copy.until:
-            return copy.response(request)
-        response = view(request, **arguments)
-        if not isinstance(response, HttpResponse) or response.status_code != 200:
-            return response
-        response["ETag"] = f'W/"{hashlib.sha256(response.content).hexdigest()[:32]}"'
-        response["Vary"] = "Accept-Encoding, Authorization, Cookie"
-        if state is None or response.cookies or request.META.get("CSRF_COOKIE_NEEDS_UPDATE"):
-            patch_cache_control(response, private=True, no_cache=True)
-            return _unless_known(request, response)
-        patch_cache_control(response, no_cache=True)
-        zipped = gzip.compress(response.content, 4, mtime=0)
-        until = time.monotonic() + FRESH_SECONDS
-        _keep(key, copy := _Copy(state, until, dict(response.headers), response.content, zipped))
-        return copy.response(request) if _takes_gzip(request) else _unless_known(request, response)
+        if (copy := _fresh_copy(key, state)) is None:
+            with _turns[hash(key) % len(_turns)]:  # of a crowd, one renders and the rest wait
+                if (copy := _fresh_copy(key, state)) is None:
+                    response = view(request, **arguments)
+                    if not _is_for_anyone(request, response):
+                        return _tagged(response, private=True)
+                    copy = _keep(key, state, _tagged(response))
+                    if not _takes_gzip(request):
+                        return _unless_known(request, response)
+        return _unless_known(request, copy.response(request))
 
     return keeping
 
 
-def _keep(key: tuple[str, str], copy: _Copy) -> None:
+def _tagged(response: HttpResponse, **control: bool) -> HttpResponse:
+    if response.status_code == 200:
+        response["ETag"] = f'W/"{hashlib.sha256(response.content).hexdigest()[:32]}"'
+        response["Vary"] = "Accept-Encoding, Authorization, Cookie"
+        patch_cache_control(response, no_cache=True, **control)
+    return response
+
+
+def _fresh_copy(key: tuple[str, str], state: object) -> _Copy | None:
+    copy = _copies.get(key)
+    return copy if copy and copy.state == state and time.monotonic() < copy.until else None
+
+
+def _keep(key: tuple[str, str], state: object, response: HttpResponse) -> _Copy:
+    until, zipped = time.monotonic() + FRESH_SECONDS, gzip.compress(response.content, 4, mtime=0)
+    copy = _Copy(state, until, dict(response.headers), response.content, zipped)
     with _guard:
         _copies.pop(key, None)
         _copies[key] = copy
         if len(_copies) > MOST_COPIES:
             del _copies[next(iter(_copies))]
+    return copy
+
+
+def _is_for_anyone(request: HttpRequest, response: HttpResponse) -> bool:
+    is_personal = response.cookies or request.META.get("CSRF_COOKIE_NEEDS_UPDATE")
+    return response.status_code == 200 and not is_personal
 
 
 def _is_stranger(request: HttpRequest) -> bool:
@@ -87,7 +100,7 @@ def _takes_gzip(request: HttpRequest) -> bool:
     return "gzip" in map(str.strip, request.META.get("HTTP_ACCEPT_ENCODING", "").split(","))
 
 
-def _unless_known(request: HttpRequest, response: HttpResponse) -> HttpResponseBase:
-    if "HTTP_IF_NONE_MATCH" not in request.META:
+def _unless_known(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    if "HTTP_IF_NONE_MATCH" not in request.META or "ETag" not in response:
         return response
     return get_conditional_response(request, response["ETag"], response=response) or response
