@@ -8,12 +8,15 @@ import re
 import resource
 import sys
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import aiohttp
+from websockets.frames import Frame, Opcode
 
+from arena.formats.batches import batches
 from benchmarks import empty_view
 from benchmarks.site import Installation
 from benchmarks.voters import Tally, Voter
@@ -55,15 +58,17 @@ async def measure_rates(url: str) -> bool:
     return min(rates.values()) >= TARGET_RATIO * baseline
 
 
-async def read_frame(reader: asyncio.StreamReader) -> bytes:
+async def read_frame(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bytes:
     """The next text frame, still compressed: that work is each browser's, not the server's."""
     while True:
         kind, size = await reader.readexactly(2)
         if size >= 126:
             size = int.from_bytes(await reader.readexactly(2 if size == 126 else 8))
         payload = await reader.readexactly(size)
-        if kind & 15 == 1:
+        if kind & 15 == Opcode.TEXT:
             return payload
+        if kind & 15 == Opcode.PING:
+            writer.write(Frame(Opcode.PONG, payload).serialize(mask=True))
 
 
 async def open_socket(url: str) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
@@ -76,27 +81,36 @@ async def open_socket(url: str) -> tuple[asyncio.StreamReader, asyncio.StreamWri
         "Sec-WebSocket-Extensions: permessage-deflate; client_max_window_bits\r\n\r\n".encode()
     )
     await reader.readuntil(b"\r\n\r\n")
-    await read_frame(reader)
     return reader, writer
+
+
+async def follow(url: str, arrivals: asyncio.Queue[object]) -> None:
+    """Reads all the while, as the server drops a socket that leaves its pings unanswered."""
+    reader, writer = await open_socket(url)
+    with closing(writer):
+        while True:
+            arrivals.put_nowait(await read_frame(reader, writer))
 
 
 async def slowest_delivery(url: str, sockets: int) -> float:
     """From the time on the snapshot to its arrival at the last socket; the worst of several."""
-    opened, voter, delays = [], Voter(url, SLUG, Tally()), []
-    for start in range(0, sockets, 100):
-        opened += await asyncio.gather(
-            *(open_socket(url) for _ in range(min(100, sockets - start)))
-        )
-    async with aiohttp.ClientSession(url) as session:
+    arrivals, voter, delays = asyncio.Queue[object](), Voter(url, SLUG, Tally()), []
+    async with aiohttp.ClientSession(url) as session, asyncio.TaskGroup() as group:
+        followers = []
+        for part in batches(range(sockets), 100):
+            followers += [group.create_task(follow(url, arrivals)) for _ in part]
+            for _ in part:
+                await arrivals.get()
         for _ in range(SNAPSHOTS):
             voter.vote(voter.get_battle())
-            await asyncio.gather(*(read_frame(reader) for reader, _ in opened))
+            for _ in followers:
+                await arrivals.get()
             arrived = datetime.now(UTC)
             async with session.get(PAGE) as page:
                 [made] = re.findall(r'<time datetime="([^"]+)"', await page.text())
             delays.append((arrived - datetime.fromisoformat(made)).total_seconds())
-    for _, writer in opened:
-        writer.close()
+        for one in followers:
+            one.cancel()
     return max(delays)
 
 
