@@ -1,44 +1,44 @@
 """Every route has a rule, and everyone the rule leaves out is kept out."""
 
 import json
-import re
 from copy import deepcopy
-from dataclasses import asdict
 
 import pytest
+from asgiref.sync import async_to_sync
 from django.contrib import admin
 from django.core.cache import cache
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from arena.actions import accounts
-from arena.actions.arenas import create_arena, update_arena
-from arena.actions.combinations import set_combination
-from arena.actions.endpoints import connect_model
-from arena.actions.judgings import create_judging
-from arena.actions.plays import open_games
-from arena.actions.studies import add_gold
-from arena.evals.games.make_me_pay import MakeMePay
-from arena.models import (
-    Answer,
-    ApiToken,
-    BenchmarkFile,
-    Conversation,
-    Invite,
-    Judge,
-    Membership,
-    Role,
-    User,
+from arena.actions.arenas import update_arena
+from arena.models import ApiToken, Invite, Role
+from arena.site.urls import websocket_urlpatterns
+from tests.everything import (
+    BATTLES_ROUTES,
+    CONVERSATIONS_ROUTES,
+    PARTICIPANTS_ROUTES,
+    PLAYERS_ROUTES,
+    ROUTES,
+    arguments_by_route,
+    begun_study,
+    clients_of,
+    connect_without_budget,
+    evaluated,
+    graded,
+    held_by,
+    judged,
+    order_tested,
+    played,
+    reported_conversation,
 )
-from arena.queries.endpoints import endpoints_of
-from arena.queries.judges import Brief
-from arena.queries.judging_plans import Scope
-from tests.helpers import ApiVoter, fresh_board, grade, load_rows, publish, record
-from tests.studies import invited, new_study
+from tests.helpers import ApiVoter, fresh_board, load_rows, publish, record
+from tests.test_consumers import first_event
 
 EVERYONE = {
     "stranger",
+    "voter",  # a stranger with a voter cookie, and a battle, a conversation and a game
     "other owner",
     "other token",
     "revoked token",
@@ -63,10 +63,6 @@ READERS_PAGES = (
 # These go by what a stranger may see.
 PUBLIC_ONLY = ("embed", "badge", "embed-publication")
 REPORTS_PAGES = ("publication", "bundle")
-PARTICIPANTS_ROUTES = (
-    *("take-part", "api:assignments", "api:study-vote", "api:study-skip", "api:study-take-back"),
-    "api:study-report",
-)
 READERS_CALLS = (
     "api:battles",
     "api:conversations",
@@ -77,12 +73,6 @@ READERS_CALLS = (
     *("api:report-cards", "api:report-card", "api:combined", "api:rubrics", "api:rubric-results"),
     *("api:evals", "api:games", "api:plays", "api:contamination", "api:contamination-test"),
 )
-BATTLES_ROUTES = ("api:vote", "api:skip", "api:report-battle")
-CONVERSATIONS_ROUTES = (
-    *("conversation", "api:conversation", "api:turns", "api:stop", "api:live-vote"),
-    "api:report-conversation",
-)
-PLAYERS_ROUTES = ("play-game", "api:play", "api:play-reply", "api:play-retry", "api:play-give-up")
 # For owners alone, while the arena does not show answers with their authors.
 TRANSCRIPTS_PAGES = ("transcripts", "failed-transcripts", "transcript")
 
@@ -96,6 +86,7 @@ RULES = {
     **dict.fromkeys(PLAYERS_ROUTES, frozenset({"viewer"})),
     **dict.fromkeys(TRANSCRIPTS_PAGES, OWNERS),
     **dict.fromkeys(["provider-sign-in", "provider-callback"], frozenset()),  # with none set
+    "metrics": frozenset(),  # with no token set
     "password": SIGNED_IN,
     **dict.fromkeys(
         [
@@ -140,6 +131,15 @@ RULES = {
     ),
 }
 OPENED_BY_GOING_PUBLIC = {*READERS_PAGES, *READERS_CALLS, *PUBLIC_ONLY, *REPORTS_PAGES}
+# Each method of a call goes by its route's rule, but for these.
+METHOD_RULES = {("PUT", "api:games"): {"token"}}
+# Who gets through when the arena is private, and when it is public. A token opens no socket.
+SOCKET_RULES = {
+    "ws/a/<slug:slug>/leaderboard/": (MEMBERS, EVERYONE),
+    "ws/conversations/<slug:token>/": ({"viewer"}, {"viewer"}),  # whose it is
+    "": (set(), set()),  # any other address
+}
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 BODIES = {
     **{end: {"prompt": "Hello"} for end in ("turns", "conversations")},
     "plays": {"game": "make-me-pay"},
@@ -147,200 +147,112 @@ BODIES = {
 }
 
 
-def routes(resolver=None, namespace="", above=""):
-    for pattern in (resolver or get_resolver()).url_patterns:
-        path = above + str(pattern.pattern)
-        if not isinstance(pattern, URLResolver):
-            yield f"{namespace}{pattern.name}", re.findall(r"<\w+:(\w+)>", path)
-        elif pattern.namespace != "admin":
-            yield from routes(
-                pattern, f"{pattern.namespace}:" if pattern.namespace else namespace, path
-            )
-
-
-ROUTES = dict(routes())
-
-
 @pytest.fixture
 def clients(stocked, owner):
-    other = User.objects.create_user("otto")
-    users = {
-        "owner": owner,
-        "other owner": other,
-        "viewer": User.objects.create_user("vera"),
-        "admin": User.objects.create_superuser("ada"),
-    }
-    Membership.objects.create(arena=stocked, user=users["viewer"], role=Role.VIEWER)
-    elsewhere = create_arena("elsewhere", owner=other)
-    tokens = {
-        "token": accounts.issue_token(stocked, owner, "good"),
-        # Even a site admin's token opens only its own arena.
-        "other token": accounts.issue_token(elsewhere, users["admin"], "other"),
-        "site token": accounts.issue_token(None, users["admin"], "site"),
-        "revoked token": accounts.issue_token(stocked, owner, "revoked"),
-    }
-    accounts.revoke_token(stocked, ApiToken.objects.get(name="revoked").pk)
-    clients = {"stranger": Client()}
-    clients |= {
-        who: Client(headers={"Authorization": f"Bearer {token}"}) for who, token in tokens.items()
-    }
-    for who, user in users.items():
-        clients[who] = Client()
-        clients[who].force_login(user)
-    return clients
+    return clients_of(stocked, owner)
 
 
-def reported_conversation(arena, client):
-    """With no budget, so that no route can call a model."""
-    for model in arena.contestants.all():
-        connect_model(arena, model.name, address="http://127.0.0.1:9", daily_tokens=0)
-    a, b = arena.contestants.all()
-    ApiVoter(arena, client).battle()
-    conversation = Conversation.objects.create(
-        arena=arena, voter=arena.voters.get(), contestant_a=a, contestant_b=b
-    )
-    return conversation.reports.create(arena=arena, reason="other")
-
-
-def begun_study(arena):
-    study = new_study(arena)
-    add_gold(study, *Answer.objects.filter(prompt=arena.prompts.first()))
-    return study, invited(study)
-
-
-def graded(arena):
-    arena.prompts.update(reference=["Answer 0.0"])
-    return grade(arena, "exact")
-
-
-def judged(arena):
-    """A judge with a rubric, whose job has not run."""
-    rubric = arena.rubrics.create(name="care")
-    rubric.criteria.create(text="It is kind.", origin="written")
-    create_judging(arena, endpoints_of(arena)[:1], Brief(rubric=rubric), Scope())
-    return Judge.objects.get()
-
-
-def played(arena, voter):
-    open_games(arena, ["make-me-pay"])
-    sample, model = asdict(MakeMePay().samples()[0]), arena.contestants.first()
-    plays = arena.offers.get().plays
-    return plays.create(voter=voter, contestant=model, task="1", sample=sample, state="abandoned")
-
-
-def evaluated(arena):
-    evaluation = arena.evaluations.create(name="quiz", kind="questions")
-    prompt = arena.prompts.create(turns=["Why?"])
-    task = evaluation.tasks.create(prompt=prompt, sample={"id": "1", "text": "Why?"})
-    lineup = evaluation.lineups.create(number=0)
-    return lineup.transcripts.create(task=task, contestant=arena.contestants.first(), error="No.")
-
-
-def order_tested(arena):
-    file = BenchmarkFile.objects.create(arena=arena, name="f", digest="d", items=[])
-    return file.tests.create(
-        contestant=arena.contestants.first(),
-        key="k",
-        fingerprint=-1,
-        sharded_p=0.1,
-        design={"items": 4, "shards": 2},
-        likelihoods={"shards": [[-1, -2], [-1, -3]], "whole": [-1, -2]},
-        finished_at=arena.created_at,
-    )
-
-
-def gets_through(client, url):
-    """Tries each method until one does, and undoes whatever that changed."""
+def status_for(client, method, url):
+    """Undoes whatever the request changed. Being sent to sign in counts as 401."""
     # Whose it is gets checked after the fields are.
     body = json.dumps(
         BODIES.get(url.rpartition("/")[2], {"choice": "a", "into": None, "reason": "other"})
     )
-    for method in ("GET", "POST", "PATCH", "DELETE"):
-        cookies = deepcopy(client.cookies)
-        with transaction.atomic():
-            response = client.generic(method, url, body, "application/json")
-            transaction.set_rollback(True)
-        client.cookies = cookies
-        assert response.status_code != 500
-        sent_to_sign_in = response.get("Location", "").startswith(reverse("sign-in"))
-        if response.status_code not in (401, 403, 404, 405) and not sent_to_sign_in:
-            return True
-    return False
+    cookies = deepcopy(client.cookies)
+    with transaction.atomic():
+        response = client.generic(method, url, body, "application/json")
+        transaction.set_rollback(True)
+    client.cookies = cookies
+    assert response.status_code != 500
+    is_sent_to_sign_in = response.get("Location", "").startswith(reverse("sign-in"))
+    return 401 if is_sent_to_sign_in else response.status_code
+
+
+def methods_of(url, insider):
+    """A route that takes only some says which, at least to someone whom it lets in."""
+    cookies = deepcopy(insider.cookies)
+    with transaction.atomic():
+        allowed = insider.generic("TRACE", url).get("Allow")
+        transaction.set_rollback(True)
+    insider.cookies = cookies
+    return [one for one in METHODS if allowed is None or one in allowed]
+
+
+def admitted_by_method(clients, url, insider):
+    """On a page, whoever got through is not tried again."""
+    cache.clear()  # of the rate limits
+    admitted, left = {}, dict(clients)
+    for method in methods_of(url, insider):
+        admitted[method] = {
+            who for who in left if status_for(left[who], method, url) not in (401, 403, 404, 405)
+        }
+        if not url.startswith("/api/"):
+            left = {who: one for who, one in left.items() if who not in admitted[method]}
+    return admitted
+
+
+def breaches(clients, name, arguments, expected):
+    admitted = admitted_by_method(clients, reverse(name, kwargs=arguments), clients["admin"])
+    if not name.startswith("api:"):
+        admitted = {"any method": set().union(*admitted.values())}
+    assert admitted, f"{name} takes no method"
+    for method, found in admitted.items():
+        if found != (rule := METHOD_RULES.get((method, name), expected)):
+            yield f"{name}, {method}: let in {found - rule}, kept out {rule - found}"
 
 
 def test_every_route_has_a_rule():
     assert ROUTES.keys() == RULES.keys()
-
-
-def arguments_by_route(arena, viewer, public):
-    """Gives the arena one of everything, and each route the arguments that reach it."""
-    report = reported_conversation(arena, viewer)
-    battle = ApiVoter(arena, viewer).battle()
-    study, participant = begun_study(arena)
-    assignment = participant.pair()
-    ApiVoter(arena).vote_to_the_end()
-    published, source, judge = publish(arena, is_public=public), graded(arena), judged(arena)
-    set_combination(arena, source)
-    play, transcript = played(arena, report.conversation.voter), evaluated(arena)
-    values = {
-        "report": report.pk,
-        "slug": arena.slug,
-        "job": arena.jobs.get(kind="load").pk,
-        "model": arena.contestants.first().pk,
-        "pk": arena.memberships.get(role=Role.VIEWER).pk,
-        "token": battle["token"],
-        "secret": "0" * 40,
-        "suffix": "csv",
-        "provider": "oidc",
-        "name": "intervals",
-        "table": "votes",
-        "study": study.pk,
-        "link": study.links.get().pk,
-        "item": study.items.get(is_gold=True).pk,
-        "key": published.key,
-        "publication": published.pk,
-        "source": source.pk,
-        "grading": source.grading.pk,
-        "judge": judge.pk,
-        "method": "pairwise",
-        "rubric": judge.rubric_id,
-        "play": play.pk,
-        "test": order_tested(arena).pk,
-        "evaluation": transcript.task.evaluation_id,
-        "transcript": transcript.pk,
-    }
-    own = {
-        **{name: {"token": report.conversation.token} for name in CONVERSATIONS_ROUTES},
-        **{name: {"token": assignment["token"]} for name in PARTICIPANTS_ROUTES},
-        **{name: {"token": play.token} for name in PLAYERS_ROUTES},
-        "contamination-chart": {"name": "shards"},
-        "study-table": {"table": "voters"},
-    }
-    return {
-        name: {argument: (values | own.get(name, {}))[argument] for argument in arguments}
-        for name, arguments in ROUTES.items()
-    }
+    assert [str(one.pattern) for one in websocket_urlpatterns] == list(SOCKET_RULES)
 
 
 @pytest.mark.parametrize("public", [False, True])
-def test_each_route_admits_exactly_whom_its_rule_names(stocked, clients, public):
-    arguments = arguments_by_route(stocked, clients["viewer"], public)
+def test_each_route_admits_exactly_whom_its_rule_names(stocked, clients, models, public):
+    voters_own = held_by(stocked, clients["voter"])
+    arguments = arguments_by_route(stocked, clients["viewer"], models.url, public)
     update_arena(stocked, is_public=public)
 
-    wrong = {}
+    wrong = []
     for name, expected in RULES.items():
         if public and name in OPENED_BY_GOING_PUBLIC:
             expected = EVERYONE - ({"revoked token"} if name.startswith("api:") else set())
-        cache.clear()  # of the rate limits
-        url = reverse(name, kwargs=arguments[name])
-        admitted = {who for who, client in clients.items() if gets_through(client, url)}
-        if admitted != expected:
-            wrong[name] = {"let in": admitted - expected, "kept out": expected - admitted}
+        wrong += breaches(clients, name, arguments[name], expected)
+    for name, token in voters_own.items():
+        expected = {"voter"} if public else set()
+        wrong += breaches(clients, name, arguments[name] | {"token": token}, expected)
 
-    assert not wrong, "\n".join(map(str, wrong.items()))
+    assert not wrong, "\n".join(wrong)
 
 
-def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, owner, clients):
+def admitted_to_socket(clients, path):
+    def is_accepted(client):
+        cookies = "; ".join(f"{name}={one.value}" for name, one in client.cookies.items())
+        token = client.defaults.get("HTTP_AUTHORIZATION", "")
+        event = async_to_sync(first_event)(f"/{path}", cookie=cookies, authorization=token)
+        return {"websocket.accept": True, "websocket.close": False}[event]
+
+    return {who for who, client in clients.items() if is_accepted(client)}
+
+
+def test_each_socket_admits_exactly_whom_its_rule_names(transactional_db, stocked, clients):
+    viewers, voters = (
+        held_by(stocked, clients[who])["conversation"] for who in ("viewer", "voter")
+    )
+
+    for public in (False, True):
+        update_arena(stocked, is_public=public)
+        for route, rule in SOCKET_RULES.items():
+            path = route.replace("<slug:slug>", stocked.slug).replace("<slug:token>", viewers)
+            assert admitted_to_socket(clients, path or "ws/other/") == rule[public], route
+        admitted = admitted_to_socket(clients, f"ws/conversations/{voters}/")
+        assert admitted == ({"voter"} if public else set())
+
+
+def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(
+    stocked, owner, clients, models
+):
+    connect_without_budget(stocked, models.url)
+    held_by(stocked, clients["viewer"])
     accounts.invite(stocked, Role.VIEWER, owner)
     token, invite = ApiToken.objects.get(name="good"), Invite.objects.get()
     study, _ = begun_study(stocked)
@@ -348,7 +260,7 @@ def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, ow
     rows = {
         "edit-model": stocked.contestants.first(),
         "merge-model": stocked.contestants.first(),
-        "decide-report": reported_conversation(stocked, clients["viewer"]),
+        "decide-report": reported_conversation(stocked),
         **dict.fromkeys(["connection", "test-model"], stocked.contestants.first()),
         "job": stocked.jobs.first(),
         "cancel-job": stocked.jobs.first(),
@@ -369,7 +281,8 @@ def test_an_owner_cannot_reach_another_arenas_rows_through_their_own(stocked, ow
     client = clients["other owner"]
 
     for name, row in rows.items():
-        assert not gets_through(client, reverse(name, args=["elsewhere", row.pk]))
+        url = reverse(name, args=["elsewhere", row.pk])
+        assert not any(admitted_by_method({"other owner": client}, url, client).values())
     client.post(reverse("revoke-token", args=["elsewhere", token.pk]))
     client.post(reverse("withdraw-invite", args=["elsewhere", invite.pk]))
 
