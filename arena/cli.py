@@ -12,7 +12,7 @@ COMMANDS = (
     *("serve", "load", "undo", "connect", "generate", "board", "rate", "grade", "compare"),
     *("judge", "rubric", "report_card", "eval", "contamination"),
     *("plan", "voters", "publish", "verify", "export", "backup", "restore", "simulate"),
-    *("reset_password", "worker"),
+    *("reset_password", "worker", "stack"),
 )
 # Django's own commands that work on the tables, which may not exist yet.
 NEED_TABLES = (
