@@ -13,6 +13,7 @@ from arena.api.inputs import Writing
 from arena.models import Conversation, Exchange
 from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
+from arena.queries.contestants import contestant_in
 from arena.queries.conversations import conversation_for_voter
 from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
 from arena.views.conversations import conversation_state, names_to_show
@@ -72,7 +73,8 @@ def start_a_battle(request: HttpRequest, response: HttpResponse, slug: str, body
     arena, cookie = arena_to_view(caller, slug), voter_cookie(request) or new_secret()
     voter = voter_for(arena, caller, cookie, address)
     keep_voter_cookie(response, cookie)
-    started = actions.start_conversation(arena, voter, body.prompt, address, body.models or ())
+    named = [contestant_in(arena, pk).pk for pk in body.models or ()]
+    started = actions.start_conversation(arena, voter, body.prompt, address, named)
     return Status(201, conversation_state(*started))
 
 
