@@ -1,0 +1,56 @@
+"""Save a data folder and a backup as this version writes them, for later versions to open."""
+
+import argparse
+import json
+import sqlite3
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+
+from benchmarks.site import ROOT, Installation
+from scripts.furnishing import furnished
+
+FILES = ("arena.sqlite3", "secret_key")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("version", help="names the new folder in tests/saved")
+    target = ROOT / "tests" / "saved" / parser.parse_args().version
+    if target.exists():
+        sys.exit(f"{target} exists. What a release saved is never written again.")
+    with TemporaryDirectory() as folder:
+        site = Installation(Path(folder))
+        with furnished(site) as made:
+            keys = {"addresses": made["addresses"], "authorization": made["authorization"]}
+        (site.folder / "keys.json").write_text(json.dumps(keys))
+        site.run("backup", "backup.zip")
+        _tidy(site.home / FILES[0])
+        with zipfile.ZipFile(site.folder / "home.zip", "w", zipfile.ZIP_LZMA) as archive:
+            for name in FILES:
+                archive.write(site.home / name, name)
+        reading = [sys.executable, "-m", "tests.saved.contents", str(site.folder / "keys.json")]
+        found = json.loads(subprocess.check_output(reading, env=site.environment, cwd=ROOT))
+        if empty := [table for table, rows in found["rows"].items() if not rows]:
+            sys.exit(f"Give these tables a row in tests/furnished.py: {', '.join(empty)}.")
+        with zipfile.ZipFile(site.folder / "expected.zip", "w", zipfile.ZIP_LZMA) as archive:
+            archive.writestr("expected.json", json.dumps(keys | found, indent=1))
+        target.mkdir()
+        for name in ("home.zip", "backup.zip", "expected.zip"):
+            (target / name).write_bytes((site.folder / name).read_bytes())
+    print(f"Saved {target.relative_to(ROOT)}.")
+
+
+def _tidy(database: Path) -> None:
+    with closing(sqlite3.connect(database)) as connection:
+        connection.execute("VACUUM")
+    for path in (gettempdir(), ROOT, Path.home()):
+        if f"{path}/".encode() in database.read_bytes():
+            sys.exit(f"The database holds a path in {path}, which must not be saved.")
+
+
+if __name__ == "__main__":
+    main()

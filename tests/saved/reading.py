@@ -1,0 +1,65 @@
+"""What a furnished site holds, read as its users would."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.apps import apps
+from django.test import Client
+
+from arena.models import Arena, Endpoint, StudyLink, User
+from arena.models.secrets import unseal
+from arena.queries.backups import tables_of
+from arena.queries.exports import TABLES
+from tests.helpers import PASSWORD, command, fresh_board
+
+GO_BY_THE_CLOCK = ("join", "healthz")
+
+
+def contents(keys):
+    own = (one for one in tables_of(apps) if one._meta.app_label == "arena")
+    rows = {table._meta.db_table: table._base_manager.count() for table in own}
+    api = Client(headers={"Authorization": keys["authorization"]["token"]})
+    arena = Arena.objects.get(slug="test")
+
+    def exported(table):
+        lines = api.get(f"/api/v1/arenas/test/exports/{table}?format=jsonl").getvalue()
+        return list(map(json.loads, lines.splitlines()))
+
+    def refitted(source):
+        standings = fresh_board(arena, source).standings
+        return {one.model: {"rating": one.rating, "votes": one.votes} for one in standings}
+
+    return {
+        "rows": rows,
+        "exports": {table: exported(table) for table in TABLES},
+        "stored board": api.get("/api/v1/arenas/test/leaderboard").json()["standings"],
+        "refitted boards": {source: refitted(source) for source in ("", "judge:owl")},
+        "providers' keys": [
+            unseal(one.sealed_key) for one in Endpoint.objects.exclude(sealed_key="")
+        ],
+        "study links": [unseal(one.sealed) for one in StudyLink.objects.order_by("pk")],
+        "verified": [_verified(one) for one in arena.publications.order_by("pk")],
+        "password works": User.objects.get(username="olive").check_password(PASSWORD),
+    }
+
+
+def _verified(publication):
+    with TemporaryDirectory() as folder:
+        (bundle := Path(folder, "bundle.zip")).write_bytes(
+            Client().get(f"/published/{publication.key}/bundle.zip").getvalue()
+        )
+        command("verify", bundle, "--fingerprint", publication.fingerprint)
+    return publication.fingerprint
+
+
+def pages(keys):
+    """The addresses that open for the site's admin. They draw on figures that were stored."""
+    client = Client()
+    client.force_login(User.objects.get(username="ada"))
+    return {
+        address: True
+        for route, address in keys["addresses"].items()
+        if route not in GO_BY_THE_CLOCK
+        and client.get(address, follow=True).status_code in (200, 202)
+    }

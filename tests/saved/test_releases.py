@@ -1,0 +1,75 @@
+"""What each release saved still opens, whole. `python -m scripts.save_release` adds a release.
+
+The saved files never change. A version that breaks these tests needs a migration.
+"""
+
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from django.conf import global_settings
+
+from arena.models import Arena
+from benchmarks.site import ROOT, Installation
+from tests.furnished import PROVIDERS_KEY
+from tests.helpers import ApiVoter, command
+from tests.saved.reading import contents
+
+pytestmark = pytest.mark.parametrize(
+    "release",
+    sorted(one.parent for one in Path(__file__).parent.glob("*/home.zip")),
+    ids=lambda one: one.name,
+)
+
+
+def member(archive, name):
+    return zipfile.Path(archive, name).read_text("utf-8")
+
+
+def differences(saved, found, place=""):
+    """A later version may add tables, columns and fields, but lose or change none."""
+    if isinstance(saved, dict) and isinstance(found, dict):
+        for name, one in saved.items():
+            yield from differences(one, found.get(name, "missing"), f"{place}/{name}")
+    elif isinstance(saved, list) and isinstance(found, list) and len(saved) == len(found):
+        for at, pair in enumerate(zip(saved, found, strict=True)):
+            yield from differences(*pair, f"{place}/{at}")
+    elif found != (pytest.approx(saved) if isinstance(saved, float) else saved):
+        yield f"{place} was {saved!r:.200}, and is {found!r:.200}"
+
+
+def expected_of(release):
+    expected = json.loads(member(release / "expected.zip", "expected.json"))
+    assert all(expected["rows"].values())
+    assert all(expected["exports"].values())
+    assert expected["providers' keys"] == [PROVIDERS_KEY]
+    return {name: expected.pop(name) for name in ("addresses", "authorization")}, expected
+
+
+def test_a_saved_data_folder_opens_whole(release, tmp_path):
+    keys, expected = expected_of(release)
+    site = Installation(tmp_path)
+    (file := site.folder / "keys.json").write_text(json.dumps(keys))
+    with zipfile.ZipFile(release / "home.zip") as archive:
+        archive.extractall(site.home)
+
+    reading = [sys.executable, "-m", "tests.saved.contents", file]
+    found = json.loads(subprocess.check_output(reading, env=site.environment, cwd=ROOT))
+
+    assert list(differences(expected, found)) == []
+
+
+def test_a_saved_backup_restores_whole_and_takes_votes(release, transactional_db, settings):
+    keys, expected = expected_of(release)
+    settings.SECRET_KEY = member(release / "home.zip", "secret_key")
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
+    del expected["pages"]
+
+    command("restore", release / "backup.zip")
+
+    assert list(differences(expected, contents(keys))) == []
+    voter = ApiVoter(Arena.objects.get(slug="test"))
+    assert voter.vote(voter.battle()).status_code == 200
