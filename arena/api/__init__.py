@@ -26,7 +26,7 @@ from arena.api import (
     studies,
     voters,
 )
-from arena.api.inputs import CheckingParser
+from arena.api.inputs import MendingParser
 from arena.errors import BadFields, UserError
 from arena.views.errors import refusal
 
@@ -39,7 +39,7 @@ api = NinjaAPI(
     title="Pairena",
     version="1",
     urls_namespace="api",
-    parser=CheckingParser(),
+    parser=MendingParser(),
     description="Vote, read leaderboards and manage arenas. Voting and reading a public arena need "
     "no account. Everything else takes a bearer token, which an owner issues under Manage, Access.",
     # The defaults would send the schema to a validator on the internet, and nest links in buttons.

@@ -10,12 +10,15 @@ from ninja.parser import Parser
 from pydantic import BeforeValidator, field_validator
 from pydantic_core import PydanticCustomError
 
-from arena.errors import BadFields
 from arena.text.printable import storable
 
-_UNSTORABLE = "Text cannot hold a NUL or half of a surrogate pair"
+
+def _mended(value: object) -> object:
+    return storable(value) if isinstance(value, str) else value
+
+
 # For what people write, which is not worth losing over one broken character.
-MENDED = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
+MENDED = BeforeValidator(_mended)
 Writing = Annotated[str, MENDED]
 
 
@@ -37,20 +40,20 @@ def _check(value: object) -> None:
             for part in value:
                 _check(part)
         case str() if storable(value) != value:
-            raise PydanticCustomError("unstorable", _UNSTORABLE)
+            raise PydanticCustomError(
+                "unstorable", "Text cannot hold a NUL or half of a surrogate pair"
+            )
         case int() if abs(value) >= 2**63:
             raise PydanticCustomError("too_large", "Input should have at most 18 digits")
         case float() if not math.isfinite(value):
             raise PydanticCustomError("not_finite", "Input should be a finite number")
 
 
-class CheckingParser(Parser):
-    """The same for queries and forms."""
+class MendingParser(Parser):
+    """A query's texts are names to look up, so a broken one is just not found."""
 
     def parse_querydict(
-        self, data: "MultiValueDict[str, str]", list_fields: list[str], request: HttpRequest
+        self, data: "MultiValueDict[str, Any]", list_fields: list[str], request: HttpRequest
     ) -> dict[str, Any]:
-        for name, values in data.lists():
-            if any(isinstance(one, str) and storable(one) != one for one in values):
-                raise BadFields(f"{name}: {_UNSTORABLE}.")
-        return super().parse_querydict(data, list_fields, request)
+        mended = {name: list(map(_mended, values)) for name, values in data.lists()}
+        return super().parse_querydict(MultiValueDict(mended), list_fields, request)
