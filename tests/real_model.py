@@ -6,8 +6,11 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+
+from arena.site.services import Service, free_ports
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FOLDER = Path(sys.prefix, "real-model")
@@ -27,13 +30,15 @@ def server_program():
 @contextmanager
 def llama_server():
     """Yields its address."""
-    from tests.end_to_end.services import free_port, running  # these need Django's settings
-
     if not server_program() or not GGUF.exists():
         pytest.skip("llama-server or its model is missing: run python -m tests.real_model")
-    port = free_port()
+    [port] = free_ports(1)
     options = f"--host 127.0.0.1 --port {port} --threads 1 --parallel 2 --ctx-size 2048"
-    with running([server_program(), "--model", GGUF, *options.split()], "server is listening"):
+    arguments = [server_program(), "--model", str(GGUF), *options.split()]
+    with (
+        TemporaryDirectory() as folder,
+        Service("llama-server", arguments, "server is listening", Path(folder, "log")),
+    ):
         yield f"http://127.0.0.1:{port}/v1"
 
 

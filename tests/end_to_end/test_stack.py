@@ -116,7 +116,7 @@ def test_processes_with_no_disk_in_common_are_one_site_and_outlast_faults(tmp_pa
     assert not any(service.is_running for service in stack.services)
 
 
-def test_the_deployment_checks_find_nothing_with_an_https_address(new_site):
-    new_site.settings = {"ARENA_URL": "https://arena.example.org"}
+def test_the_deployment_checks_find_nothing_with_an_https_address(site):
+    site.settings = {"ARENA_URL": "https://arena.example.org"}
 
-    assert "no issues (0 silenced)" in new_site.run("check", "--deploy", "--fail-level=DEBUG")
+    assert "no issues (0 silenced)" in site.run("check", "--deploy", "--fail-level=DEBUG")
