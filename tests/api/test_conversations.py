@@ -289,7 +289,7 @@ def test_votes_between_picked_models_never_reach_the_board(live, models, asker):
     assert fresh_board(live).votes == 0
     assert [asker.start(models=one).status_code for one in ([ids[0]] * 2, [ids[0], 10**30])] == [
         400,
-        503,
+        422,
     ]
     update_arena(live, allow_named_battles=False)
     assert asker.start(models=ids).status_code == 403
