@@ -62,7 +62,8 @@ def _further_tabs(arena: Arena) -> dict[str, bool]:
         "rubrics": arena.rubrics.filter(Q(is_shown=True) | Q(judges__method="rubric")),
     }
     asked = {f"has_{name}_tab": Exists(rows) for name, rows in contents.items()}
-    return dict(Arena.objects.filter(pk=arena.pk).values(**asked).first() or {})
+    found = Arena.objects.filter(pk=arena.pk).values_list(*asked.values()).first()
+    return dict(zip(asked, found or (), strict=False))
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
