@@ -12,7 +12,8 @@ from tests.helpers import command
 def schema(database):
     look, found = database.introspection, {}
     with database.cursor() as cursor:
-        for table in look.table_names(cursor):
+        # Django's own migrations and models give that table's id different sizes.
+        for table in set(look.table_names(cursor)) - {"auth_group_permissions"}:
             columns = look.get_table_description(cursor, table)
             rules = look.get_constraints(cursor, table).values()
             found[table] = (

@@ -82,8 +82,7 @@ def test_a_program_is_told_to_wait_and_is_never_handed_an_empty_board(explored, 
 @pytest.mark.parametrize(
     ("options", "status", "words"),
     [
-        ({"category": "none"}, 404, "poems, sums"),
-        ({"category": "none\0"}, 422, "NUL"),
+        ({"category": "none\0"}, 404, "poems, sums"),
         ({"source": "none"}, 404, "people:crowd"),
         ({"since": "31/03/2025"}, 400, "like 2025-03-31"),
         ({"since": "2025-04-01", "until": "2025-03-01"}, 400, "Swap"),

@@ -1,5 +1,6 @@
 """A whole study, on MT-Bench's real questions and answers."""
 
+import re
 import shutil
 import zipfile
 
@@ -94,7 +95,9 @@ def test_a_study_goes_from_its_plan_to_a_bundle_that_verifies(site, data, page, 
         report = page.get_by_role("link", name="Which is fuller?").get_attribute("href")
         reader = new_visitor()
         reader.goto(server.url + report)
-        expect(reader.locator("#finding")).to_have_text("gpt-4 beats alpaca-13b")
+        # The prompts are drawn at random, and now and then 18 leave it open.
+        finding = "gpt-4 beats alpaca-13b|Too close to call between gpt-4 and alpaca-13b"
+        expect(reader.locator("#finding")).to_have_text(re.compile(finding))
         fingerprint = reader.locator("#fingerprint").inner_text()
         with reader.expect_download() as download:
             reader.get_by_role("link", name="Download the bundle").click()

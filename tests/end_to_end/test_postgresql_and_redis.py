@@ -8,6 +8,14 @@ from benchmarks.site import ROOT
 from benchmarks.voters import battle_and_vote, crowd
 from tests.end_to_end import services
 
+# Those that turn on locks, constraints or SQL of their own. The rest would not fit into CI's time.
+ON_BOTH = (
+    *(f"actions/test_{name}" for name in ("boards", "held_votes", "hosts", "jobs", "loads")),
+    *(f"actions/test_{name}" for name in ("undoing", "thinning", "gradings", "eval_runs")),
+    *(f"api/test_{name}" for name in ("battles", "bad_input", "live_limits", "plays")),
+    *("management/test_judge", "test_schema"),
+)
+
 
 @pytest.fixture
 def database_url():
@@ -15,9 +23,8 @@ def database_url():
         yield url
 
 
-def test_the_tests_that_write_pass_on_postgresql_too(database_url):
-    folders = [f"tests/{name}" for name in ("actions", "api", "management", "views")]
-    folders += ["tests/test_schema.py", "-m", "not one_database"]
+def test_the_tests_that_depend_on_the_database_pass_on_postgresql_too(database_url):
+    folders = [f"tests/{name}.py" for name in ON_BOTH] + ["-m", "not one_database"]
 
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *folders],

@@ -4,6 +4,7 @@ from arena.errors import UserError
 from arena.evals.games.reading import json_lines
 from arena.evals.registry import find_eval, make_eval
 from arena.providers import Fault, ProviderError
+from arena.providers.provider import OUT_OF_TOKENS
 from tests.evals.answering import answered, jsonl, mark
 
 
@@ -74,14 +75,14 @@ def test_a_graders_options_are_the_evals(questions):
         make_eval("questions", {"tolerance": "1"})
 
 
-def test_an_unusable_ideal_is_unscored_but_an_empty_reply_is_invalid(questions):
+def test_an_unusable_ideal_is_unscored_but_running_out_of_tokens_is_invalid(questions):
     entry = questions({"input": "a", "ideal": "x"}, {"input": "b", "ideal": 2}, grader="numeric")
     played, _ = answered(entry, "2")
 
     assert played.result is None
     assert "'x' cannot be used" in played.error
     assert entry.notes[0].startswith("1 of 2 samples cannot be scored")
-    assert mark(entry, ProviderError(Fault.EMPTY, "empty"), entry.samples[1]) is None
+    assert mark(entry, ProviderError(Fault.EMPTY, OUT_OF_TOKENS), entry.samples[1]) is None
 
 
 def test_a_corpus_grader_has_its_scale_and_a_corpus_figure(questions):
