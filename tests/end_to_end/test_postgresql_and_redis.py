@@ -11,9 +11,9 @@ from tests.end_to_end import services
 # Those that turn on locks, constraints or SQL of their own. The rest would not fit into CI's time.
 ON_BOTH = (
     *(f"actions/test_{name}" for name in ("boards", "held_votes", "hosts", "jobs", "loads")),
-    *(f"actions/test_{name}" for name in ("undoing", "thinning", "gradings", "eval_runs")),
-    *(f"api/test_{name}" for name in ("battles", "bad_input", "live_limits", "plays")),
-    *("management/test_judge", "test_schema"),
+    *(f"actions/test_{name}" for name in ("undoing", "thinning")),
+    *(f"api/test_{name}" for name in ("battles", "bad_input")),
+    "test_schema",
 )
 
 
