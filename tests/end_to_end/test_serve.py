@@ -18,7 +18,7 @@ def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(site):
 
         assert server.stop() == 0
     # Until the first heartbeat, /healthz answers 503, which is logged.
-    said = [line for line in server.output.splitlines() if not line.endswith("/healthz")]
+    said = [line for line in server.output.splitlines() if not line.endswith("healthz")]
     assert said[-2:] == ["Press Ctrl-C to stop.", "Stopped."]
     assert str(site.home) in server.output
     assert (site.home / "secret_key").stat().st_mode & 0o077 == 0
