@@ -152,7 +152,6 @@ def test_a_providers_user_keeps_their_account_through_a_restore():
     assert account_for("https://id.example.org", "8", "otto", "oidc").username == "otto@oidc"
 
 
-@pytest.mark.one_database
 def test_a_backup_from_before_providers_restores_and_leaves_no_stale_link():
     ada = User.objects.create_superuser("ada", "Ada@example.org")
     migrations = [one for one in latest_migrations() if one[0] != "socialaccount"]

@@ -26,7 +26,6 @@ def totals():
     return dict(Score.objects.values_list("contestant__name").annotate(Sum("value")))
 
 
-@pytest.mark.one_database
 def test_llmfao_joins_its_answers_and_keeps_its_judge_apart(load, arena, data):
     load("llmfao")
     exported, copy = command("export", "votes", "--arena=test"), create_arena("copy")

@@ -77,7 +77,6 @@ def answered(arena):
     return arena
 
 
-@pytest.mark.one_database
 def test_llmfao(arena, data):
     command("load", data / "llmfao", "--arena=test")
 

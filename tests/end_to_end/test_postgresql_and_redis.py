@@ -24,7 +24,7 @@ def database_url():
 
 
 def test_the_tests_that_depend_on_the_database_pass_on_postgresql_too(database_url):
-    folders = [f"tests/{name}.py" for name in ON_BOTH] + ["-m", "not one_database"]
+    folders = [f"tests/{name}.py" for name in ON_BOTH]
 
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *folders],

@@ -133,7 +133,6 @@ def test_an_option_that_would_be_ignored_is_refused(arena):
     assert not Rubric.objects.exists()
 
 
-@pytest.mark.one_database
 def test_every_source_runs_on_a_real_model_with_no_database(tmp_path):
     (tmp_path / "letters.md").write_text(LETTERS)
 
