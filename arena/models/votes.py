@@ -15,6 +15,8 @@ class Source(Loaded):
     arena = models.ForeignKey("Arena", models.CASCADE, related_name="sources")
     kind = models.CharField(max_length=20, choices=[(one.value, one.value) for one in SourceKind])
     name = models.CharField(max_length=MAX_NAME_LENGTH)
+    # Rises whenever a judge, grader or game here shows more of its work.
+    version = models.PositiveBigIntegerField(default=0, db_default=0)
 
     class Meta:
         constraints = [
