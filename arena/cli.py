@@ -3,17 +3,11 @@
 import gc
 import os
 import sys
-from importlib.metadata import PackageNotFoundError, version
 
 from arena.errors import UserError
+from arena.management.overview import SUMMARIES, installed_version, no_such_command, overview
 
-# In the order of the help page.
-COMMANDS = (
-    *("serve", "load", "undo", "connect", "generate", "board", "rate", "grade", "compare"),
-    *("judge", "rubric", "report_card", "eval", "contamination"),
-    *("plan", "voters", "publish", "verify", "export", "backup", "restore", "simulate"),
-    *("reset_password", "worker", "stack"),
-)
+COMMANDS = tuple(name.replace("-", "_") for name in SUMMARIES)
 # Django's own commands that work on the tables, which may not exist yet.
 NEED_TABLES = (
     "changepassword",
@@ -48,46 +42,40 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    if arguments in (["--version"], ["version"]):
-        print(_version())
-        return
+    match arguments:
+        case ["--version" | "version"]:
+            print(installed_version())
+        case [] | ["help" | "--help" | "-h"] | ["help", "help" | "--help" | "-h"]:
+            print(overview())
+        case ["help" | "--help" | "-h", name] if not name.startswith("-"):
+            _run([name, "--help"])
+        case [name, *rest] if name.replace("-", "_") in COMMANDS:
+            _run_own(name.replace("-", "_"), rest)
+        case [name, *rest]:
+            _run_djangos(name, rest)
 
+
+def _run_own(name: str, arguments: list[str]) -> None:
     import django
-    from django.core.management import execute_from_command_line, load_command_class
+    from django.core.management import load_command_class
 
-    if arguments and arguments[0] in WITHOUT_SITE:
-        load_command_class("arena", arguments[0]).run_from_argv(["pairena", *arguments])
-        return
+    if name not in WITHOUT_SITE:
+        django.setup()
+    load_command_class("arena", name).run_from_argv(["pairena", name, *arguments])
+
+
+def _run_djangos(typed: str, arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
     django.setup()
     from arena.home import ensure_home
     from arena.site.database import prepare_database
 
-    if arguments in ([], ["help"], ["--help"], ["-h"]):
-        print(_help())
-        return
-    command = arguments[0].replace("-", "_")
-    if command in NEED_TABLES:
-        prepare_database()
-    elif command not in (*COMMANDS, "help"):
-        ensure_home()
-    execute_from_command_line(["pairena", command, *arguments[1:]])
-
-
-def _help() -> str:
-    from django.core.management import load_command_class
-
-    lines = [f"  {name:<16}{load_command_class('arena', name).help}" for name in COMMANDS]
-    return "\n".join(
-        [
-            "usage: pairena COMMAND [options]\n",
-            *lines,
-            "\n`pairena COMMAND --help` gives a command's options. Django's own commands work too.",
-        ]
-    )
-
-
-def _version() -> str:
-    try:
-        return version("pairena")
-    except PackageNotFoundError:
-        return "not installed"
+    name = typed.replace("-", "_")
+    known = [one for one in get_commands() if one not in COMMANDS]
+    if name not in (*known, "help"):
+        raise UserError(no_such_command(typed, known))
+    if not {"help", "--help", "-h"} & {name, *arguments}:
+        (prepare_database if name in NEED_TABLES else ensure_home)()
+    execute_from_command_line(["pairena", name, *arguments])

@@ -3,43 +3,94 @@
 import argparse
 import io
 import os
+import re
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from arena.errors import UserError
-from arena.formats.boards import BOARD_FORMATS, write_board
+from arena.formats.boards import write_board
 from arena.formats.encoding import detect_encoding
-from arena.formats.mapping import parse_column_map
-from arena.formats.options import DATE_ORDERS, DECIMAL_MARKS, parse_winners
 from arena.formats.row import storable
 from arena.formats.writer import file_chunks, write_rows
+from arena.management.flags import add_board_format as add_board_format
+from arena.management.flags import add_board_options as add_board_options
+from arena.management.flags import add_column_map as add_column_map
+from arena.management.flags import add_rating_options as add_rating_options
+from arena.management.flags import add_reading_options as add_reading_options
+from arena.management.flags import reading_options as reading_options
+from arena.management.overview import SUMMARIES, installed_version
 from arena.site.database import prepare_database
-from ratings.board import CLUSTER_CHOICES, Board
-from ratings.strengths import TIE_MODELS
+from ratings.board import Board
 
 _DJANGO_OPTIONS = {
-    "version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color",
+    "help", "version", "verbosity", "settings", "pythonpath", "traceback", "no_color",
+    "force_color",
 }  # fmt: skip
+_HELP_WIDTH = 78
+_BAD_USAGE = 2
 
 
 class Command(BaseCommand):
+    """Its help page is its line of the overview, then `help`, the options and the examples."""
+
+    usages: tuple[str, ...] = ("",)  # each way to call it, with only what that way needs
+    examples: tuple[str, ...] = ()  # what follows its name
+    page = ""  # of the manual
     requires_system_checks = []
     needs_database = True
 
+    @property
+    def name(self) -> str:
+        return self.__module__.rpartition(".")[2].replace("_", "-")
+
+    def get_version(self) -> str:
+        return installed_version()
+
     def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **options)
+        layout = partial(argparse.RawDescriptionHelpFormatter, max_help_position=28)
+        page = {"usage": self._usage(), "epilog": self._ending(), "formatter_class": layout}
+        parser = super().create_parser(prog_name, subcommand, **(page | options))
+        about = f"{SUMMARIES.get(self.name, '')} {self.help}".strip()
+        parser.description = textwrap.fill(about, _HELP_WIDTH)
+        parser.called_from_command_line = False  # so that it leaves mistakes to `run_from_argv`
+        parser._positionals.title = "arguments"
         for action in parser._actions:
             if action.dest in _DJANGO_OPTIONS:
                 action.help = argparse.SUPPRESS
         return parser
+
+    def _typed(self, *words: str) -> str:
+        return " ".join(filter(None, ("pairena", self.name, *words)))
+
+    def _usage(self) -> str:
+        return "\n       ".join(self._typed(one, "[options]") for one in self.usages)
+
+    def _ending(self) -> str | None:
+        if not self.examples:
+            return None
+        examples = "".join(f"  {self._typed(one)}\n" for one in self.examples)
+        return f"examples:\n{examples}\nIn the manual: docs/{self.page}"
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        except CommandError as error:
+            parser = self.create_parser(*argv[:2])
+            mistake = _misspelt_option(parser, argv[2:]) or str(error).removeprefix("Error: ")
+            self.tell(f"Error: {mistake[0].upper()}{mistake[1:]}\n{parser.format_usage()}")
+            self.tell(f"`pairena {self.name} --help` gives its options and examples.")
+            sys.exit(_BAD_USAGE)
 
     def execute(self, *arguments: Any, **options: Any) -> Any:
         if self.needs_database:
@@ -83,72 +134,14 @@ class Command(BaseCommand):
             self.tell(f"Note: {warning}")
 
 
-def add_board_format(parser: CommandParser) -> None:
-    parser.add_argument("--format", choices=BOARD_FORMATS, default="table")
-
-
-def add_board_options(parser: CommandParser) -> None:
-    parser.add_argument("--source", help="one source, as in judge:NAME; default: people's votes")
-    parser.add_argument("--category", help="only votes on prompts of this category")
-    parser.add_argument("--since", metavar="DAY", help="only votes from this day on, in UTC")
-    parser.add_argument("--until", metavar="DAY", help="only votes up to the end of this day")
-    add_rating_options(parser)
-
-
-def add_rating_options(parser: CommandParser) -> None:
-    parser.add_argument(
-        "--cluster",
-        choices=CLUSTER_CHOICES,
-        default="auto",
-        help="what to resample; auto takes prompts and voters, where the votes name them",
-    )
-    parser.add_argument(
-        "--style", action="store_true", help="hold length, headers, lists, bold and side equal"
-    )
-    parser.add_argument(
-        "--ties",
-        choices=TIE_MODELS,
-        default="half",
-        help="half a win each, or Davidson's model, which also predicts the tie rate",
-    )
-
-
-def add_column_map(parser: CommandParser) -> None:
-    parser.add_argument(
-        "--map",
-        action="append",
-        default=[],
-        metavar="FIELD=COLUMN",
-        help="read a field from a column with another name; may be repeated",
-    )
-
-
-def add_reading_options(parser: CommandParser) -> None:
-    add_column_map(parser)
-    parser.add_argument("--skip-bad-rows", action="store_true", help="go on without them")
-    group = parser.add_argument_group("for files that leave something open")
-    group.add_argument(
-        "--winner",
-        action="append",
-        default=[],
-        metavar="LABEL=OUTCOME",
-        help="what a label in the winner column means, as in 0=model_a; may be repeated",
-    )
-    group.add_argument("--dates", choices=DATE_ORDERS, default="", help="how to read 01/02/2025")
-    group.add_argument("--decimal", choices=DECIMAL_MARKS, default="", help="how to read 1,234")
-    group.add_argument("--encoding", default="", metavar="NAME", help="such as cp1251 or gbk")
-    group.add_argument(
-        "--baseline", default="", metavar="MODEL", help="for Arena-Hard judgments that name none"
-    )
-
-
-def reading_options(options: dict[str, Any]) -> dict[str, Any]:
-    """What `add_reading_options` read, as arguments of ReadOptions."""
-    return {
-        "columns": parse_column_map(options["map"]),
-        "winners": parse_winners(options["winner"]),
-        **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline")},
-    }
+def _misspelt_option(parser: CommandParser, arguments: Sequence[str]) -> str:
+    flags = parser._option_string_actions
+    for typed in (one.partition("=")[0] for one in arguments if re.match(r"--\w", one)):
+        if not any(flag.startswith(typed) for flag in flags):
+            shown = [flag for flag in flags if flags[flag].help != argparse.SUPPRESS]
+            near = get_close_matches(typed, shown, 1, cutoff=0.75)
+            return f"There is no option {typed}." + "".join(f" Did you mean {one}?" for one in near)
+    return ""
 
 
 def read_text(path: Path) -> str:

@@ -18,20 +18,34 @@ from arena.queries.endpoints import endpoints_of
 _OPTIONS: dict[str, tuple[str, Any, str, str]] = {
     "key_variable": ("--key-variable", str, "NAME", "the environment variable that has the key"),
     "system_prompt": ("--system", str, "TEXT", "a system prompt"),
-    "temperature": ("--temperature", float, "T", "default: the provider's own"),
-    "top_p": ("--top-p", float, "P", "default: the provider's own"),
-    "max_tokens": ("--max-tokens", int, "N", "for one answer, with its reasoning; default: 2048"),
+    "temperature": ("--temperature", float, "T", "for sampling; default: the provider's own"),
+    "top_p": ("--top-p", float, "P", "for sampling; default: the provider's own"),
+    "max_tokens": (
+        "--max-tokens",
+        int,
+        "N",
+        "the most for one answer, with its reasoning; default: 2048",
+    ),
     "extra": ("--extra", json.loads, "JSON", "further fields for each request"),
     "timeout": ("--timeout", int, "SECONDS", "the longest wait for a token; default: 60"),
     "concurrency": ("--concurrency", int, "N", "calls at once in a job; default: 4"),
-    "requests_per_minute": ("--requests-per-minute", int, "N", "in a job; default: no limit"),
-    "input_price": ("--input-price", float, "USD", "for a million tokens"),
-    "output_price": ("--output-price", float, "USD", "for a million tokens"),
-    "daily_tokens": ("--daily-tokens", int, "N", "the model's budget for a day"),
+    "requests_per_minute": (
+        "--requests-per-minute",
+        int,
+        "N",
+        "the most in a job; default: no limit",
+    ),
+    "input_price": ("--input-price", float, "USD", "the price of a million tokens read"),
+    "output_price": ("--output-price", float, "USD", "the price of a million tokens written"),
+    "daily_tokens": ("--daily-tokens", int, "N", "the model's budget of tokens for a day"),
 }
 
 
-def add_model_options(parser: CommandParser, title: str, without: Sequence[str] = ()) -> None:
+def add_model_options(
+    parser: CommandParser,
+    title: str = "model settings, for this run alone",
+    without: Sequence[str] = (),
+) -> None:
     group = parser.add_argument_group(title)
     for field, (flag, kind, placeholder, words) in _OPTIONS.items():
         if field not in without:
@@ -39,9 +53,10 @@ def add_model_options(parser: CommandParser, title: str, without: Sequence[str] 
 
 
 def add_budget_options(parser: CommandParser) -> None:
-    parser.add_argument("--budget", type=float, metavar="USD", help="the most this run may cost")
-    parser.add_argument("--budget-tokens", type=int, metavar="N", help="the most it may use")
-    parser.add_argument("--dry-run", action="store_true", help="print the estimate and stop")
+    add = parser.add_argument_group("cost").add_argument
+    add("--budget", type=float, metavar="USD", help="the most that this run may cost")
+    add("--budget-tokens", type=int, metavar="N", help="the most tokens that it may use")
+    add("--dry-run", action="store_true", help="print the estimate and stop")
 
 
 def model_options(options: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from arena.evals.rubrics.documents import Document, read_documents
 from arena.evals.rubrics.retrieval import Library, Retriever, Web, configured_search
 from arena.evals.rubrics.writing import METHODS, USUAL_COUNT, Recipe
 from arena.evals.scorecards.printing import FORMATS
+from arena.management import flags
 from arena.management.base import named
 from arena.management.endpoints import add_budget_options, add_model_options
 from arena.text.printable import printable
@@ -32,37 +33,66 @@ _NEEDS = {
 
 def add_rubric_options(parser: CommandParser) -> None:
     where = parser.add_mutually_exclusive_group(required=True)
-    where.add_argument("--arena", metavar="SLUG", help="alone, it lists the arena's rubrics")
-    where.add_argument("--instruction", metavar="TEXT", help="one prompt, with no database")
-    parser.add_argument("--name", help="the rubric, made if it is new; alone, it is printed")
-    parser.add_argument("--format", choices=FORMATS, default="table")
+    where.add_argument("--arena", metavar="SLUG", help=flags.SLUG)
+    where.add_argument(
+        "--instruction", metavar="TEXT", help="write criteria for this one prompt, with no database"
+    )
+    parser.add_argument("--name", help="the rubric's name; made if it is new")
+    flags.add_format(parser, FORMATS)
     parser.add_argument("--results", action="store_true", help="print pass rates, not criteria")
-    parser.add_argument("--shown", choices=("yes", "no"), help="whether voters see it")
+    parser.add_argument("--shown", choices=("yes", "no"), help="whether voters see the rubric")
 
-    add = parser.add_argument_group("written criteria").add_argument
-    add("--criterion", action="append", default=[], metavar="TEXT", help="may be repeated")
-    add("--file", type=Path, help="one a line, or a table with prompt_id and criterion")
-    add("--prompt-id", default="", metavar="ID", help="for this prompt; default: for all")
-    add("--prompt-set", default="", metavar="NAME", help="where two sets share the id")
+    add = parser.add_argument_group("your own criteria").add_argument
+    add(
+        "--criterion",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="add this one; may be repeated",
+    )
+    add("--file", type=Path, help="add these: one a line, or a table with prompt_id and criterion")
+    add("--prompt-id", default="", metavar="ID", help="the prompt that they are for; default: all")
+    add("--prompt-set", default="", metavar="NAME", help="its set, if two sets have that id")
     add("--skip-unknown", action="store_true", help="pass over rows for prompts not loaded")
-    add("--encoding", default="", metavar="NAME", help="such as cp1251 or gbk")
+    add("--encoding", default="", metavar="NAME", help=flags.ENCODING)
 
     group = parser.add_argument_group("work for a model")
     task, add = group.add_mutually_exclusive_group().add_argument, group.add_argument
-    task("--from", choices=METHODS, help="write criteria for each prompt")
-    task("--actionability", action="store_true", help="answer, check, revise and check again")
+    task(
+        "--from",
+        choices=METHODS,
+        metavar="ORIGIN",
+        help="write criteria for each prompt: %(choices)s",
+    )
+    task(
+        "--actionability",
+        action="store_true",
+        help="measure how often a criterion, as feedback, mends an answer",
+    )
     task("--delete", action="store_true", help="delete the rubric, with voters' marks on it")
-    add("--model", metavar="M", help="a connected model's name, or NAME@URL")
-    add("--checker", metavar="M", help="the model that checks answers; default: the same")
-    add("--count", type=int, metavar="N", help=f"the most for a prompt; default: {USUAL_COUNT}")
+    add("--model", metavar="M", help=flags.MODEL)
+    add("--checker", metavar="M", help="the model that checks answers; default: --model")
+    add(
+        "--count",
+        type=int,
+        metavar="N",
+        help=f"the most criteria for a prompt; default: {USUAL_COUNT}",
+    )
     add("--pool", action="store_true", help="rank EvalAgent's criteria with the model's own")
-    add("--documents", type=Path, action="append", default=[], metavar="DIR", help="to search")
+    add(
+        "--documents",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder for EvalAgent to search; may be repeated",
+    )
     add("--search", metavar="URL", help="a SearXNG service; default: ARENA_SEARCH_URL")
     add("--fetch-private", action="store_true", help="follow its links to private addresses")
-    add("--again", action="store_true", help="also the prompts that are done")
+    add("--again", action="store_true", help="redo the prompts that are done too")
     add("--limit", type=int, metavar="N", help="the most prompts to do in this run")
     add_budget_options(parser)
-    add_model_options(parser, "for this run, in place of the model's own settings")
+    add_model_options(parser)
 
 
 def check_options(options: dict[str, Any]) -> None:

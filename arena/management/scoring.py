@@ -12,21 +12,25 @@ from arena.evals.scorecards.marking import parse_options
 from arena.evals.scorecards.printing import FORMATS
 from arena.formats.collection import open_collection
 from arena.formats.options import ReadOptions
-from arena.management import base
+from arena.management import base, flags
 
 
 def add_scoring_options(parser: CommandParser) -> None:
-    parser.add_argument("--grader", metavar="NAME", help="`pairena grade --list` shows them")
+    parser.add_argument(
+        "--grader", metavar="NAME", help="how to score answers; `pairena grade --list` lists them"
+    )
     parser.add_argument(
         "--option",
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="one of the grader's own; may be repeated",
+        help="set one of the grader's options; may be repeated",
     )
-    parser.add_argument("--format", choices=FORMATS, default="table")
-    parser.add_argument("--model", default="", metavar="NAME", help="for rows that name none")
-    base.add_reading_options(parser)
+    flags.add_format(parser, FORMATS)
+    parser.add_argument(
+        "--model", default="", metavar="NAME", help="the model of rows that name none"
+    )
+    flags.add_reading_options(parser)
 
 
 def grader_options(options: dict[str, Any]) -> dict[str, str]:
@@ -39,7 +43,7 @@ def grader_options(options: dict[str, Any]) -> dict[str, str]:
 def open_scores(paths: Sequence[Path], options: dict[str, Any]) -> tuple[FileScores, list[str]]:
     """And a note for each file in a folder that is not read."""
     reading = ReadOptions(
-        **base.reading_options(options), model=options["model"], bare_answers=True
+        **flags.reading_options(options), model=options["model"], bare_answers=True
     )
     found = open_collection(base.named(paths), reading)
     notes = [f"{name} is passed over. {reason}" for name, reason in found.passed_over.items()]

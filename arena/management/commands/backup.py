@@ -9,10 +9,16 @@ from arena.queries.backups import backup_name
 
 
 class Command(base.Command):
-    help = "Write every arena and account to one archive. The site can go on running."
+    help = (
+        "The site can go on running. The archive holds conversations and password hashes, so "
+        "keep it private."
+    )
+    usages = ("[FILE]",)
+    examples = ("", "/backups/")
+    page = "admin.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        about = "or a folder; default: a dated name here"
+        about = "a file or a folder to write it to; default: a dated name here"
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help=about)
         parser.add_argument("--output", type=Path, metavar="FILE", help="the same, as an option")
 

@@ -6,7 +6,7 @@ from arena.actions.boards import refit
 from arena.actions.variants import board_for
 from arena.errors import UserError
 from arena.formats.board_options import BoardOptions
-from arena.management import base
+from arena.management import base, flags
 from arena.models import Arena
 from arena.queries.arenas import arena_by_slug
 from arena.queries.boards import results_of, separate_boards, source_of
@@ -14,22 +14,29 @@ from arena.queries.combinations import board_in, checked_source, combination_of,
 
 
 class Command(base.Command):
-    help = "Refit an arena's leaderboard and print it."
+    help = "It refits first, so every vote is counted."
+    usages = ("--arena SLUG",)
+    examples = (
+        "--arena mine",
+        "--arena mine --category code --style",
+        "--arena mine --source judge:llama3 --format json",
+    )
+    page = "exploring.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        base.add_board_options(parser)
+        flags.add_arena(parser)
+        flags.add_board_options(parser)
         parser.add_argument(
             "--combined",
             action="store_true",
-            help="the judge named by --source, corrected by people's votes on its pairs",
+            help="correct the judge in --source by people's votes on its pairs",
         )
         parser.add_argument(
             "--count-imported",
             action="store_true",
-            help="for --combined: votes from files and studies were on random pairs, so count",
+            help="with --combined, count votes from files and studies, if on random pairs",
         )
-        base.add_board_format(parser)
+        flags.add_board_format(parser)
 
     def handle(self, *, slug: str, source: str | None, format: str, **options: Any) -> None:
         arena = arena_by_slug(slug)

@@ -10,31 +10,43 @@ from arena.evals.scorecards import duels, printing
 from arena.evals.scorecards.mixtures import mixtures, repeats
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import score_of
-from arena.management import base, scoring
+from arena.management import base, flags, scoring
 from arena.text.printable import printable
 from ratings.significance import InvalidScores
 
 
 class Command(base.Command):
-    help = "Test whether two models' scores really differ, or every pair's, with no database."
+    help = (
+        "Scores have the columns model, prompt_id and score; with --grader, it grades answers "
+        "first. It needs no database."
+    )
+    usages = ("FILE [MODEL_A MODEL_B]",)
+    examples = ("scores.csv large small", "scores.csv", "answers.csv large small --grader bleu")
+    page = "benchmarks.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="or a folder or archive")
-        parser.add_argument("a", nargs="?", metavar="MODEL_A", help="with no models: all pairs")
-        parser.add_argument("b", nargs="?", metavar="MODEL_B")
+        parser.add_argument("file", type=Path, metavar="FILE", help=flags.FILE)
+        parser.add_argument(
+            "a", nargs="?", metavar="MODEL_A", help="one model; default: test every pair"
+        )
+        parser.add_argument(
+            "b", nargs="?", metavar="MODEL_B", help="the other; the difference is A - B"
+        )
         scoring.add_scoring_options(parser)
-        parser.add_argument("--source", default="", help="whose scores, if the file has several")
+        parser.add_argument(
+            "--source", default="", metavar="NAME", help="only this source, if the file has several"
+        )
         parser.add_argument(
             "--correction",
             choices=("holm", "bonferroni", "none"),
             default="holm",
-            help="for the number of pairs, or of subjects",
+            help="how to allow for the number of pairs or subjects; default: %(default)s",
         )
         parser.add_argument(
             "--gap",
             type=float,
-            help="say how many items this gap takes; of accuracy, 5 and 0.05 are both 5 points",
+            help="say how many items this gap takes; for accuracy, 5 and 0.05 are both 5 points",
         )
 
     def handle(self, *, file: Path, a: str | None, b: str | None, **options: Any) -> None:

@@ -6,23 +6,40 @@ from django.db import transaction
 from arena.actions.arenas import create_arena, update_arena
 from arena.actions.endpoints import connect_model, describe_trial, try_endpoint
 from arena.errors import UserError
-from arena.management import base
+from arena.management import base, flags
 from arena.management.endpoints import add_model_options, model_options, split_model
 from arena.models import Arena
 from arena.providers.catalogue import KINDS
 
 
 class Command(base.Command):
-    help = "Connect a model for live battles and `generate`, or change its settings, and test it."
+    help = (
+        "A connected model answers voters' own prompts, and other commands take its name as "
+        "--model. Run it again to change the model's settings."
+    )
+    usages = ("NAME[@URL] --arena SLUG",)
+    examples = (
+        "llama3@http://localhost:11434/v1 --arena mine",
+        "sonnet --provider anthropic --model MODEL_ID --arena mine",
+    )
+    page = "models.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("name", metavar="NAME[@URL]", help="its name on the leaderboard")
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        parser.add_argument("--public", action="store_true", help="let anyone vote and ask")
-        parser.add_argument("--provider", choices=KINDS, help="default: openai, or any like it")
-        parser.add_argument("--model", help="the provider's name for it; default: NAME")
-        parser.add_argument("--no-test", action="store_true", help="make no call")
-        add_model_options(parser, "settings")
+        parser.add_argument(
+            "name",
+            metavar="NAME[@URL]",
+            help="its name on the leaderboard, and its server's address",
+        )
+        flags.add_arena(parser, made_if_new=True)
+        parser.add_argument("--public", action="store_true", help=flags.PUBLIC)
+        parser.add_argument(
+            "--provider", choices=KINDS, help="default: openai, which covers any compatible server"
+        )
+        parser.add_argument(
+            "--model", metavar="ID", help="the provider's name for it; default: NAME"
+        )
+        parser.add_argument("--no-test", action="store_true", help="save it without calling it")
+        add_model_options(parser, "the model's settings")
 
     def handle(self, *, name: str, slug: str, public: bool, no_test: bool, **options: Any) -> None:
         name, address = split_model(name)

@@ -14,14 +14,24 @@ from arena.evals.scorecards.marking import parse_options
 from arena.evals.scorecards.printing import FORMATS
 from arena.evals.solvers import SOLVERS
 from arena.formats.delimited import write_delimited
-from arena.management import base
+from arena.management import base, flags
 from arena.text.printable import printable
 
 Options = dict[str, Any]
 
 
 class Command(base.Command):
-    help = "Have models play an eval. With --arena or --log, run it again to go on."
+    help = (
+        "Without --arena it needs no database. With --arena or --log, run it again to go on "
+        "where it stopped."
+    )
+    usages = ("NAME --model M...",)
+    examples = (
+        "--list",
+        "match --model llama3@http://localhost:11434/v1",
+        "make-me-say --model llama3 qwen3 --round-robin --arena mine",
+    )
+    page = "evals.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -30,32 +40,68 @@ class Command(base.Command):
 
         several: Options = {"action": "extend", "nargs": "+", "default": [], "metavar": "M"}
         repeated: Options = {"action": "append", "default": []}
-        parser.add_argument("name", nargs="?", metavar="NAME")
-        parser.add_argument("--model", help="NAME@URL, or a connected model's name", **several)
-        parser.add_argument("--list", action="store_true", help="show the evals and the solvers")
-        parser.add_argument("--arena", metavar="SLUG", help="keep the results here; made if new")
-        parser.add_argument("--log", type=Path, metavar="FILE", help="or keep them in this file")
-        parser.add_argument("--format", choices=FORMATS, default="table")
-        parser.add_argument("--by-category", action="store_true", help="print each one's too")
+        parser.add_argument("name", nargs="?", metavar="NAME", help="one of those in --list")
+        parser.add_argument("--model", help=flags.MODEL, **several)
+        parser.add_argument("--list", action="store_true", help="list the evals and the solvers")
+        parser.add_argument(
+            "--arena", metavar="SLUG", help="keep the results in this arena; made if it is new"
+        )
+        parser.add_argument(
+            "--log", type=Path, metavar="FILE", help="keep them in this JSON Lines file instead"
+        )
+        flags.add_format(parser, FORMATS)
+        parser.add_argument(
+            "--by-category", action="store_true", help="print each category's score too"
+        )
         endpoints.add_budget_options(parser)
 
         group = parser.add_argument_group("what to play")
         group.add_argument(
-            "--registry", type=Path, metavar="DIR", help="default: ARENA_REGISTRY", **repeated
+            "--registry",
+            type=Path,
+            metavar="DIR",
+            help="where to look for NAME first; default: ARENA_REGISTRY",
+            **repeated,
         )
-        group.add_argument("--data", type=Path, metavar="PATH", help="in place of its own samples")
-        group.add_argument("--train", type=Path, metavar="FILE", help="examples for few-shot")
-        group.add_argument("--option", metavar="NAME=VALUE", help="the eval's own", **repeated)
-        group.add_argument("--limit", type=int, metavar="N", help="a random sample of this size")
-        group.add_argument("--seed", type=int, default=0, help="of that sample, and of all chance")
+        group.add_argument(
+            "--data", type=Path, metavar="PATH", help="samples to use in place of the eval's own"
+        )
+        group.add_argument(
+            "--train", type=Path, metavar="FILE", help="examples for the few-shot solver"
+        )
+        group.add_argument(
+            "--option",
+            metavar="NAME=VALUE",
+            help="set one of the eval's options; may be repeated",
+            **repeated,
+        )
+        group.add_argument(
+            "--limit", type=int, metavar="N", help="only a random sample of this size"
+        )
+        group.add_argument(
+            "--seed",
+            type=int,
+            default=0,
+            metavar="N",
+            help="the seed of that sample and of all chance; default: 0",
+        )
 
         group = parser.add_argument_group("who plays")
-        group.add_argument("--solver", help="default: plain; may be repeated", **repeated)
-        group.add_argument("--partner", help="in the other roles; default: the model", **several)
         group.add_argument(
-            "--round-robin", action="store_true", help="each model meets every other in both roles"
+            "--solver",
+            metavar="NAME",
+            help="how the model is asked; may be repeated; default: plain",
+            **repeated,
         )
-        endpoints.add_model_options(parser, "for this run, in place of each model's own settings")
+        group.add_argument(
+            "--partner", help="the model in the other roles; default: --model", **several
+        )
+        group.add_argument(
+            "--round-robin",
+            action="store_true",
+            help="have each model meet every other in both roles",
+        )
+        endpoints.add_model_options(parser)
 
     def handle(self, *, name: str | None, **options: Any) -> None:
         from arena.management.eval_runs import Errand

@@ -4,24 +4,38 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from arena.formats.writer import EXPORT_FORMATS, format_for
-from arena.management import base
+from arena.management import base, flags
 from arena.queries.arenas import arena_by_slug
 from arena.queries.exports import TABLES, ExportOptions, export_table
 
 
 class Command(base.Command):
-    help = (
-        "Write an arena's votes, answers, scores or verdicts, or its battles in LMArena's layout."
+    help = "Voters have pseudonyms. The table `battles` has the votes in LMArena's layout."
+    usages = ("TABLE --arena SLUG",)
+    examples = (
+        "votes --arena mine > votes.csv",
+        "battles --arena mine --mask --output battles.parquet",
     )
+    page = "files.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("table", choices=TABLES)
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        parser.add_argument("table", choices=TABLES, metavar="TABLE", help="one of: %(choices)s")
+        flags.add_arena(parser)
         parser.add_argument(
-            "--format", choices=EXPORT_FORMATS, help="default: as FILE ends, or csv"
+            "--format",
+            choices=EXPORT_FORMATS,
+            metavar="NAME",
+            help="one of: %(choices)s; default: as FILE ends, or else csv",
         )
-        parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
-        parser.add_argument("--source", default="", help="only this one, as in judge:NAME")
+        parser.add_argument(
+            "--output",
+            type=Path,
+            metavar="FILE",
+            help="the file to write; default: standard output",
+        )
+        parser.add_argument(
+            "--source", default="", metavar="NAME", help="only this source, as in judge:NAME"
+        )
         parser.add_argument(
             "--mask", action="store_true", help="hide e-mail addresses, phone numbers and keys"
         )

@@ -11,7 +11,7 @@ from arena.actions.generations import (
 )
 from arena.actions.jobs import attend
 from arena.errors import UserError
-from arena.management import base
+from arena.management import base, flags
 from arena.management.endpoints import add_model_options, endpoints_named, model_options
 from arena.models import Endpoint, Job
 from arena.queries.arenas import arena_by_slug
@@ -22,21 +22,29 @@ MOST_LISTED = 20
 
 
 class Command(base.Command):
-    help = "Have models answer an arena's prompts. Run it again to go on where it stopped."
+    help = "Run it again to go on where it stopped."
+    usages = ("--arena SLUG --model M...",)
+    examples = (
+        "--arena mine --model llama3 qwen3 --dry-run",
+        "--arena mine --model llama3@http://localhost:11434/v1",
+    )
+    page = "models.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        flags.add_arena(parser)
         parser.add_argument(
             "--model",
             required=True,
             action="extend",
             nargs="+",
             metavar="M",
-            help="a connected model's name, or NAME@URL for an OpenAI-compatible server",
+            help=flags.MODEL,
         )
-        parser.add_argument("--only-failed", action="store_true", help="only those that failed")
+        parser.add_argument(
+            "--only-failed", action="store_true", help="ask only for the answers that failed"
+        )
         parser.add_argument("--dry-run", action="store_true", help="print the estimate and stop")
-        add_model_options(parser, "for this run, in place of each model's own settings")
+        add_model_options(parser)
 
     def handle(self, *, slug: str, model: list[str], only_failed: bool, **options: Any) -> None:
         arena = arena_by_slug(slug)

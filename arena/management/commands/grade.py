@@ -12,23 +12,32 @@ from arena.evals.scorecards.table import score_table
 from arena.formats import plain
 from arena.formats.records import ScoreRecord, SourceKind
 from arena.formats.writer import format_for
-from arena.management import base, scoring
+from arena.management import base, flags, scoring
 from arena.text.printable import printable
 
 _FOR_AN_ARENA = ("prompt_set", "category", "name", "again")
 
 
 class Command(base.Command):
-    help = "Score answers against their references: in files, with no database, or in an arena."
+    help = "Answers have the columns answer and reference. With files it needs no database."
+    usages = ("FILE... --grader NAME", "--arena SLUG --grader NAME")
+    examples = (
+        "--list",
+        "answers.csv --grader exact --output scores.csv",
+        "--arena mine --grader choice",
+    )
+    page = "benchmarks.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="or a folder")
+        parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=flags.FILE)
         scoring.add_scoring_options(parser)
         parser.add_argument(
-            "--list", action="store_true", help="show the graders and their options"
+            "--list", action="store_true", help="list the graders and their options"
         )
-        parser.add_argument("--by-subject", action="store_true", help="print each category's too")
+        parser.add_argument(
+            "--by-subject", action="store_true", help="print each category's score too"
+        )
         parser.add_argument(
             "--output",
             type=Path,
@@ -36,11 +45,21 @@ class Command(base.Command):
             help="write each answer's score and its reason, as .csv, .jsonl or .parquet",
         )
         group = parser.add_argument_group("in place of files")
-        group.add_argument("--arena", metavar="SLUG", help="grade its answers, and keep the scores")
-        group.add_argument("--prompt-set", default="", metavar="NAME", help="only these prompts")
-        group.add_argument("--category", default="", metavar="NAME", help="only these prompts")
-        group.add_argument("--name", default="", help="for a new benchmark; default: the grader's")
-        group.add_argument("--again", action="store_true", help="also those that have a score")
+        group.add_argument(
+            "--arena", metavar="SLUG", help="grade this arena's answers, and keep the scores"
+        )
+        group.add_argument(
+            "--prompt-set", default="", metavar="NAME", help="only prompts of this set"
+        )
+        group.add_argument(
+            "--category", default="", metavar="NAME", help="only prompts of this category"
+        )
+        group.add_argument(
+            "--name", default="", help="a name for the scores; default: the grader's"
+        )
+        group.add_argument(
+            "--again", action="store_true", help="grade the answers that have a score too"
+        )
 
     def handle(self, *, files: list[Path], format: str, **options: Any) -> None:
         if options["list"]:

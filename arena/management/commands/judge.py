@@ -14,7 +14,7 @@ from arena.evals.scorecards.marking import parse_options
 from arena.evals.scorecards.printing import FORMATS, write_scores
 from arena.evals.scorecards.table import score_table
 from arena.formats.row import quoted
-from arena.management import base, endpoints
+from arena.management import base, endpoints, flags
 from arena.management.commands.report_card import short_card
 from arena.models import Arena, Job
 from arena.queries.arenas import arena_by_slug
@@ -29,45 +29,79 @@ from arena.text.printable import printable
 
 
 class Command(base.Command):
-    help = "Have a model judge an arena's answers. Run it again to go on, and to retry failures."
+    help = (
+        "Each judge gets a leaderboard of its own, apart from people's. Run it again to go on "
+        "where it stopped."
+    )
+    usages = ("--arena SLUG --model M...",)
+    examples = (
+        "--arena mine --model llama3 --dry-run",
+        "--arena mine --model llama3 --voted",
+        "--arena mine --model llama3 --method score --limit 100",
+    )
+    page = "judges.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         several: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
-        parser.add_argument("--arena", metavar="SLUG", dest="slug")
+        parser.add_argument("--arena", metavar="SLUG", dest="slug", help=flags.SLUG)
         parser.add_argument(
             "--model",
             metavar="M",
-            help="a connected model's name, or NAME@URL; several make a panel",
+            help=f"{flags.MODEL}; several make a panel",
             **several,
         )
-        parser.add_argument("--list", action="store_true", help="show the methods and options")
-        parser.add_argument("--name", default="", help="for a new judge; default: the model's")
-        parser.add_argument("--format", choices=FORMATS, default="table")
+        parser.add_argument(
+            "--list", action="store_true", help="list the methods and their options"
+        )
+        parser.add_argument("--name", default="", help="a name for the judge; default: the model's")
+        flags.add_format(parser, FORMATS)
         endpoints.add_budget_options(parser)
 
         group = parser.add_argument_group("how to judge")
-        group.add_argument("--method", choices=METHODS, default="pairwise")
         group.add_argument(
-            "--option", action="append", default=[], metavar="NAME=VALUE", help="the method's own"
+            "--method",
+            choices=METHODS,
+            default="pairwise",
+            metavar="NAME",
+            help="one of those in --list; default: %(default)s",
         )
-        group.add_argument("--reference", action="store_true", help="show the prompts' references")
-        group.add_argument("--rubric", metavar="NAME", help="show its criteria")
+        group.add_argument(
+            "--option",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="set one of the method's options; may be repeated",
+        )
+        group.add_argument(
+            "--reference", action="store_true", help="show the judge each prompt's reference"
+        )
+        group.add_argument("--rubric", metavar="NAME", help="show the judge this rubric's criteria")
         group.add_argument(
             "--prompt", type=Path, metavar="FILE", help="make this the method's prompt from now on"
         )
-        group.add_argument("--show-prompt", action="store_true", help="print the prompt and stop")
+        group.add_argument(
+            "--show-prompt", action="store_true", help="print the method's prompt and stop"
+        )
 
-        group = parser.add_argument_group("what to judge; default: every pair on every prompt")
-        group.add_argument("--baseline", metavar="MODEL", help="only pairs with this", **several)
+        group = parser.add_argument_group("what to judge (by default, every pair on every prompt)")
+        group.add_argument(
+            "--baseline", metavar="MODEL", help="only pairs with this model", **several
+        )
         group.add_argument("--only", metavar="MODEL", help="only these models' answers", **several)
         group.add_argument("--voted", action="store_true", help="only what people have voted on")
-        group.add_argument("--prompt-set", default="", metavar="NAME", help="only these prompts")
-        group.add_argument("--category", default="", metavar="NAME", help="only these prompts")
-        group.add_argument("--limit", type=int, metavar="N", help="a random sample of this size")
-        group.add_argument("--seed", type=int, default=0, help="of that sample")
-        endpoints.add_model_options(
-            parser, "for this run, in place of the model's own", ("system_prompt", "temperature")
+        group.add_argument(
+            "--prompt-set", default="", metavar="NAME", help="only prompts of this set"
         )
+        group.add_argument(
+            "--category", default="", metavar="NAME", help="only prompts of this category"
+        )
+        group.add_argument(
+            "--limit", type=int, metavar="N", help="only a random sample of this size"
+        )
+        group.add_argument(
+            "--seed", type=int, default=0, metavar="N", help="the seed of that sample; default: 0"
+        )
+        endpoints.add_model_options(parser, without=("system_prompt", "temperature"))
 
     def handle(self, *, slug: str | None, model: list[str], **options: Any) -> None:
         if options["list"]:

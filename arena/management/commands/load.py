@@ -7,7 +7,7 @@ from arena.actions.arenas import create_arena, delete_if_unused, update_arena
 from arena.actions.jobs import attend
 from arena.actions.loads import LoadRequest, create_load, run_load
 from arena.errors import UserError
-from arena.management import base
+from arena.management import base, flags
 from arena.models import Arena, Job
 from arena.queries.bad_rows import refused_table
 
@@ -15,30 +15,41 @@ MODELS_LISTED = 20
 
 
 class Command(base.Command):
-    help = "Load files of prompts, answers, votes or scores into an arena, making it if it is new."
+    help = (
+        "It reads CSV, JSON, Parquet, Excel and other tools' own files. Answers have the "
+        "columns model, prompt and answer; votes have model_a, model_b and winner. If a row is "
+        "refused, nothing is loaded."
+    )
+    usages = ("FILE... --arena SLUG",)
+    examples = (
+        "answers.csv --arena mine --public",
+        "results/ --arena mine --dry-run",
+        "log.jsonl --arena mine --map answer=reply --model large",
+    )
+    page = "files.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="or a folder")
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        parser.add_argument("--public", action="store_true", help="let anyone vote and read")
-        base.add_reading_options(parser)
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=flags.FILE)
+        flags.add_arena(parser, made_if_new=True)
+        parser.add_argument("--public", action="store_true", help=flags.PUBLIC)
+        flags.add_reading_options(parser)
         parser.add_argument(
             "--model",
             default="",
             metavar="NAME",
-            help="for answers that name none; default: the file's name",
+            help="the model of answers that name none; default: the file's name",
         )
         parser.add_argument(
             "--source",
             default="",
             metavar="NAME",
-            help="of the votes or scores; judge:NAME for a model's verdicts",
+            help="the source of rows that name none; judge:NAME for a model's verdicts",
         )
         parser.add_argument(
             "--prompt-set",
             default="",
             metavar="NAME",
-            help="keep these prompt ids apart from others",
+            help="keep these prompt ids apart from another data set's",
         )
         parser.add_argument(
             "--wide",
@@ -48,7 +59,9 @@ class Command(base.Command):
             help="a column that holds one model's answers; may be repeated",
         )
         parser.add_argument("--prompts-only", action="store_true", help="take no column as answers")
-        parser.add_argument("--dry-run", action="store_true", help="report, and keep nothing")
+        parser.add_argument(
+            "--dry-run", action="store_true", help="report what would happen, and keep nothing"
+        )
         parser.add_argument(
             "--bad-rows",
             type=Path,
@@ -61,7 +74,7 @@ class Command(base.Command):
         request = LoadRequest(
             [(str(path), name) for path, name in base.named(files)],
             **{name: options[name] for name in own},
-            **base.reading_options(options),
+            **flags.reading_options(options),
         )
         if options["bad_rows"] and options["bad_rows"].resolve() in map(Path.resolve, files):
             raise UserError("--bad-rows would overwrite a file that is being loaded. Name another.")

@@ -6,29 +6,37 @@ from django.core.management.base import CommandParser
 
 from arena.errors import UserError
 from arena.formats.plans import plan_in_words
-from arena.management import base
+from arena.management import base, flags
 from ratings import InvalidVotes
 from ratings.planning import Noise, plan
 
 
 class Command(base.Command):
-    help = "Say how many prompts, voters and votes a study needs to detect a gap."
+    help = "It needs no database."
+    usages = ("--gap POINTS",)
+    examples = ("--gap 70", "--gap 50 --models 3 --voters 10 --overlap 2")
+    page = "studies.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        about = "in rating points; 70 is a 60%% win rate"
-        parser.add_argument("--gap", type=float, required=True, help=about)
-        parser.add_argument("--models", type=int, default=2)
-        parser.add_argument("--overlap", type=int, default=1, help="voters on each pair of answers")
-        parser.add_argument("--prompts", type=int, help="the most that you have")
-        parser.add_argument("--voters", type=int, help="the most that you can get")
-        parser.add_argument("--quota", type=int, help="the most votes that one voter will cast")
-        parser.add_argument("--power", type=float, default=0.8, help="default: %(default)s")
-        parser.add_argument("--format", choices=("table", "json"), default="table")
-        group = parser.add_argument_group("how noisy votes are; the effects are in logits")
+        about = "the lead to detect, in rating points; 70 is a 60%% win rate"
+        parser.add_argument("--gap", type=float, required=True, metavar="POINTS", help=about)
+        for flag, default, about in (
+            ("--models", 2, "how many are compared; default: %(default)s"),
+            ("--overlap", 1, "voters on each pair of answers; default: %(default)s"),
+            ("--prompts", None, "the most that you have"),
+            ("--voters", None, "the most that you can get"),
+            ("--quota", None, "the most votes that one voter will cast"),
+        ):
+            parser.add_argument(flag, type=int, default=default, metavar="N", help=about)
+        about = "the chance of detecting the lead; default: %(default)s"
+        parser.add_argument("--power", type=float, default=0.8, metavar="P", help=about)
+        flags.add_format(parser, ("table", "json"))
+        group = parser.add_argument_group("how noisy votes are")
         for one in fields(Noise):
-            name = f"--{one.name.replace('_', '-')}"
-            group.add_argument(name, type=float, default=one.default, help="default: %(default)s")
+            flag = f"--{one.name.replace('_', '-')}"
+            about = f"{flags.NOISE[one.name]}; default: %(default)s"
+            group.add_argument(flag, type=float, default=one.default, metavar="N", help=about)
 
     def handle(self, *, gap: float, models: int, format: str, **options: Any) -> None:
         asked = {name: options[name] for name in ("overlap", "prompts", "voters", "quota", "power")}

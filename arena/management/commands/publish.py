@@ -10,7 +10,7 @@ from arena.actions.publications import create_publishing, path_of, run_publishin
 from arena.errors import UserError
 from arena.formats.board_options import BoardOptions
 from arena.formats.boards import SIMULATED_WARNING
-from arena.management import base
+from arena.management import base, flags
 from arena.queries.arenas import arena_by_slug
 from arena.queries.studies import study_named
 from arena.queries.study_results import board_options_of
@@ -18,20 +18,28 @@ from arena.text.printable import printable
 
 
 class Command(base.Command):
-    help = "Freeze a board as a report at a permanent address, and write its bundle."
+    help = "The report has a permanent address, and cannot be edited or taken back."
+    usages = ("--arena SLUG",)
+    examples = ("--arena mine --output report.zip", "--arena mine --study pilot --public")
+    page = "publishing.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        about = "or a folder; default: a new name here"
+        flags.add_arena(parser)
+        about = "a file or a folder to write it to; default: a new name here"
         parser.add_argument("--output", type=Path, default=Path(), metavar="BUNDLE", help=about)
-        parser.add_argument("--title", default="", help="default: the study's or the arena's name")
+        parser.add_argument(
+            "--title",
+            default="",
+            metavar="TEXT",
+            help="the report's; default: the study's or the arena's name",
+        )
         parser.add_argument(
             "--public",
             action="store_true",
             help="let anyone with the address read it, though the arena is private",
         )
         parser.add_argument("--study", metavar="NAME", help="only this closed study's votes")
-        base.add_board_options(parser)
+        flags.add_board_options(parser)
 
     def handle(self, *, slug: str, output: Path, study: str | None, **options: Any) -> None:
         arena = arena_by_slug(slug)

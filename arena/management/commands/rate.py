@@ -1,3 +1,4 @@
+import argparse
 from pathlib import Path
 from typing import Any
 
@@ -7,29 +8,52 @@ from arena.errors import UserError
 from arena.formats.collection import open_collection
 from arena.formats.options import ReadOptions
 from arena.formats.rating import rate_file
-from arena.management import base
+from arena.management import base, flags
 from ratings import InvalidVotes, NotConverged
 from ratings.board import DEFAULT_ROUNDS
 
 
 class Command(base.Command):
-    help = "Print a leaderboard from files of votes, with no database."
+    help = (
+        "Votes have the columns model_a, model_b and winner; add prompt_id and voter if you "
+        "have them, for intervals that hold. It needs no database."
+    )
+    usages = ("FILE...",)
+    examples = ("votes.csv", "votes.csv --anchor small --format latex")
+    page = "ratings.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE", help="or a folder or archive")
-        parser.add_argument("more", nargs="*", type=Path, metavar="FILE", help="further ones")
-        base.add_board_format(parser)
-        base.add_rating_options(parser)
-        parser.add_argument("--rounds", type=int, default=DEFAULT_ROUNDS, help="0: no intervals")
-        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument("file", type=Path, metavar="FILE", help=flags.FILE)
+        parser.add_argument("more", nargs="*", type=Path, metavar="FILE", help=argparse.SUPPRESS)
+        flags.add_board_format(parser)
+        flags.add_rating_options(parser)
+        parser.add_argument(
+            "--rounds",
+            type=int,
+            default=DEFAULT_ROUNDS,
+            metavar="N",
+            help="rounds of resampling; 0 leaves intervals out; default: %(default)s",
+        )
+        parser.add_argument(
+            "--seed",
+            type=int,
+            default=0,
+            metavar="N",
+            help="the seed of the resampling; default: 0",
+        )
         parser.add_argument("--anchor", metavar="MODEL", help="pin this model at 1000")
-        parser.add_argument("--source", default="", help="only this one's votes, as in judge:NAME")
-        base.add_reading_options(parser)
+        parser.add_argument(
+            "--source",
+            default="",
+            metavar="NAME",
+            help="only this source, as in judge:NAME; default: people, or else all judges",
+        )
+        flags.add_reading_options(parser)
 
     def handle(self, *, file: Path, more: list[Path], format: str, **options: Any) -> None:
         found = open_collection(
-            base.named([file, *more]), ReadOptions(**base.reading_options(options))
+            base.named([file, *more]), ReadOptions(**flags.reading_options(options))
         )
         settings = (
             "cluster",

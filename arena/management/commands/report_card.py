@@ -8,7 +8,7 @@ from arena.actions.report_cards import make_card
 from arena.errors import UserError
 from arena.evals.scorecards.printing import print_table
 from arena.formats import report_cards as text
-from arena.management import base
+from arena.management import base, flags
 from arena.models import Source
 from arena.queries.arenas import arena_by_slug
 from arena.queries.report_card_disputes import Dispute, disputes_in
@@ -24,15 +24,29 @@ def short_card(source: Source) -> str:
 
 
 class Command(base.Command):
-    help = "Check a judge or a grader against people: its agreement, biases and ranking."
+    help = "It prints their agreement, the judge's biases, and how alike their rankings are."
+    usages = ("--arena SLUG --source NAME",)
+    examples = (
+        "--arena mine --source judge:llama3",
+        "--arena mine --source grader:chrf --against judge:llama3",
+    )
+    page = "report-cards.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        parser.add_argument("--source", required=True, help="as in judge:NAME or grader:NAME")
+        flags.add_arena(parser)
         parser.add_argument(
-            "--against", default="", metavar="SOURCE", help="another yardstick than people"
+            "--source",
+            required=True,
+            metavar="NAME",
+            help="what to check, as in judge:NAME or grader:NAME",
         )
-        parser.add_argument("--format", choices=("table", "json"), default="table")
+        parser.add_argument(
+            "--against",
+            default="",
+            metavar="NAME",
+            help="the source to check it against; default: people",
+        )
+        flags.add_format(parser, ("table", "json"))
 
     def handle(self, *, slug: str, source: str, against: str, format: str, **options: Any) -> None:
         judge = card_source_named(arena_by_slug(slug), source)

@@ -10,10 +10,14 @@ from arena.queries.accounts import site_admins
 
 
 class Command(base.Command):
-    help = "Give a user a new random password and print it."
+    usages = ("[USERNAME]",)
+    examples = ("", "nina")
+    page = "admin.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("username", nargs="?", help="default: the site's only admin")
+        parser.add_argument(
+            "username", nargs="?", metavar="USERNAME", help="whose; default: the site's only admin"
+        )
 
     def handle(self, *, username: str | None, **_: Any) -> None:
         users = list(User.objects.filter(username=username) if username else site_admins())

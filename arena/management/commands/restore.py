@@ -10,10 +10,18 @@ from arena.management import base
 
 
 class Command(base.Command):
-    help = "Bring a backup back, into SQLite or PostgreSQL."
+    help = (
+        "It changes everything or nothing, and refuses a site that is in use unless you give "
+        "--replace."
+    )
+    usages = ("FILE",)
+    examples = ("pairena-2026-01-31-040000.zip",)
+    page = "admin.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument(
+            "file", type=Path, metavar="FILE", help="an archive that `backup` wrote"
+        )
         parser.add_argument(
             "--replace", action="store_true", help="erase the arenas and accounts that are here"
         )

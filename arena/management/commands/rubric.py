@@ -33,7 +33,17 @@ Options = dict[str, Any]
 
 
 class Command(base.Command):
-    help = "Write a rubric or have a model write it; print its criteria or its results."
+    help = (
+        "Voters and judges check answers against them. With only --arena it lists the rubrics, "
+        "and with only --name too it prints one."
+    )
+    usages = ("--arena SLUG [--name NAME]", "--instruction TEXT --from ORIGIN --model M")
+    examples = (
+        '--arena mine --name Basics --criterion "It is polite."',
+        "--arena mine --name Basics --from model --model llama3",
+        "--arena mine --name Basics --results",
+    )
+    page = "rubrics.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_rubric_options(parser)

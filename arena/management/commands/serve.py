@@ -8,20 +8,35 @@ from arena.actions.accounts import invite_first_admin
 from arena.actions.examples import ensure_demo
 from arena.actions.hosts import agree_on_key, has_many_processes, shared_first_admin_invite
 from arena.home import home_path, secret_key
-from arena.management import base
+from arena.management import base, flags
 from arena.management.processes import add_new_key
 from arena.site import server, workers
 from arena.site.database import setting_up
 
 
 class Command(base.Command):
-    help = "Run the site, and its workers too unless REDIS_URL is set."
+    help = (
+        "It makes the database on first use and prints a link that creates the first admin. "
+        "Unless REDIS_URL is set, it runs the workers too."
+    )
+    examples = ("--demo", "--host 0.0.0.0 --port 9000")
+    page = "admin.md"
     needs_database = False  # it sets the tables up itself, under one lock with the rest
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network")
-        parser.add_argument("--port", type=int, default=8000, help="0 takes any free port")
-        parser.add_argument("--demo", action="store_true", help="add a public arena to try")
+        parser.add_argument(
+            "--host",
+            default="127.0.0.1",
+            help="0.0.0.0 opens it to your network; default: %(default)s",
+        )
+        parser.add_argument(
+            "--port",
+            type=int,
+            default=8000,
+            metavar="N",
+            help="0 takes any free one; default: %(default)s",
+        )
+        parser.add_argument("--demo", action="store_true", help=flags.DEMO)
         add_new_key(parser)
 
     def handle(self, *, host: str, port: int, demo: bool, new_secret_key: bool, **_: Any) -> None:

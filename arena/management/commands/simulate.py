@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from arena.actions.boards import refit
 from arena.actions.examples import simulate_arena
 from arena.errors import UserError
-from arena.management import base
+from arena.management import base, flags
 from arena.queries.arenas import arena_by_slug
 from arena.queries.boards import board_of
 from ratings.simulation import MAX_TIE_RATE, World
@@ -19,20 +19,28 @@ OPTIONS: dict[str, tuple[float, float, str]] = {
     "voters": (1, math.inf, "how many voters"),
     "votes": (0, math.inf, "how many votes"),
     "spread": (0, 4000, "points from the weakest model to the strongest"),
-    "tie_rate": (0, MAX_TIE_RATE, "share of ties between equal answers"),
-    "prompt_effect": (0, 10, "how much a model's strength varies by prompt, in logits"),
-    "voter_effect": (0, 10, "how much voters' tastes differ, in logits"),
+    "tie_rate": (0, MAX_TIE_RATE, flags.NOISE["tie_rate"]),
+    "prompt_effect": (0, 10, flags.NOISE["prompt_effect"]),
+    "voter_effect": (0, 10, flags.NOISE["voter_effect"]),
     "voter_skew": (0, 10, "0: all vote equally often; 1: the nth casts 1/n as many as the first"),
-    "seed": (0, math.inf, "of the random draws"),
+    "seed": (0, math.inf, "the seed of the random draws"),
 }
 
 
 class Command(base.Command):
-    help = "Make an arena of simulated votes from known strengths."
+    help = "It prints the true ratings beside the fitted ones."
+    examples = ("--public", "--arena noisy --votes 500 --prompt-effect 0.8")
+    page = "admin.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--arena", default="simulated", metavar="SLUG", dest="slug")
-        parser.add_argument("--public", action="store_true", help="let anyone vote and read")
+        parser.add_argument(
+            "--arena",
+            default="simulated",
+            metavar="SLUG",
+            dest="slug",
+            help="the new arena's name; default: %(default)s",
+        )
+        parser.add_argument("--public", action="store_true", help=flags.PUBLIC)
         defaults = {"votes": 5000, "seed": 0, **vars(World())}
         for name, (_, _, meaning) in OPTIONS.items():
             parser.add_argument(
@@ -40,7 +48,7 @@ class Command(base.Command):
                 type=type(defaults[name]),
                 default=defaults[name],
                 metavar="N",
-                help=f"{meaning} (default: %(default)s)",
+                help=f"{meaning}; default: %(default)s",
             )
 
     def handle(self, *, slug: str, public: bool, **options: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from arena.home import ensure_home
-from arena.management import base
+from arena.management import base, flags
 from arena.site.services import write_private
 from arena.site.stack import Stack
 
@@ -15,14 +15,23 @@ _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Command(base.Command):
-    help = "Run PostgreSQL, Redis, two web processes and a worker on this machine."
+    help = (
+        "It starts those, two web processes and a worker, all on this machine's loopback. "
+        "PostgreSQL and Redis must be installed."
+    )
+    examples = ("--demo",)
+    page = "deployment.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--port", type=int, default=8000, help="with the one after it; 0 takes any free ones"
+            "--port",
+            type=int,
+            default=8000,
+            metavar="N",
+            help="the first of two in a row; 0 takes any free ones; default: %(default)s",
         )
-        parser.add_argument("--demo", action="store_true", help="add a public arena to try")
+        parser.add_argument("--demo", action="store_true", help=flags.DEMO)
 
     def handle(self, *, port: int, demo: bool, **_: Any) -> None:
         for number in _ENDINGS:

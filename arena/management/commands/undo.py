@@ -5,19 +5,26 @@ from django.core.management.base import CommandParser
 from arena.actions.jobs import attend
 from arena.actions.undoing import create_undo, run_undo
 from arena.errors import NotFound
-from arena.management import base
+from arena.management import base, flags
 from arena.queries.arenas import arena_by_slug
 from arena.queries.jobs import job_in, standing_loads
 
 
 class Command(base.Command):
-    help = "Take back a load, by default the arena's latest."
+    help = "It removes all that the load's files added. Votes cast on the site stay."
+    usages = ("[LOAD] --arena SLUG",)
+    examples = ("--arena mine", "--arena mine --list", "7 --arena mine")
+    page = "files.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "number", nargs="?", type=int, metavar="LOAD", help="as --list gives it"
+            "number",
+            nargs="?",
+            type=int,
+            metavar="LOAD",
+            help="its number in --list; default: the latest",
         )
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
+        flags.add_arena(parser)
         parser.add_argument("--list", action="store_true", help="list the loads, and undo none")
 
     def handle(self, *, number: int | None, slug: str, **options: Any) -> None:

@@ -14,13 +14,23 @@ PROBLEMS_LISTED = 8
 
 
 class Command(base.Command):
-    help = "Check a published bundle, and work its figures out again, with no database."
+    help = "It fails if anything differs. It needs no database."
+    usages = ("BUNDLE",)
+    examples = ("report.zip",)
+    page = "publishing.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("bundle", type=Path, metavar="BUNDLE", help="or its unpacked folder")
         parser.add_argument(
-            "--fingerprint", metavar="HEX", help="fail unless it has this one, from its report"
+            "bundle",
+            type=Path,
+            metavar="BUNDLE",
+            help="a zip that `publish` wrote, or its unpacked folder",
+        )
+        parser.add_argument(
+            "--fingerprint",
+            metavar="HEX",
+            help="fail unless it has this fingerprint, from the report's page",
         )
 
     def handle(self, *, bundle: Path, fingerprint: str | None, **_: Any) -> None:

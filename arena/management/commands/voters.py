@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from arena.actions.screenings import screen_now
-from arena.management import base
+from arena.management import base, flags
 from arena.queries.arenas import arena_by_slug
 from arena.queries.boards import arena_warnings
 from arena.queries.screenings import named_screening
@@ -15,11 +15,14 @@ PAIRS_LISTED = 10
 
 
 class Command(base.Command):
-    help = "Print how far an arena's voters agree, and any flags. It changes no board."
+    help = "It changes no leaderboard: owners exclude voters on the site."
+    usages = ("--arena SLUG",)
+    examples = ("--arena mine",)
+    page = "flags.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--arena", required=True, metavar="SLUG", dest="slug")
-        parser.add_argument("--format", choices=("table", "json"), default="table")
+        flags.add_arena(parser)
+        flags.add_format(parser, ("table", "json"))
 
     def handle(self, *, slug: str, format: str, **_: Any) -> None:
         arena = arena_by_slug(slug)

@@ -15,7 +15,9 @@ from arena.site.database import setting_up
 
 
 class Command(base.Command):
-    help = "Run Celery workers on Redis."
+    help = "It needs REDIS_URL, and the same settings as `serve`."
+    examples = ("", "--queue refits")
+    page = "deployment.md"
     needs_database = False  # as for `serve`
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -23,7 +25,7 @@ class Command(base.Command):
             "--queue",
             choices=QUEUES,
             action="append",
-            help="only this one; may be repeated; default: all",
+            help="only this queue; may be repeated; default: all",
         )
         add_new_key(parser)
 
