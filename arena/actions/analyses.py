@@ -8,21 +8,20 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from arena.actions.events import enqueue
+from arena.actions.turns import HOPELESS, SHORT_CLAIM, after_rest, take_turn
 from arena.formats.findings import Findings, Study
 from arena.models import Analysis, Board, Vote
 from arena.models.boards import READ_FOR
 from arena.queries.boards import anchor_of, boards
 from arena.queries.score_votes import rests_on_games
 from arena.queries.selections import current_selection
-from ratings import BradleyTerry, NotConverged
+from ratings import BradleyTerry
 from ratings.board import DEFAULT_ROUNDS
 from ratings.votes import Votes
 
-# The rest after an analysis: at least this long, and at least this many times what it took.
-REST_IF_READ = timedelta(seconds=2), 3
-REST_IF_UNREAD = timedelta(seconds=60), 20
-# A worker that took one and then died holds it up this long.
-CLAIM = timedelta(seconds=15)
+# The rest after an analysis: this many times what it took, and at least this long.
+REST_IF_READ = 3, timedelta(seconds=2)
+REST_IF_UNREAD = 20, timedelta(seconds=60)
 
 
 def analysis_for(board: Board) -> Analysis:
@@ -49,10 +48,9 @@ def wake_analyses() -> None:
 
 
 def analyse_if_due(board_id: int) -> None:
-    now, same = timezone.now(), Analysis.objects.filter(board=board_id)
     if not due_analyses().filter(board=board_id).exists():
         return
-    if same.filter(due_at__lte=now).update(due_at=now + CLAIM, soonest_at=now + CLAIM):
+    if take_turn(Analysis.objects.filter(board=board_id), SHORT_CLAIM, also=["soonest_at"]):
         analyse(board_id)
 
 
@@ -60,21 +58,17 @@ def analyse(board_id: int) -> None:
     start, board = timezone.now(), boards().get(pk=board_id)
     try:
         findings = _findings(board)
-    except NotConverged as error:
+    except HOPELESS as error:
         findings = Findings({"votes": 0, "problem": str(error)}, {})
     findings.facts["version"] = board.version
-    now = timezone.now()
-    soonest, due = (
-        now + max(least, times * (now - start)) for least, times in (REST_IF_READ, REST_IF_UNREAD)
-    )
     # A slower analysis of older votes must not replace a newer one.
     Analysis.objects.filter(board=board, fitted__lte=board.version).update(
         facts=findings.facts,
         arrays=findings.packed(),
         fitted=board.version,
-        made_at=now,
-        soonest_at=soonest,
-        due_at=due,
+        made_at=timezone.now(),
+        soonest_at=after_rest(start, *REST_IF_READ),
+        due_at=after_rest(start, *REST_IF_UNREAD),
     )
 
 

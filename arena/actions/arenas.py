@@ -42,11 +42,13 @@ def update_arena(arena: Arena, **settings: object) -> None:
     contents_changed(arena)
 
 
+@transaction.atomic(savepoint=False)
 def contents_changed(arena: Arena) -> None:
-    """Renew the cached answers and refit. Open leaderboards then check their access again too."""
-    Arena.objects.filter(pk=arena.pk).update(revision=uuid.uuid4())
-    arena.refresh_from_db()
-    request_refit(arena.boards.all())
+    """Renew the cached answers and refit every board from cold. Open leaderboards then check their
+    access again too. For a change to one source's judgements, `show_sources` costs far less."""
+    if Arena.objects.filter(pk=arena.pk).update(revision=uuid.uuid4()):
+        arena.refresh_from_db()
+        request_refit(arena.boards.all())
 
 
 def lock_arena(arena: Arena) -> Arena:

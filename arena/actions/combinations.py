@@ -5,11 +5,10 @@ from django.utils import timezone
 
 from arena.actions.arenas import contents_changed, lock_arena
 from arena.actions.events import enqueue
-from arena.actions.scorecards import CLAIM
-from arena.actions.variants import REST
+from arena.actions.turns import HOPELESS, after_rest, take_turn
 from arena.models import Arena, Combination, Source
-from arena.queries.boards import board_of
-from arena.queries.combinations import checked_source, combination_of, combined_facts
+from arena.queries.combinations import checked_source, combination_of, combined_facts, failed_facts
+from arena.queries.report_cards import joint_version
 
 
 @transaction.atomic
@@ -32,16 +31,18 @@ def set_combination(
 def combination_for(arena: Arena) -> tuple[Combination, bool]:
     """As it stands, and whether it is behind. If so, the next fit is asked for."""
     found = combination_of(arena)
-    if is_stale := found.fitted != board_of(arena).wanted:
+    if is_stale := found.fitted != joint_version(found.source):
         enqueue("arena.combine", arena.pk)
     return found, is_stale
 
 
 def combine_if_due(arena_id: int) -> None:
     for found in Combination.objects.filter(arena=arena_id).select_related("arena", "source"):
-        start, version = timezone.now(), board_of(found.arena).wanted
+        start, version = timezone.now(), joint_version(found.source)
         same = Combination.objects.filter(pk=found.pk)
-        if same.exclude(fitted=version).filter(due_at__lte=start).update(due_at=start + CLAIM):
-            facts = combined_facts(found.arena, found.source, found.counts_imported)
-            now = timezone.now()
-            same.update(facts=facts, fitted=version, due_at=now + REST * (now - start))
+        if take_turn(same.exclude(fitted=version)):
+            try:
+                facts = combined_facts(found.arena, found.source, found.counts_imported)
+            except HOPELESS as error:
+                facts = failed_facts(str(error))
+            same.update(facts=facts, fitted=version, due_at=after_rest(start))

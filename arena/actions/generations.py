@@ -15,7 +15,6 @@ from arena.actions.arenas import contents_changed, lock_arena
 from arena.actions.endpoints import contestant_called
 from arena.actions.generating.writers import Writer, result_of, run_writers
 from arena.actions.jobs import Lease, create_job
-from arena.actions.sources import show_sources
 from arena.errors import UserError
 from arena.models import Arena, Contestant, Endpoint, Job, User
 from arena.providers import ProviderError
@@ -63,7 +62,7 @@ def run_generation(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
         try:
             asyncio.run(run_writers(lease, writers))
         finally:
-            show_sources(arena)
+            contents_changed(arena)
         lease.finish(result_of(list(tallies.values())))
 
 

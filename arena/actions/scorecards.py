@@ -1,39 +1,32 @@
 """Keeping a benchmark's figures up to date while someone reads them."""
 
-from datetime import timedelta
-
 from django.utils import timezone
 
 from arena.actions.events import enqueue
-from arena.errors import UserError
+from arena.actions.turns import HOPELESS, take_turn
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.storing import Card
 from arena.models import Grading, Scorecard, Source
 from arena.queries.scores import sheet_of, ungraded
-from ratings.significance import InvalidScores
-
-# A worker that took one and then died holds it up this long.
-CLAIM = timedelta(minutes=2)
 
 
 def scorecard_for(source: Source) -> tuple[Scorecard, bool]:
     """As it stands, and whether it is behind. If so, the next is asked for."""
     found, _ = Scorecard.objects.defer("facts", "arrays").get_or_create(source=source)
-    if is_stale := found.revision != source.arena.revision:
+    if is_stale := found.revision != source.revision:
         enqueue("arena.score", source.pk)
     return found, is_stale
 
 
 def score_if_due(source_id: int) -> None:
-    now, same = timezone.now(), Scorecard.objects.filter(source=source_id)
+    same = Scorecard.objects.filter(source=source_id)
     for source in Source.objects.filter(pk=source_id).select_related("arena"):
-        stale = same.exclude(revision=source.arena.revision)
-        if stale.filter(due_at__lte=now).update(due_at=now + CLAIM):
+        if take_turn(same.exclude(revision=source.revision)):
             card, now = _card(source), timezone.now()
             same.update(
                 facts=card.facts,
                 arrays=card.packed(),
-                revision=source.arena.revision,
+                revision=source.revision,
                 made_at=now,
                 due_at=now,
             )
@@ -42,7 +35,7 @@ def score_if_due(source_id: int) -> None:
 def _card(source: Source) -> Card:
     try:
         card = Card.of(sheet_of(source))
-    except (UserError, InvalidScores) as error:  # trying again would not help, so the page says so
+    except HOPELESS as error:
         card = Card.of(Sheet.of([], {}))
         card.facts["notes"] = [str(error)]
     for grading in Grading.objects.filter(source=source):

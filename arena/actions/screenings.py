@@ -1,26 +1,21 @@
 """Looking for cheats, whenever an owner asks and there are new votes."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
 
 from arena.actions.events import enqueue
+from arena.actions.turns import HOPELESS, after_rest, take_turn
 from arena.formats.voter_checks import flagged
 from arena.models import Arena, Board, Screening
 from arena.queries.boards import board_of
 from arena.queries.exclusions import excluded_in
 from arena.queries.voters import askings, observe
 from arena.text.repeats import repeated_prompts
-from ratings import NotConverged
 from ratings.numbering import UNKNOWN
 from ratings.votes import Votes
 
 VOTERS_LISTED = 500
-# After a screening comes a rest this many times as long.
-REST = 2
-# A worker that took one and then died holds it up this long.
-CLAIM = timedelta(minutes=2)
 
 
 def screening_for(arena: Arena) -> tuple[Screening, bool]:
@@ -32,10 +27,9 @@ def screening_for(arena: Arena) -> tuple[Screening, bool]:
 
 
 def screen_if_due(arena_id: int) -> None:
-    start, same = timezone.now(), Screening.objects.filter(arena=arena_id)
+    same = Screening.objects.filter(arena=arena_id)
     for screening in same.defer("facts").select_related("arena"):
-        is_stale = _is_stale(screening, board_of(screening.arena))
-        if is_stale and same.filter(due_at__lte=start).update(due_at=start + CLAIM):
+        if _is_stale(screening, board_of(screening.arena)) and take_turn(same):
             screen_now(screening.arena)
 
 
@@ -46,7 +40,7 @@ def screen_now(arena: Arena) -> Screening:
     screening.made_at = now = timezone.now()
     # If a prompt was erased meanwhile the row is gone, and these facts may quote that prompt.
     Screening.objects.filter(pk=screening.pk, fitted__lte=board.version).update(
-        facts=screening.facts, fitted=board.version, made_at=now, due_at=now + REST * (now - start)
+        facts=screening.facts, fitted=board.version, made_at=now, due_at=after_rest(start)
     )
     return screening
 
@@ -62,7 +56,7 @@ def _facts(board: Board) -> dict[str, Any]:
     repeats = repeated_prompts(askings(board.arena, by_whom))
     try:
         return facts | flagged(seen, repeats, excluded.voters, excluded.prompts)
-    except NotConverged as error:
+    except HOPELESS as error:
         return facts | {"flags": [], "flagged_votes": 0, "standings": [], "problem": str(error)}
 
 

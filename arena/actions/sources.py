@@ -1,9 +1,10 @@
 """Sources whose judgements are made here."""
 
 from django.db import transaction
+from django.db.models import F
 
-from arena.actions.arenas import contents_changed
-from arena.actions.boards import open_board
+from arena.actions.arenas import lock_arena
+from arena.actions.boards import open_board, request_refit
 from arena.formats.records import MAX_NAME_LENGTH, SourceKind
 from arena.formats.row import storable, tidy_name
 from arena.models import Arena, Source
@@ -20,9 +21,11 @@ def new_source(arena: Arena, kind: SourceKind, wanted: str) -> Source:
 
 @transaction.atomic
 def show_sources(arena: Arena, *sources: Source) -> None:
-    """Bring their pages up to date. One that has judged nothing gets no board."""
-    for source in Source.objects.filter(pk__in=[one.pk for one in sources]):
+    """Renew what is drawn from them, and no more. One that has judged nothing gets no board."""
+    lock_arena(arena)
+    shown = Source.objects.filter(pk__in=[one.pk for one in sources])
+    shown.update(version=F("version") + 1)
+    for source in shown:
         if source.votes.exists() or source.scores.exclude(value=None).exists():
             open_board(source)
-    if Arena.objects.filter(pk=arena.pk).exists():
-        contents_changed(arena)
+    request_refit(arena.boards.filter(source__in=shown))

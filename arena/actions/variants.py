@@ -1,7 +1,6 @@
 """Boards that a reader asks for. They are kept up to date only while someone reads them."""
 
 from dataclasses import replace
-from datetime import timedelta
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -9,6 +8,7 @@ from django.utils import timezone
 from arena.actions.boards import announce, refit
 from arena.actions.events import enqueue
 from arena.actions.limits import spend_allowance
+from arena.actions.turns import SHORT_CLAIM, after_rest, take_turn
 from arena.formats.board_options import BoardOptions
 from arena.formats.row import text_digest
 from arena.models import Arena, Board
@@ -17,10 +17,6 @@ from arena.queries.boards import board_of, boards, check_category, source_of
 
 MOST_VARIANTS = 200
 NEW_PER_MINUTE = 60
-# After a refit comes a rest this many times as long, which leaves the worker free for others.
-REST = 2
-# A worker that took a board and then died holds it up this long.
-CLAIM = timedelta(seconds=15)
 
 
 def board_for(arena: Arena, options: BoardOptions, address: str = "") -> Board:
@@ -72,11 +68,10 @@ def refit_variant(board_id: int) -> None:
     start, same = timezone.now(), Board.objects.filter(pk=board_id)
     if not due_variants().filter(pk=board_id).exists():
         return
-    if same.filter(due_at__lte=start).update(due_at=start + CLAIM):
+    if take_turn(same, SHORT_CLAIM):
         refit(board_id)
         announce(board_id)
-        now = timezone.now()
-        same.update(due_at=now + REST * (now - start))
+        same.update(due_at=after_rest(start))
 
 
 def wake_variants() -> None:

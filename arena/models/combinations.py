@@ -11,5 +11,5 @@ class Combination(models.Model):
     # Only their owner can know whether the pairs in a file or a study were drawn at random.
     counts_imported = models.BooleanField(default=False)
     facts = models.JSONField(default=dict)
-    fitted = models.PositiveBigIntegerField(null=True)  # the main board's version
+    fitted = models.PositiveBigIntegerField(null=True)  # the `joint_version` it was made at
     due_at = models.DateTimeField(default=timezone.now)  # the next fit starts no sooner

@@ -11,7 +11,7 @@ class ReportCard(models.Model):
     # Another yardstick than people.
     against = models.ForeignKey("Source", models.CASCADE, null=True, related_name="+")
     facts = models.JSONField(default=dict)
-    fitted = models.PositiveBigIntegerField(null=True)  # the main board's version
+    fitted = models.PositiveBigIntegerField(null=True)  # the `joint_version` it was made at
     is_wanted = models.BooleanField(default=True)  # a reader has found it behind
     due_at = models.DateTimeField(default=timezone.now)  # the next starts no sooner
 

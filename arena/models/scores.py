@@ -46,6 +46,6 @@ class Scorecard(models.Model):
     source = models.OneToOneField("Source", models.CASCADE, related_name="scorecard")
     facts = models.JSONField(default=dict)
     arrays = models.BinaryField()
-    revision = models.UUIDField(null=True)  # the arena's
+    revision = models.UUIDField(null=True)  # the source's
     made_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(default=timezone.now)  # the next starts no sooner

@@ -1,3 +1,5 @@
+from uuid import UUID, uuid5
+
 from django.db import models
 from django.utils import timezone
 
@@ -30,6 +32,11 @@ class Source(Loaded):
     def stands_apart(self) -> bool:
         """Whether its votes never pool with people's."""
         return self.kind not in MAIN_BOARD_KINDS
+
+    @property
+    def revision(self) -> UUID:
+        """Changes with its version, and with its arena's revision."""
+        return uuid5(self.arena.revision, str(self.version))
 
 
 class Vote(Loaded):

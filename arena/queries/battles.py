@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from arena.errors import NotFound
-from arena.models import Arena, Battle, Board, Ending, Vote, Voter
+from arena.models import Arena, Battle, Board, Combination, Ending, Source, Vote, Voter
 from arena.models.secrets import secret_digest
 from arena.queries.arenas import Caller
 from arena.queries.contestants import answers_to_vote_on, canonical_contestants
@@ -147,7 +147,10 @@ def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
 
 def sampled_pairs(arena: Arena) -> ListedPairs | None:
     """The judge's pairs, while voters are served a sample of them for the combined board."""
-    return _sampled_pairs(arena, arena.revision)
+    if (source := _sampled_source(arena, arena.revision)) is None:
+        return None
+    version = Source.objects.filter(pk=source).values_list("version", flat=True).first()
+    return _sampled_pairs(arena, arena.revision, source, version)
 
 
 def latest_snapshot_id(arena: Arena) -> int | None:
@@ -185,9 +188,16 @@ def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
 
 
 @lru_cache(maxsize=16)
-def _sampled_pairs(arena: Arena, revision: UUID) -> ListedPairs | None:
-    serving = {"source__combination__arena": arena, "source__combination__serves_sample": True}
-    votes = Vote.objects.visible().filter(**serving, is_excluded=False)
+def _sampled_source(arena: Arena, _revision: UUID) -> int | None:
+    serving = Combination.objects.filter(arena=arena, serves_sample=True)
+    return serving.values_list("source", flat=True).first()
+
+
+@lru_cache(maxsize=16)
+def _sampled_pairs(
+    arena: Arena, revision: UUID, source: int, _version: int | None
+) -> ListedPairs | None:
+    votes = Vote.objects.visible().filter(source=source, is_excluded=False)
     pairs = list(
         votes.exclude(answer_a=None).exclude(answer_b=None).values_list("answer_a", "answer_b")
     )

@@ -15,6 +15,7 @@ from arena.queries.matching import counted_votes
 from ratings import board as rated
 from ratings.combined import combine
 from ratings.judging.pairs import Placed, match, one_per_pair
+from ratings.votes import encode_votes
 
 _ON_IMPORTS = {
     True: "It takes the owner's word that votes from files and studies were on random pairs.",
@@ -64,6 +65,13 @@ def combined_facts(arena: Arena, source: Source, counts_imported: bool) -> dict[
         "narrower": found.narrower,
         "worth": found.worth,
     }
+
+
+def failed_facts(problem: str) -> dict[str, Any]:
+    """Both boards are empty, and their one warning says why."""
+    empty = asdict(rated.make_board(encode_votes([], [], []))) | {"warnings": [problem]}
+    figures = {"board": empty, "people_alone": empty, "narrower": None, "worth": None}
+    return figures | {"problem": problem}
 
 
 def _servable(arena: Arena, judge: Placed) -> Placed:

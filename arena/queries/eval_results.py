@@ -54,11 +54,13 @@ class Results:
 
 def results_of(evaluation: Evaluation) -> list[Results]:
     """They are shared between requests, so must not be changed."""
-    return _results(evaluation, evaluation.arena.revision)
+    sources = Source.objects.filter(measurement__lineup__evaluation=evaluation)
+    version = sum(sources.values_list("version", flat=True))
+    return _results(evaluation, evaluation.arena.revision, version)
 
 
 @lru_cache(maxsize=32)
-def _results(evaluation: Evaluation, _revision: UUID) -> list[Results]:
+def _results(evaluation: Evaluation, _revision: UUID, _version: int) -> list[Results]:
     lineups = evaluation.lineups.select_related("partner").order_by("number")
     return [found for one in lineups if (found := _of_lineup(one)).rows]
 

@@ -53,9 +53,11 @@ def yardstick_named(source: Source, label: str) -> Source | None:
     return against
 
 
-def arena_version(arena: Arena) -> int:
-    """Rises with each vote and each change."""
-    return arena.boards.values_list("wanted", flat=True).get(source=None, parent=None)
+def joint_version(source: Source, against: Source | None = None) -> int:
+    """Rises with each of people's votes, each change to the arena, and each of these versions."""
+    main = Board.objects.filter(arena=source.arena_id, source=None, parent=None)
+    own = Source.objects.filter(pk__in=[one.pk for one in (source, against) if one])
+    return main.values_list("wanted", flat=True).get() + sum(own.values_list("version", flat=True))
 
 
 def ready_facts(card: ReportCard, for_owner: bool) -> dict[str, Any]:

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db import transaction
-
 from arena.actions.arenas import contents_changed
 from arena.actions.calls import Order
 from arena.actions.generating import drafts
@@ -119,7 +117,7 @@ async def run_writers(lease: Lease, writers: Sequence[Writer]) -> None:
             while not all(task.done() for task in tasks):
                 await run.in_database(_report, lease, [writer.tally for writer in writers])
                 if time.monotonic() > published_at + PUBLISH_SECONDS:
-                    await run.in_database(transaction.atomic(contents_changed), lease.job.arena)
+                    await run.in_database(contents_changed, lease.job.arena)
                     published_at = time.monotonic()
                 await asyncio.wait(tasks, timeout=REPORT_SECONDS)
     except ExceptionGroup as errors:
