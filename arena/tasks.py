@@ -1,14 +1,26 @@
 """What workers do. Every task is safe to deliver twice, late, or not at all."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import wraps
 
 from celery import shared_task
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import IntegrityError
+from redis import RedisError
 
-from arena.actions import analyses, boards, combinations, jobs, scorecards, screenings, variants
+from arena.actions import (
+    analyses,
+    boards,
+    combinations,
+    handovers,
+    jobs,
+    scorecards,
+    screenings,
+    variants,
+)
 from arena.actions.contamination import run_contamination
 from arena.actions.endpoints import check_endpoint
 from arena.actions.eval_runs import run_eval
@@ -25,7 +37,9 @@ from arena.actions.undoing import run_undo
 from arena.actions.uploads import discard_stray_uploads, discard_upload
 from arena.errors import UserError
 from arena.models import Board, Job
+from arena.queries.outages import outage_cause
 
+logger = logging.getLogger(__name__)
 REFIT_DELAY_PER_BATTLE = timedelta(milliseconds=12)
 _RUNNERS: dict[str, Callable[[jobs.Lease], object]] = {
     Job.Kind.LOAD: run_load,
@@ -82,14 +96,16 @@ def combine(arena_id: int) -> None:
 
 
 def run_job(job_id: int) -> None:
-    if lease := jobs.claim(job_id):
-        try:
-            with suppress(UserError):  # the job itself records why it failed
-                _RUNNERS[lease.job.kind](lease)
-        finally:
-            job = Job.objects.filter(pk=job_id).first()
-            if job is None or not job.is_active:
-                discard_upload(lease.job)
+    with handovers.presence(job_id):
+        if lease := jobs.claim(job_id):
+            try:
+                # The job itself records why it failed.
+                with suppress(UserError), handovers.holding(lease):
+                    _RUNNERS[lease.job.kind](lease)
+            finally:
+                job = Job.objects.filter(pk=job_id).first()
+                if job is None or not job.is_active:
+                    discard_upload(lease.job)
 
 
 def run_model_job(job_id: int) -> None:
@@ -103,8 +119,21 @@ def heartbeat(queue: str = "refits") -> None:
         discard_stray_uploads()
 
 
+def _waiting_out_outages(task: Callable[..., None]) -> Callable[..., None]:
+    @wraps(task)
+    def run(*arguments: object) -> None:
+        try:
+            task(*arguments)
+        except Exception as error:
+            if not (cause := error if isinstance(error, RedisError) else outage_cause(error)):
+                raise
+            logger.warning("The task %s met an outage: %s", task.__name__, cause)
+
+    return run
+
+
 for task in (
     *(refit, refit_variant, analyse, screen, score, make_report_card, combine),
     *(run_job, run_model_job, check_endpoint, heartbeat),
 ):
-    shared_task(task, name=f"arena.{task.__name__}")
+    shared_task(_waiting_out_outages(task), name=f"arena.{task.__name__}")

@@ -2,19 +2,40 @@
 
 import asyncio
 import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from asgiref.sync import async_to_sync
 from celery import current_app
 from channels.layers import get_channel_layer
+from django.core.cache import cache
 from django.db import transaction
 
 from arena.models.secrets import secret_digest
 
 logger = logging.getLogger(__name__)
 SEND_TIMEOUT_SECONDS = 5
+# In a queue that never empties, a lost wake-up is sent again after this long.
+WAITING_SECONDS = 60
+# Asking a frozen broker every time would slow each request that has a wake-up to send.
+REST_SECONDS = 1
 _server_loop: asyncio.AbstractEventLoop | None = None
+
+
+@dataclass
+class _Broker:
+    failed_at: float | None = None
+
+    @property
+    def is_resting(self) -> bool:
+        failed_at = self.failed_at
+        return failed_at is not None and time.monotonic() < failed_at + REST_SECONDS
+
+
+_broker = _Broker()
 
 
 def enqueue(task: str, *arguments: int) -> None:
@@ -22,10 +43,34 @@ def enqueue(task: str, *arguments: int) -> None:
 
 
 def _send_task(task: str, arguments: tuple[int, ...]) -> None:
+    """Unless the same is waiting. A mark can outlive its message, which an empty queue shows."""
+    if _broker.is_resting:
+        return
+    mark = _mark_of(task, arguments)
     try:
-        current_app.send_task(task, arguments, ignore_result=True)
+        if cache.add(mark, True, WAITING_SECONDS) or not _queue_length(task):
+            current_app.send_task(task, arguments, ignore_result=True)
+        _broker.failed_at = None
     except Exception as error:  # each broker has errors of its own, and none may fail a vote
-        logger.warning("Could not enqueue %s, so the sweep will: %s", task, error)
+        if _broker.failed_at is None:
+            logger.warning("Could not enqueue %s, so the sweep will: %s", task, error)
+        _broker.failed_at = time.monotonic()
+        cache.delete(mark)
+
+
+def task_begins(task: str, arguments: Sequence[object]) -> None:
+    """From here on it may miss a change, which therefore needs a wake-up of its own."""
+    cache.delete(_mark_of(task, arguments))
+
+
+def _mark_of(task: str, arguments: Sequence[object]) -> str:
+    return ":".join(["enqueued", task, *map(str, arguments)])
+
+
+def _queue_length(task: str) -> int:
+    queue = current_app.amqp.router.route({}, task)["queue"].name
+    with current_app.pool.acquire(block=True) as connection:
+        return int(connection.default_channel.queue_declare(queue).message_count)
 
 
 def use_server_loop(loop: asyncio.AbstractEventLoop | None) -> None:

@@ -8,16 +8,20 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import DatabaseError, IntegrityError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db import Error, IntegrityError, connection, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from arena.actions.events import enqueue
 from arena.errors import Conflict, UserError
 from arena.models import Arena, Job, User
 from arena.queries.jobs import active_jobs
+from arena.queries.outages import outage_cause
 
 LEASE = timedelta(seconds=20)
+RENEWALS_PER_LEASE = 10
+# A job that no worker has taken by then is delivered again.
+DELIVERY = timedelta(seconds=2)
 # A job that keeps taking its worker down with it is given up.
 MAX_ATTEMPTS = 3
 WAIT_SECONDS = 0.5
@@ -52,8 +56,8 @@ class Lease:
         ended = threading.Event()
 
         def renew() -> None:
-            while not ended.wait(LEASE.total_seconds() / 4):
-                with suppress(DatabaseError):
+            while not ended.wait(LEASE.total_seconds() / RENEWALS_PER_LEASE):
+                with suppress(Error):
                     self._held().update(lease_until=timezone.now() + LEASE)
                 connection.close()
 
@@ -79,6 +83,8 @@ class Lease:
             raise JobStopped
 
     def fail(self, error: BaseException, result: dict[str, Any] | None = None) -> None:
+        if outage_cause(error) and not self.job.is_attended:
+            return  # its worker hands it back
         if isinstance(error, UserError):
             self._held().update(state=Job.State.FAILED, error=str(error), result=result or {})
         elif isinstance(error, Exception):
@@ -104,7 +110,7 @@ def create_job(
         arguments=arguments,
         created_by=by,
         is_attended=attended,
-        lease_until=timezone.now() + LEASE,
+        lease_until=timezone.now() + (LEASE if attended else DELIVERY),
     )
     if not attended:
         _deliver(job)
@@ -115,6 +121,8 @@ def claim(job_id: int, watcher: Watcher | None = None) -> Lease | None:
     """None if the job is not waiting, or must wait for another."""
     _release_lapsed()
     waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+    if not waiting.filter(~_is_behind_a_load()).exists():
+        return None
     try:
         with transaction.atomic():
             until = timezone.now() + LEASE
@@ -123,6 +131,13 @@ def claim(job_id: int, watcher: Watcher | None = None) -> Lease | None:
     except IntegrityError:  # another of its kind is running in this arena
         waiting.filter(is_attended=True).update(lease_until=timezone.now() + LEASE)
     return None
+
+
+def _is_behind_a_load() -> Q:
+    """Wake-ups come in any order, but a file may build on the one that was uploaded before it."""
+    uploaded = Q(kind=Job.Kind.LOAD, is_attended=False)
+    earlier = active_jobs().filter(uploaded, arena=OuterRef("arena"), pk__lt=OuterRef("pk"))
+    return uploaded & Q(Exists(earlier))
 
 
 def attend(job: Job, run: Callable[[Lease], object], watcher: Watcher | None = None) -> None:
@@ -151,7 +166,7 @@ def wake_jobs() -> None:
     now = timezone.now()
     overdue = Job.objects.filter(state=Job.State.QUEUED, is_attended=False, lease_until__lt=now)
     for job in overdue.order_by("pk").only("kind"):
-        overdue.filter(pk=job.pk).update(lease_until=now + LEASE)
+        overdue.filter(pk=job.pk).update(lease_until=now + DELIVERY)
         _deliver(job)
 
 
@@ -163,7 +178,7 @@ def _release_lapsed() -> None:
     lapsed = active_jobs().filter(lease_until__lt=timezone.now())
     if lapsed.exists():
         lapsed.filter(is_attended=True).update(state=Job.State.CANCELLED)
-        lapsed.filter(attempt__gte=MAX_ATTEMPTS).update(
+        lapsed.filter(attempt__gte=F("excused") + MAX_ATTEMPTS).update(
             state=Job.State.FAILED, error=f"The worker stopped during this {MAX_ATTEMPTS} times."
         )
         lapsed.update(state=Job.State.QUEUED)

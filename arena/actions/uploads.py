@@ -16,11 +16,12 @@ from django.utils import timezone
 from arena.actions.bulk import LOOKUP_SIZE, delete_rows
 from arena.actions.loads import LoadRequest, create_load
 from arena.actions.upload_parts import hand_over, hosts_may_differ, parts_of, uploads_before
-from arena.errors import Conflict, UserError
+from arena.errors import Conflict, Unavailable, UserError
 from arena.formats.row import quoted, storable
 from arena.home import uploads_path
 from arena.models import Arena, Job, RefusedRow, User
 from arena.queries.jobs import active_jobs
+from arena.queries.outages import outage_cause
 
 # Longer than any upload takes to be copied in before its job exists.
 UNCLAIMED_SECONDS = 3600
@@ -142,7 +143,8 @@ def _store(upload: "UploadedFile[Any]", path: Path) -> None:
         with path.open("xb") as copy:
             copy.writelines(upload.chunks())
     except OSError as error:
-        raise UserError(f"Cannot keep {quoted(upload.name)}: {error.strerror}.") from None
+        refusal = Unavailable if outage_cause(error) else UserError
+        raise refusal(f"Cannot keep {quoted(upload.name)}: {error.strerror}.") from None
 
 
 def _folders_before(moment: datetime) -> Iterator[str]:

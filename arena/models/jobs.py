@@ -34,6 +34,8 @@ class Job(models.Model):
     is_attended = models.BooleanField(default=False)
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # also tells one lease from the next
+    # Attempts that ended through no fault of the job: in an outage, or as its worker was stopped.
+    excused = models.PositiveIntegerField(default=0, db_default=0)
     lease_until = models.DateTimeField(default=timezone.now)
     stage = models.TextField(blank=True)
     done = models.PositiveBigIntegerField(default=0)

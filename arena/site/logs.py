@@ -25,6 +25,13 @@ class HidePaths(logging.Filter):
         return True
 
 
+class SkipUnavailable(logging.Filter):
+    """Django logs every 503 as an error. Each is an answer that the site meant to give."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return getattr(record, "status_code", None) != 503
+
+
 class JsonFormatter(logging.Formatter):
     """One object a line. A record's `fields`, given through `extra`, become keys of their own."""
 

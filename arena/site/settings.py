@@ -239,7 +239,10 @@ LOGGING = {
         "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
         "json": {"()": "arena.site.logs.JsonFormatter"},
     },
-    "filters": {"paths": {"()": "arena.site.logs.HidePaths"}},
+    "filters": {
+        "paths": {"()": "arena.site.logs.HidePaths"},
+        "unavailable": {"()": "arena.site.logs.SkipUnavailable"},
+    },
     "handlers": {
         "stderr": {
             "class": "logging.StreamHandler",
@@ -250,7 +253,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "WARNING"},
-        "django.request": {"level": "ERROR"},  # refusals are routine
+        "django.request": {"level": "ERROR", "filters": ["unavailable"]},  # refusals are routine
         "arena.requests": {"level": "INFO"},
     },
 }

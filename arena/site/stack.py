@@ -86,7 +86,7 @@ class Stack:
 
     def _process(self, name: str, *arguments: str) -> Service:
         source = os.pathsep.join(filter(None, [str(_SOURCE), os.environ.get("PYTHONPATH")]))
-        own = {"ARENA_HOME": str(self.folder / name), "PYTHONPATH": source}
+        own = {"ARENA_HOME": str(self.folder / name), "PYTHONPATH": source, "PGAPPNAME": name}
         log, environment = self.folder / f"{name}.log", os.environ | self.settings | own
         return Service(name, [*PAIRENA, *arguments], "Press Ctrl-C", log, environment)
 

@@ -9,39 +9,56 @@ import threading
 import time
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from celery import current_app
 from celery.signals import task_postrun, task_prerun
+from celery.worker.consumer import Consumer
+from django.conf import settings
 from django.db import close_old_connections
 
+from arena.actions import handovers
 from arena.actions.analyses import wake_analyses
 from arena.actions.boards import wake_boards
+from arena.actions.events import task_begins
 from arena.actions.health import record_heartbeat
-from arena.actions.hosts import agree_on_key
+from arena.actions.hosts import agree_on_key, has_many_processes
 from arena.actions.jobs import wake_jobs
 from arena.actions.live.outcomes import fail_lapsed_exchanges
 from arena.actions.live.running import under_way
 from arena.actions.variants import wake_variants
 from arena.errors import UserError
 from arena.queries.health import QUEUES
+from arena.queries.outages import outage_cause
 from arena.site.celery import make_app
 from arena.site.memory import MemoryReturner
-from arena.site.outages import outage_cause
 
 logger = logging.getLogger(__name__)
+task_log = logging.getLogger("arena.requests.tasks")
 SWEEP_SECONDS = 1
+RECONNECT_SECONDS = 1
 HEARTBEAT_SECONDS = 15
 RESTART_SECONDS = 5
-_busy: set[str] = set()  # the names of the threads that are in a task
+_busy: dict[str, float] = {}  # the names of the threads that are in a task, and since when
 
 
 def start_workers(queues: Sequence[str] = QUEUES) -> None:
     import_module("choix")  # now, so that the first vote does not wait a second for it
+    if not has_many_processes():
+        handovers.release_all()
     task_prerun.connect(_begin_task, weak=False)
     task_postrun.connect(_end_task, weak=False)
     for queue in queues:
         threading.Thread(target=_work, args=[queue], name=_thread_of(queue), daemon=True).start()
     threading.Thread(target=_keep_beating, args=[queues], name="heartbeat", daemon=True).start()
+
+
+def stop_workers() -> None:
+    """Call this last. Their jobs go to the next worker at once, and are not blamed."""
+    try:
+        handovers.hand_back_all()
+    except Exception as error:
+        _log_failure("Handing back jobs", error)
 
 
 def start_sweep() -> None:
@@ -88,13 +105,30 @@ def _thread_of(queue: str) -> str:
     return f"worker-{queue}"
 
 
-def _begin_task(**_: object) -> None:
-    _busy.add(threading.current_thread().name)
+def _begin_task(task: Any, args: Sequence[object], **_: object) -> None:
+    _busy[threading.current_thread().name] = time.perf_counter()
+    task_begins(task.name, args)
     close_old_connections()
 
 
-def _end_task(**_: object) -> None:
-    _busy.discard(threading.current_thread().name)
+def _end_task(task: Any, task_id: str, **_: object) -> None:
+    seconds = time.perf_counter() - _busy.pop(threading.current_thread().name)
+    if settings.ARENA_LOG_REQUESTS:
+        fields = {"task": task.name, "id": task_id, "seconds": round(seconds, 4)}
+        task_log.info("%(task)s %(id)s %(seconds).3f s", fields, extra={"fields": fields})
+
+
+class _Consumer(Consumer):  # type: ignore[misc]
+    def ensure_connected(self, conn: Any) -> Any:
+        """Celery's own waits longer and longer, up to half a minute, and logs each try."""
+        errors: list[Exception] = []
+
+        def note(error: Exception, _: float) -> None:
+            if not errors:
+                errors.append(error)
+                logger.warning("The worker %s waits for Redis: %s", self.hostname, error)
+
+        return conn.ensure_connection(note, interval_start=RECONNECT_SECONDS, interval_step=0)
 
 
 def _work(queue: str) -> None:
@@ -105,6 +139,7 @@ def _work(queue: str) -> None:
             app.WorkController(
                 hostname=f"{queue}@pairena",
                 queues=[queue],
+                consumer_cls=_Consumer,
                 pool_cls="solo",
                 concurrency=1,
                 use_eventloop=False,  # there is only one per process
@@ -118,7 +153,7 @@ def _work(queue: str) -> None:
 
 
 def _sweep() -> None:
-    memory = MemoryReturner()
+    memory, is_waiting = MemoryReturner(), False
     while True:
         memory.observe(under_way())
         try:
@@ -126,9 +161,14 @@ def _sweep() -> None:
             wake_boards()
             wake_variants()
             wake_analyses()
+            handovers.release_orphans()
             wake_jobs()
             fail_lapsed_exchanges()
+            is_waiting = False
         except Exception as error:
-            _log_failure("The sweep", error)
-            time.sleep(RESTART_SECONDS)
+            is_outage = outage_cause(error) is not None
+            if not (is_outage and is_waiting):
+                _log_failure("The sweep", error)
+            if not (is_waiting := is_outage):
+                time.sleep(RESTART_SECONDS)
         time.sleep(SWEEP_SECONDS)

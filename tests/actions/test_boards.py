@@ -83,6 +83,7 @@ def test_a_broken_broker_fails_no_vote(
     fresh_board(stocked)
     voter = ApiVoter(stocked)
     monkeypatch.setattr(events, "current_app", None)
+    monkeypatch.setattr(events, "_broker", events._Broker())
 
     with django_capture_on_commit_callbacks(execute=True):
         assert voter.vote(voter.battle()).status_code == 200

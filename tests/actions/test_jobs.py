@@ -52,6 +52,14 @@ def test_an_arena_loads_one_thing_at_a_time(queue):
     assert jobs.claim(second.pk)
 
 
+def test_uploads_are_loaded_in_their_order_whichever_wake_up_comes_first(queue):
+    first, second = queue(), queue()
+
+    assert jobs.claim(second.pk) is None
+    jobs.claim(first.pk).finish({})
+    assert jobs.claim(second.pk)
+
+
 def test_a_dead_workers_job_is_delivered_again_and_the_old_lease_is_void(queue, monkeypatch):
     job, sent = queue(), []
     old = jobs.claim(job.pk)

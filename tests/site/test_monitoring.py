@@ -46,7 +46,7 @@ def test_health_names_the_queue_that_has_no_worker(report):
 
 def test_a_worker_in_a_long_job_is_alive_and_one_that_takes_no_tasks_is_not(report, monkeypatch):
     silence("jobs", "models")
-    monkeypatch.setattr(workers, "_busy", {"worker-models"})
+    monkeypatch.setattr(workers, "_busy", {"worker-models": 0})
     monkeypatch.setattr(workers, "_ask_for_heartbeat", lambda queue: True)
 
     workers.beat(["jobs", "models"])

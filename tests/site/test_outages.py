@@ -1,10 +1,17 @@
+import errno
 import sqlite3
 from contextlib import closing
 
 import pytest
+from celery import current_app
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.test import Client
 
+from arena import tasks
+from arena.actions.loads import LoadRequest
+from arena.actions.uploads import queue_upload
+from arena.errors import Unavailable
 from arena.models import Vote
 from arena.site.outages import OUTAGE
 from tests.helpers import ApiVoter
@@ -43,3 +50,32 @@ def test_outside_a_view_too_an_outage_is_told_from_a_bug(owner, statement, statu
 
     with failing_with(statement):  # a large request's sender is looked up before any view
         assert client.post("/", b"x" * 2_000_000, "text/plain").status_code == status
+
+
+def test_a_503_is_not_logged_as_an_error(db, client, caplog):
+    assert client.get("/healthz").status_code == 503  # as there is no worker
+    with failing_with("CREATE TABLE more (one)"):
+        assert client.get("/").status_code == 503
+
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
+
+
+def test_a_task_notes_an_outage_and_raises_a_bug(db, caplog):
+    task = current_app.tasks[f"arena.{tasks.heartbeat.__name__}"]
+
+    with failing_with("CREATE TABLE more (one)"):
+        task("refits")
+
+    assert "The task heartbeat met an outage: database or disk is full" in caplog.text
+    with pytest.raises(TypeError):
+        task("refits", "an argument too many")
+
+
+def test_an_upload_to_a_full_disk_is_not_the_senders_fault(arena, monkeypatch):
+    def chunks():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(file := SimpleUploadedFile("votes.csv", b""), "chunks", chunks)
+
+    with pytest.raises(Unavailable, match="No space left"):
+        queue_upload(arena, [file], LoadRequest([]), by=None)

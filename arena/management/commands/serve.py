@@ -62,4 +62,5 @@ class Command(base.Command):
             print(*lines, sep="\n", file=self.output, flush=True)
 
         server.serve(host, listener, on_start)
+        workers.stop_workers()
         self.tell("Stopped.")

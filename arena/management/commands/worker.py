@@ -42,3 +42,4 @@ class Command(base.Command):
         workers.start_sweep()
         self.tell(f"Working on {', '.join(queues)}. Press Ctrl-C to stop.")
         stop.wait()
+        workers.stop_workers()
