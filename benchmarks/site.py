@@ -10,9 +10,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
+COMMAND = (sys.executable, str(ROOT / "manage.py"))
 START_SECONDS = 90
 STOP_SECONDS = 20
 
@@ -50,7 +52,7 @@ class Running:
 class Installation:
     folder: Path
     settings: dict[str, str] = field(default_factory=dict)
-    command: Sequence[str] = (sys.executable, str(ROOT / "manage.py"))
+    command: Sequence[str] = COMMAND
 
     @property
     def home(self) -> Path:
@@ -62,14 +64,28 @@ class Installation:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         return inherited | {"ARENA_HOME": str(self.home)} | self.settings
 
+    def spawn(
+        self, arguments: Sequence[object], output: Path, errors: Path
+    ) -> subprocess.Popen[bytes]:
+        with output.open("ab") as stdout, errors.open("ab") as stderr:
+            return subprocess.Popen(
+                [*self.command, *map(str, arguments)],
+                env=self.environment,
+                cwd=self.folder,
+                stdout=stdout,
+                stderr=stderr,
+            )
+
     def attempt(self, *arguments: object) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [*self.command, *map(str, arguments)],
-            env=self.environment,
-            cwd=self.folder,
-            capture_output=True,
-            encoding="utf-8",
-        )
+        with TemporaryDirectory() as folder:
+            files = Path(folder, "output"), Path(folder, "errors")
+            process = self.spawn(arguments, *files)
+            try:
+                status = process.wait()
+            finally:
+                process.kill()
+            output, errors = (file.read_text("utf-8") for file in files)
+        return subprocess.CompletedProcess(list(map(str, arguments)), status, output, errors)
 
     def run(self, *arguments: object) -> str:
         result = self.attempt(*arguments)
@@ -80,15 +96,8 @@ class Installation:
     @contextmanager
     def start(self, *arguments: object) -> Iterator[Running]:
         """Run `serve` or `worker` until the block ends."""
-        log = self.folder / f"{time.monotonic_ns()}.log"
-        with log.open("wb") as file:
-            process = subprocess.Popen(
-                [*self.command, *map(str, arguments)],
-                env=self.environment,
-                cwd=self.folder,
-                stdout=file,
-                stderr=file,
-            )
+        (log := self.folder / f"{time.monotonic_ns()}.log").touch()
+        process = self.spawn(arguments, log, log)
         running, deadline = Running(process, log), time.monotonic() + START_SECONDS
         try:
             while "Press Ctrl-C" not in running.output:

@@ -12,7 +12,8 @@ from arena.actions.arenas import create_arena
 from arena.actions.endpoints import connect_model
 from arena.models import Membership, Role, User
 from arena.site.database import prepare_database
-from benchmarks.site import SHARED_DATA, Installation
+from benchmarks.site import SHARED_DATA
+from tests.forks import ForkedInstallation
 from tests.helpers import PASSWORD, answers_for, catch_up, load_rows, record
 from tests.live import MODELS, battle_loop
 from tests.model_server import model_server
@@ -36,6 +37,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name != "test_postgresql_and_redis.py")
 
 
+def pytest_itemcollected(item):
+    """pytest-django lets no other test reach the database, so this misses none."""
+    if item.get_closest_marker("django_db") or "_django_db_helper" in item.fixturenames:
+        item.add_marker("database")
+
+
 @pytest.fixture(autouse=True)
 def _fresh_rate_limits():
     cache.clear()
@@ -50,7 +57,7 @@ def data():
 
 @pytest.fixture
 def site(tmp_path):
-    return Installation(tmp_path)
+    return ForkedInstallation(tmp_path)
 
 
 @pytest.fixture(scope="session")

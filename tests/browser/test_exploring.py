@@ -4,7 +4,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.site import Installation
+from tests.forks import ForkedInstallation
 from tests.helpers import answers_for, json_lines, record
 
 MODELS = ["orca-10", "orca-9", "wren"]
@@ -12,7 +12,7 @@ MODELS = ["orca-10", "orca-9", "wren"]
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    site = Installation(tmp_path_factory.mktemp("site"))
+    site = ForkedInstallation(tmp_path_factory.mktemp("site"))
     rows = record("wren", "orca-9", 40, 10) + record("orca-10", "orca-9", 5, 25)
     votes = [row | {"prompt": f"Question {n % 10}"} for n, row in enumerate(rows)]
     answers = [row | {"category": "sums"} for row in answers_for(MODELS, 10)]

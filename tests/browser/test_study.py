@@ -6,8 +6,8 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from benchmarks.site import Installation
 from tests.browser.admins import become_the_first_admin
+from tests.forks import ForkedInstallation
 from tests.helpers import csv_rows
 
 MODELS, QUOTA = ("alpaca-13b", "gpt-4"), 12
@@ -106,7 +106,7 @@ def test_a_study_goes_from_its_plan_to_a_bundle_that_verifies(site, data, page, 
     assert "Traceback" not in server.output
 
     shutil.rmtree(site.home)
-    reviewer = Installation(folder)
+    reviewer = ForkedInstallation(folder)
     assert "Verified" in reviewer.run("verify", "bundle.zip", "--fingerprint", fingerprint)
     assert not reviewer.home.exists()
     with zipfile.ZipFile(folder / "bundle.zip") as archive:

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.site import Installation
+from tests.forks import ForkedInstallation
 from tests.helpers import answers_for, json_lines
 
 HOSTILE = "<style>p{color:red}</style><input>"
@@ -19,7 +19,7 @@ def pair(prompt, one, other):
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    site = Installation(tmp_path_factory.mktemp("site"))
+    site = ForkedInstallation(tmp_path_factory.mktemp("site"))
     arenas = {
         "many": answers_for(["orca-7b", "wren-2"], 8),
         "hidden": answers_for(["orca-7b", "wren-2"], 2),

@@ -10,6 +10,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from benchmarks.site import Installation
 from tests.end_to_end import services
 from tests.helpers import board_votes, eventually, json_lines
 from tests.live import MODELS
@@ -83,7 +84,7 @@ def test_a_battle_runs_and_takes_its_vote_while_redis_is_down(site, models):
 def test_stopping_the_server_voids_its_battles_and_they_can_be_tried_again(site, models):
     models.script(MODELS[0], ["So far", STALL], ["Whole."])
     connect_models(site, models)
-    with site.serve() as server:
+    with Installation(site.folder).serve() as server:  # a fork would not warn as it exits
         voter = Voter(server)
         eventually(lambda: voter.read(server)["turns"][0]["a"])
         assert (server.stop(), "Traceback" in server.output) == (0, False)

@@ -10,7 +10,7 @@ from websockets.sync.client import connect
 
 from arena.actions.battles import BATTLES_PER_VOTE
 from arena.actions.variants import NEW_PER_MINUTE
-from benchmarks.site import Installation
+from tests.forks import ForkedInstallation
 
 PROXY = "127.0.0.2"
 LIMIT = {"ARENA_VOTES_PER_MINUTE": "1"}
@@ -18,7 +18,7 @@ LIMIT = {"ARENA_VOTES_PER_MINUTE": "1"}
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    return Installation(tmp_path_factory.mktemp("site"))
+    return ForkedInstallation(tmp_path_factory.mktemp("site"))
 
 
 @pytest.fixture(scope="module")

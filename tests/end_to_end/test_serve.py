@@ -1,10 +1,12 @@
 import pytest
 
+from benchmarks.site import Installation
 from benchmarks.voters import battle_and_vote, crowd, stored_site_votes
 from tests.helpers import board_votes, eventually, get
 
 
-def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(site):
+def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(tmp_path):
+    site = Installation(tmp_path)  # not a fork: it imports everything itself, and exits in full
     with site.serve("--demo") as server:
         assert "Which answer is better?" in get(server.link("demo")).text
         assert "Create the first admin" in get(server.link("first admin")).text
