@@ -11,7 +11,6 @@ import json
 import math
 import re
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from itertools import pairwise
 
 from arena.evals import Grade, Task, grade_safely, make_grader, option_count
 from benchmarks.site import SHARED_DATA
+from benchmarks.workload import processor_seconds
 
 COMPUTER_SCIENCE = SHARED_DATA / "mmlu-pro"
 ALL_SUBJECTS = SHARED_DATA / "evals" / "mmlu_pro" / "outputs_cut.jsonl"
@@ -179,16 +179,6 @@ def readers() -> dict[str, Callable[[str], object]]:
     }
 
 
-def seconds(read: Callable[[str], object], answer: str) -> float:
-    """The least processor time of a few runs."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        read(answer)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def growth(times: list[float]) -> float:
     """The highest power of the length with which time grew from one size to the next."""
     powers = [
@@ -206,7 +196,8 @@ def report_time() -> bool:
     is_linear = True
     for name, read in readers().items():
         times = {
-            shape: [seconds(read, answer_of(shape, size)) for size in SIZES] for shape in ANSWERS
+            shape: [processor_seconds(partial(read, answer_of(shape, size)), 3) for size in SIZES]
+            for shape in ANSWERS
         }
         slowest = max(times, key=lambda shape: max(times[shape]))
         power, steepest = max((growth(row), shape) for shape, row in times.items())

@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.cheats import Arena, Cheats, Drawn, simulate
 from benchmarks.site import SHARED_DATA
+from benchmarks.tables import print_heading, print_row
 from ratings.arrays import Flags, Floats
 from ratings.games import Games
 from ratings.integrity import Kind, screen
@@ -97,16 +98,6 @@ def _shape(arena: Arena) -> str:
     return f"{arena.models}" + f" ({arena.votes:,} votes)" * (arena.votes != Arena.votes)
 
 
-def _row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def _head(title: str, *cells: object) -> None:
-    print(f"\n{title}\n")
-    _row(*cells)
-    print("|---" * len(cells) + "|")
-
-
 def _flagged(trials: list[Trial]) -> tuple[str, str]:
     honest = [one.honest_flagged for one in trials]
     bad = np.mean([one.bad_flagged for one in trials])
@@ -114,7 +105,7 @@ def _flagged(trials: list[Trial]) -> tuple[str, str]:
 
 
 def _pushers(seeds: range) -> None:
-    _head(
+    print_heading(
         "Simulated pushers cast 10% of the votes. Means, with the worst seed in brackets.",
         *("Pushers", "Models", "Points gained", "Removed", "Overshoot, points"),
         *("Honest votes flagged", "Bad votes flagged", ""),
@@ -128,7 +119,7 @@ def _pushers(seeds: range) -> None:
             removed, overshoot = 1 - left.clip(0) / gain, (-left).clip(0)
             mean = 1 - left.clip(0).sum() / gain.sum()
             honest = np.mean([one.honest_flagged for one in trials])
-            _row(
+            print_row(
                 *(name, _shape(arena), f"{gain.mean():.0f}", f"{mean:.0%} ({removed.min():z.0%})"),
                 *(f"{overshoot.mean():.1f} ({overshoot.max():.1f})", *_flagged(trials)),
                 "" if mean >= LEAST_REMOVED and honest < MOST_HONEST else "FAILS",
@@ -136,7 +127,7 @@ def _pushers(seeds: range) -> None:
 
 
 def _careless(seeds: range) -> None:
-    _head(
+    print_heading(
         "Simulated careless voters cast 10% of the votes. Error is the ratings' root mean square.",
         *("Voters", "Models", "Error, points", "Removed"),
         *("Honest votes flagged", "Bad votes flagged", ""),
@@ -148,11 +139,13 @@ def _careless(seeds: range) -> None:
             removed = 1 - np.mean([one.after.std() for one in trials]) / error
             honest = np.mean([one.honest_flagged for one in trials])
             verdict = "" if removed >= LEAST_REMOVED and honest < MOST_HONEST else "FAILS"
-            _row(name, arena.models, f"{error:.1f}", f"{removed:.0%}", *_flagged(trials), verdict)
+            print_row(
+                name, arena.models, f"{error:.1f}", f"{removed:.0%}", *_flagged(trials), verdict
+            )
 
 
 def _honest(seeds: range) -> None:
-    _head(
+    print_heading(
         "Simulated arenas with no cheats.",
         "Arena",
         "Runs",
@@ -169,11 +162,11 @@ def _honest(seeds: range) -> None:
                 shares.append(drawn.cast_by(flags).mean())
                 rings += any(flag.kind == Kind.RING for flag in flags)
         flagged = f"{np.mean(shares):.2%} ({max(shares):.2%})"
-        _row(name, len(shares), np.count_nonzero(shares), rings, flagged)
+        print_row(name, len(shares), np.count_nonzero(shares), rings, flagged)
 
 
 def _limits(seeds: range) -> None:
-    _head(
+    print_heading(
         "Votes that a simulated cheat needs to be caught 4 times in 5, with 3 such in the arena.",
         "Cheat",
         *(f"{arena.models} models" for arena in SHAPES),
@@ -187,7 +180,7 @@ def _limits(seeds: range) -> None:
         "pushes, redraws": Cheats("push", FRESH, redraws=True),
     }
     for name, cheats in habits.items():
-        _row(name, *(_votes_needed(arena, cheats, seeds) for arena in SHAPES))
+        print_row(name, *(_votes_needed(arena, cheats, seeds) for arena in SHAPES))
 
 
 def _votes_needed(arena: Arena, cheats: Cheats, seeds: range) -> str:
@@ -211,9 +204,9 @@ def _real() -> None:
         voters = {voter for flag in flags if flag.kind in kinds for voter in flag.voters}
         theirs = sum(cast[voter] for voter in voters)
         shares = len(voters) / len(names), theirs / len(votes)
-        _row(label, f"{len(voters)} ({shares[0]:.1%})", f"{theirs:,} ({shares[1]:.1%})")
+        print_row(label, f"{len(voters)} ({shares[0]:.1%})", f"{theirs:,} ({shares[1]:.1%})")
 
-    _head(
+    print_heading(
         f"LLMFAO: {len(names)} real voters, {len(votes):,} votes, no times.",
         "Flag",
         "Voters",

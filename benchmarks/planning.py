@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 
+from benchmarks.tables import print_heading, print_row
 from ratings.arrays import Floats, Ints
 from ratings.design import Design
 from ratings.outlook import outlook
@@ -187,14 +188,7 @@ def customary_design(case: Case, planned: Design) -> Design:
 
 
 def _row(*cells: object) -> None:
-    texts = (f"{one:.0%}" if isinstance(one, float) else str(one) for one in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
-
-
-def _heading(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    _row(*columns)
-    print("|---" * len(columns) + "|")
+    print_row(*(f"{one:.0%}" if isinstance(one, float) else one for one in cells))
 
 
 CASE_COLUMNS = "Models", "Gap", "Noise", "Prompts", "Voters", "Overlap", "Order", "Votes"
@@ -208,7 +202,7 @@ def _described(case: Case, design: Design) -> tuple[object, ...]:
 
 def check_plans(runs: int, rng: np.random.Generator) -> list[float]:
     columns = "Planned", "Measured", "Customary votes", "Their power"
-    _heading("Any other models stand between the two.", *CASE_COLUMNS, *columns)
+    print_heading("Any other models stand between the two.", *CASE_COLUMNS, *columns)
     powers = []
     for case in PLANNED:
         customary = customary_design(case, design := case.design())
@@ -219,12 +213,12 @@ def check_plans(runs: int, rng: np.random.Generator) -> list[float]:
 
 
 def check_assumptions(runs: int, rng: np.random.Generator) -> None:
-    _heading("Each model is a gap from the next.", *CASE_COLUMNS, "Planned", "Measured")
+    print_heading("Each model is a gap from the next.", *CASE_COLUMNS, "Planned", "Measured")
     for case in LADDERS:
         design = case.design()
         measured = measured_power(case, design, runs, rng)
         _row(*_described(case, design), case.power_of(design), measured)
-    _heading("Planned for the usual noise.", *CASE_COLUMNS, "Had it been known", "Measured")
+    print_heading("Planned for the usual noise.", *CASE_COLUMNS, "Had it been known", "Measured")
     for planned in MISJUDGED:
         for noise in ("low", "voters", "prompts"):
             case, design = replace(planned, noise=noise), planned.design()
@@ -235,7 +229,7 @@ def check_assumptions(runs: int, rng: np.random.Generator) -> None:
 def check_outlooks(runs: int, rng: np.random.Generator) -> None:
     options = "votes", "prompts", "voters"
     title = "The outlook's mean power, then the measured one."
-    _heading(title, *CASE_COLUMNS, "Now", *(f"More {one}" for one in options), "Advice")
+    print_heading(title, *CASE_COLUMNS, "Now", *(f"More {one}" for one in options), "Advice")
     for case, design in RUNNING:
         studies = [Study.run(case, design, rng) for _ in range(runs)]
         seen = [one for study in studies[: runs // 4] if (one := outlook(study.votes(), case.gap))]

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 import tracemalloc
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +15,7 @@ from scipy import stats
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
+from benchmarks.workload import processor_seconds
 from ratings.arrays import Floats, Ints
 from ratings.significance import Metric, all_pairs, compare, estimate, items_needed
 
@@ -250,22 +250,12 @@ def power(rng: Generator, runs: int) -> bool:
     return passed
 
 
-def seconds(call: Callable[[], object], repeats: int = 1) -> float:
-    """The least processor time, which other work on the machine disturbs least."""
-    taken = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        taken.append(time.process_time() - start)
-    return min(taken)
-
-
 def scipy_seconds(gaps: Floats, repeats: int) -> float:
     """At its best: one vector of gaps, vectorised, percentiles only, and its fastest batch."""
 
     def run(rounds: int, batch: int) -> float:
         options: dict[str, Any] = {"n_resamples": rounds, "batch": batch, "method": "percentile"}
-        return seconds(
+        return processor_seconds(
             lambda: stats.bootstrap((gaps,), np.mean, vectorized=True, rng=0, **options), repeats
         )
 
@@ -281,7 +271,10 @@ def speed(rng: Generator, runs: int) -> bool:
     for kind, items in (("right or wrong", 14_000), *(("graded", items) for items in sizes)):
         a, b, _ = next(Case(kind).samples(rng, items, 1))
         repeats = 2 if items > 1000 else 5
-        ours, theirs = seconds(partial(compare, a, b), repeats), scipy_seconds(a - b, repeats)
+        ours, theirs = (
+            processor_seconds(partial(compare, a, b), repeats),
+            scipy_seconds(a - b, repeats),
+        )
         tracemalloc.start()
         compare(a, b)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
@@ -294,7 +287,7 @@ def speed(rng: Generator, runs: int) -> bool:
     for kind, items in (("right or wrong", 14_000), ("graded", 14_000), ("BLEU", 2000)):
         case = Case(kind)
         table = {str(i): one[0] for i, one in enumerate(case.samples(rng, items, 50))}
-        taken = seconds(partial(all_pairs, table, metric=case.metric))
+        taken = processor_seconds(partial(all_pairs, table, metric=case.metric))
         print(f"All pairs of 50 models on {items:,} items, {kind}: {taken:.2f} s")
     return passed
 

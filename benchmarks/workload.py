@@ -43,3 +43,13 @@ def race(*jobs: Callable[[], object], repeats: int = 3) -> list[float]:
         jobs[place]()
         times[lap, place] = time.perf_counter() - start
     return [float(best) for best in times[1:].min(axis=0)]
+
+
+def processor_seconds(job: Callable[[], object], repeats: int = 1) -> float:
+    """The least of a few runs. Other work on the machine disturbs this less than the clock."""
+    taken = []
+    for _ in range(repeats):
+        start = time.process_time()
+        job()
+        taken.append(time.process_time() - start)
+    return min(taken)

@@ -44,13 +44,15 @@ class World:
         """What endless votes over endless prompts and voters would show. The effects blur
         outcomes, so these lie a little closer together than the strengths."""
         a, b = np.triu_indices(self.models, 1)
+        return self.ratings_from(a, b, np.ones(len(a)))
+
+    def ratings_from(self, a: Ints, b: Ints, rate: Floats) -> Floats:
+        """The same, where only these matchups meet, and at these relative rates."""
         nodes, weights = np.polynomial.hermite_e.hermegauss(41)
         blur = np.sqrt(2 * (self.prompt_effect**2 + self.voter_effect**2))
-        strengths = self.strengths()
-        share = (
-            expit((strengths[a] - strengths[b])[:, None] + blur * nodes) @ weights / weights.sum()
-        )
-        endless = Games(self.models, a, b, share, np.full(len(a), 1e6), np.empty((len(a), 0)))
+        lead = self.strengths()[a] - self.strengths()[b]
+        share = expit(lead[:, None] + blur * nodes) @ weights / weights.sum()
+        endless = Games(self.models, a, b, share, 1e6 * rate, np.empty((len(a), 0)))
         logits = fit(endless).parameters
         return BASE_RATING + POINTS_PER_LOGIT * (logits - float(logits.mean()))
 

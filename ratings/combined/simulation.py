@@ -7,9 +7,6 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from ratings.arrays import Floats, Ints
-from ratings.games import Games
-from ratings.likelihood import fit
-from ratings.scale import BASE_RATING, POINTS_PER_LOGIT
 from ratings.simulation import World
 from ratings.votes import Votes, encode_votes
 
@@ -35,13 +32,7 @@ class JudgedWorld:
 
     def true_ratings(self) -> Floats:
         """What endless votes of people would show, on the sample's mix of matchups."""
-        world, (a, b, rate) = self.world, self._matchups()
-        nodes, weights = np.polynomial.hermite_e.hermegauss(41)
-        effects = np.sqrt(2 * (world.prompt_effect**2 + world.voter_effect**2)) * nodes
-        lead = world.strengths()[a] - world.strengths()[b]
-        share = expit(lead[:, None] + effects) @ weights / weights.sum()
-        logits = fit(Games(world.models, a, b, share, 1e6 * rate, np.empty((len(a), 0)))).parameters
-        return BASE_RATING + POINTS_PER_LOGIT * (logits - float(logits.mean()))
+        return self.world.ratings_from(*self._matchups())
 
     def draw(self, seed: int) -> tuple[Votes, Votes, Ints]:
         """The arguments of `combine`. Models are named 0, 1, ... from the strongest."""
