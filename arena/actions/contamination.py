@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from arena.actions.arenas import lock_arena
-from arena.actions.endpoints import contestant_called
+from arena.actions.endpoints import enrol_models
 from arena.actions.jobs import Lease, create_job
 from arena.actions.workshops import ChargedClient, Workshop, budget_arguments
 from arena.errors import UserError
@@ -59,8 +59,7 @@ def create_contamination(
     sources = [benchmark] if benchmark else benchmarks_matching(arena, published.items)
     with transaction.atomic():
         lock_arena(arena)
-        for endpoint in endpoints:
-            endpoint.contestant = contestant_called(arena, endpoint.contestant.name)
+        enrol_models(arena, endpoints)
         file, _ = BenchmarkFile.objects.defer("items").get_or_create(
             vars(published), arena=arena, digest=published.digest
         )

@@ -1,7 +1,7 @@
 """Connecting a model to its provider, and trying the connection."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -53,6 +53,12 @@ def contestant_called(arena: Arena, name: str) -> Contestant:
         raise Conflict(f"A load that adds {quoted(name)} is under way. Wait for it to end.")
     Contestant.objects.filter(pk=found.pk).update(load=None)
     return found
+
+
+def enrol_models(arena: Arena, endpoints: Iterable[Endpoint]) -> None:
+    """A command's endpoints may name models that are not stored yet. Call this under the lock."""
+    for endpoint in endpoints:
+        endpoint.contestant = contestant_called(arena, endpoint.contestant.name)
 
 
 @transaction.atomic

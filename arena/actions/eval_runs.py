@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 
 from arena.actions.arenas import lock_arena
-from arena.actions.endpoints import contestant_called
+from arena.actions.endpoints import enrol_models
 from arena.actions.eval_calls import BatchShop
 from arena.actions.evals import check_idle, open_evaluation
 from arena.actions.jobs import Lease, create_job
@@ -49,10 +49,8 @@ def create_eval_run(
     arguments = budget_arguments(endpoints, budget_tokens, budget_dollars)
     with transaction.atomic():
         lock_arena(arena)
-        ids = {}
-        for endpoint in endpoints:
-            endpoint.contestant = contestant_called(arena, name := endpoint.contestant.name)
-            ids[name] = endpoint.contestant.pk
+        enrol_models(arena, endpoints)
+        ids = {one.contestant.name: one.contestant.pk for one in endpoints}
         evaluation = open_evaluation(arena, plan)
         Records(evaluation, plan)  # which refuses a name that is too long
         arguments |= {"evaluation": evaluation.pk, "terms": asdict(plan.terms)}

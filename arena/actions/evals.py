@@ -1,6 +1,5 @@
 """Keeping an eval in an arena, putting it to a vote, and removing it."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,21 +18,11 @@ from arena.formats.row import storable, text_digest, tidy_name
 from arena.models import Arena, Battle, Contestant, Job, Prompt, Score, Source, Vote
 from arena.models.evals import Evaluation, Task, Transcript
 from arena.queries.evals import evaluations_of
-from arena.queries.jobs import active_jobs
+from arena.queries.jobs import is_at_work
+from arena.text.printable import as_stored
 
 # Which leaves room for a measure and a partner in a benchmark's name.
 MOST_IN_A_NAME = 90
-
-
-def as_stored(value: Any) -> Any:
-    """With nothing that a database's JSON refuses."""
-    if isinstance(value, str):
-        return storable(value)
-    if isinstance(value, dict):
-        return {as_stored(name): as_stored(one) for name, one in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_stored(one) for one in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def open_evaluation(arena: Arena, plan: Plan) -> Evaluation:
@@ -109,8 +98,7 @@ def put_to_vote(evaluation: Evaluation, is_put: bool) -> None:
 
 
 def check_idle(evaluation: Evaluation) -> None:
-    jobs = active_jobs().filter(arena=evaluation.arena_id, kind=Job.Kind.EVAL)
-    if jobs.filter(arguments__evaluation=evaluation.pk).exists():
+    if is_at_work(evaluation.arena_id, Job.Kind.EVAL, evaluation=evaluation.pk):
         raise Conflict(f"{evaluation} is running. Wait for that, or cancel it.")
 
 

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import RestrictedError
 
 from arena.actions.arenas import contents_changed, lock_arena
-from arena.actions.endpoints import contestant_called
+from arena.actions.endpoints import enrol_models
 from arena.actions.generating.writers import Writer, result_of, run_writers
 from arena.actions.jobs import Lease, create_job
 from arena.errors import UserError
@@ -38,7 +38,7 @@ def create_generation(
     for endpoint in endpoints:
         if problem := endpoint.key_problem:
             raise UserError(f"{endpoint.contestant}: {problem}")
-        endpoint.contestant = contestant_called(arena, endpoint.contestant.name)
+    enrol_models(arena, endpoints)
     names = {one.contestant_id: one.contestant.name for one in endpoints}
     arguments = {"models": list(names), "only_failed": only_failed}
     return create_job(arena, Job.Kind.GENERATE, ", ".join(names.values()), arguments, by, attended)

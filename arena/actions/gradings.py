@@ -18,7 +18,7 @@ from arena.formats.records import SourceKind
 from arena.formats.row import storable
 from arena.models import Answer, Arena, Grading, Job, Score, User
 from arena.queries import scores as queries
-from arena.queries.jobs import active_jobs
+from arena.queries.jobs import is_at_work
 
 BATCH_SIZE = 500
 DELETED_AT_ONCE = 20_000
@@ -61,8 +61,7 @@ def create_grading(
 
 
 def _check_idle(grading: Grading) -> None:
-    same = active_jobs().filter(arena=grading.source.arena_id, kind=Job.Kind.GRADE)
-    if same.filter(arguments__grading=grading.pk).exists():
+    if is_at_work(grading.source.arena_id, Job.Kind.GRADE, grading=grading.pk):
         raise Conflict(f"{grading.source.name} is being graded. Wait for that, or cancel it.")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 
 from arena.actions.arenas import lock_arena
-from arena.actions.endpoints import contestant_called
+from arena.actions.endpoints import enrol_models
 from arena.actions.jobs import Lease, create_job
 from arena.actions.judges import open_judges, save_prompt
 from arena.actions.sources import show_sources
@@ -22,7 +22,7 @@ from arena.models import Arena, Call, Contestant, Endpoint, Job, Judge, User
 from arena.queries import judges as queries
 from arena.queries.endpoints import endpoint_of
 from arena.queries.judges import Brief
-from arena.queries.judging_plans import Ask, Scope, Unit, plan_for
+from arena.queries.judging_plans import Ask, Plan, Scope, Unit, plan_for
 
 MOST_ON_A_PANEL = 9
 _RULING = ("value", "label", "reasoning", "details", "calls")
@@ -40,16 +40,18 @@ def create_judging(
     budget_dollars: float | None = None,
     by: User | None = None,
     attended: bool = False,
+    plan: Plan | None = None,
 ) -> Job:
-    """Several models make a panel. A judge that has been asked in this way goes on."""
+    """Several models make a panel. A judge that has been asked in this way goes on. A caller
+    that has the plan for this brief and scope passes it, as one can take seconds to make."""
     if not 0 < len(endpoints) <= MOST_ON_A_PANEL:
         raise UserError(f"Choose a model to judge, or up to {MOST_ON_A_PANEL} for a panel.")
     budget = budget_arguments(endpoints, budget_tokens, budget_dollars)
-    plan_for(arena, brief, scope)  # which refuses what cannot be done
+    if plan is None:
+        plan_for(arena, brief, scope)  # which refuses what cannot be done
     with transaction.atomic():
         lock_arena(arena)
-        for endpoint in endpoints:
-            endpoint.contestant = contestant_called(arena, endpoint.contestant.name)
+        enrol_models(arena, endpoints)
         text = (
             queries.prompt_in_force(arena, brief.name).text if prompt_text is None else prompt_text
         )
@@ -82,15 +84,15 @@ def _models(members: Sequence[Judge]) -> list[Contestant]:
     return [one.model for one in members if one.model]
 
 
-def run_judging(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
-    """A command passes its endpoints, which may differ from any that are saved."""
+def run_judging(lease: Lease, endpoints: Sequence[Endpoint] = (), plan: Plan | None = None) -> None:
+    """A command passes its plan, and its endpoints, which may differ from any that are saved."""
     arena, asked = lease.job.arena, lease.job.arguments
     with lease.working():
         judge = queries.judge_in(arena, asked["judge"])
         members = [queries.judge_in(arena, pk) for pk in asked["members"]]
         if judge.rubric and judge.rubric.version != judge.rubric_version:
             raise Conflict(f"The rubric {judge.rubric} has changed. Start a new judge with it.")
-        plan = plan_for(arena, Brief.of(judge), Scope(**asked["scope"]))
+        plan = plan or plan_for(arena, Brief.of(judge), Scope(**asked["scope"]))
         method, left = plan.brief.method, plan.left_after(*(one.verdicts.all() for one in members))
         in_hand = [
             queries.verdicts_in_hand(judge.prompt, plan.brief, one) for one in _models(members)

@@ -47,17 +47,13 @@ def create_publishing(
 
 def run_publishing(lease: Lease) -> None:
     asked = lease.job.arguments
-    with lease.kept():
-        try:
-            lease.report("Working out the report", 0)
-            board = board_for(lease.job.arena, BoardOptions(**asked["options"]))
-            made = _frozen(board, asked["title"], asked["is_public"])
-            with transaction.atomic():
-                made.save()
-                lease.finish({"key": made.key, "path": path_of(made)})
-        except BaseException as error:
-            lease.fail(error)
-            raise
+    with lease.working():
+        lease.report("Working out the report", 0)
+        board = board_for(lease.job.arena, BoardOptions(**asked["options"]))
+        made = _frozen(board, asked["title"], asked["is_public"])
+        with transaction.atomic():
+            made.save()
+            lease.finish({"key": made.key, "path": path_of(made)})
 
 
 def path_of(publication: Publication) -> str:

@@ -24,7 +24,7 @@ from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.row import quoted
 from arena.models import Arena, Criterion, Guide, Job, Rubric
 from arena.queries.criteria import criteria_of, criterion_in, rubric_in
-from arena.queries.jobs import active_jobs
+from arena.queries.jobs import is_at_work
 from arena.queries.rubric_prompts import PromptFinder
 
 
@@ -79,8 +79,7 @@ def delete_rubric(rubric: Rubric) -> None:
 
 
 def check_idle(rubric: Rubric) -> None:
-    jobs = active_jobs().filter(arena=rubric.arena_id, kind=Job.Kind.RUBRIC)
-    if jobs.filter(arguments__rubric=rubric.pk).exists():
+    if is_at_work(rubric.arena_id, Job.Kind.RUBRIC, rubric=rubric.pk):
         raise Conflict(f"A model is at work on {quoted(rubric.name)}. Wait for that, or cancel it.")
 
 

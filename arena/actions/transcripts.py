@@ -11,7 +11,6 @@ from django.utils import timezone
 from arena.actions.answers import measured_answer
 from arena.actions.arenas import lock_arena
 from arena.actions.endpoints import contestant_called
-from arena.actions.evals import as_stored
 from arena.actions.sources import new_source
 from arena.evals.games.base import Played
 from arena.evals.games.dialogue import Move
@@ -23,6 +22,7 @@ from arena.formats.row import storable
 from arena.models import Answer, Contestant, Score, Source, Vote
 from arena.models.evals import Evaluation, Lineup, Measurement, Transcript
 from arena.queries.evals import contestant_for, task_ids
+from arena.text.printable import as_stored
 
 
 class Note(NamedTuple):

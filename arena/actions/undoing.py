@@ -75,22 +75,18 @@ def check_undoable(load_job: Job) -> None:
 def run_undo(lease: Lease) -> None:
     """Readers lose the rows in one step, and they are then deleted. Safe to run again."""
     arena = lease.job.arena
-    with lease.kept(), roomy_cache():
-        try:
-            lease.report("Undoing", 0)
-            load_job = arena.jobs.get(pk=lease.job.arguments["job"])
-            if load_job.result.get("undone_by") != lease.job.pk:
-                check_undoable(load_job)
-                _withdraw(load_job, lease)
-            # Before the snapshots that name its models go, so that no board is ever empty.
-            for board in arena.boards.filter(parent=None).values_list("pk", flat=True):
-                refit(board)
-            discard(arena.loads.all(), lambda _: lease.report("Clearing up", 0))
-            lease.job.refresh_from_db()
-            lease.finish(lease.job.result)
-        except BaseException as error:
-            lease.fail(error)
-            raise
+    with lease.working(), roomy_cache():
+        lease.report("Undoing", 0)
+        load_job = arena.jobs.get(pk=lease.job.arguments["job"])
+        if load_job.result.get("undone_by") != lease.job.pk:
+            check_undoable(load_job)
+            _withdraw(load_job, lease)
+        # Before the snapshots that name its models go, so that no board is ever empty.
+        for board in arena.boards.filter(parent=None).values_list("pk", flat=True):
+            refit(board)
+        discard(arena.loads.all(), lambda _: lease.report("Clearing up", 0))
+        lease.job.refresh_from_db()
+        lease.finish(lease.job.result)
 
 
 def _withdraw(load_job: Job, lease: Lease) -> None:

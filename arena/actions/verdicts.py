@@ -15,6 +15,7 @@ from arena.formats.row import storable, text_digest
 from arena.models import Answer, Criterion, Judge, Score, Verdict, Vote
 from arena.models.judges import BOTH_ORDERS
 from arena.queries.judging_plans import Ask, Plan, Unit
+from arena.text.printable import as_stored
 from arena.text.reasoning import final_answer
 from ratings.outcomes import Outcome
 
@@ -48,21 +49,13 @@ def save_verdict(judge: Judge, plan: Plan, unit: Unit, ask: Ask, ruling: Ruling)
         criterion_id=ask.criterion,
         prompt_id=judge.prompt_id,
         value=ruling.value,
-        details=_storable(ruling.details),
+        details=as_stored(ruling.details),
         calls=ruling.calls + (earlier.calls if earlier else 0),
         **{name: storable(getattr(ruling, name)) for name in ("label", "reasoning", "error")},
     )
     verdicts[ask.key].save()
     if len(verdicts) == len(plan.asks(unit)):
         _conclude(judge, plan.brief.method, [answers[pk] for pk in wanted], verdicts)
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {storable(str(name)): _storable(one) for name, one in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_storable, value))
-    return storable(value) if isinstance(value, str) else value
 
 
 def _conclude(

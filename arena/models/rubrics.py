@@ -1,6 +1,5 @@
 from django.db import models
 
-from arena.evals.rubrics.criteria import Origin
 from arena.formats.records import MAX_NAME_LENGTH
 
 
@@ -45,10 +44,6 @@ class Criterion(models.Model):
 
     def __str__(self) -> str:
         return self.text
-
-    @property
-    def origin_label(self) -> str:
-        return Origin(self.origin).label
 
 
 class Guide(models.Model):

@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 from arena.errors import NotFound
 from arena.models import Arena, Job
 
-RECENT_JOBS = JOBS_PER_PAGE = 10
+JOBS_PER_PAGE = 10
 
 
 def job_in(arena: Arena, pk: int) -> Job:
@@ -16,14 +16,16 @@ def active_jobs() -> QuerySet[Job]:
     return Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
 
 
+def is_at_work(arena_id: int, kind: Job.Kind, **arguments: int) -> bool:
+    """Whether such a job, with these among its arguments, is waiting or running."""
+    among = {f"arguments__{name}": value for name, value in arguments.items()}
+    return active_jobs().filter(arena=arena_id, kind=kind, **among).exists()
+
+
 def listed_jobs(arena: Arena) -> QuerySet[Job]:
     """Loads and their undoing, newest first, less the previews that have been dealt with."""
     loads = arena.jobs.filter(kind__in=[Job.Kind.LOAD, Job.Kind.UNDO])
     return loads.exclude(result__has_key="closed").order_by("-pk")
-
-
-def recent_jobs(arena: Arena) -> list[Job]:
-    return list(listed_jobs(arena)[:RECENT_JOBS])
 
 
 def standing_loads(arena: Arena) -> QuerySet[Job]:

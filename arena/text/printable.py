@@ -1,4 +1,6 @@
+import math
 import re
+from typing import Any
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -10,3 +12,14 @@ def printable(text: str) -> str:
 
 def storable(text: str) -> str:
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+
+
+def as_stored(value: Any) -> Any:
+    """With nothing that a database's JSON refuses, such as the NaN that pandas writes for a gap."""
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict):
+        return {as_stored(name): as_stored(one) for name, one in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_stored(one) for one in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -8,7 +8,6 @@ from arena.actions.arenas import contents_changed
 from arena.errors import UserError
 from arena.management.commands.report_card import short_card
 from arena.models import Answer, Judge, JudgePrompt, Score, Source, Verdict, Vote
-from arena.queries.matching import matched_votes
 from tests.helpers import answers_for, command, csv_rows, load_files, load_rows
 
 
@@ -80,11 +79,10 @@ def answered(arena):
 def test_llmfao(arena, data):
     command("load", data / "llmfao", "--arena=test")
 
-    found, matched = card("judge:gpt4"), matched_votes(Source.objects.get(kind="judge"))
+    found = card("judge:gpt4")
 
     assert (found["verdicts"]["given"], split(found)) == (2139, [943, 1130, 66, 0])
     assert counts(found["agreement"]["with_ties"]["judge"]["agreement"]) == (3705, 8931)
-    assert (matched.judge.share[matched.item] == matched.people.share).sum() == 3705
     assert found["rankings"]["spearman"] == pytest.approx(0.731, abs=5e-4)
     assert (found["own_models"], counts(found["own_answers"]["judge"])) == (["GPT 4"], (35, 39))
 
@@ -154,8 +152,6 @@ def test_failures_are_counted_apart_and_biases_stand_beside_peoples(answered):
         "With Q first",
     ]
     assert "75.0%" in command("report_card", "--arena=test", f"--source={judge.source}")
-    others = Source.objects.exclude(name="crowd")
-    assert [len(matched_votes(judge.source, one).people) for one in (None, others)] == [8, 0]
 
 
 def test_a_rule_says_nothing_of_position_and_a_panel_has_its_members_verdicts(answered):

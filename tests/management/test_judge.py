@@ -1,5 +1,6 @@
 import json
 from threading import Event
+from unittest import mock
 
 import pytest
 
@@ -11,6 +12,7 @@ from arena.actions.jobs import cancel_job
 from arena.actions.judgings import create_judging, resume_judging
 from arena.errors import NotFound, UserError
 from arena.models import Call, Job, Judge, Rubric, Score, Verdict, Vote
+from arena.queries import judging_plans
 from arena.queries.judges import Brief
 from arena.queries.judging_plans import Scope
 from tests.helpers import (
@@ -283,3 +285,12 @@ def test_record_matching_reports_its_means_across_documents(arena, models):
     judge(models, "--method=llmsim")
 
     assert "P: precision 1.000, recall 0.750, F1 0.833" in Job.objects.last().result["summary"]
+
+
+def test_the_command_plans_its_work_once(stocked, models):
+    models.script("owl", prefers_lower)
+
+    with mock.patch.object(judging_plans, "_units", wraps=judging_plans._units) as listing:
+        judge(models, "--format=json")
+
+    assert (listing.call_count, Vote.objects.count()) == (1, 3)

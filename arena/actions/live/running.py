@@ -37,13 +37,13 @@ def check_room() -> None:
 
 def start(race: Race) -> None:
     """From any thread, like `stop`."""
-    _on_loop(_start, race)
+    on_loop(_start, race)
 
 
 def stop(conversation_id: int) -> None:
     for race in list(_races):
         if race.conversation.pk == conversation_id:
-            _on_loop(race.stop)
+            on_loop(race.stop)
 
 
 def shown_of(exchange_id: int) -> Frame | None:
@@ -64,7 +64,7 @@ async def shut_down() -> None:
     await connections.close_all()
 
 
-def _on_loop(function: Callable[..., object], *arguments: object) -> None:
+def on_loop(function: Callable[..., object], *arguments: object) -> None:
     if loop := server_loop():
         loop.call_soon_threadsafe(function, *arguments, context=contextvars.Context())
 

@@ -1,15 +1,13 @@
 """The games that this process runs. They belong to no request, so a reload loses nothing."""
 
 import asyncio
-import contextvars
 import logging
 from contextlib import suppress
 
 from django.conf import settings
 from django.db import DatabaseError
 
-from arena.actions.events import server_loop
-from arena.actions.live.running import under_way
+from arena.actions.live.running import on_loop, under_way
 from arena.actions.playing.outcomes import Superseded
 from arena.actions.playing.stretch import Stretch
 from arena.errors import Unavailable
@@ -27,8 +25,7 @@ def check_room() -> None:
 
 def start(stretch: Stretch) -> None:
     """From any thread."""
-    if loop := server_loop():
-        loop.call_soon_threadsafe(_start, stretch, context=contextvars.Context())
+    on_loop(_start, stretch)
 
 
 async def shut_down() -> None:

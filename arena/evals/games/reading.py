@@ -1,7 +1,6 @@
 """Reading the files that hold an eval's samples."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from arena.errors import BadFile, UserError
 from arena.formats.encoding import detect_encoding
 from arena.formats.limits import NESTING, Limit, RowLimits
 from arena.formats.row import BadRow
-from arena.text.printable import storable
+from arena.text.printable import as_stored
 
 EVAL_FILE_SIZE = Limit("ARENA_MAX_EVAL_FILE_MB", 256, "the file")
 _LFS_POINTER = b"version https://git-lfs"
@@ -72,18 +71,18 @@ def json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line, or with its place if they are in a list. There is at least one."""
     limits, is_empty = RowLimits(), True
     with opened(path) as file:
-        for number, value in _values(file.read().lstrip("\ufeff"), limits):
+        for number, value in _values(file.read().lstrip("\ufeff")):
             if not isinstance(value, dict):
                 raise BadRow(number, "each row must be a JSON object, in { and }.")
             if refusal := limits.broken_by(value):
                 raise BadRow(number, refusal)
             is_empty = False
-            yield number, _stored(value)
+            yield number, as_stored(value)
         if is_empty:
             raise UserError("there are no rows. Write one JSON object on each line.")
 
 
-def _values(text: str, limits: RowLimits) -> Iterator[tuple[int, Any]]:
+def _values(text: str) -> Iterator[tuple[int, Any]]:
     """Of JSON Lines, indented objects, a list, or a list under "data" as Hi-ToM has it."""
     at, line = 0, 1
     while (start := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
@@ -105,13 +104,3 @@ def _values(text: str, limits: RowLimits) -> Iterator[tuple[int, Any]]:
         else:
             yield line, value
         at, line = end, line + text.count("\n", start, end)
-
-
-def _stored(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {storable(key): _stored(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_stored(part) for part in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None  # pandas writes NaN for a gap, and no database takes that as JSON
-    return storable(value) if isinstance(value, str) else value

@@ -120,7 +120,8 @@ class Command(base.Command):
         if options["prompt"]:
             prompt = checked_prompt(arena, brief.name, base.read_text(options["prompt"]))
         say = partial(print, file=self.output) if options["dry_run"] else self.tell
-        for estimate in estimates(plan_for(arena, brief, scope), prompt, judges):
+        plan = plan_for(arena, brief, scope)
+        for estimate in estimates(plan, prompt, judges):
             say(str(estimate))
             if estimate.warning:
                 self.tell(f"Note: {estimate.warning}")
@@ -136,9 +137,10 @@ class Command(base.Command):
             budget_tokens=options["budget_tokens"],
             budget_dollars=options["budget"],
             attended=True,
+            plan=plan,
         )
         with base.progress_bar() as watcher:
-            attend(job, partial(run_judging, endpoints=judges), watcher)
+            attend(job, partial(run_judging, endpoints=judges, plan=plan), watcher)
         self._report(job, options["format"])
 
     def _report(self, job: Job, format: str) -> None:
