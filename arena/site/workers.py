@@ -22,7 +22,7 @@ from arena.actions.analyses import wake_analyses
 from arena.actions.boards import wake_boards
 from arena.actions.events import task_begins
 from arena.actions.health import record_heartbeat
-from arena.actions.hosts import agree_on_key, has_many_processes
+from arena.actions.hosts import agree_on_key
 from arena.actions.jobs import wake_jobs
 from arena.actions.live.outcomes import fail_lapsed_exchanges
 from arena.actions.live.running import under_way
@@ -44,8 +44,6 @@ _busy: dict[str, float] = {}  # the names of the threads that are in a task, and
 
 def start_workers(queues: Sequence[str] = QUEUES) -> None:
     import_module("choix")  # now, so that the first vote does not wait a second for it
-    if not has_many_processes():
-        handovers.release_all()
     task_prerun.connect(_begin_task, weak=False)
     task_postrun.connect(_end_task, weak=False)
     for queue in queues:

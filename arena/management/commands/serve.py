@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from arena.actions.accounts import invite_first_admin
 from arena.actions.examples import ensure_demo
+from arena.actions.handovers import release_all
 from arena.actions.hosts import agree_on_key, has_many_processes, shared_first_admin_invite
 from arena.home import home_path, secret_key
 from arena.management import base, flags
@@ -45,6 +46,8 @@ class Command(base.Command):
         with setting_up():
             secret_key()
             agree_on_key(replace=new_secret_key)
+            if not has_many_processes():
+                release_all()
             slug = ensure_demo().slug if demo else None
             secret = shared_first_admin_invite() if has_many_processes() else invite_first_admin()
         address = server.site_address(host, listener)
