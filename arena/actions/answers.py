@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from arena.formats.row import text_digest
+from arena.formats.digests import text_digest
 from arena.models import Answer, Ending
 from arena.providers import Finish
 from arena.text.identity import names_its_author

@@ -13,11 +13,12 @@ from arena.actions.battles import address_digest, spend_battle, spend_vote
 from arena.actions.studying.dealing import assign, deal
 from arena.actions.studying.places import lock_study, move, release_abandoned
 from arena.errors import BadFields, Conflict, Forbidden, UserError
-from arena.formats.row import quoted, storable, tidy_name
+from arena.formats.names import quoted, tidy_name
 from arena.models import Assignment, Battle, Participant, Study, StudyLink
 from arena.models.secrets import secret_digest
 from arena.queries import studies as queries
 from arena.queries.battles import Knowledge
+from arena.text.printable import storable
 from ratings.outcomes import Outcome
 
 State = Assignment.State

@@ -3,7 +3,7 @@ from django.db.models import Q
 
 from arena.actions.arenas import contents_changed, lock_arena
 from arena.errors import Conflict, UserError
-from arena.formats.row import tidy_name
+from arena.formats.names import tidy_name
 from arena.models import Arena, Contestant
 
 

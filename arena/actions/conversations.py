@@ -18,7 +18,7 @@ from arena.actions.live import running
 from arena.actions.live.outcomes import LEASE
 from arena.actions.live.race import Race
 from arena.errors import Conflict, Forbidden, OverBudget, TooFast, TooLarge, Unavailable, UserError
-from arena.formats.row import storable, text_digest
+from arena.formats.digests import text_digest
 from arena.models import (
     Answer,
     Arena,
@@ -38,6 +38,7 @@ from arena.queries.boards import categories_of
 from arena.queries.calls import Spent, spent_today
 from arena.queries.endpoints import draw_pair, live_endpoints
 from arena.text.categories import as_called_in, category_of
+from arena.text.printable import storable
 from ratings.outcomes import Outcome
 
 _NO_BUDGET = (

@@ -10,8 +10,8 @@ from django.db import transaction
 from arena.actions.arenas import arena_locked, contents_changed, lock_arena
 from arena.actions.calls import Order, reserve, settle
 from arena.errors import Conflict, UserError
+from arena.formats.names import quoted, tidy_name
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.row import quoted, tidy_name
 from arena.models import Arena, Call, Contestant, Endpoint
 from arena.models.arenas import LIMIT_RANGES
 from arena.models.secrets import seal

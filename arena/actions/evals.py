@@ -13,13 +13,14 @@ from arena.actions.generations import discard_unused
 from arena.errors import Conflict
 from arena.evals.games.base import Sample
 from arena.evals.runs.plans import Plan
+from arena.formats.digests import text_digest
+from arena.formats.names import tidy_name
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.row import storable, text_digest, tidy_name
 from arena.models import Arena, Battle, Contestant, Job, Prompt, Score, Source, Vote
 from arena.models.evals import Evaluation, Task, Transcript
 from arena.queries.evals import evaluations_of
 from arena.queries.jobs import is_at_work
-from arena.text.printable import as_stored
+from arena.text.printable import as_stored, storable
 
 # Which leaves room for a measure and a partner in a benchmark's name.
 MOST_IN_A_NAME = 90

@@ -8,8 +8,8 @@ from arena.actions.arenas import create_arena, delete_if_unused
 from arena.actions.contestants import update_contestant
 from arena.actions.jobs import Watcher
 from arena.actions.loads import LoadRequest, load_now
+from arena.formats.digests import text_digest
 from arena.formats.json_rows import write_json_lines
-from arena.formats.row import text_digest
 from arena.models import Arena
 from ratings.simulation import World
 

@@ -9,9 +9,9 @@ from arena.actions.boards import request_refit
 from arena.actions.bulk import chunks
 from arena.actions.studying.places import lock_study, recount
 from arena.errors import Conflict, NotFound
-from arena.formats.row import storable
 from arena.models import Arena, Decision, Exclusion, Ground, User
 from arena.queries.exclusions import excluded_in, exclusions_in
+from arena.text.printable import storable
 
 
 @transaction.atomic

@@ -15,10 +15,10 @@ from arena.evals import Grade, Grader, Status, make_grader
 from arena.evals.scorecards.marking import mark, tasks_of
 from arena.formats.batches import batches
 from arena.formats.records import SourceKind
-from arena.formats.row import storable
 from arena.models import Answer, Arena, Grading, Job, Score, User
 from arena.queries import scores as queries
 from arena.queries.jobs import is_at_work
+from arena.text.printable import storable
 
 BATCH_SIZE = 500
 DELETED_AT_ONCE = 20_000

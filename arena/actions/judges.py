@@ -11,11 +11,11 @@ from arena.actions.sources import new_source
 from arena.errors import Conflict, TooLarge
 from arena.evals.judges import make_method
 from arena.formats.records import SourceKind
-from arena.formats.row import storable
 from arena.models import Arena, Contestant, Job, Judge, JudgePrompt, User
 from arena.queries import judges as queries
 from arena.queries.jobs import active_jobs
 from arena.queries.judges import Brief
+from arena.text.printable import storable
 
 MAX_PROMPT_LENGTH = 20_000
 

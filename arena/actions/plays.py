@@ -19,13 +19,13 @@ from arena.actions.playing.stretch import Stretch
 from arena.errors import Conflict, NotFound, OverBudget, TooFast, TooLarge, Unavailable, UserError
 from arena.evals.games.dialogue import Line, Move
 from arena.evals.games.people import terms_of
-from arena.formats.row import storable
 from arena.models import Arena, Call, Endpoint, Voter
 from arena.models.plays import Play
 from arena.providers import Message
 from arena.queries import plays as queries
 from arena.queries.calls import spent_today
 from arena.queries.endpoints import live_endpoints
+from arena.text.printable import storable
 
 # Stands in for a briefing, in judging whether a model has the budget to begin.
 _OPENING = [Message("user", "." * 1000)]

@@ -19,11 +19,12 @@ from arena.formats.boards import describe_method
 from arena.formats.bundles import archive, ledger
 from arena.formats.bundles.figures import Settings, figures_of
 from arena.formats.bundles.verifying import random_probe
-from arena.formats.row import storable, tidy_name
+from arena.formats.names import tidy_name
 from arena.models import Arena, Board, Job, Publication, User
 from arena.queries.boards import anchor_of
 from arena.queries.ledgers import Ledger
 from arena.queries.publications import board_in, report_context
+from arena.text.printable import storable
 from ratings import NotConverged
 
 MAX_TITLE_LENGTH = 200

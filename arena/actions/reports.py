@@ -8,9 +8,9 @@ from arena.actions.boards import boards_showing, request_refit
 from arena.actions.erasing import erase_conversation
 from arena.actions.limits import spend_allowance
 from arena.errors import Conflict
-from arena.formats.row import storable
 from arena.models import Battle, Conversation, Report, User, Vote
 from arena.queries.reports import vote_of
+from arena.text.printable import storable
 
 REPORTS_PER_MINUTE = 10
 

@@ -14,10 +14,10 @@ from arena.evals.rubrics.lists import StepFailed
 from arena.evals.rubrics.prompts import instruction_of
 from arena.evals.rubrics.retrieval import Retriever
 from arena.evals.rubrics.writing import Recipe, Written, write_criteria
-from arena.formats.row import storable
 from arena.models import Call, Endpoint, Prompt, Rubric
 from arena.queries.criteria import criteria_of
 from arena.queries.rubric_runs import unwritten
+from arena.text.printable import storable
 
 
 def draft_criteria(

@@ -11,10 +11,10 @@ from arena.actions.workshops import Workshop
 from arena.evals.rubrics.actionability import Attempt, try_criterion
 from arena.evals.rubrics.lists import StepFailed
 from arena.evals.rubrics.prompts import instruction_of
-from arena.formats.row import storable
 from arena.models import Call, Criterion, Endpoint, Prompt, Rubric, Trial
 from arena.queries.rubric_qualities import trials_of
 from arena.queries.rubric_runs import untried
+from arena.text.printable import storable
 
 
 def try_criteria(

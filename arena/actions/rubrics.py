@@ -20,8 +20,8 @@ from arena.evals.rubrics.criteria import (
 )
 from arena.evals.rubrics.documents import Document, check_library_size
 from arena.evals.rubrics.files import Entry
+from arena.formats.names import quoted
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.row import quoted
 from arena.models import Arena, Criterion, Guide, Job, Rubric
 from arena.queries.criteria import criteria_of, criterion_in, rubric_in
 from arena.queries.jobs import is_at_work

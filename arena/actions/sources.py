@@ -5,9 +5,10 @@ from django.db.models import F
 
 from arena.actions.arenas import lock_arena
 from arena.actions.boards import open_board, request_refit
+from arena.formats.names import tidy_name
 from arena.formats.records import MAX_NAME_LENGTH, SourceKind
-from arena.formats.row import storable, tidy_name
 from arena.models import Arena, Source
+from arena.text.printable import storable
 
 
 def new_source(arena: Arena, kind: SourceKind, wanted: str) -> Source:

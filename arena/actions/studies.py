@@ -13,8 +13,8 @@ from arena.actions.boards import boards_showing, request_refit
 from arena.actions.studying.items import lay_out_items
 from arena.actions.studying.places import lock_study
 from arena.errors import Conflict, NotFound, UserError
+from arena.formats.names import quoted, tidy_name
 from arena.formats.records import SourceKind
-from arena.formats.row import quoted, tidy_name
 from arena.models import (
     Answer,
     Arena,

@@ -18,11 +18,10 @@ from arena.evals.runs.plans import Match, Pairing, Plan, Player
 from arena.evals.runs.reports import scores_of, share_in, winner_by
 from arena.evals.runs.transcripts import answer_text
 from arena.formats.records import SourceKind
-from arena.formats.row import storable
 from arena.models import Answer, Contestant, Score, Source, Vote
 from arena.models.evals import Evaluation, Lineup, Measurement, Transcript
 from arena.queries.evals import contestant_for, task_ids
-from arena.text.printable import as_stored
+from arena.text.printable import as_stored, storable
 
 
 class Note(NamedTuple):

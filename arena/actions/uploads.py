@@ -17,11 +17,12 @@ from arena.actions.bulk import LOOKUP_SIZE, delete_rows
 from arena.actions.loads import LoadRequest, create_load
 from arena.actions.upload_parts import hand_over, hosts_may_differ, parts_of, uploads_before
 from arena.errors import Conflict, Unavailable, UserError
-from arena.formats.row import quoted, storable
+from arena.formats.names import quoted
 from arena.home import uploads_path
 from arena.models import Arena, Job, RefusedRow, User
 from arena.queries.jobs import active_jobs
 from arena.queries.outages import outage_cause
+from arena.text.printable import storable
 
 # Longer than any upload takes to be copied in before its job exists.
 UNCLAIMED_SECONDS = 3600

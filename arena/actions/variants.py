@@ -10,7 +10,7 @@ from arena.actions.events import enqueue
 from arena.actions.limits import spend_allowance
 from arena.actions.turns import SHORT_CLAIM, after_rest, take_turn
 from arena.formats.board_options import BoardOptions
-from arena.formats.row import text_digest
+from arena.formats.digests import text_digest
 from arena.models import Arena, Board
 from arena.models.boards import READ_FOR
 from arena.queries.boards import board_of, boards, check_category, source_of

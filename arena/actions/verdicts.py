@@ -11,11 +11,11 @@ from django.utils import timezone
 from arena.actions.arenas import lock_arena
 from arena.actions.bulk import LOOKUP_SIZE
 from arena.evals.judges import Method, Ruling, Shape
-from arena.formats.row import storable, text_digest
+from arena.formats.digests import text_digest
 from arena.models import Answer, Criterion, Judge, Score, Verdict, Vote
 from arena.models.judges import BOTH_ORDERS
 from arena.queries.judging_plans import Ask, Plan, Unit
-from arena.text.printable import as_stored
+from arena.text.printable import as_stored, storable
 from arena.text.reasoning import final_answer
 from ratings.outcomes import Outcome
 

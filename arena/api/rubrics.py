@@ -23,7 +23,7 @@ from arena.errors import Forbidden, NotFound
 from arena.evals.rubrics.criteria import Point, checked_text
 from arena.evals.rubrics.files import Entry
 from arena.evals.rubrics.writing import USUAL_COUNT, Recipe
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from arena.models import Arena, Endpoint
 from arena.queries import rubric_results
 from arena.queries.contestants import contestant_named

@@ -7,7 +7,7 @@ from typing import Self
 from urllib.parse import urlencode
 
 from arena.errors import UserError
-from arena.formats.row import quoted, tidy_name
+from arena.formats.names import quoted, tidy_name
 from ratings.board import CLUSTER_CHOICES
 from ratings.strengths import TIE_MODELS
 

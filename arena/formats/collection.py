@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import BadFile, UserError
+from arena.formats.json_cells import spelt_out
 from arena.formats.mapping import propose_mapping
 from arena.formats.options import ReadOptions
 from arena.formats.reader import DataFile, Unrecognised, check_mapping_used, known_columns
 from arena.formats.reading import Lenient, Reading, file_stem
 from arena.formats.records import FileKind
-from arena.formats.row import spelt_out, storable
 from arena.formats.tables import Table, naming_errors, tables_at
+from arena.text.printable import storable
 
 GLIMPSE_ROWS, GLIMPSE_COLUMNS, GLIMPSE_CHARACTERS = 4, 40, 160
 GLIMPSE_PATIENCE = 100

@@ -8,8 +8,9 @@ from typing import Any, TextIO
 
 from arena.formats.json_stream import DECODER, JsonStream, invalid
 from arena.formats.limits import NESTING, RowLimits
+from arena.formats.names import column_key
 from arena.formats.reading import Reading
-from arena.formats.row import BadRow, Row, column_key
+from arena.formats.row import BadRow, Row
 
 _REMARKS = ("//", "#", "```")
 _START = re.compile(r'(?:\s*(?://|#|```).*\n)*+\s*(?:\[\s*(?:[{\]])|\{\s*["}\'])')

@@ -7,7 +7,9 @@ from typing import Any
 
 from arena.errors import UserError
 from arena.formats import plain
-from arena.formats.row import Row, column_key, dig
+from arena.formats.json_cells import dig
+from arena.formats.names import column_key
+from arena.formats.row import Row
 
 _MODEL, _ANSWER = (
     "(?:model|system|llm|player|variant|generator|engine)",

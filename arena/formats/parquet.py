@@ -8,9 +8,11 @@ from typing import IO, Any
 
 from arena.errors import UserError
 from arena.formats.batches import Outbox, batches
+from arena.formats.json_cells import Numeral
 from arena.formats.limits import CELL_SIZE, MEGABYTE, ROW_SIZE, UNPACKED_SIZE, Allowance, RowLimits
+from arena.formats.names import column_key
 from arena.formats.reading import Reading
-from arena.formats.row import BadRow, Numeral, Row, column_key
+from arena.formats.row import BadRow, Row
 
 MARK = b"PAR1"
 _BATCH_BYTES = 64 * MEGABYTE

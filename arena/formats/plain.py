@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from arena.formats.digests import text_digest
 from arena.formats.model_names import model_of
+from arena.formats.names import column_key, quoted
 from arena.formats.numbers import is_ambiguous
 from arena.formats.records import (
     AnswerRecord,
@@ -17,7 +19,7 @@ from arena.formats.records import (
     VoteRecord,
     split_source,
 )
-from arena.formats.row import BadRow, Disputed, Row, column_key, quoted, text_digest
+from arena.formats.row import BadRow, Disputed, Row
 from arena.formats.winners import outcome_of
 from arena.text.identity import looks_like_model
 

@@ -20,11 +20,13 @@ from arena.formats.mapping import (
     parse_column_map,
     propose_mapping,
 )
+from arena.formats.names import column_key
 from arena.formats.options import ReadOptions
 from arena.formats.reading import Lenient, Listener, Reading, file_stem
 from arena.formats.records import FileKind, Record
-from arena.formats.row import BadRow, Row, column_key, storable
+from arena.formats.row import BadRow, Row
 from arena.formats.tables import Table, naming_errors, tables_at
+from arena.text.printable import storable
 from ratings.numbering import Coded
 
 __all__ = [

@@ -1,37 +1,35 @@
 """One row of a table, and the strict reading of its cells."""
 
-import ast
 import hashlib
 import json
 import re
-import unicodedata
-import warnings
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from itertools import islice
-from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from arena.errors import UserError
+from arena.formats.digests import cells_digest, text_digest
+from arena.formats.json_cells import Numeral, dig, json_text, spelt_out, written_out
+from arena.formats.names import column_key, quoted, tidy_name
 from arena.formats.numbers import MISSING, decimal_mark, is_ambiguous, parse_number
 from arena.formats.reading import Reading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.times import AmbiguousDate, date_order, parse_time
-from arena.text.printable import storable as storable
+from arena.text.printable import storable
+
+__all__ = ["BadRow", "Disputed", "Row"]
+# These have modules of their own, but programs import them from here too.
+__all__ += ["Numeral", "dig", "json_text", "spelt_out"]
+__all__ += ["column_key", "quoted", "storable", "text_digest", "tidy_name"]
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "0.0"), False),
 }
-# Neither database can store a NUL or half of a surrogate pair.
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _NO_ID = {"NA", "NaN", "<NA>"}
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
-# Python's parser needs many times a text's size.
-_LONGEST_LITERAL = 4 << 20
 _UNBOUND = Reading()
 
 
@@ -39,58 +37,6 @@ class BadRow(UserError):
     def __init__(self, row: int, problem: str, written: dict[str, Any] | None = None) -> None:
         super().__init__(problem)
         self.row, self.written = row, written or {}
-
-
-@lru_cache(maxsize=4096)
-def column_key(header: str) -> str:
-    """One spelling for "Model A", "model-a", "modelA" and "model_a"."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", header).casefold()
-
-
-def tidy_name(text: str) -> str:
-    if text.isascii() and text.isprintable() and " " not in text:
-        return text
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
-
-
-def quoted(value: object) -> str:
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}…"
-
-
-def spelt_out(value: object) -> str:
-    """A text as it is, nothing as no text, and anything else as JSON."""
-    return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
-
-
-class Numeral(str):
-    """A number, as the text that spelt it."""
-
-    __slots__ = ()
-
-
-def json_text(value: object) -> str:
-    """A cell's value as JSON, with its numbers as they were spelt."""
-    if isinstance(value, dict):
-        pairs = (f"{json.dumps(key, ensure_ascii=False)}: {json_text(value[key])}" for key in value)
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(json_text, value))}]"
-    if isinstance(value, Numeral):
-        return str(value)
-    return json.dumps(value, ensure_ascii=False)
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """What lies at a path of keys and places; None if anything on the way is missing."""
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
-            value = value[step]
-        else:
-            return None
-    return value
 
 
 class Disputed(str):
@@ -164,7 +110,7 @@ class Row:
         """A list or an object, which a table's cell holds as JSON; anything else as it is."""
         value = self.raw(field)
         if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-            return value if (found := _written_out(value)) is None else found
+            return value if (found := written_out(value)) is None else found
         return None if value == "" else value
 
     def items(self, field: str) -> list[Any]:
@@ -256,13 +202,7 @@ class Row:
         cells = self.cells
         if not all(cells.values()):
             cells = {key: value for key, value in cells.items() if value not in (None, "")}
-        keys, template = _json_template(tuple(cells))
-        try:  # what `text_digest` gives, but sooner, if every cell is text
-            return _digest(
-                template % tuple(map(encode_basestring_ascii, map(cells.__getitem__, keys)))
-            )
-        except TypeError:
-            return text_digest(cells)
+        return cells_digest(cells)
 
     def gist(self) -> bytes:
         """Like the digest, but blind to what saving a file again or mapping its columns changes."""
@@ -284,34 +224,3 @@ def _agreed_clue(reading: Reading, field: str, clue: Callable[[str], str]) -> st
     cells = (row.raw(field) for row in reading.rows_again())
     clues = {clue(cell.strip()) for cell in cells if isinstance(cell, str)} - {""}
     return clues.pop() if len(clues) == 1 else ""
-
-
-def _written_out(text: str) -> object:
-    """A list or object as JSON spells it, or as pandas does in CSV; None if it is neither."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_int=Numeral, parse_float=Numeral)
-    if len(text) > _LONGEST_LITERAL:
-        return None
-    text = text.replace("}\n {", "}, {")  # numpy's way between objects; no text has a bare line end
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        with warnings.catch_warnings(action="ignore"):
-            value = ast.literal_eval(text.strip())
-        # Python would join numpy's ['a' 'b'] into one text, so it must spell it back the same.
-        if repr(value) == text.strip():
-            return json.loads(json.dumps(value), parse_int=Numeral, parse_float=Numeral)
-    return None
-
-
-def text_digest(value: object) -> str:
-    """A short, stable fingerprint of anything that JSON can hold. Digests are stored."""
-    return _digest(json.dumps(value, sort_keys=True))
-
-
-def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
-
-
-@lru_cache(maxsize=64)
-def _json_template(keys: tuple[str, ...]) -> tuple[list[str], str]:
-    pairs = (f"{json.dumps(key).replace('%', '%%')}: %s" for key in sorted(keys))
-    return sorted(keys), f"{{{', '.join(pairs)}}}"

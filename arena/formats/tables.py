@@ -15,7 +15,7 @@ from arena.formats.encoding import detect_encoding
 from arena.formats.eval_archive import is_eval_archive, read_eval_archive
 from arena.formats.json_rows import Outline, looks_like_json, outline_of, read_json
 from arena.formats.reading import Reading
-from arena.formats.row import BadRow, Row, storable
+from arena.formats.row import BadRow, Row
 from arena.formats.unpacking import (
     DAMAGE,
     GZIP,
@@ -27,6 +27,7 @@ from arena.formats.unpacking import (
     on_disk,
     open_archive,
 )
+from arena.text.printable import storable
 
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file. Save it as .xlsx or CSV",

@@ -2,7 +2,8 @@
 
 from functools import lru_cache
 
-from arena.formats.row import Row, column_key, quoted, tidy_name
+from arena.formats.names import column_key, quoted, tidy_name
+from arena.formats.row import Row
 from ratings.outcomes import Outcome, parse_outcome
 
 _OTHER_TOOLS = {

@@ -21,7 +21,6 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from arena.errors import UserError
 from arena.formats.boards import write_board
 from arena.formats.encoding import detect_encoding
-from arena.formats.row import storable
 from arena.formats.writer import file_chunks, write_rows
 from arena.management.flags import add_board_format as add_board_format
 from arena.management.flags import add_board_options as add_board_options
@@ -31,6 +30,7 @@ from arena.management.flags import add_reading_options as add_reading_options
 from arena.management.flags import reading_options as reading_options
 from arena.management.overview import SUMMARIES, installed_version
 from arena.site.database import prepare_database
+from arena.text.printable import storable
 from ratings.board import Board
 
 _DJANGO_OPTIONS = {

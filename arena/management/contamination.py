@@ -21,7 +21,7 @@ from arena.evals.contamination.alone import KEPT, run_alone
 from arena.evals.contamination.design import Design, Likelihoods
 from arena.evals.contamination.items import read_published
 from arena.evals.contamination.reader import Reader
-from arena.formats.row import quoted, storable, tidy_name
+from arena.formats.names import quoted, tidy_name
 from arena.home import ensure_home
 from arena.management.base import progress_bar
 from arena.management.endpoints import endpoints_named, model_options, split_model
@@ -31,7 +31,7 @@ from arena.queries.contamination import benchmark_named, cost_for, finding_in, h
 from arena.queries.contestants import contestant_named
 from arena.queries.endpoints import endpoints_of
 from arena.site.database import prepare_database
-from arena.text.printable import printable
+from arena.text.printable import printable, storable
 
 LOCAL = "hf:"
 _DESIGN = ("shards", "permutations", "shard_shuffles", "sharded_only", "seed", "context")

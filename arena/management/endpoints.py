@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 
 from arena.actions.endpoints import apply_fields
 from arena.errors import NotFound, UserError
-from arena.formats.row import quoted, tidy_name
+from arena.formats.names import quoted, tidy_name
 from arena.models import Arena, Contestant, Endpoint
 from arena.queries.contestants import contestant_named
 from arena.queries.endpoints import endpoints_of

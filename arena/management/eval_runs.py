@@ -22,12 +22,12 @@ from arena.evals.runs.plans import Plan, Terms
 from arena.evals.runs.playing import check_solvers, left_to_play
 from arena.evals.runs.reports import Report
 from arena.evals.runs.terminal import Terminal
-from arena.formats.row import quoted, storable, tidy_name
+from arena.formats.names import quoted, tidy_name
 from arena.management import base, endpoints
 from arena.models import Arena, Contestant, Endpoint
 from arena.queries import evals as queries
 from arena.site.database import prepare_database
-from arena.text.printable import printable
+from arena.text.printable import printable, storable
 
 Options = dict[str, Any]
 

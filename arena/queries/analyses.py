@@ -4,7 +4,7 @@ from typing import Any
 
 from arena.errors import NotFound, NotReady
 from arena.formats.findings import Findings
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from arena.models import Analysis, Answer, Arena, Contestant, Prompt
 from arena.queries.contestants import answers_of, counts_as
 from arena.queries.exports import pseudonym

@@ -1,7 +1,7 @@
 import json
 from collections.abc import Sequence
 
-from arena.formats.row import column_key
+from arena.formats.names import column_key
 from arena.models import Job, RefusedRow
 from arena.queries.exports import ExportRow, Rows
 

@@ -14,7 +14,7 @@ from arena.evals.contamination.findings import TESTS, Verdict, corrected, verdic
 from arena.evals.contamination.items import Published
 from arena.evals.contamination.matching import Matcher
 from arena.evals.contamination.scoring import Cost, cost_of
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from arena.models import Arena, Endpoint, Prompt, Source
 from arena.models.contamination import OrderTest
 from arena.queries.contestants import contestant_named

@@ -6,7 +6,7 @@ from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QueryS
 from django.db.models.functions import Coalesce
 
 from arena.errors import NotFound
-from arena.formats.row import tidy_name
+from arena.formats.names import tidy_name
 from arena.models import Answer, Arena, Call, Contestant, Prompt
 
 

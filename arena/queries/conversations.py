@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from django.db.models import Q, QuerySet
 
 from arena.errors import NotFound
-from arena.formats.row import text_digest
+from arena.formats.digests import text_digest
 from arena.models import Answer, Arena, Conversation, Exchange
 from arena.models.secrets import keyed_digest
 from arena.queries.arenas import Caller

@@ -11,8 +11,8 @@ from django.db.models import Q
 
 from arena.errors import UserError
 from arena.formats import plain
+from arena.formats.digests import text_digest
 from arena.formats.records import MAIN_BOARD_KINDS
-from arena.formats.row import text_digest
 from arena.models import Arena, Contestant, Judge, Score, Source, Verdict
 from arena.models.prompts import LIVE_PROMPT_SET
 from arena.queries.boards import source_of

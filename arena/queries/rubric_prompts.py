@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from arena.errors import NotFound, UserError
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from arena.models import Arena, Prompt, Rubric
 from arena.queries.contestants import prompts_with_text
 from arena.queries.criteria import criteria_of

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, QuerySet
 
 from arena.errors import NotFound
-from arena.formats.row import quoted, storable, tidy_name
+from arena.formats.names import quoted, tidy_name
 from arena.models import Arena, Assignment, Exclusion, Participant, Study, StudyLink
 from arena.models.secrets import secret_digest
+from arena.text.printable import storable
 
 
 def study_in(arena: Arena, pk: int) -> Study:

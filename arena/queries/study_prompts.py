@@ -9,7 +9,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from arena.errors import UserError
-from arena.formats.row import quoted, text_digest
+from arena.formats.digests import text_digest
+from arena.formats.names import quoted
 from arena.models import Answer, Arena, Contestant
 from arena.queries.contestants import contestants_of, counts_as, ordinary_answers, prompts_with_text
 

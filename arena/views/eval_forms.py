@@ -15,10 +15,10 @@ from arena.evals.registry import Entry, Listed, find_eval
 from arena.evals.runs.plans import MOST_SEED, Plan, Terms
 from arena.evals.runs.playing import check_solvers
 from arena.evals.scorecards.marking import parse_options
-from arena.formats.row import storable
 from arena.models import Arena, Endpoint
 from arena.queries.endpoints import endpoints_of
 from arena.queries.evals import site_registries
+from arena.text.printable import storable
 
 
 def entry_with(

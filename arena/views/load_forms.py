@@ -9,9 +9,9 @@ from arena.actions.loads import LoadRequest
 from arena.errors import UserError
 from arena.formats import plain
 from arena.formats.mapping import parse_column_map
+from arena.formats.names import column_key, quoted
 from arena.formats.options import parse_winners
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.row import column_key, quoted
 from arena.models import Job
 from arena.views.pages import cleaned
 

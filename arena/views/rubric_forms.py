@@ -11,9 +11,9 @@ from arena.actions.rubric_runs import Limits
 from arena.evals.rubrics.retrieval import configured_search
 from arena.evals.rubrics.writing import METHODS, MOST_COUNT, USUAL_COUNT
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.row import storable
 from arena.models import Arena
 from arena.queries.endpoints import endpoints_of
+from arena.text.printable import storable
 
 MOST_ID = 2**63 - 1
 

@@ -4,8 +4,8 @@ from django import forms
 from django.core.validators import URLValidator
 
 from arena.actions.studies import FIXED_ONCE_BEGUN
+from arena.formats.names import tidy_name
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.row import tidy_name
 from arena.models import Arena, Contestant, Study, StudyLink
 from arena.models import studies as limits
 from arena.queries.boards import categories_of

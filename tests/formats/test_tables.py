@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from arena.errors import BadFile
 from arena.formats import json_stream
-from arena.formats.row import Row, text_digest
+from arena.formats.digests import text_digest
+from arena.formats.row import Row
 from arena.formats.sightings import Sightings
 from tests.formats.containers import WRITERS, as_csv, as_parquet, as_workbook, as_zip
 from tests.helpers import json_lines

@@ -13,8 +13,8 @@ from arena.actions.loading.names import Names
 from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
 from arena.formats.batches import batches
+from arena.formats.digests import text_digest
 from arena.formats.records import AnswerRecord, FileKind
-from arena.formats.row import text_digest
 from arena.formats.sightings import Sightings
 from arena.models import Answer, Load
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Count
 
 from arena.formats.model_names import near_duplicates
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from arena.models import Answer, Arena
 from arena.queries.contestants import counts_as
 

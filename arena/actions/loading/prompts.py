@@ -9,8 +9,10 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from arena.actions.bulk import LOOKUP_SIZE, chunks
 from arena.actions.loading.report import Report
+from arena.formats.digests import text_digest
+from arena.formats.names import quoted
 from arena.formats.records import FileKind, Match, PromptFields
-from arena.formats.row import BadRow, quoted, text_digest
+from arena.formats.row import BadRow
 from arena.models import Arena, Load, Prompt, PromptClaim
 from arena.models.prompts import LIVE_PROMPT_SET
 

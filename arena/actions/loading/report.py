@@ -7,8 +7,9 @@ from typing import Any
 from arena.actions.bulk import LOOKUP_SIZE
 from arena.formats.records import FileKind
 from arena.formats.remarks import Remarks
-from arena.formats.row import BadRow, Row, storable
+from arena.formats.row import BadRow, Row
 from arena.models import RefusedRow
+from arena.text.printable import storable
 
 SOURCES_LISTED = 5
 

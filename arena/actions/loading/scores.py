@@ -14,8 +14,9 @@ from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
 from arena.actions.loading.sources import SourceChooser
 from arena.formats.batches import batches
+from arena.formats.digests import text_digest
 from arena.formats.records import FileKind, ScoreRecord
-from arena.formats.row import BadRow, text_digest
+from arena.formats.row import BadRow
 from arena.formats.sightings import Sightings
 from arena.models import Answer, Load, Score
 

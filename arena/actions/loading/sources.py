@@ -3,6 +3,7 @@
 from itertools import count
 
 from arena.formats.explanations import Explained
+from arena.formats.names import tidy_name
 from arena.formats.reading import file_stem
 from arena.formats.records import (
     MAX_NAME_LENGTH,
@@ -12,7 +13,6 @@ from arena.formats.records import (
     VoteRecord,
     split_source,
 )
-from arena.formats.row import tidy_name
 from arena.models import Load, Source
 
 # Files of scores often hold a model each, and belong together.

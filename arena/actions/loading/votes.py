@@ -14,8 +14,9 @@ from arena.actions.loading.prompts import PromptIndex
 from arena.actions.loading.report import Report
 from arena.actions.loading.sources import SourceChooser
 from arena.actions.loading.versions import Version
+from arena.formats.names import quoted
 from arena.formats.records import AnswerRecord, FileKind, VoteRecord
-from arena.formats.row import BadRow, quoted
+from arena.formats.row import BadRow
 from arena.formats.vote_keys import VoteKeys
 from arena.models import Load, Vote
 

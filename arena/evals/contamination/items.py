@@ -18,8 +18,8 @@ from arena.evals.contamination.regularities import regularities
 from arena.formats.delimited import find_header
 from arena.formats.encoding import detect_encoding
 from arena.formats.limits import Limit
-from arena.formats.row import storable
 from arena.formats.unpacking import DAMAGE, GZIP, ZIP, gunzipped, on_disk
+from arena.text.printable import storable
 
 MOST_ITEMS, FEWEST_ITEMS = 5000, 4
 TESTED_SIZE = Limit("ARENA_MAX_TESTED_MB", 128, "the file to test")

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from arena.errors import UserError
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False)

@@ -8,8 +8,9 @@ from typing import Any
 
 from scipy.special import bdtrc
 
+from arena.formats.names import quoted
 from arena.formats.numbers import parse_number
-from arena.formats.row import quoted, storable
+from arena.text.printable import storable
 
 # A shuffled file shows one sign in one field less often than this.
 CHANCE = 1e-4

@@ -17,7 +17,7 @@ from arena.evals.games.theory_of_mind_stories import hi_tom_stories, tomi_storie
 from arena.evals.graders.base import shortened
 from arena.evals.graders.letters import before_next_question, read_letter
 from arena.evals.graders.strings import Rule
-from arena.formats.row import text_digest
+from arena.formats.digests import text_digest
 from arena.providers import Message
 
 _INSTRUCTIONS = {

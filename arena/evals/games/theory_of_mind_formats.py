@@ -11,7 +11,9 @@ from typing import Any
 from arena.errors import BadFile, UserError
 from arena.evals.games.questions_file import turns_of
 from arena.evals.games.reading import json_lines, opened
-from arena.formats.row import BadRow, column_key, quoted, spelt_out
+from arena.formats.json_cells import spelt_out
+from arena.formats.names import column_key, quoted
+from arena.formats.row import BadRow
 from arena.text.printable import storable
 
 _NUMBERED = re.compile(r"(\d{1,6})\s+(.*)")

@@ -21,7 +21,7 @@ from arena.evals.registry.folders import Index, Source, folded
 from arena.evals.registry.kinds import KINDS, make_eval, typed_options, with_underscores
 from arena.evals.registry.published import CORRECTED, published_recipe
 from arena.evals.registry.recipes import BUILT_IN, Recipe, native_recipe
-from arena.formats.row import text_digest
+from arena.formats.digests import text_digest
 from arena.text.printable import printable
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from arena.errors import BadFile, UserError
 from arena.evals.naming import nearest
 from arena.evals.registry.documents import Written, read_entries
+from arena.formats.names import quoted
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.formats.row import quoted
 from arena.text.printable import storable
 
 

@@ -15,7 +15,7 @@ from arena.evals.registry.recipes import (
     mapping_at,
     typed,
 )
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 
 _BASIC = "evals.elsuite.basic."
 _WITH_SOLVERS = f"{_BASIC}match_with_solvers:MatchWithSolvers"

@@ -10,7 +10,7 @@ from arena.evals.graders.options import as_typed
 from arena.evals.naming import nearest
 from arena.evals.registry.folders import Source, folded
 from arena.evals.registry.kinds import GAMES, KINDS, with_underscores
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from arena.text.printable import storable
 
 _KEYS = (

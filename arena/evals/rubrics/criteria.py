@@ -7,7 +7,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from arena.errors import UserError
-from arena.formats.row import quoted, storable, tidy_name
+from arena.formats.names import quoted, tidy_name
+from arena.text.printable import storable
 
 MAX_CRITERION_LENGTH = 1000
 # For one prompt, and again for those that hold for all. A judge makes a call for each.

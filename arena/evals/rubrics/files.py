@@ -16,9 +16,11 @@ from arena.evals.rubrics.criteria import (
     written_lines,
 )
 from arena.formats.delimited import find_header
+from arena.formats.json_cells import dig
 from arena.formats.limits import MEGABYTE
+from arena.formats.names import column_key, quoted
 from arena.formats.reading import Reading
-from arena.formats.row import Row, column_key, dig, quoted
+from arena.formats.row import Row
 from arena.formats.tables import Table, naming_errors, tables_at
 
 _LISTS = ("checklist", "criteria", "rubric", "rubrics")

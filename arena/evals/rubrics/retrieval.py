@@ -16,7 +16,7 @@ from arena.evals.rubrics.criteria import Link, one_line
 from arena.evals.rubrics.documents import PAGE_TYPES, Document, page_text
 from arena.evals.rubrics.fetching import NotFetched, Page, fetch
 from arena.evals.rubrics.passages import PASSAGE_LENGTH, PASSAGES_READ, Index
-from arena.formats.row import dig
+from arena.formats.json_cells import dig
 
 RESULTS = 30
 MOST_RESULT_PAGES = 3

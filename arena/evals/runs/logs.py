@@ -10,7 +10,7 @@ from arena.evals.games.base import Played
 from arena.evals.games.dialogue import Move
 from arena.evals.runs.plans import Key, Match, Plan, Player
 from arena.evals.runs.playing import Progress
-from arena.formats.row import text_digest
+from arena.formats.digests import text_digest
 
 _START = b'{"run": "'
 

@@ -10,7 +10,7 @@ from arena.errors import TooLarge, UserError
 from arena.evals.games.base import Sample
 from arena.evals.registry import Entry
 from arena.evals.solvers import SolverSpec, parse_solver
-from arena.formats.row import text_digest
+from arena.formats.digests import text_digest
 
 MOST_MATCHES = 1_000_000
 MOST_SEED = 2**53

@@ -10,7 +10,7 @@ from arena.errors import NotFound, UserError
 from arena.evals.scorecards.mixtures import KEEP_APART
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import MOST_SUBJECTS, score_of
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from ratings import significance
 from ratings.arrays import Flags, Ints
 from ratings.significance import Paired

@@ -9,6 +9,7 @@ from arena.evals import Grader, Status
 from arena.evals.scorecards.marking import guessing_on, mark, tasks_of
 from arena.evals.scorecards.sheet import Item, Mark, Sheet
 from arena.formats.mapping import PROMPT_ID_LIKE, as_flags, propose_mapping
+from arena.formats.names import column_key, quoted
 from arena.formats.reader import NO_PROMPT, DataFile
 from arena.formats.records import (
     AnswerRecord,
@@ -20,7 +21,7 @@ from arena.formats.records import (
     split_source,
 )
 from arena.formats.remarks import Remarks
-from arena.formats.row import Row, column_key, quoted
+from arena.formats.row import Row
 
 # Told each answer with the score that it was given.
 Witness = Callable[[ScoreRecord], object]

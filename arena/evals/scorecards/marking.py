@@ -7,7 +7,7 @@ from statistics import fmean
 from arena.errors import UserError
 from arena.evals import Grade, Grader, Status, Task, grade_safely, option_count
 from arena.evals.scorecards.sheet import Guessing
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 
 
 def parse_options(pairs: Iterable[str]) -> dict[str, str]:

@@ -3,9 +3,12 @@
 import re
 
 from arena.formats import plain
+from arena.formats.digests import text_digest
+from arena.formats.json_cells import dig
+from arena.formats.names import quoted
 from arena.formats.reading import Reading
 from arena.formats.records import Match, PromptRecord, SourceKind, VoteRecord
-from arena.formats.row import Row, dig, quoted, text_digest
+from arena.formats.row import Row
 
 FIRST_BASELINE = "gpt-4-0314"
 _WINNERS = {

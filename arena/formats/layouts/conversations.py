@@ -2,8 +2,9 @@
 
 from arena.formats import plain
 from arena.formats.chats import Chat, content_text, read_chat
+from arena.formats.json_cells import dig
 from arena.formats.records import Match, PromptRecord, Record
-from arena.formats.row import Row, dig
+from arena.formats.row import Row
 
 COLUMNS = ("messages", "conversation", "conversations", "prompt")
 ANSWER_COLUMNS = ("answer", "response", "output", "completion")

@@ -4,8 +4,10 @@ from typing import Any
 
 from arena.formats import plain
 from arena.formats.chats import Chat, content_text, read_chat, with_options
+from arena.formats.json_cells import dig
+from arena.formats.names import quoted, tidy_name
 from arena.formats.records import AnswerRecord, Record, ScoreRecord
-from arena.formats.row import BadRow, Row, dig, quoted, tidy_name
+from arena.formats.row import BadRow, Row
 
 # Correct, partly so, incorrect, no answer. These are not the letters of options.
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}

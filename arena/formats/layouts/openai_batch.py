@@ -4,9 +4,11 @@ from typing import Any
 
 from arena.formats import plain
 from arena.formats.chats import Chat, content_text, read_chat
+from arena.formats.json_cells import dig
+from arena.formats.names import quoted
 from arena.formats.reading import Reading
 from arena.formats.records import AnswerRecord, Match, PromptRecord
-from arena.formats.row import BadRow, Row, dig, quoted
+from arena.formats.row import BadRow, Row
 
 INPUT, OUTPUT = "OpenAI batch input", "OpenAI batch output"
 

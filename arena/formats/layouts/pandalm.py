@@ -4,10 +4,12 @@ import re
 
 from arena.errors import UserError
 from arena.formats import plain
+from arena.formats.digests import text_digest
 from arena.formats.layouts.alpaca_eval import instruction_of
+from arena.formats.names import quoted
 from arena.formats.reading import Reading
 from arena.formats.records import Match, SourceKind, VoteRecord
-from arena.formats.row import Row, quoted, text_digest
+from arena.formats.row import Row
 
 PAIRS, PAIRS_FILE = "PandaLM", "testset-v1.json"
 VERDICT_COLUMNS = ("gpt_result", "pandalm_result")

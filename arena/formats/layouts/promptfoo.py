@@ -1,9 +1,10 @@
 """promptfoo's results. A competitor is a provider with a prompt template; an item is a test."""
 
 from arena.formats import plain
+from arena.formats.json_cells import dig, spelt_out
 from arena.formats.reading import Reading
 from arena.formats.records import Match, Record
-from arena.formats.row import Row, dig, spelt_out
+from arena.formats.row import Row
 
 SCORES = "promptfoo"
 

@@ -13,7 +13,7 @@ from arena.evals.judges import METHODS, method_options
 from arena.evals.scorecards.marking import parse_options
 from arena.evals.scorecards.printing import FORMATS, write_scores
 from arena.evals.scorecards.table import score_table
-from arena.formats.row import quoted
+from arena.formats.names import quoted
 from arena.management import base, endpoints, flags
 from arena.management.commands.report_card import short_card
 from arena.models import Arena, Job

@@ -16,7 +16,6 @@ from arena.evals.rubrics import printing
 from arena.evals.rubrics.criteria import Point, checked_text, one_line
 from arena.evals.rubrics.files import Entry, read_criteria
 from arena.evals.rubrics.retrieval import Retriever
-from arena.formats.row import storable
 from arena.formats.writer import write_rows
 from arena.management import base, rubric_alone
 from arena.management.endpoints import endpoints_named, model_options
@@ -26,7 +25,7 @@ from arena.queries import rubric_qualities, rubric_results
 from arena.queries import rubric_runs as runs
 from arena.queries.arenas import arena_by_slug
 from arena.queries.criteria import listed_rubrics, rubric_named
-from arena.text.printable import printable
+from arena.text.printable import printable, storable
 
 MOST_LISTED = 20
 Options = dict[str, Any]
