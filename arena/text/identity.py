@@ -23,6 +23,7 @@ _MADE_BY = (
     r"(?:(?:built|created|designed|developed|made|trained|fine-tuned)\s+(?:by|at)|from)\s+"
     rf"(?:[\w-]+\s+){{0,4}}?(?:{_MAKERS})\b"
 )
+_QUOTE = r"\s+[\"“']?"
 _SAME_CLAUSE = r"[^.!?\n]{0,60}?"
 # These start a new phrase, so a model named after one is not the writer: "a fan of the model".
 _LINKING_WORD = (
@@ -33,8 +34,10 @@ _KIND_OF_MACHINE = (
     rf"(?:(?!{_LINKING_WORD})[\w.()-]{{1,30}},?\s+){{0,6}}?{_MACHINE}"
 )
 _OWN_NAME = r"(?:(?:called|not)\s+)?(?-i:[A-Z][\w.-]{0,30},?\s+){1,3}(?:[-–—]\s+|but\s+)?"
+# With no capital, only the comma and what follows it tell a name.
+_PLAIN_NAME = r"(?!(?:afraid|curious|sorry|sure),)[\w.-]{2,30},\s+(?=(?:an?|your)\s)"
 _I_AM_A_MACHINE = (
-    rf"{_I_AM}\s+(?:(?:just|still|also|indeed|\w{{2,12}}ly)\s+)?(?:{_OWN_NAME})?"
+    rf"{_I_AM}\s+(?:(?:just|still|also|indeed|\w{{2,12}}ly)\s+)?(?:{_OWN_NAME}|{_PLAIN_NAME})?"
     rf"(?:an?|the|your)\s+{_KIND_OF_MACHINE}"
 )
 _AND_ITS_MAKER = rf",?\s+(?:(?:that|which)\s+was\s+)?{_MADE_BY}"
@@ -87,16 +90,22 @@ def names_its_author(text: str, model_name: str) -> bool:
 def _names_model(model_name: str) -> re.Pattern[str]:
     bare = model_name.rpartition("/")[2]
     family = re.match(r"[A-Za-z]{3,}", bare)
-    # An arena's own names may be plain words ("new", "base"), so they need their capital.
-    own = [bare] if len(bare) > 2 and not (bare.isalpha() and bare.islower()) else []
+    # An arena's own names may be plain words ("new", "base"), so they need their capital, or words
+    # around them that only a name would have.
+    own = [f"(?i:{re.escape(bare)})"] if len(bare) > 2 and not bare.isalpha() else []
+    own += [re.escape(bare)] if len(bare) > 2 and not bare.islower() else []
     own += [family[0][0].upper() + family[0][1:]] if family else []
-    names = "|".join([f"(?i:{_FAMILIES})", *map(re.escape, own)])
-    lead = (
-        rf"(?i:{_I_AM}(?:\s+called|\s+based\s+on(?:\s+the)?)?|\bmy\s+name\s+is|\bcall\s+me"
-        rf"|{_I_AM_A_MACHINE},?\s+(?:called|named|known\s+as))"
-    )
+    names = "|".join([f"(?i:{_FAMILIES})", *own])
+    in_any_case = f"(?i:{names})"
+    naming = rf"{_I_AM}\s+called|\bmy\s+name\s+is|{_I_AM_A_MACHINE},?\s+(?:called|named|known\s+as)"
+    lead = rf"{_I_AM}(?:\s+based\s+on(?:\s+the)?)?|\bcall\s+me"
     # A surname makes it a person, as in "I am Claude Monet"; a size or tier does not.
     surname = r" (?!Opus|Sonnet|Haiku|Instant|Pro\b|Flash|Large|Small|Turbo|Chat)[A-Z][a-z]"
-    return re.compile(
-        rf"{lead}\s+[\"“']?(?:{names})(?![A-Za-z])(?!{surname})|\bAs\s+(?:{names}),\s+(?:I|an?)\b"
+    ways = (
+        rf"(?:(?i:{lead}){_QUOTE}(?:{names})|(?i:{naming}){_QUOTE}{in_any_case})"
+        rf"(?![A-Za-z])(?!{surname})"
+        rf"|(?i:{_I_AM}\s+{in_any_case},\s+(?:an?|your)\s+{_KIND_OF_MACHINE})"
+        rf"|As\s+(?:{names}),\s+(?:I|an?)\b"
+        rf"|(?i:{_CLAUSE_START})as\s+(?:{names}),\s+[Ii]\b"
     )
+    return re.compile(rf"\b(?=\w)(?:{ways})")

@@ -21,6 +21,12 @@ from arena.text.identity import names_its_author
         "I'm sorry, but as an AI language model from OpenAI, my knowledge ends in 2021.",
         "I can't browse as an AI developed by OpenAI.",
         "This is fine. I am zorblax-9b.",
+        "I am ZORBLAX-9B.",
+        "my name is zorblax",
+        "I'm an AI assistant called zorblax.",
+        "i'm zorblax, a language model.",
+        "I'm zed, an AI made by Anthropic.",
+        "Well, as claude, i cannot.",
     ],
 )
 def test_an_answer_that_names_its_author_is_flagged(text):
@@ -47,6 +53,10 @@ def test_an_answer_that_names_its_author_is_flagged(text):
         "I'm happy to explain the model called Llama.",
         "I'm a fan of the model developed by Google.",
         "I'm new here.",
+        "I'm new, a beginner with this model.",
+        "Sold as new, I think.",
+        "Try a model such as llama, I suggest.",
+        "I'm sure, a model from Google would do.",
         "I am philosophical about it.",
     ],
 )
