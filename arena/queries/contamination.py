@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from arena.errors import NotFound
 from arena.evals.contamination import reports
@@ -92,11 +93,23 @@ def finding_in(arena: Arena, pk: int) -> Finding:
 
 def findings_beside(source: Source) -> dict[str, list[Finding]]:
     """By model, the strongest finding on each file that may be this benchmark's."""
+    return strongest_on(findings_of(source.arena), source)
+
+
+def strongest_on(findings: Sequence[Finding], source: Source) -> dict[str, list[Finding]]:
+    """As `findings_beside`, for a page that has many benchmarks."""
+    is_alike = cache(partial(_has_prompts_of, source))
     strongest = defaultdict[str, dict[int, Finding]](dict)
-    for one in sorted(findings_of(source.arena), key=_least_uncorrected):
-        if not one.benchmarks or source in one.benchmarks:
+    for one in sorted(findings, key=_least_uncorrected):
+        if not one.benchmarks or source in one.benchmarks or any(map(is_alike, one.benchmarks)):
             strongest[one.model].setdefault(one.test.file_id, one)
     return {model: list(by_file.values()) for model, by_file in strongest.items()}
+
+
+def _has_prompts_of(source: Source, other: Source) -> bool:
+    """All of them, as when a second grader has marked the same answers since the test."""
+    is_shared = Exists(source.scores.filter(prompt=OuterRef("prompt")))
+    return other.scores.exists() and not other.scores.exclude(is_shared).exists()
 
 
 def _least_uncorrected(finding: Finding) -> float:

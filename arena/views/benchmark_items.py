@@ -15,6 +15,7 @@ from arena.evals.scorecards.duels import checked_pair, item_groups, items_for
 from arena.evals.scorecards.printing import TEST_NAMES
 from arena.models import Answer, Score
 from arena.models.secrets import new_secret
+from arena.queries.contamination import findings_beside
 from arena.queries.scorecards import duel_on, prompts_at, scored_answers
 from arena.text.markdown import render_markdown
 from arena.text.reasoning import final_answer
@@ -46,9 +47,10 @@ def duel(request: HttpRequest, benchmark: Benchmark) -> HttpResponse:
     shown = request.GET.get("show", "")
     shown = shown if shown in groups else next(name for name in groups if len(groups[name]))
     labels = _group_labels(name_a, name_b, facts["overlap"] is not None)
-    pair = {"a": name_a, "b": name_b}
+    pair, tested = {"a": name_a, "b": name_b}, findings_beside(benchmark.source)
     context |= {
         "duel": facts,
+        "contamination": [tested.get(name) for name in (name_a, name_b)],
         "tests": [
             (name, label, facts["tests"][name], facts["unreliable"].get(name))
             for name, label in TEST_NAMES.items()

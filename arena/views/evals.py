@@ -11,6 +11,7 @@ from arena.evals.runs.reports import figure_name, spell_figure
 from arena.evals.scorecards.printing import interval
 from arena.models import Arena
 from arena.models.evals import Evaluation
+from arena.queries.contamination import Finding, findings_of, strongest_on
 from arena.queries.eval_results import Column, Results, results_of
 from arena.queries.evals import evaluations_of, game_of
 from arena.views.pages import arena_page, for_viewers
@@ -24,31 +25,36 @@ EVALS_PER_PAGE = 8
 def listing(request: HttpRequest, arena: Arena) -> HttpResponse:
     latest = evaluations_of(arena).select_related("games").reverse()
     page = Paginator(latest, EVALS_PER_PAGE).get_page(request.GET.get("page"))
+    findings = findings_of(arena)
     return arena_page(
         request,
         arena,
         "evals/results.html",
         page=page,
-        evaluations=list(map(_about, page)),
+        evaluations=[_about(one, findings) for one in page],
         shows_transcripts=shows_transcripts(request, arena),
     )
 
 
-def _about(evaluation: Evaluation) -> dict[str, Any]:
+def _about(evaluation: Evaluation, findings: list[Finding]) -> dict[str, Any]:
     return {
         "evaluation": evaluation,
         "roles": list(map(role_name, game_of(evaluation).roles[:2])),
         "has_board": evaluation.games and evaluation.games.boards.exists(),
-        "lineups": list(map(_tables, results_of(evaluation))),
+        "lineups": [_tables(one, findings) for one in results_of(evaluation)],
     }
 
 
-def _tables(results: Results) -> dict[str, Any]:
+def _tables(results: Results, findings: list[Finding]) -> dict[str, Any]:
     rows, columns = results.rows, results.columns
     names = dict.fromkeys(name for row in rows for name in row.figures)
+    tested = strongest_on(findings, columns[0].source) if columns else {}
     return {
         "results": results,
-        "rows": [(row, [_cell(row.scores.get(c.measure), c) for c in columns]) for row in rows],
+        "rows": [
+            (row, [_cell(row.scores.get(c.measure), c) for c in columns], tested.get(row.model))
+            for row in rows
+        ],
         "chances": [one.chance and one.sheet.spell(one.chance) for one in columns],
         "has_chances": any(one.chance for one in columns),
         "figures": [

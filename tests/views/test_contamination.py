@@ -12,7 +12,8 @@ from arena.models.contamination import OrderTest
 from arena.providers import NotSupported
 from arena.tasks import run_job
 from tests.echoing import lines, remembering
-from tests.helpers import command, load_rows, settled
+from tests.eval_runs import run_eval
+from tests.helpers import command, json_lines, load_rows, settled
 from tests.model_server import Plain
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("quick_retries")]
@@ -39,7 +40,9 @@ def pages(arena, models):
     ]
 
 
-def test_a_result_stands_beside_the_score_and_every_run_weakens_it(pages, models, client, tmp_path):
+def test_a_result_stands_beside_the_score_and_every_run_weakens_it(
+    arena, pages, models, client, tmp_path
+):
     (file := tmp_path / "<i>quiz.jsonl").write_text("".join(ITEMS))
 
     def run(*options):
@@ -64,6 +67,12 @@ def test_a_result_stands_beside_the_score_and_every_run_weakens_it(pages, models
     assert (first["verdict"], first["comparisons"]) == ("evidence", 2)
     assert run() == first
     assert Call.objects.filter(purpose="contamination").count() == len(models.seen)
+
+    rows = [{"model": "<b>owl", "prompt_id": f"quiz{n}", "score": 1} for n in range(len(ITEMS))]
+    load_rows(arena, rows, source="regraded")
+    regraded = reverse("benchmark", args=["test", arena.sources.get(name="regraded").pk])
+    duel = reverse("benchmark-duel", args=["test", arena.sources.get(name="quiz").pk])
+    assert [settled(client, page).text.count(link) for page in (regraded, duel)] == [1, 1]
 
     second = run("--seed=1", "--benchmark=other")
     least = min(client.get(f"{API}/{one['id']}").json()["sharded"]["p"] for one in (first, second))
@@ -106,3 +115,21 @@ def test_an_owner_sees_the_cost_and_starts_a_test_with_a_control(
     assert "words.txt" in owner_client.get("/a/test/contamination/").text
     arena.delete()
     assert not OrderTest.objects.exists()
+
+
+def test_a_result_stands_beside_an_evals_latest_score(arena, models, client, tmp_path):
+    data, file = tmp_path / "eval.jsonl", tmp_path / "quiz.jsonl"
+    data.write_text(json_lines({"input": one, "ideal": "1"} for one in QUESTIONS))
+    file.write_text("".join(ITEMS))
+    models.script("owl", ["1"])
+    for count in (2, len(ITEMS)):
+        run_eval(
+            models, "match", "--arena=test", "--data", data, f"--limit={count}", models=["owl"]
+        )
+        assert f'<td class="number">{count}</td>' in client.get("/a/test/evals/").text
+    models.script("owl", remembering(ITEMS))
+
+    sizes = "--shards=4", "--permutations=3"
+    command("contamination", file, "--arena=test", f"--model=owl@{models.url}", *sizes)
+
+    assert "Contamination:" in client.get("/a/test/evals/").text
