@@ -1,11 +1,17 @@
-"""The `pairena` command with one more route, whose view does nothing, as a baseline."""
+"""The `pairena` command with more routes, as baselines: a view that does nothing, and a pair of
+views that make one insert each."""
 
+import json
+import secrets
 import sys
+from functools import cache
 from importlib import import_module
 from typing import Any
 
-from django.http import HttpResponse
+from django.db import connection, models
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
 from benchmarks.site import ROOT
 
@@ -15,12 +21,46 @@ COMMAND = (
 )
 
 
+@cache
+def _table() -> Any:
+    class Row(models.Model):
+        token = models.CharField(max_length=40)
+        choice = models.CharField(max_length=10)
+
+        class Meta:
+            app_label = "baseline"
+
+    return Row
+
+
+def make_table() -> None:
+    if _table()._meta.db_table not in connection.introspection.table_names():
+        with connection.schema_editor() as editor:
+            editor.create_model(_table())
+
+
+@csrf_exempt
+def _bare_battle(_request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"token": _table().objects.create(token=secrets.token_hex(20)).token})
+
+
+@csrf_exempt
+def _bare_vote(request: HttpRequest, token: str) -> HttpResponse:
+    row = _table().objects.create(token=token, choice=json.loads(request.body)["choice"])
+    return JsonResponse({"vote_id": str(row.pk)})
+
+
 def __getattr__(name: str) -> Any:
     """The site's routes can be imported only once Django is set up."""
     if name.startswith("__"):
         raise AttributeError(name)
     found = getattr(import_module("arena.site.urls"), name)
-    return [path("empty", lambda _: HttpResponse()), *found] if name == "urlpatterns" else found
+    own = [
+        path("empty", lambda _: HttpResponse()),
+        path("bare/battles", _bare_battle),
+        path("bare/<token>/vote", _bare_vote),
+    ]
+    return [*own, *found] if name == "urlpatterns" else found
 
 
 def main() -> None:
