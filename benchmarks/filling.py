@@ -90,8 +90,12 @@ def fill(slug: str, votes: int, prompts: int) -> None:
         )
         given: dict[str, object] = {
             **_DIALECTS[connection.vendor],
-            **{"arena": arena.pk, "prompt": asked[0].pk, "voter": voters[0].pk},
-            **{"votes": votes, "prompts": prompts, "voters": len(voters)},
+            "arena": arena.pk,
+            "prompt": asked[0].pk,
+            "voter": voters[0].pk,
+            "votes": votes,
+            "prompts": prompts,
+            "voters": len(voters),
             "source": arena.sources.earliest("pk").pk,
             "model": arena.contestants.earliest("pk").pk,
             "models": arena.contestants.count(),
@@ -120,7 +124,7 @@ def _store_texts(cursor: CursorWrapper) -> int:
 def _without_indexes(cursor: CursorWrapper) -> Iterator[None]:
     """Making them afterwards is many times quicker than keeping them up."""
     if connection.vendor == "postgresql":
-        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # a table with checks pending is not altered
+        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # pending checks would block ALTER TABLE
     cursor.execute(_REMAKING[connection.vendor])
     statements = cursor.fetchall()
     for drop, _ in statements:

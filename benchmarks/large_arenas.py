@@ -13,9 +13,11 @@ from urllib.parse import urlsplit
 import psycopg
 
 from benchmarks import empty_view
+from benchmarks.crowds import Routes
 from benchmarks.site import Installation, Running
 
 SLUG = "large"
+VOTING = Routes(f"/api/v1/arenas/{SLUG}/battles", "/api/v1/battles/{}/vote")
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ class Size:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--postgresql", metavar="URL", help="a server on which to make databases; else SQLite"
+        "--postgresql",
+        "--database-url",
+        metavar="URL",
+        help="a server on which to make databases; else SQLite",
     )
     parser.add_argument("--redis", metavar="URL", help="with it, the worker is a process apart")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="fill once, and use that again")

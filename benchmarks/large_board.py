@@ -6,34 +6,21 @@ import json
 import os
 import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 from websockets.sync.client import connect
 
+from benchmarks import large_arenas
+from benchmarks.large_arenas import SLUG, Size, running, step, stocked
 from benchmarks.live_arena import spread, wait_for_votes
 from benchmarks.site import Installation
 from benchmarks.voters import Tally, Voter
 
-SLUG = "large"
 NEW_VOTES = 10
 TARGET_SECONDS, TARGET_RATIO, TARGET_GB = 5, 3, 2
 
 
-def step(site: Installation, call: str) -> Any:
-    """In a process of its own, so that it starts cold and its memory is its own."""
-    code = f"from benchmarks import large_board_steps as steps; steps.{call}"
-    return json.loads(site.run("shell", "--verbosity=0", "--command", code) or "null")
-
-
-def stock(site: Installation, models: int, votes: int) -> None:
-    site.run("simulate", f"--arena={SLUG}", f"--models={models}", "--votes=0", "--public")
-    step(site, f"fill({SLUG!r}, {votes})")
-
-
 def delays_of_votes(site: Installation) -> list[float]:
-    with site.serve() as server:
+    with running(site) as server:
         address = f"ws{server.url.removeprefix('http')}/ws/a/{SLUG}/leaderboard/"
         with connect(address, proxy=None, max_queue=None, max_size=None) as socket:
             votes, voter = json.loads(socket.recv(30))["votes"], Voter(server.url, SLUG, Tally())
@@ -50,14 +37,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--votes", type=int, default=1_000_000)
     parser.add_argument("--models", type=int, default=200)
-    parser.add_argument("--database-url", help="of an empty PostgreSQL database; else SQLite")
+    parser.add_argument("--prompts", type=int, default=500, help="which every model answers")
+    large_arenas.add_arguments(parser)
     parser.add_argument("--no-server", action="store_true", help="time the refits alone")
     options = parser.parse_args()
-    with TemporaryDirectory() as folder:
-        site = Installation(Path(folder), {"DATABASE_URL": options.database_url or ""})
-        stock(site, options.models, options.votes)
-        found = step(site, f"measure({SLUG!r})")
-        print(f"{options.votes:,} votes, {options.models} models; load {os.getloadavg()[0]:.1f}")
+    with stocked(options, size := Size(options.votes, options.prompts, options.models)) as site:
+        found = step(site, "large_board_steps", f"measure({SLUG!r})")
+        print(f"{size}, {options.models} models; load {os.getloadavg()[0]:.1f}")
         for name, (seconds, cpu) in found["times"].items():
             ratio = seconds / found["times"]["export (baseline)"][0]
             print(f"  {name:<24}{seconds:7.2f} s, {ratio:5.2f} of the export; CPU {cpu:.2f} s")

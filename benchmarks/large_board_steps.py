@@ -1,4 +1,4 @@
-"""The parts of `large_board` that run inside the site."""
+"""The parts of the benchmarks on large arenas that run inside the site."""
 
 import json
 import os
@@ -14,57 +14,20 @@ from django.db import connection, transaction
 from arena.actions.arenas import contents_changed
 from arena.actions.battles import record_vote
 from arena.actions.boards import refit
-from arena.actions.bulk import roomy_cache
-from arena.models import Answer, Prompt, Voter
+from arena.models import Analysis, Answer
 from arena.queries.arenas import arena_by_slug
-from arena.queries.boards import board_of
+from arena.queries.boards import board_of, stale_boards
 from arena.queries.held_votes import forget_votes, votes_of
 from arena.queries.vote_columns import STORED
 from ratings.outcomes import Outcome
 
-PROMPTS, VOTERS = 20_000, 50_000
-_FILL = """
-    INSERT INTO arena_vote (
-        arena_id, source_id, key, contestant_a_id, contestant_b_id, outcome, weight, prompt_id,
-        voter_id, is_blind, is_excluded, time, received_at
-    )
-    WITH RECURSIVE drawn (n, a, b, luck) AS (
-        SELECT 1, {random}, {random}, {random}
-        UNION ALL SELECT n + 1, {random}, {random}, {random} FROM drawn WHERE n < {votes}
-    )
-    SELECT {arena}, {source}, CAST(1000000000 + n AS text),
-        {model} + a % {models}, {model} + (a + 1 + b % ({models} - 1)) % {models},
-        CASE WHEN luck % 10 < 3 THEN 'tie'
-            WHEN luck / 10 % (2 * {models}) < {models} / 2 + a % {models} THEN 'a' ELSE 'b' END,
-        1, {prompt} + {random} % {prompts}, {voter} + {random} % {voters}, true, false,
-        {time}, {time}
-    FROM drawn
-"""
-_DIALECTS = {
-    "sqlite": {"random": "abs(random() / 4)", "time": "datetime(1700000000 + n, 'unixepoch')"},
-    "postgresql": {"random": "floor(random() * 1e9)::int", "time": "to_timestamp(1700000000 + n)"},
-}
 
-
-def fill(slug: str, votes: int) -> None:
-    """The database is new, so each table's ids run without gaps."""
+def wait_for_workers(slug: str, analysis: bool = False) -> None:
+    """Until the board is current and, if asked, has its first analysis."""
     arena = arena_by_slug(slug)
-    with roomy_cache(), transaction.atomic(), connection.cursor() as cursor:
-        prompts = Prompt.objects.bulk_create(
-            Prompt(arena=arena, external_id=f"filled-{at}") for at in range(min(PROMPTS, votes))
-        )
-        voters = Voter.objects.bulk_create(
-            Voter(arena=arena, imported_name=f"filled-{at}") for at in range(min(VOTERS, votes))
-        )
-        ids = {"arena": arena.pk, "prompt": prompts[0].pk, "voter": voters[0].pk}
-        ids["source"] = arena.sources.earliest("pk").pk
-        ids["model"] = arena.contestants.earliest("pk").pk
-        sizes = {"votes": votes, "prompts": len(prompts), "voters": len(voters)}
-        sizes["models"] = arena.contestants.count()
-        cursor.execute(_FILL.format(**ids, **sizes, **_DIALECTS[connection.vendor]))
-        if connection.vendor == "postgresql":
-            cursor.execute("ANALYZE")  # as it soon would by itself
-        contents_changed(arena)
+    unanalysed = Analysis.objects.filter(board__arena=arena, made_at=None)
+    while stale_boards().filter(arena=arena).exists() or (analysis and unanalysed.exists()):
+        time.sleep(0.5)
 
 
 def measure(slug: str) -> None:

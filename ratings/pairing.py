@@ -1,6 +1,6 @@
 """Which two answers to show a voter next."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from ratings.arrays import Floats, Ints
 
 # An answer as a voter would recognise it: its prompt, and a hash of its text.
 Wording = tuple[int, int]
-QUICK_TRIES = 32
+QUICK_TRIES, QUICK_PROMPTS = 32, 4
 
 
 class Entry(NamedTuple):
@@ -66,15 +66,17 @@ class ListedPairs:
 class Pool:
     """The answers that may be shown, sorted by model and prompt for quick look-up."""
 
-    def __init__(self, entries: Collection[Entry]) -> None:
+    def __init__(self, entries: Collection[Entry] | Ints) -> None:
         table = np.array(entries, dtype=np.int64).reshape(-1, len(Entry._fields))
         self._table = table[np.lexsort((table[:, 2], table[:, 1]))]
         models, model_index, sizes = np.unique(
             self._table[:, 1], return_inverse=True, return_counts=True
         )
-        self._place = {model: place for place, model in enumerate(models.tolist())}
+        self._models = models
         self._starts = np.concatenate([[0], np.cumsum(sizes)])
         self._prompts: list[Ints] = np.split(self._table[:, 2].copy(), self._starts[1:-1])
+        self._answered = [np.unique(one) for one in self._prompts]
+        self._summed: tuple[Floats, Floats] | None = None
         prompts, prompt_index = np.unique(self._table[:, 2], return_inverse=True)
         answered = csr_array(
             (np.ones(len(table)), (model_index, prompt_index)), shape=(len(models), len(prompts))
@@ -96,12 +98,17 @@ class Pool:
     def weights(self, pair_votes: Mapping[tuple[int, int], int]) -> Floats:
         """A weight for each pair of models with a prompt in common: the fewer votes the pair
         has, and the fewer each of the two has, the higher."""
-        pairs, models = np.zeros((len(self._place),) * 2), np.zeros(len(self._place))
-        for pair, count in pair_votes.items():
-            places = [self._place[model] for model in pair if model in self._place]
-            models[places] += count
-            if len(places) == 2:
-                pairs[min(places), max(places)] += count
+        return self.weights_from([(*pair, count) for pair, count in pair_votes.items()])
+
+    def weights_from(self, counted: Sequence[Sequence[int]]) -> Floats:
+        """The same, from rows of two models and their number of votes."""
+        table, size = np.array(counted, np.int64).reshape(-1, 3), len(self._models)
+        # Models that are not in the pool share one more place, at the end.
+        named = table[:, :2]
+        places = np.where(np.isin(named, self._models), np.searchsorted(self._models, named), size)
+        pairs = np.zeros((size + 1, size + 1))
+        np.add.at(pairs, (places.min(axis=1), places.max(axis=1)), table[:, 2])
+        models = pairs.sum(axis=0) + pairs.sum(axis=1) - pairs.diagonal()
         need = 1 / np.sqrt(1 + models)
         left, right = self._left, self._right
         return np.asarray((need[left] + need[right]) / (1 + pairs[left, right]))
@@ -110,26 +117,43 @@ class Pool:
         self, weights: Floats, history: History, rng: np.random.Generator
     ) -> tuple[Entry, Entry] | None:
         """Two answers to one prompt, on random sides; None if the history allows none."""
-        # Sorting by this key puts each pair first in proportion to its weight.
-        for pair in np.argsort(rng.exponential(size=len(weights)) / weights):
-            for one, other in self._meetings(self._left[pair], self._right[pair], history, rng):
-                if history.allows(one, other):
-                    return (one, other) if rng.random() < 0.5 else (other, one)
+        for pair in self._by_weight(weights, rng):
+            left, right = self._left[pair], self._right[pair]
+            for prompt in self._shared_prompts(left, right, history, rng):
+                answers = self._samples(left, prompt, rng), self._samples(right, prompt, rng)
+                for one, other in product(*answers):
+                    if history.allows(one, other):
+                        return (one, other) if rng.random() < 0.5 else (other, one)
         return None
 
-    def _meetings(
+    def _by_weight(self, weights: Floats, rng: np.random.Generator) -> Iterator[int]:
+        """Every pair, each first in proportion to its weight. The first nearly always does."""
+        if not len(weights):
+            return
+        if (summed := self._summed) is None or summed[0] is not weights:
+            summed = self._summed = weights, np.cumsum(weights)
+        yield int(summed[1].searchsorted(rng.random() * summed[1][-1]))
+        yield from np.argsort(rng.exponential(size=len(weights)) / weights).tolist()
+
+    def _shared_prompts(
         self, left: int, right: int, history: History, rng: np.random.Generator
-    ) -> Iterator[tuple[Entry, Entry]]:
-        """Every way two models can meet, in random order, on prompts new to the voter first."""
-        shared = rng.permutation(np.intersect1d(self._prompts[left], self._prompts[right]))
-        familiar = np.isin(shared, list(history.prompts))
-        for prompt in shared[np.argsort(familiar, kind="stable")]:
-            yield from product(self._samples(left, prompt, rng), self._samples(right, prompt, rng))
+    ) -> Iterator[int]:
+        """All that both models answered, in random order, those new to the voter first."""
+        few, many = sorted((self._answered[left], self._answered[right]), key=len)
+        for _ in range(QUICK_PROMPTS):
+            prompt = int(few[int(rng.random() * len(few))])
+            if (
+                prompt not in history.prompts
+                and many[many.searchsorted(prompt) % len(many)] == prompt
+            ):
+                yield prompt
+                break
+        shared = rng.permutation(np.intersect1d(few, many, assume_unique=True)).tolist()
+        yield from sorted(shared, key=history.prompts.__contains__)
 
     def _samples(self, place: int, prompt: int, rng: np.random.Generator) -> Iterable[Entry]:
-        low, high = self._starts[place] + np.searchsorted(
-            self._prompts[place], [prompt, prompt + 1]
-        )
+        low, high = self._starts[place] + self._prompts[place].searchsorted([prompt, prompt + 1])
         rows = self._table[low:high].tolist()
-        rng.shuffle(rows)
+        if len(rows) > 1:
+            rng.shuffle(rows)
         return map(Entry._make, rows)

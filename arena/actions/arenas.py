@@ -1,5 +1,4 @@
 import re
-import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +8,12 @@ from django.db import IntegrityError, connection, transaction
 
 from arena.actions.boards import request_refit
 from arena.actions.events import send_board_changed
+from arena.actions.writing import write_turn
 from arena.errors import Conflict, UserError
 from arena.formats.records import SourceKind
 from arena.models import Arena, Board, Membership, Role, Source, User
 from arena.models.arenas import MAX_SLUG_LENGTH
 from arena.models.votes import SITE_SOURCE
-
-_sqlite_queue = threading.Lock()
 
 
 def create_arena(slug: str, name: str = "", owner: User | None = None, **fields: object) -> Arena:
@@ -59,14 +57,10 @@ def lock_arena(arena: Arena) -> Arena:
 
 @contextmanager
 def arena_locked(arena: Arena) -> Iterator[Arena]:
-    """A transaction under `lock_arena`, for writes that come many at a time. On SQLite they queue
-    here first, as its own waiters sleep for up to 100 ms while the lock lies free."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with _sqlite_queue, transaction.atomic():  # which locks the whole database
-            yield arena
-    else:
-        with transaction.atomic():
-            yield lock_arena(arena)
+    """A transaction under `lock_arena`, for writes that come many at a time."""
+    is_all_locked = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with write_turn(), transaction.atomic():
+        yield arena if is_all_locked else lock_arena(arena)
 
 
 @transaction.atomic

@@ -1,6 +1,8 @@
 """Dealing battles and taking votes."""
 
+import json
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,9 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from arena.actions.boards import boards_showing, request_refit
+from arena.actions.boards import note_added_vote
 from arena.actions.limits import spend_allowance
+from arena.actions.writing import insert, write_turn
 from arena.errors import Conflict, NotFound
 from arena.formats.records import SourceKind
 from arena.models import Answer, Arena, Battle, User, Vote, Voter
@@ -17,12 +20,21 @@ from arena.models.secrets import keyed_digest, new_secret, secret_digest
 from arena.models.votes import SITE_SOURCE
 from arena.queries import battles as queries
 from arena.queries.arenas import Caller
-from arena.queries.contestants import answers_of
+from arena.queries.dealing import Seat, drawn_answers, seat_of
+from arena.queries.pools import pools_as_of, sampled_pairs
+from arena.queries.prepared import rows, run
 from ratings.outcomes import Outcome
-from ratings.pairing import Entry, Wording
+from ratings.pairing import Entry
 
 # Room for skips, reloads and the battle that the page fetches ahead.
 BATTLES_PER_VOTE = 3
+_NONE_DEALT_SINCE = "(SELECT COUNT(*) FROM arena_battle WHERE voter_id = %s) = %s"
+_DISCLOSED = "SELECT disclosed FROM arena_voter WHERE id = %s"
+_CLOSE = """
+    UPDATE arena_battle SET state = %s, closed_at = %s, seconds_on_screen = %s, names_revealed = %s
+    WHERE id = %s AND state = 'open'
+"""
+_SOURCE = "SELECT id FROM arena_source WHERE arena_id = %s AND kind = %s AND name = %s"
 
 
 def voter_for(arena: Arena, caller: Caller, cookie: str, address: str) -> Voter:
@@ -32,7 +44,7 @@ def voter_for(arena: Arena, caller: Caller, cookie: str, address: str) -> Voter:
     in_browser = queries.voter_by_cookie(arena, cookie)
     digest, new = secret_digest(cookie), {"address_digest": address_digest(arena, address)}
     if caller.user is None:
-        return in_browser or arena.voters.get_or_create(cookie_digest=digest, defaults=new)[0]
+        return in_browser or _newcomer(Voter(arena=arena, cookie_digest=digest, **new))
     if in_browser and in_browser.user_id == caller.user.pk:
         return in_browser
     if in_browser and in_browser.user_id is None:
@@ -40,6 +52,13 @@ def voter_for(arena: Arena, caller: Caller, cookie: str, address: str) -> Voter:
     # An account's history follows it between browsers.
     defaults = new if in_browser else new | {"cookie_digest": digest}
     return Voter.objects.get_or_create(arena=arena, user=caller.user, defaults=defaults)[0]
+
+
+def _newcomer(voter: Voter) -> Voter:
+    with write_turn():
+        if insert(voter, unless_taken=True):
+            return voter
+    return voter.arena.voters.get(cookie_digest=voter.cookie_digest)  # another tab was first
 
 
 def address_digest(arena: Arena, address: str) -> str:
@@ -72,13 +91,16 @@ def disclose(voter: Voter, answers: Iterable[Answer]) -> None:
 
 
 def _add_disclosed(voter: Voter, wordings: list[Any]) -> None:
-    known = _locked(voter.pk).disclosed
+    known = _lock(voter)
     new = [one for one in wordings if one not in known]
     Voter.objects.filter(pk=voter.pk).update(disclosed=known + new)
 
 
-def _locked(voter: int) -> Voter:
-    return Voter.objects.select_for_update(no_key=True).get(pk=voter)
+def _lock(voter: Voter) -> list[Any]:
+    """A voter's tabs take turns here. Returns what has been disclosed to them by now."""
+    is_sqlite = transaction.get_connection().vendor == "sqlite"  # whose writers take turns anyway
+    found = rows(_DISCLOSED if is_sqlite else f"{_DISCLOSED} FOR NO KEY UPDATE", voter.pk)
+    return list(json.loads(found[0][0])) if found else []
 
 
 def next_battle(
@@ -88,37 +110,48 @@ def next_battle(
 
     `showing` is the token of the battle on their screen, which is never given again.
     """
-    sample, pools = queries.sampled_pairs(arena), queries.weighted_pools(arena)
-    with transaction.atomic():
-        # Two tabs take turns here, so they are never dealt the same answer.
-        voter = _locked(voter.pk)
-        past = queries.past_battles(voter)
-        learnt = queries.learnt_wordings(voter, past)
-        history = queries.history_of(past, learnt, arena.reveal_names)
-        if resume and (battle := _left_open(past, learnt, showing)):
+    while True:
+        seat = seat_of(arena, voter)
+        if resume and (battle := _left_open(voter, showing)):
             return battle
-        rng = np.random.default_rng()
-        drawn = (pool.draw(weights, history, rng) for pool, weights in pools)
-        sides = (sample and sample.draw(history, rng)) or next(filter(None, drawn), None)
-        return (sides and _deal(arena, voter, sides)) or _left_open(past, learnt, showing)
+        sides = _draw(arena, seat)
+        if not (answers := sides and drawn_answers(sides)):
+            return _left_open(voter, showing)
+        if _deal(battle := _battle_of(voter, *answers), seat):
+            return battle
 
 
-def _deal(arena: Arena, voter: Voter, sides: tuple[Entry, Entry]) -> Battle | None:
-    found = answers_of(arena).select_related("prompt")
-    if len(answers := found.in_bulk([one.answer for one in sides])) < 2:
-        return None  # their load has just been undone
-    a, b = (answers[one.answer] for one in sides)
-    return create_battle(voter, a, b)
+def _draw(arena: Arena, seat: Seat) -> tuple[Entry, Entry] | None:
+    sample, rng = sampled_pairs(arena), np.random.default_rng()
+    pools = pools_as_of(arena, seat.latest_snapshot)
+    drawn = (pool.draw(weights, seat.history, rng) for pool, weights in pools)
+    return (sample and sample.draw(seat.history, rng)) or next(filter(None, drawn), None)
+
+
+def _deal(battle: Battle, seat: Seat) -> bool:
+    """False if another tab has been dealt a battle meanwhile, which may hold the same answer."""
+    is_sqlite = transaction.get_connection().vendor == "sqlite"
+    with write_turn(), nullcontext() if is_sqlite else transaction.atomic():
+        if not is_sqlite:
+            _lock(battle.voter)
+        return insert(battle, _NONE_DEALT_SINCE, battle.voter_id, seat.battles)
 
 
 def create_battle(voter: Voter, a: Answer, b: Answer) -> Battle:
+    insert(battle := _battle_of(voter, a, b))
+    return battle
+
+
+def _battle_of(voter: Voter, a: Answer, b: Answer) -> Battle:
     turns = min(len(a.prompt.turns), len(a.turns), len(b.turns))
-    return Battle.objects.create(
+    return Battle(
         arena_id=voter.arena_id, voter=voter, prompt=a.prompt, answer_a=a, answer_b=b, turns=turns
     )
 
 
-def _left_open(past: list[queries.PastBattle], learnt: set[Wording], showing: str) -> Battle | None:
+def _left_open(voter: Voter, showing: str) -> Battle | None:
+    past = queries.past_battles(voter)
+    learnt = queries.learnt_wordings(voter, past)
     for one in past:
         if one.state == Battle.State.OPEN and one.token != showing and not one.wordings & learnt:
             battle = queries.battles_in_full().get(token=one.token)
@@ -132,8 +165,9 @@ def cast_vote(battle: Battle, choice: Outcome, address: str, seconds: float | No
     """Record the one vote on a battle. The same choice again returns the same vote."""
     if battle.state == Battle.State.OPEN:
         spend_vote(battle.voter_id, address)
-    with transaction.atomic():
-        knew_an_author = queries.has_learnt_an_author(_locked(battle.voter_id), battle)
+    with write_turn(), transaction.atomic():
+        battle.voter.disclosed = _lock(battle.voter)
+        knew_an_author = queries.has_learnt_an_author(battle.voter, battle)
         if _close(battle, Battle.State.VOTED, seconds, reveal=battle.arena.reveal_names):
             return _record(battle, choice, knew_an_author)
     vote = Vote.objects.filter(battle=battle).first()
@@ -157,14 +191,16 @@ def skip_battle(battle: Battle, seconds: float | None = None) -> None:
 
 def _close(battle: Battle, state: Battle.State, seconds: float | None, reveal: bool) -> bool:
     # Of two simultaneous clicks, only one still finds the battle open.
-    closed = Battle.objects.filter(pk=battle.pk, state=Battle.State.OPEN).update(
-        state=state, closed_at=timezone.now(), seconds_on_screen=seconds, names_revealed=reveal
-    )
+    now = timezone.now()
+    stored = transaction.get_connection().ops.adapt_datetimefield_value(now)
+    if run(_CLOSE, state.value, stored, seconds, reveal, battle.pk).rowcount:
+        battle.state, battle.closed_at, battle.names_revealed = state, now, reveal
+        return True
     try:
         battle.refresh_from_db(fields=["state", "closed_at", "names_revealed"])
     except Battle.DoesNotExist:
         raise NotFound("This battle has lapsed, or its answers have left the arena.") from None
-    return bool(closed)
+    return False
 
 
 def _record(battle: Battle, choice: Outcome, knew_an_author: bool) -> Vote:
@@ -183,14 +219,14 @@ def record_vote(
     battle: Battle | None = None,
 ) -> Vote:
     """Call this in the transaction that closes the battle, uploaded or live."""
-    source = arena.sources.get(kind=SourceKind.PEOPLE, name=SITE_SOURCE)
-    vote = Vote.objects.create(
+    [(source,)] = rows(_SOURCE, arena.pk, SourceKind.PEOPLE.value, SITE_SOURCE)
+    vote = Vote(
         arena=arena,
-        source=source,
+        source_id=source,
         key=new_secret(),
         contestant_a_id=a.contestant_id,
         contestant_b_id=b.contestant_id,
-        outcome=choice,
+        outcome=Outcome(choice).value,
         prompt_id=a.prompt_id,
         voter_id=voter,
         answer_a=a,
@@ -199,5 +235,6 @@ def record_vote(
         is_blind=is_blind,
         time=battle.closed_at if battle else timezone.now(),
     )
-    request_refit(boards_showing(source), added_vote=True)
+    insert(vote)
+    note_added_vote(vote)
     return vote

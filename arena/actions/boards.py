@@ -13,9 +13,10 @@ from django.utils import timezone
 from arena.actions.events import enqueue, send_board_changed
 from arena.actions.thinning import thin_if_due, thin_snapshots
 from arena.formats.boards import left_out_warnings, with_role
-from arena.models import Analysis, Board, Snapshot, Source, Standing
+from arena.models import Analysis, Board, Snapshot, Source, Standing, Vote
 from arena.queries.boards import anchor_of, arena_warnings, boards, stale_boards
 from arena.queries.evals import role_on
+from arena.queries.prepared import rows
 from arena.queries.selections import current_selection
 from arena.queries.votes import Selection
 from ratings import NotConverged
@@ -26,16 +27,38 @@ from ratings.votes import encode_votes
 
 # A refit waits this long after the first vote, so that a burst makes one refit.
 BURST = timedelta(seconds=0.4)
+# While votes come without a lull, a board rests for this many times what its refit cost.
+REST_TIMES, LONGEST_REST, LULL = 5, timedelta(seconds=30), timedelta(seconds=0.3)
+_ADD_VOTE = """
+    UPDATE arena_board
+    SET wanted = wanted + 1, appended = appended + 1, voted_at = %s,
+        woken_at = COALESCE(woken_at, %s)
+    WHERE arena_id = %s AND parent_id IS NULL AND (source_id IS NULL OR source_id = %s)
+    RETURNING id, woken_at = %s
+"""
 
 
 def request_refit(affected: QuerySet[Board], added_vote: bool = False) -> None:
     """Call this inside the transaction that changes what the boards show. With `added_vote`, the
     whole change is one new vote, so a worker need not read the others again."""
     affected = affected.filter(parent=None)  # variants follow their parents
-    affected.update(wanted=F("wanted") + 1, appended=F("appended") + int(added_vote))
+    raised = {"wanted": F("wanted") + 1, "appended": F("appended") + int(added_vote)}
+    affected.update(**raised, due_at=timezone.now())  # which ends a rest
     if asleep := list(affected.filter(woken_at=None).values_list("pk", flat=True)):
         Board.objects.filter(pk__in=asleep).update(woken_at=timezone.now())
         for pk in asleep:
+            enqueue("arena.refit", pk)
+
+
+def note_added_vote(vote: Vote) -> None:
+    """`request_refit` in one statement, since an arena's votes all queue for its board's row."""
+    database = transaction.get_connection()
+    if not database.features.can_return_columns_from_insert:  # SQLite before 3.35
+        request_refit(boards_showing(vote.source), added_vote=True)
+        return
+    now = database.ops.adapt_datetimefield_value(timezone.now())
+    for pk, was_asleep in rows(_ADD_VOTE, now, now, vote.arena_id, vote.source_id, now):
+        if was_asleep:
             enqueue("arena.refit", pk)
 
 
@@ -55,9 +78,22 @@ def refit_if_stale(board_id: int, burst: timedelta = BURST) -> None:
         if woken_at := waiting[0]:
             remaining = min(woken_at + burst - timezone.now(), burst)
             time.sleep(max(remaining.total_seconds(), 0))
-        refit(board_id)
+        if not Board.objects.filter(_is_resting(), pk=board_id).exists():  # else the sweep returns
+            _refit_and_rest(board_id)
     announce(board_id)
     thin_snapshots(board_id)
+
+
+def _is_resting() -> Q:
+    now = timezone.now()
+    return Q(due_at__gt=now, voted_at__gt=now - LULL)
+
+
+def _refit_and_rest(board_id: int) -> None:
+    start = time.thread_time()
+    refit(board_id)
+    rest = min(timedelta(seconds=REST_TIMES * (time.thread_time() - start)), LONGEST_REST)
+    Board.objects.filter(pk=board_id, parent=None).update(due_at=timezone.now() + rest)
 
 
 def refit(board_id: int) -> Snapshot:
@@ -127,13 +163,15 @@ def announce(board_id: int) -> None:
 
 def wake_boards() -> None:
     """Catch lost wake-ups, and snapshots that a command wrote in another process."""
-    overdue = stale_boards().exclude(woken_at__gt=timezone.now() - 2 * BURST)
+    overdue = stale_boards().exclude(woken_at__gt=timezone.now() - 2 * BURST).exclude(_is_resting())
     for pk in (overdue | Board.objects.filter(is_announced=False)).values_list("pk", flat=True):
         enqueue("arena.refit", pk)
     thin_if_due()
 
 
 def _pair_votes(selection: Selection) -> list[list[int]]:
-    ids = [selection.contestants[name].pk for name in selection.votes.models]
+    ids = np.array([selection.contestants[name].pk for name in selection.votes.models], np.int64)
     counts = selection.votes.tally.sum(axis=2)
-    return [[ids[a], ids[b], int(counts[a, b])] for a, b in np.argwhere(counts).tolist()]
+    a, b = np.nonzero(counts)
+    listed: list[list[int]] = np.column_stack([ids[a], ids[b], counts[a, b]]).astype(int).tolist()
+    return listed

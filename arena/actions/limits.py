@@ -29,12 +29,11 @@ class Counter:
 
     def count(self) -> int:
         """Returns the uses so far, with this one."""
-        if not cache.add(self._key, 1, self.seconds):
-            with suppress(ValueError):  # the window has just ended
-                if (used := cache.incr(self._key)) > 1:
-                    return used
-            # If it ends just as it is counted, Redis makes a new counter that would never end.
-            cache.touch(self._key, self.seconds)
+        while True:
+            with suppress(ValueError):  # there is no window yet
+                return cache.incr(self._key)
+            if cache.add(self._key, 1, self.seconds):
+                break
         cache.set(f"{self._key}:ends", time.time() + self.seconds, self.seconds)
         return 1
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
+from django.conf import settings
 from django.http import HttpRequest
 from ninja import Schema
 from ninja.security import HttpBearer
@@ -89,11 +90,13 @@ def arena_of(request: HttpRequest) -> Arena:
 
 def any_voter(request: HttpRequest) -> Caller:
     """In place of a CSRF token: another site's page can send neither JSON nor our Origin."""
-    if not is_own_origin(request.headers.get("Origin"), request.get_host()):
+    origin = request.META.get("HTTP_ORIGIN")
+    if origin is not None and not is_own_origin(origin, request.get_host()):
         raise Forbidden("Pages on other sites cannot vote.")
     if request.content_type != "application/json":
         raise WrongContentType("Send the header Content-Type: application/json.")
-    return anyone(request)
+    may_be_known = settings.SESSION_COOKIE_NAME in request.COOKIES
+    return anyone(request) if may_be_known or "HTTP_AUTHORIZATION" in request.META else Caller()
 
 
 def caller_of(request: HttpRequest) -> Caller:

@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Body, Field, Router, Schema, Status
 
 from arena.actions import battles as actions
@@ -15,6 +15,7 @@ from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
 from arena.queries.battles import battle_for_voter, shown_endings, shown_turns
 from arena.queries.criteria import shown_with
+from arena.queries.dealing import votes_cast
 from arena.text.markdown import render_markdown
 from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
 from ratings.outcomes import Outcome
@@ -99,7 +100,6 @@ class VoteOut(Schema):
 )
 def get_a_battle(
     request: HttpRequest,
-    response: HttpResponse,
     slug: str,
     options: Annotated[BattleOptions | None, Body()] = None,
 ) -> Any:
@@ -111,11 +111,11 @@ def get_a_battle(
     arena = arena_to_view(caller, slug)
     cookie = voter_cookie(request) or new_secret()
     voter = actions.voter_for(arena, caller, cookie, client_address(request))
+    response = HttpResponse(status=204)
+    if battle := actions.next_battle(arena, voter, options.resume, options.showing):
+        response = _unchecked(pair_of(battle, options.html) | {"votes_cast": votes_cast(voter)})
     keep_voter_cookie(response, cookie)
-    battle = actions.next_battle(arena, voter, options.resume, options.showing)
-    if battle is None:
-        return Status(204, None)
-    return pair_of(battle, options.html) | {"votes_cast": voter.votes.count()}
+    return response
 
 
 def pair_of(battle: Battle, html: bool) -> dict[str, Any]:
@@ -146,7 +146,8 @@ def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
         cast = actions.cast_vote(battle, body.choice, client_address(request), body.seconds)
     names = [one.contestant.canonical.name for one in (battle.answer_a, battle.answer_b)]
     model_a, model_b = names if battle.names_revealed else (None, None)
-    return {"vote_id": cast.key, "model_a": model_a, "model_b": model_b, "blind": cast.is_blind}
+    named = {"model_a": model_a, "model_b": model_b}
+    return _unchecked({"vote_id": cast.key, **named, "blind": cast.is_blind})
 
 
 @router.post(
@@ -170,6 +171,11 @@ def skip(request: HttpRequest, token: str, body: Annotated[Timed | None, Body()]
 def report_a_battle(request: HttpRequest, token: str, body: ReportIn) -> Any:
     report_battle(_own_battle(request, token), body.reason, body.note, client_address(request))
     return Status(204, None)
+
+
+def _unchecked(body: dict[str, Any]) -> HttpResponse:
+    """A test holds these to their schemas, which is too slow to do on every vote."""
+    return JsonResponse(body, content_type="application/json; charset=utf-8")
 
 
 def _own_battle(request: HttpRequest, token: str) -> Battle:

@@ -46,7 +46,7 @@ class Battle(models.Model):
 
     token = models.CharField(max_length=64, unique=True, default=new_secret)
     arena = models.ForeignKey("Arena", models.CASCADE, related_name="battles")
-    voter = models.ForeignKey(Voter, models.RESTRICT, related_name="battles")
+    voter = models.ForeignKey(Voter, models.RESTRICT, related_name="battles", db_index=False)
     prompt = models.ForeignKey("Prompt", models.RESTRICT, related_name="+")
     answer_a = models.ForeignKey("Answer", models.RESTRICT, related_name="+")
     answer_b = models.ForeignKey("Answer", models.RESTRICT, related_name="+")
@@ -60,9 +60,10 @@ class Battle(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["voter", "prompt"], name="battle_by_voter_and_prompt"),
             models.Index(
                 fields=["created_at"], condition=models.Q(state="open"), name="open_battle_by_age"
-            )
+            ),
         ]
         constraints = [
             models.CheckConstraint(

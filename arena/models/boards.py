@@ -25,6 +25,7 @@ class Board(models.Model):
     appended = models.PositiveBigIntegerField(default=0, db_default=0)
     # Set by the first change that no refit has started on; later ones send no wake-up.
     woken_at = models.DateTimeField(null=True)
+    voted_at = models.DateTimeField(null=True)  # when a vote was last added
     # False while open leaderboards have not been told of the latest snapshot.
     is_announced = models.BooleanField(default=True)
     # [contestant, contestant, votes] as of the latest snapshot, for pairing.
@@ -34,7 +35,8 @@ class Board(models.Model):
     given_options = models.JSONField(default=dict)
     key = models.CharField(max_length=32, blank=True)  # a digest of those
     read_at = models.DateTimeField(null=True, db_index=True)
-    due_at = models.DateTimeField(default=timezone.now)  # no refit of a variant starts sooner
+    # No refit starts sooner, unless it is not of a variant and the voting has paused.
+    due_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [

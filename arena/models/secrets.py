@@ -5,6 +5,7 @@ import base64
 import hashlib
 import secrets
 from functools import lru_cache
+from hmac import HMAC
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
@@ -42,4 +43,11 @@ def _cipher(site_key: str) -> Fernet:
 
 
 def _mac(purpose: str, text: str, site_key: str) -> bytes:
-    return salted_hmac(f"pairena.{purpose}", text, site_key, algorithm="sha256").digest()
+    keyed = _keyed(purpose, site_key).copy()
+    keyed.update(text.encode())
+    return keyed.digest()
+
+
+@lru_cache(maxsize=4)
+def _keyed(purpose: str, site_key: str) -> HMAC:
+    return salted_hmac(f"pairena.{purpose}", "", site_key, algorithm="sha256")

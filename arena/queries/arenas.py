@@ -6,9 +6,12 @@ from django.db.models import Q, QuerySet
 
 from arena.errors import Forbidden, NotFound, NotSignedIn
 from arena.models import Arena, Role, User
+from arena.queries.prepared import Shape
 
 # What `only_arena` is for a site token.
 NO_ARENA = 0
+_ARENA = Shape(Arena, "arena")
+_BY_SLUG = f"SELECT {_ARENA} FROM arena_arena arena WHERE slug = %s"
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Caller:
 
 
 def arena_to_view(caller: Caller, slug: str) -> Arena:
-    arena = Arena.objects.filter(slug=slug).first()
+    arena = _ARENA.first(_BY_SLUG, slug)
     # One answer for both cases, so that outsiders cannot learn which arenas exist.
     if arena is None or not caller.may_view(arena):
         raise NotFound("There is no such arena, or it is private.")

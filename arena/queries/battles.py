@@ -1,21 +1,60 @@
+"""A voter's battles, and what they have learnt from them."""
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from arena.errors import NotFound
-from arena.models import Arena, Battle, Board, Combination, Ending, Source, Vote, Voter
+from arena.models import Answer, Arena, Battle, Contestant, Ending, Voter
 from arena.models.secrets import secret_digest
 from arena.queries.arenas import Caller
-from arena.queries.contestants import answers_to_vote_on, canonical_contestants
+from arena.queries.pools import can_hold_battles as can_hold_battles
+from arena.queries.pools import latest_snapshot_id as latest_snapshot_id
+from arena.queries.pools import pair_votes_of as pair_votes_of
+from arena.queries.pools import sampled_pairs as sampled_pairs
+from arena.queries.pools import text_number
+from arena.queries.pools import weighted_pools as weighted_pools
+from arena.queries.prepared import Shape, rows
 from arena.text.reasoning import final_answer
-from ratings.arrays import Floats
-from ratings.pairing import Entry, History, ListedPairs, Pool, Wording
+from ratings.pairing import History, Wording
 
 # Whether a voter has been told who wrote a text, given its prompt and its wording.
 Knowledge = Callable[[int, str], bool]
+
+_VOTER = Shape(Voter, "voter")
+_BY_COOKIE = f"SELECT {_VOTER} FROM arena_voter voter WHERE cookie_digest = %s AND arena_id = %s"
+# Only what a vote needs, and none of the texts.
+_BATTLE = Shape(Battle, "battle")
+_ITS_ARENA = Shape(Arena, "arena", "is_public", "requires_sign_in", "reveal_names")
+_ITS_VOTER = Shape(Voter, "voter", "arena", "user", "cookie_digest")
+_SIDES = {
+    side: (
+        Shape(Answer, side, "prompt", "contestant", "wording", "names_author"),
+        Shape(Contestant, f"by_{side}", "name", "merged_into"),
+    )
+    for side in "ab"
+}
+_BY_TOKEN = f"""
+    SELECT {_BATTLE}, {_ITS_ARENA}, {_ITS_VOTER},
+        {", ".join(f"{answer}, {model}" for answer, model in _SIDES.values())}
+    FROM arena_battle battle
+    JOIN arena_arena arena ON arena.id = battle.arena_id
+    JOIN arena_voter voter ON voter.id = battle.voter_id
+    JOIN arena_answer a ON a.id = battle.answer_a_id
+    JOIN arena_answer b ON b.id = battle.answer_b_id
+    JOIN arena_contestant by_a ON by_a.id = a.contestant_id
+    JOIN arena_contestant by_b ON by_b.id = b.contestant_id
+    WHERE battle.token = %s
+"""
+_PAST = """
+    SELECT token, state, names_revealed, battle.prompt_id, a.id, b.id, a.wording, b.wording
+    FROM arena_battle battle
+    JOIN arena_answer a ON a.id = battle.answer_a_id
+    JOIN arena_answer b ON b.id = battle.answer_b_id
+    WHERE battle.voter_id = %s {} ORDER BY battle.id
+"""
+_ALL_PAST, _PAST_ON_PROMPT = _PAST.format(""), _PAST.format("AND battle.prompt_id = %s")
 
 
 @dataclass(frozen=True)
@@ -26,7 +65,7 @@ class Turn:
 
 
 def voter_by_cookie(arena: Arena, cookie: str) -> Voter | None:
-    return Voter.objects.filter(arena=arena, cookie_digest=secret_digest(cookie)).first()
+    return _VOTER.first(_BY_COOKIE, secret_digest(cookie), arena.pk)
 
 
 def own_voters(arena: Arena, caller: Caller, cookie: str) -> QuerySet[Voter]:
@@ -45,10 +84,22 @@ def battles_in_full() -> QuerySet[Battle]:
 
 
 def battle_for_voter(token: str, caller: Caller, cookie: str) -> Battle:
-    battle = battles_in_full().filter(token=token).first()
+    battle = _by_token(token)
     if battle and caller.may_view(battle.arena) and is_that_voter(battle.voter, caller, cookie):
         return battle
     raise NotFound("There is no such battle for this voter. Is the voter cookie being sent?")
+
+
+def _by_token(token: str) -> Battle | None:
+    if not (found := rows(_BY_TOKEN, token)):
+        return None
+    battle = _BATTLE.read(cells := iter(found[0]))
+    battle.arena, battle.voter = _ITS_ARENA.read(cells), _ITS_VOTER.read(cells)
+    for side, (answer_shape, model_shape) in _SIDES.items():
+        answer = answer_shape.read(cells)
+        answer.contestant = model_shape.read(cells)
+        setattr(battle, f"answer_{side}", answer)
+    return battle
 
 
 def is_that_voter(voter: Voter, caller: Caller, cookie: str) -> bool:
@@ -87,27 +138,24 @@ class PastBattle:
     wordings: frozenset[Wording]
 
 
-def past_battles(voter: Voter) -> list[PastBattle]:
-    rows = voter.battles.order_by("pk").values_list(
-        *("token", "state", "names_revealed", "prompt", "answer_a", "answer_b"),
-        *("answer_a__wording", "answer_b__wording"),
-    )
+def past_battles(voter: Voter, on_prompt: int | None = None) -> list[PastBattle]:
+    found = rows(_PAST_ON_PROMPT, voter.pk, on_prompt) if on_prompt else rows(_ALL_PAST, voter.pk)
     return [
         PastBattle(
             token,
             state,
-            revealed,
+            bool(revealed),
             prompt,
             frozenset((a, b)),
-            frozenset((prompt, _text_number(digest)) for digest in digests),
+            frozenset((prompt, text_number(digest)) for digest in digests),
         )
-        for token, state, revealed, prompt, a, b, *digests in rows
+        for token, state, revealed, prompt, a, b, *digests in found
     ]
 
 
 def learnt_wordings(voter: Voter, past: list[PastBattle]) -> set[Wording]:
     """The answers whose author the voter has been told."""
-    read = {(prompt, _text_number(wording)) for prompt, wording in voter.disclosed}
+    read = {(prompt, text_number(wording)) for prompt, wording in voter.disclosed}
     return read.union(*(battle.wordings for battle in past if battle.names_revealed))
 
 
@@ -116,7 +164,7 @@ def knowledge_of(arena: Arena, caller: Caller, cookie: str) -> Knowledge:
     learnt = set[Wording]().union(
         *(learnt_wordings(one, past_battles(one)) for one in own_voters(arena, caller, cookie))
     )
-    return lambda prompt, wording: (prompt, _text_number(wording)) in learnt
+    return lambda prompt, wording: (prompt, text_number(wording)) in learnt
 
 
 def history_of(past: list[PastBattle], learnt: set[Wording], reveal_names: bool) -> History:
@@ -134,79 +182,5 @@ def has_learnt_an_author(voter: Voter, battle: Battle) -> bool:
 
 def knows_author_of(voter: Voter, prompt: int, shown: list[str]) -> bool:
     """Of an answer with any of these wordings."""
-    if any([prompt, wording] in voter.disclosed for wording in shown):
-        return True
-    told = voter.battles.filter(prompt=prompt, names_revealed=True)
-    return told.filter(Q(answer_a__wording__in=shown) | Q(answer_b__wording__in=shown)).exists()
-
-
-def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
-    """The answers to draw from, in order of preference, each with its pairs' weights."""
-    return _weighted_pools(arena, arena.revision, latest_snapshot_id(arena))
-
-
-def sampled_pairs(arena: Arena) -> ListedPairs | None:
-    """The judge's pairs, while voters are served a sample of them for the combined board."""
-    if (source := _sampled_source(arena, arena.revision)) is None:
-        return None
-    version = Source.objects.filter(pk=source).values_list("version", flat=True).first()
-    return _sampled_pairs(arena, arena.revision, source, version)
-
-
-def latest_snapshot_id(arena: Arena) -> int | None:
-    return _main_board(arena).values_list("latest", flat=True).first()
-
-
-def pair_votes_of(arena: Arena) -> dict[tuple[int, int], int]:
-    counts = _main_board(arena).values_list("pair_votes", flat=True).get()
-    return {(one, other): count for one, other, count in counts}
-
-
-def can_hold_battles(arena: Arena) -> bool:
-    return _pools(arena, arena.revision)[-1].has_pairs
-
-
-@lru_cache(maxsize=32)
-def _weighted_pools(arena: Arena, revision: UUID, _latest: int | None) -> list[tuple[Pool, Floats]]:
-    pair_votes = pair_votes_of(arena)
-    return [(pool, pool.weights(pair_votes)) for pool in _pools(arena, revision)]
-
-
-@lru_cache(maxsize=16)
-def _pools(arena: Arena, _revision: UUID) -> list[Pool]:
-    """Votes on an answer that names its author do not count, so such answers come last."""
-    answers = answers_to_vote_on(arena)
-    rows = list(answers.values_list("pk", "contestant", "prompt", "wording", "names_author"))
-    canonical = canonical_contestants(arena)
-    blind: list[Entry] = []
-    others: list[Entry] = []
-    for pk, contestant, prompt, digest, names_author in rows:
-        if not (model := canonical[contestant]).is_retired:
-            entry = Entry(pk, model.pk, prompt, _text_number(digest))
-            (others if names_author else blind).append(entry)
-    return [Pool(blind), Pool(blind + others)] if others else [Pool(blind)]
-
-
-@lru_cache(maxsize=16)
-def _sampled_source(arena: Arena, _revision: UUID) -> int | None:
-    serving = Combination.objects.filter(arena=arena, serves_sample=True)
-    return serving.values_list("source", flat=True).first()
-
-
-@lru_cache(maxsize=16)
-def _sampled_pairs(
-    arena: Arena, revision: UUID, source: int, _version: int | None
-) -> ListedPairs | None:
-    votes = Vote.objects.visible().filter(source=source, is_excluded=False)
-    pairs = list(
-        votes.exclude(answer_a=None).exclude(answer_b=None).values_list("answer_a", "answer_b")
-    )
-    return _pools(arena, revision)[0].among(pairs) if pairs else None
-
-
-def _main_board(arena: Arena) -> QuerySet[Board]:
-    return Board.objects.filter(arena=arena, source=None, parent=None)
-
-
-def _text_number(digest: str) -> int:
-    return int(digest[:15], 16)
+    learnt = learnt_wordings(voter, past_battles(voter, prompt))
+    return any((prompt, text_number(wording)) in learnt for wording in shown)

@@ -9,6 +9,14 @@ from django.db.models import Count, Q, QuerySet
 from arena.errors import NotFound
 from arena.formats.row import quoted, tidy_name
 from arena.models import Arena, Battle, Criterion, Rubric
+from arena.queries.prepared import Shape, rows
+
+_CRITERION = Shape(Criterion, "criterion")
+_SHOWN = f"""
+    SELECT {_CRITERION} FROM arena_criterion criterion
+    WHERE (prompt_id IS NULL OR prompt_id = %s) AND NOT is_removed
+        AND rubric_id IN (SELECT id FROM arena_rubric WHERE arena_id = %s AND is_shown)
+"""
 
 
 def rubric_named(arena: Arena, name: str) -> Rubric:
@@ -58,6 +66,5 @@ def criterion_in(rubric: Rubric, pk: int) -> Criterion:
 
 def shown_with(battle: Battle) -> list[Criterion]:
     """To its voter. They depend on the prompt alone, so say nothing of either answer."""
-    shown = Criterion.objects.filter(rubric__arena=battle.arena_id, rubric__is_shown=True)
-    found = shown.filter(Q(prompt=None) | Q(prompt=battle.prompt_id), is_removed=False)
+    found = (_CRITERION.read(iter(row)) for row in rows(_SHOWN, battle.prompt_id, battle.arena_id))
     return sorted(found, key=lambda one: (one.prompt_id is not None, one.position, one.pk))

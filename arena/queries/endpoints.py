@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from arena.errors import NotFound
 from arena.models import Arena, Contestant, Endpoint
-from arena.queries.battles import latest_snapshot_id, pair_votes_of
+from arena.queries.pools import latest_snapshot_id, pair_votes_of
 from ratings.arrays import Floats
 from ratings.pairing import Entry, History, Pool
 

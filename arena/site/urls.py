@@ -133,6 +133,7 @@ live_urlpatterns = [
 ]
 
 urlpatterns = [
+    path("api/v1/", api.urls),  # first, as votes are most of the requests
     path("", arenas.home, name="home"),
     path("new/", arenas.new_arena, name="new-arena"),
     path("a/<slug:slug>/", battles.vote_page, name="vote"),
@@ -157,7 +158,6 @@ urlpatterns = [
     path("backups/tokens/<int:pk>/revoke/", backups.revoke_token, name="revoke-site-token"),
     path("healthz", health.healthz, name="healthz"),
     path("metrics", metrics.metrics, name="metrics"),
-    path("api/v1/", api.urls),
     path("admin/", admin.site.urls),
 ]
 handler404 = "arena.views.errors.not_found"

@@ -1,9 +1,12 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.utils import timezone
 
 from arena import tasks
 from arena.actions import boards, events
+from arena.actions.arenas import update_arena
 from arena.actions.contestants import merge_contestant, update_contestant
 from arena.errors import Conflict, UserError
 from arena.models import Board, Contestant, Snapshot
@@ -45,6 +48,57 @@ def test_the_sweep_sends_a_missed_wake_up_again_until_it_is_served(stocked, sent
     boards.wake_boards()
 
     assert len(sent) == 2
+
+
+@pytest.fixture
+def resting(stocked, sent, monkeypatch):
+    """A board that has had a vote since a costly refit, with more on their way."""
+    monkeypatch.setattr(boards, "REST_TIMES", 1e6)
+    monkeypatch.setattr(boards, "LULL", timedelta(minutes=1))
+    Board.objects.update(due_at=timezone.now())
+    voter = ApiVoter(stocked)
+    for _ in range(2):
+        voter.vote(voter.battle())
+        boards.refit_if_stale(sent[0], timedelta(0))
+    return board_of(stocked)
+
+
+def test_a_board_rests_while_votes_keep_coming(resting, sent):
+    sent.clear()
+
+    boards.wake_boards()
+
+    assert (resting.latest.votes, sent) == (1, [])
+    assert resting.due_at <= timezone.now() + boards.LONGEST_REST
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        lambda _: Board.objects.update(voted_at=timezone.now() - boards.LULL),
+        lambda _: Board.objects.update(due_at=timezone.now()),
+        lambda arena: update_arena(arena, name="Renamed"),
+    ],
+    ids=["a lull", "its time", "an owner's change"],
+)
+def test_a_rest_ends_with(resting, sent, end):
+    sent.clear()
+    end(resting.arena)
+
+    boards.wake_boards()
+    boards.refit_if_stale(sent[0], timedelta(0))
+
+    assert board_of(resting.arena).latest.votes == 2
+
+
+def test_a_sqlite_without_returning_still_wakes_the_board(stocked, sent, monkeypatch):
+    monkeypatch.setattr(connection.features, "can_return_columns_from_insert", False)
+    before = board_of(stocked)
+
+    ApiVoter(stocked).vote_to_the_end()
+
+    assert sent == [before.pk]
+    assert board_of(stocked).appended == before.appended + 3
 
 
 def test_a_vote_during_a_refit_is_not_missed(stocked, sent, monkeypatch):

@@ -216,11 +216,11 @@ def held_open(arena, meanwhile, monkeypatch):
     """A vote whose transaction stays open, with its row written, until `meanwhile` has run."""
     written, may_commit = Event(), Event()
 
-    def wait(*arguments, **options):
-        monkeypatch.setattr(battles, "request_refit", boards.request_refit)
+    def wait(added):
+        monkeypatch.setattr(battles, "note_added_vote", boards.note_added_vote)
         written.set()
         assert may_commit.wait(30)
-        boards.request_refit(*arguments, **options)
+        boards.note_added_vote(added)
 
     def cast():
         try:
@@ -228,7 +228,7 @@ def held_open(arena, meanwhile, monkeypatch):
         finally:
             connection.close()
 
-    monkeypatch.setattr(battles, "request_refit", wait)
+    monkeypatch.setattr(battles, "note_added_vote", wait)
     with ThreadPoolExecutor(1) as thread:
         late = thread.submit(cast)
         assert written.wait(30)

@@ -4,9 +4,11 @@ from functools import partial
 import pytest
 from django.test import Client
 
+from arena.actions import battles as actions
 from arena.actions.arenas import update_arena
 from arena.actions.contestants import merge_contestant, update_contestant
-from arena.models import Battle, Contestant, Vote
+from arena.api.battles import BattleOut, VoteOut
+from arena.models import Battle, Contestant, Vote, Voter
 from tests.helpers import ApiVoter, answers_for, at_once, fresh_board, load_rows, record
 
 MODELS = ["orca-7b", "wren-2", "pike-xl", "newt-1"]
@@ -46,6 +48,42 @@ def test_a_battle_holds_a_token_and_texts_and_nothing_else(voter):
         "criteria": [],
         "votes_cast": 0,
     }
+
+
+def test_a_battle_and_its_vote_are_just_what_the_spec_says(stocked, voter):
+    path = f"/api/v1/arenas/{stocked.slug}/battles"
+    battle = voter.client.post(path, {"html": True}, content_type="application/json").json()
+    vote = voter.vote(battle).json()
+
+    assert BattleOut.model_validate(battle).model_dump() == battle
+    assert VoteOut.model_validate(vote).model_dump() == vote
+    assert vote["blind"] is True
+
+
+def test_a_battle_and_its_vote_take_few_queries_however_many_came_before(
+    arena, django_assert_max_num_queries
+):
+    load_rows(arena, answers_for(MODELS, 60))
+    voter = ApiVoter(arena)
+    for _ in range(30):
+        voter.vote(voter.battle())
+
+    with django_assert_max_num_queries(20):
+        voter.vote(voter.battle())
+
+
+def test_a_tab_draws_again_if_another_took_its_answers_meanwhile(arena, monkeypatch):
+    load_pair(arena, "One", "Two")
+    voter, draw, dealt = ApiVoter(arena), actions.drawn_answers, []
+
+    def be_overtaken(sides):
+        monkeypatch.setattr(actions, "drawn_answers", draw)
+        dealt.append(actions.next_battle(arena, Voter.objects.get()))
+        return draw(sides)
+
+    monkeypatch.setattr(actions, "drawn_answers", be_overtaken)
+
+    assert voter.battle()["token"] == dealt[0].token == Battle.objects.get().token
 
 
 def test_the_vote_is_credited_to_the_model_shown_on_that_side(stocked):

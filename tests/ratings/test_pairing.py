@@ -52,3 +52,25 @@ def test_prompts_new_to_the_voter_come_first():
     pool = pool_of((model, prompt) for model in (1, 2) for prompt in range(5))
 
     assert {a.prompt for a, _ in draws(pool, 20, history=History(prompts={0, 1, 2, 4}))} == {3}
+
+
+def test_the_new_prompts_that_two_models_share_are_equally_likely():
+    one = [(1, prompt) for prompt in (0, 1, 1, 1, 2, 3, 7, 9)]
+    pool = pool_of([*one, *((2, prompt) for prompt in range(9))])
+
+    counts = Counter(a.prompt for a, _ in draws(pool, 2000, history=History(prompts={3})))
+
+    assert set(counts) == {0, 1, 2, 7}
+    assert all(430 < count < 570 for count in counts.values())
+
+
+def test_pairs_are_drawn_in_proportion_to_their_weights():
+    pair_votes = {(1, 2): 3, (2, 1): 4, (3, 1): 1, (9, 3): 7}
+    need = {1: 1 / 3, 2: 8**-0.5, 3: 1 / 3}
+    expected = np.array([(need[1] + need[2]) / 8, (need[1] + need[3]) / 2, need[2] + need[3]])
+
+    counts = pairs_drawn([1, 2, 3], pair_votes)
+
+    assert np.allclose(pool_of([(1, 0), (2, 0), (3, 0)]).weights(pair_votes), expected)
+    drawn = [counts[frozenset(pair)] / 1000 for pair in ((1, 2), (1, 3), (2, 3))]
+    assert np.allclose(drawn, expected / expected.sum(), atol=0.04)

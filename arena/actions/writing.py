@@ -1,0 +1,62 @@
+"""Small writes that come many at a time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.db import models, transaction
+from django.db.models import Model
+
+from arena.queries.prepared import run
+
+# Either database's driver takes the values of these.
+_AS_THEY_ARE = models.ForeignKey, models.IntegerField, models.BooleanField, models.CharField
+_sqlite_queue = threading.Lock()
+
+
+@contextmanager
+def write_turn() -> Iterator[None]:
+    """On SQLite a process's writers queue here, as its own waiters sleep for up to 100 ms while
+    the lock lies free. After too long a wait, the database itself gets to refuse."""
+    database = transaction.get_connection()
+    must_queue = database.vendor == "sqlite" and not database.in_atomic_block
+    is_held = must_queue and _sqlite_queue.acquire(timeout=settings.LOCK_SECONDS)
+    try:
+        yield
+    finally:
+        if is_held:
+            _sqlite_queue.release()
+
+
+def insert(
+    row: Model, condition: str = "true", *arguments: object, unless_taken: bool = False
+) -> bool:
+    """As `save` does for a new row, if the condition in SQL holds. Returns whether it did."""
+    database = transaction.get_connection()
+    condition += " ON CONFLICT DO NOTHING" if unless_taken else ""
+    fields, statement = _insertion(type(row), condition, database.vendor)
+    values = [
+        field.get_db_prep_save(field.pre_save(row, True), database) if field else getattr(row, name)
+        for name, field in fields
+    ]
+    cursor = run(statement, *values, *arguments)
+    if not cursor.rowcount:
+        return False
+    row.pk = cursor.lastrowid if database.vendor == "sqlite" else cursor.fetchone()[0]
+    row._state.adding, row._state.db = False, database.alias
+    return True
+
+
+@cache
+def _insertion(table: type[Model], condition: str, vendor: str) -> tuple[list[Any], str]:
+    fields = [field for field in table._meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    named = [(one.attname, None if isinstance(one, _AS_THEY_ARE) else one) for one in fields]
+    return named, (
+        f"INSERT INTO {table._meta.db_table} ({columns}) "
+        f"SELECT {', '.join(['%s'] * len(fields))} WHERE {condition}"
+        + ("" if vendor == "sqlite" else " RETURNING id")
+    )
