@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("arena", "0011_source_version"),
+        ("arena", "0012_job_excused"),
     ]
 
     operations = [
