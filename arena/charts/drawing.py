@@ -66,7 +66,9 @@ class Drawing:
 
     def inline(self) -> str:
         size = {"width": str(self.width), "height": str(self.height)}
-        svg = Element("svg", size | {"class": "chart", "role": "img", "aria-label": self.title})
+        # An image would hide its parts from a screen reader, links included.
+        role = "img" if self.root.find(".//a") is None else "group"
+        svg = Element("svg", size | {"class": "chart", "role": role, "aria-label": self.title})
         svg.set("viewBox", f"0 0 {self.width} {self.height}")
         svg.append(self.root)
         return tostring(svg, encoding="unicode")

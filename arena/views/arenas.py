@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 
 from arena.actions.arenas import create_arena, update_arena
 from arena.errors import Forbidden, NotSignedIn, UserError
-from arena.models import Arena, Contestant
+from arena.models import Arena, Contestant, Role
 from arena.models.arenas import LIMIT_RANGES, MAX_SLUG_LENGTH
 from arena.queries.accounts import site_admins
 from arena.queries.arenas import arenas_to_list
@@ -114,10 +114,12 @@ class LiveSettingsForm(forms.Form):
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    arenas = list(arenas_to_list(session_caller(request).user))
+    arenas = list(arenas_to_list(user := session_caller(request).user))
+    owned = user.memberships.filter(role=Role.OWNER).values_list("arena", flat=True) if user else ()
     snapshots = main_snapshots(arenas)
     context = {
         "arenas": [(arena, snapshots[arena.pk]) for arena in arenas],
+        "owned": set(owned),
         "needs_admin": not site_admins().exists(),
     }
     return render(request, "home.html", context)

@@ -24,7 +24,7 @@ from arena.views.errors import ask_again
 from arena.views.pages import View, arena_page, for_viewers
 
 MOST_IN_GRIDS = 20
-TABS = {"benchmark": "Scores", "benchmark-duel": "Two models", "benchmark-items": "Hard items"}
+TABS = {"benchmark": "Scores", "benchmark-duel": "Head to head", "benchmark-items": "Hard items"}
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def connection(request: HttpRequest, arena: Arena, model: int | None = None) -> 
             form.add_error(
                 None, f"{error}{' Enter the key again.' * bool(request.POST.get('key'))}"
             )
-    context = {"form": form, "endpoint": endpoint, "contestant": contestant, "is_connecting": True}
+    context = {"form": form, "endpoint": endpoint, "contestant": contestant}
     if contestant:
         context |= {
             "conduct": calls.conduct_of(contestant, for_owner=True),

@@ -1,6 +1,7 @@
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from arena.actions.limits import WINDOW_SECONDS, Throttled
 from arena.errors import Forbidden, NotFound, NotReady, NotSignedIn, OverBudget, TooFast, UserError
@@ -20,12 +21,20 @@ def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
         return redirect_to_login(request.get_full_path())
     else:
         context = {"title": _TITLES.get(error.status, "That did not work"), "message": str(error)}
+        context["back"] = _came_from(request)
         response = render(request, "error.html", context, status=error.status)
     if isinstance(error, TooFast) and not isinstance(error, OverBudget):
         response["Retry-After"] = error.seconds if isinstance(error, Throttled) else WINDOW_SECONDS
     if isinstance(error, NotReady):
         ask_again(response)
     return response
+
+
+def _came_from(request: HttpRequest) -> str:
+    """The page before, if it is one of this site's."""
+    address = request.headers.get("Referer", "")
+    own = {request.headers.get("Host", "")}
+    return address if url_has_allowed_host_and_scheme(address, own) else ""
 
 
 def ask_again(response: HttpResponse) -> None:

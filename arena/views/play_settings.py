@@ -33,7 +33,6 @@ def switches(request: HttpRequest, arena: Arena) -> HttpResponse:
         models=len(live_endpoints(arena)),
         turnout=queries.turnout(arena),
         page=Paginator(ended, GAMES_PER_PAGE).get_page(request.GET.get("page")),
-        is_about_play=True,
     )
 
 
@@ -45,5 +44,4 @@ def transcript(request: HttpRequest, arena: Arena, play: int) -> HttpResponse:
         erase_play(found)
         return redirect("play-transcript", arena.slug, play)
     role = terms_of(queries.game_in(found.offer)).role
-    context = {"play": found, "role": role, "is_about_play": True}
-    return arena_page(request, arena, "play/transcript.html", **context)
+    return arena_page(request, arena, "play/transcript.html", play=found, role=role)

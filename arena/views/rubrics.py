@@ -32,7 +32,7 @@ def rubric_page(
     request: HttpRequest, rubric: Rubric, template: str, **context: Any
 ) -> HttpResponse:
     path = f"manage/rubrics/{template}"
-    return arena_page(request, rubric.arena, path, rubric=rubric, is_about_rubrics=True, **context)
+    return arena_page(request, rubric.arena, path, rubric=rubric, **context)
 
 
 @for_owners
@@ -44,7 +44,7 @@ def listing(request: HttpRequest, arena: Arena) -> HttpResponse:
             return redirect("rubric", arena.slug, rubric.pk)
         except UserError as error:
             form.add_error("name", str(error))
-    context = {"form": form, "rubrics": listed_rubrics(arena), "is_about_rubrics": True}
+    context = {"form": form, "rubrics": listed_rubrics(arena)}
     return arena_page(request, arena, "manage/rubrics/list.html", **context)
 
 

@@ -31,9 +31,7 @@ PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"
 
 
 def study_page(request: HttpRequest, arena: Arena, template: str, **context: Any) -> HttpResponse:
-    return arena_page(
-        request, arena, f"manage/studies/{template}", is_about_studies=True, **context
-    )
+    return arena_page(request, arena, f"manage/studies/{template}", **context)
 
 
 @require_safe

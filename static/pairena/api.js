@@ -1,16 +1,39 @@
 // Calls to the JSON API. A refusal is thrown, with words that a voter can be shown.
 
 export class Refused extends Error {
-  constructor(message, status) {
+  /** `retryMs` is how long to wait before the same call, or 0 if waiting will not help. */
+  constructor(message, status, retryMs) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, retryMs });
   }
 }
 
+export const NOT_FOUND = 404;
+export const CONFLICT = 409;
+const UNAVAILABLE = [502, 503, 504];
 const TIMEOUT_MS = 20_000;
+const FIRST_WAIT_MS = 1000;
+const LONGEST_WAIT_MS = 15_000;
+let failuresInARow = 0;
+
+// Longer each time, and at random, so that a restarted server is not met by every page at once.
+const nextWait = () => Math.min(FIRST_WAIT_MS * 2 ** failuresInARow++, LONGEST_WAIT_MS) * (1 + Math.random());
+
+function waitAfter({ status, headers }) {
+  const asked = 1000 * headers.get("Retry-After") || 0;
+  return asked || UNAVAILABLE.includes(status) ? Math.max(asked, nextWait()) : 0;
+}
+
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}
 
 export async function call(method, url, body) {
-  let response;
+  let response, text;
   try {
     response = await fetch(url, {
       method,
@@ -18,14 +41,18 @@ export async function call(method, url, body) {
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
+    text = await response.text();
   } catch {
-    throw new Refused("The server cannot be reached.", 0);
+    throw new Refused("The server cannot be reached.", 0, nextWait());
   }
-  if (response.status === 204) return null;
-  const data = await response.json().catch(() => ({}));
-  if (response.ok) return data;
-  const message = typeof data.detail === "string" ? data.detail : "The server could not do that.";
-  throw new Refused(message, response.status);
+  const data = parsed(text);
+  // A success that is not JSON came from something in between, such as a network's sign-in page.
+  if (response.status === 204 || (response.ok && data)) {
+    failuresInARow = 0;
+    return data;
+  }
+  const message = typeof data?.detail === "string" ? data.detail : "The server could not do that.";
+  throw new Refused(message, response.status, waitAfter(response));
 }
 
 export const post = (url, body = {}) => call("POST", url, body);

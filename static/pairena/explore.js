@@ -25,6 +25,3 @@ addEventListener("pageshow", () => document.querySelectorAll("form.options").for
 document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".toolbar details[open]")) menu.open = menu.contains(target);
 });
-
-// An image hides its parts from a screen reader, links included.
-for (const chart of document.querySelectorAll("svg.chart:has(a)")) chart.setAttribute("role", "group");

@@ -1,9 +1,8 @@
 // Following one conversation: by websocket, and by asking the API while there is none.
 
-import { call } from "./api.js";
+import { call, NOT_FOUND } from "./api.js";
 
 const RETRY_MS = 1000;
-const NOT_FOUND = 404;
 
 /** `on` has state(state), text(message), closed(), offline(isOffline) and gone(). Returns a way to stop. */
 export function follow(token, url, on) {

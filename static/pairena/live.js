@@ -1,7 +1,8 @@
 // A live battle: send a prompt, watch both answers, go on or vote.
 
-import { call, post } from "./api.js";
+import { call, CONFLICT, post } from "./api.js";
 import { follow } from "./following.js";
+import { complain, keepSending, tryAgain } from "./problems.js";
 import { askForReport } from "./report.js";
 import { Transcript } from "./transcript.js";
 import { drawAuthors, SAID } from "./turns.js";
@@ -18,16 +19,9 @@ const box = find("#ask textarea");
 const transcript = new Transcript(find("#turns"));
 const withToken = (url) => url.replace("TOKEN", sitting.dataset.token);
 const api = (path = "") => withToken(sitting.dataset.api) + path;
-let state, retry, shownSetback;
+let state, shownSetback;
 let isSending = false;
 let stopFollowing = () => {};
-
-function complain(message, again) {
-  retry = again;
-  find("#problem span").textContent = message;
-  find("#problem button").hidden = !again;
-  find("#problem").hidden = !message;
-}
 
 function stageOf({ choice, is_running: isRunning, can_vote: canVote }) {
   if (choice) return "revealed";
@@ -45,6 +39,7 @@ function show(next) {
   const before = state?.turns.at(-1);
   // An answer from the API can arrive after later news from the socket.
   if (before && (last.id < before.id || (last.id === before.id && next.is_running && !state.is_running))) return;
+  if (before?.id === last.id && state.choice && !next.choice) return;
   const hasEnded = state?.is_running && !next.is_running;
   state = next;
   transcript.show(state.turns);
@@ -97,8 +92,17 @@ async function send(prompt) {
 }
 
 async function vote(choice) {
-  const result = await post(api("/vote"), { choice });
-  complain("");
+  if (sitting.dataset.state === "sending") return;
+  sitting.dataset.state = "sending";
+  let result;
+  try {
+    result = await post(api("/vote"), { choice });
+  } catch (error) {
+    sitting.dataset.state = stageOf(state);
+    if (error.status === CONFLICT) return complain(`Your vote was not taken. ${error.message}`);
+    return keepSending(error, () => vote(choice));
+  }
+  complain();
   show({ ...state, ...result, choice, can_vote: false });
   const names = result.model_a ? `A was ${result.model_a}. B was ${result.model_b}.` : "";
   find("#announcer").textContent = `${remarkOn(state)} ${names}`;
@@ -106,7 +110,7 @@ async function vote(choice) {
 }
 
 const ACTIONS = {
-  retry: () => retry(),
+  retry: tryAgain,
   stop: () => post(api("/stop")),
   raw: () => find("[data-action=raw]").setAttribute("aria-pressed", transcript.toggleRaw()),
   report: () => askForReport(api("/report")),
@@ -122,7 +126,7 @@ async function act(action) {
   try {
     await (action in ACTIONS ? ACTIONS[action]() : vote(action));
   } catch (error) {
-    complain(error.message, error.status !== 409 && (() => act(action)));
+    complain(error.message, error.status !== CONFLICT && (() => act(action)));
   }
 }
 

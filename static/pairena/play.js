@@ -1,6 +1,7 @@
 // A game against a model: choose one, reply in turn, and read the debriefing.
 
 import { call, post } from "./api.js";
+import { complain, tryAgain } from "./problems.js";
 
 const FIRST_POLL_MS = 250;
 const SLOWEST_POLL_MS = 2000;
@@ -10,16 +11,9 @@ const ENDINGS = { finished: "The game is over", abandoned: "The game was left un
 
 const find = (selector) => document.querySelector(selector);
 const [offers, game, box] = [find("#offers"), find("#game"), find("#write textarea")];
-let state, retry, timer, lastSent;
+let state, timer, lastSent;
 let isBusy = false;
 let readings = 0;
-
-function complain(message, again) {
-  retry = again;
-  find("#problem span").textContent = message;
-  find("#problem").hidden = !message;
-  if (game) find("#problem button").hidden = !again;
-}
 
 async function begin(key) {
   if (isBusy) return;
@@ -136,7 +130,7 @@ function send(flag = "") {
 }
 
 const ACTIONS = {
-  retry: () => retry(),
+  retry: () => tryAgain(),
   withdraw: () => send("[WITHDRAW]"),
   giveUp: () => confirm("Give up? The game is not scored, and you are told the model's goal.") && act("give-up"),
   async erase() {

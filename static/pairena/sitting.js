@@ -1,6 +1,7 @@
 // What an arena's voting page and a study's share: the pair on screen, the buttons and the keys.
 
 import { drawCriteria, focusCriteria, lockCriteria } from "./criteria.js";
+import { complain, tryAgain } from "./problems.js";
 import { askForReport } from "./report.js";
 import { drawEndings } from "./turns.js";
 
@@ -10,25 +11,18 @@ const KEYS = {
 };
 // A double click must not land on whatever appears under the pointer after the first.
 const DOUBLE_CLICK_MS = 250;
-export const CONFLICT = 409;
 
 export const find = (selector) => document.querySelector(selector);
 export const sitting = find("#sitting");
 export const is = (state) => sitting.dataset.state === state;
-let shown, retry;
+let shown;
 let deafUntil = 0;
 let raw = false;
 
 export function setState(state) {
   sitting.dataset.state = state;
-  find("#problem").hidden = true;
+  complain();
   lockCriteria(state !== "voting");
-}
-
-export function complain(message, again) {
-  retry = again;
-  find("#problem span").textContent = message;
-  find("#problem").hidden = false;
 }
 
 export function ignoreDoubleClick() {
@@ -64,7 +58,7 @@ function drawTexts() {
 }
 
 const ACTIONS = {
-  retry: () => retry(),
+  retry: tryAgain,
   report: () => askForReport(sitting.dataset.report.replace("TOKEN", shown.token)),
   marks: focusCriteria,
   help: () => find("#help").showModal(),

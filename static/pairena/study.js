@@ -1,12 +1,12 @@
 // Taking part in a study: the instructions, a quota of pairs, and the thanks.
 
-import { post } from "./api.js";
+import { CONFLICT, NOT_FOUND, post } from "./api.js";
 import "./buttons.js";
 import { readMarks } from "./criteria.js";
-import { complain, CONFLICT, draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
+import { keepSending, keepTrying } from "./problems.js";
+import { draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
 import { SAID } from "./turns.js";
 
-const NOT_FOUND = 404;
 const arrival = { participant: sitting.dataset.participant, html: true };
 const remarks = find("#remarks");
 let place;
@@ -55,7 +55,7 @@ async function advance(said = "") {
   } catch (error) {
     if (error.status === CONFLICT) return location.reload(); // the study has closed
     if (wasAt === "welcome") setState(wasAt);
-    return complain(error.message, () => advance(said));
+    return keepTrying(error, () => advance(said));
   }
   // An id that was typed in goes into the address, so that a reload resumes.
   if (find("#participant")) history.replaceState(null, "", `?${new URLSearchParams({ participant: arrival.participant })}`);
@@ -79,10 +79,10 @@ async function send(step, token, body, said) {
   try {
     await post(url(step, token), body);
   } catch (error) {
+    setState(wasAt);
     if (error.status === NOT_FOUND) return location.reload(); // the study or the link has changed
     if (error.status === CONFLICT) return advance(error.message);
-    setState(wasAt);
-    return complain(`${error.message} That was not saved.`, () => send(step, token, body, said));
+    return keepSending(error, () => send(step, token, body, said), step === "vote" ? "Your vote" : "That");
   }
   return advance(said);
 }

@@ -1,8 +1,10 @@
 // A sitting: show a battle, take the vote, reveal the names, move on.
 
+import { CONFLICT, NOT_FOUND } from "./api.js";
 import { Battles } from "./battles.js";
 import { readMarks } from "./criteria.js";
-import { complain, CONFLICT, draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
+import { complain, keepSending, keepTrying } from "./problems.js";
+import { draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./sitting.js";
 import { drawAuthors, SAID } from "./turns.js";
 
 const battles = new Battles(sitting.dataset);
@@ -19,12 +21,13 @@ function enter(state) {
   find("#tally").textContent = votesCast ? `${votesInWords()} so far` : "";
 }
 
-async function advance(announcement = "") {
+/** A setback is about the pair before, and stays on the screen until the next vote. */
+async function advance(announcement = "", setback = "") {
   enter("loading");
   try {
     battle = await battles.next();
   } catch (error) {
-    return complain(error.message, advance);
+    return keepTrying(error, () => advance(announcement, setback));
   }
   find("#remark").textContent = "";
   find("#announcer").textContent = announcement;
@@ -37,6 +40,7 @@ async function advance(announcement = "") {
   }
   drawAuthors({}, null);
   enter(battle ? "voting" : "finished");
+  complain(setback);
   scrollTo(0, 0);
   find(battle ? "#question" : "#finished h1").focus({ preventScroll: true });
 }
@@ -52,16 +56,20 @@ function remarkOn(names, choice, blind) {
 }
 
 /** Send a vote or a skip. Sending it twice is harmless, so a failure can always be retried. */
-async function send(request, then, again) {
+async function send(what, request, then) {
   if (!is("voting")) return;
   enter("sending");
   let result;
   try {
     result = await request();
   } catch (error) {
-    if (error.status === CONFLICT) return advance(error.message);
+    if ([CONFLICT, NOT_FOUND].includes(error.status)) {
+      battles.forgetAhead();
+      ignoreDoubleClick();
+      return advance("", `${what} on the last pair was not taken. ${error.message}`);
+    }
     enter("voting");
-    return complain(`${error.message} That was not saved.`, again);
+    return keepSending(error, () => send(what, request, then), what);
   }
   otherTabs.postMessage(battle.token);
   return then(result);
@@ -81,11 +89,12 @@ function vote(choice) {
     enter("revealed");
     find("[data-action=next]").focus({ preventScroll: true });
   };
-  return send(() => battles.vote(battle, choice, secondsShown(), readMarks()), reveal, () => vote(choice));
+  const seconds = secondsShown(); // waiting for a retry is not reading
+  return send("Your vote", () => battles.vote(battle, choice, seconds, readMarks()), reveal);
 }
 
 const ACTIONS = {
-  skip: () => send(() => battles.skip(battle, secondsShown()), () => advance("Skipped."), ACTIONS.skip),
+  skip: () => send("Your skip", () => battles.skip(battle, secondsShown()), () => advance("Skipped.")),
   next: () => is("revealed") && advance(),
 };
 listen({ n: "next", enter: "next" }, ACTIONS, vote);

@@ -112,7 +112,9 @@ def test_answers_are_rendered_as_they_arrive_and_survive_a_reload_and_a_second_t
             [re.compile(r"^<input> is bold and .* too\.\s+The end\.\s*$")] * 2
         )
         expect(page.locator(".prompt")).to_contain_text("<b>Hello")
+        other.route("**/vote", lambda route: route.abort(), times=1)
         button(other, "Tie").click()
+        expect(other.get_by_role("alert")).to_contain_text("Your vote is not saved yet")
         expect(page.locator("#remark")).to_contain_text("You called a tie.")
         assert (len(models.seen), page.locator("#turns input").count()) == (2, 0)
 

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -118,16 +120,53 @@ def test_a_reload_brings_back_the_same_pair_and_a_skip_moves_on(page, url):
     assert start(page, f"{url}/many/") != first
 
 
-def test_a_vote_that_did_not_arrive_can_be_sent_again(page, url):
+def refuse_one_vote(page, status, **headers):
+    refusal = {"status": status, "headers": headers, "json": {"detail": "Not now."}}
+    page.route("**/vote", lambda route: route.fulfill(**refusal), times=1)
+
+
+def test_a_vote_is_sent_again_by_itself_until_it_is_saved(page, url):
+    page.clock.install()
     start(page, f"{url}/many/")
-    page.context.set_offline(True)
+    page.clock.pause_at(time.time() + 60)
+    # The last to be added comes first: a dropped line, a busy site, then a rate limit.
+    refuse_one_vote(page, 429, **{"Retry-After": "20"})
+    refuse_one_vote(page, 503)
+    page.route("**/vote", lambda route: route.abort(), times=1)
+
     page.keyboard.press("b")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
-    page.context.set_offline(False)
+    for cause in ("cannot be reached", "Not now", "Not now"):
+        expect(page.get_by_role("alert")).to_contain_text(cause)
+        expect(page.get_by_role("alert")).to_contain_text("Your vote is not saved yet")
+        page.clock.fast_forward(20_000)
+
+    expect(page.locator("#remark")).to_have_text("You chose B.")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_after_a_server_error_the_voter_is_told_and_can_send_the_vote_again(page, url):
+    start(page, f"{url}/many/")
+    refuse_one_vote(page, 500)
+    page.keyboard.press("b")
+    expect(page.get_by_role("alert")).to_contain_text("Your vote is not saved yet")
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.evaluate("location.reload()")
 
     page.get_by_role("button", name="Try again").click()
 
+    assert asked.value.type == "beforeunload"
     expect(page.locator("#remark")).to_have_text("You chose B.")
+
+
+def test_a_vote_on_a_pair_that_has_lapsed_is_said_to_be_lost_and_the_next_pair_comes(page, url):
+    start(page, f"{url}/many/")
+    refuse_one_vote(page, 404)
+
+    page.keyboard.press("b")
+
+    expect(page.get_by_role("alert")).to_contain_text("Your vote on the last pair was not taken")
+    wait_for(page, "voting")
 
 
 def test_a_second_tab_drops_a_pair_that_the_first_has_settled(page, url):

@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from arena.charts.drawing import Drawing
 from arena.charts.heat_maps import Grid, win_rate_map
 from arena.charts.history import HEIGHT, LINE, history_chart
 
@@ -24,3 +25,12 @@ def test_lines_that_end_together_get_labels_that_can_be_read():
     heights = sorted(float(one.get("y")) for one in chart.root if one.text in set("ABCDEFGH"))
     assert min(b - a for a, b in pairwise(heights)) >= LINE
     assert heights[-1] <= HEIGHT
+
+
+def test_a_chart_with_links_is_not_an_image_to_a_screen_reader():
+    drawing = Drawing("Wins", 10, 10)
+    assert 'role="img"' in drawing.inline()
+
+    drawing.add("a", drawing.add("g"), href="/")
+
+    assert 'role="group"' in drawing.inline()
