@@ -1,4 +1,4 @@
-"""How far voters agree when they judge the same answers. docs/planning.md has the definitions."""
+"""How far voters agree when they judge the same answers. docs/studies.md has the definitions."""
 
 from dataclasses import dataclass
 from typing import Any

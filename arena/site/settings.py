@@ -1,4 +1,4 @@
-"""Everything is set from the environment, and nothing has to be. docs/admin.md lists it all."""
+"""Everything is set from the environment, and nothing has to be. docs/settings.md has it all."""
 
 import os
 from pathlib import Path

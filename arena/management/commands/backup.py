@@ -15,7 +15,7 @@ class Command(base.Command):
     )
     usages = ("[FILE]",)
     examples = ("", "/backups/")
-    page = "admin.md"
+    page = "admins.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         about = "a file or a folder to write it to; default: a dated name here"

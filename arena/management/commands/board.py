@@ -21,7 +21,7 @@ class Command(base.Command):
         "--arena mine --category code --style",
         "--arena mine --source judge:llama3 --format json",
     )
-    page = "exploring.md"
+    page = "leaderboards.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         flags.add_arena(parser)

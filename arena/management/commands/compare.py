@@ -22,7 +22,7 @@ class Command(base.Command):
     )
     usages = ("FILE [MODEL_A MODEL_B]",)
     examples = ("scores.csv large small", "scores.csv", "answers.csv large small --grader bleu")
-    page = "benchmarks.md"
+    page = "scores.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:

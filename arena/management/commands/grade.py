@@ -26,7 +26,7 @@ class Command(base.Command):
         "answers.csv --grader exact --output scores.csv",
         "--arena mine --grader choice",
     )
-    page = "benchmarks.md"
+    page = "scores.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -21,7 +21,7 @@ class Command(base.Command):
     help = "The report has a permanent address, and cannot be edited or taken back."
     usages = ("--arena SLUG",)
     examples = ("--arena mine --output report.zip", "--arena mine --study pilot --public")
-    page = "publishing.md"
+    page = "leaderboards.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         flags.add_arena(parser)

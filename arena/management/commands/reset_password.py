@@ -12,7 +12,7 @@ from arena.queries.accounts import site_admins
 class Command(base.Command):
     usages = ("[USERNAME]",)
     examples = ("", "nina")
-    page = "admin.md"
+    page = "admins.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

@@ -16,7 +16,7 @@ class Command(base.Command):
     )
     usages = ("FILE",)
     examples = ("pairena-2026-01-31-040000.zip",)
-    page = "admin.md"
+    page = "admins.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

@@ -21,7 +21,7 @@ class Command(base.Command):
         "Unless REDIS_URL is set, it runs the workers too."
     )
     examples = ("--demo", "--host 0.0.0.0 --port 9000")
-    page = "admin.md"
+    page = "admins.md"
     needs_database = False  # it sets the tables up itself, under one lock with the rest
 
     def add_arguments(self, parser: CommandParser) -> None:

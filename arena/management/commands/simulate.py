@@ -30,7 +30,7 @@ OPTIONS: dict[str, tuple[float, float, str]] = {
 class Command(base.Command):
     help = "It prints the true ratings beside the fitted ones."
     examples = ("--public", "--arena noisy --votes 500 --prompt-effect 0.8")
-    page = "admin.md"
+    page = "researchers.md"
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

@@ -17,7 +17,7 @@ class Command(base.Command):
     help = "It fails if anything differs. It needs no database."
     usages = ("BUNDLE",)
     examples = ("report.zip",)
-    page = "publishing.md"
+    page = "leaderboards.md"
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
