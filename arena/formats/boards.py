@@ -93,7 +93,8 @@ def _notes(board: Board) -> Iterator[str]:
         yield f"Held equal: {name}, worth {Effect(**effect)}."
     if board.method["ties"]:
         yield describe_ties(board.method["ties"])
-    yield f"{board.votes:,} votes. {describe_method(board)} Elo depends on vote order."
+    votes = "1 vote" if board.votes == 1 else f"{board.votes:,} votes"
+    yield f"{votes}. {describe_method(board)} Elo depends on vote order."
 
 
 def _write_table(board: Board, file: TextIO) -> None:

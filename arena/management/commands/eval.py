@@ -129,7 +129,7 @@ class Command(base.Command):
             return
         for one in listed:
             about = f"Cannot run. {one.problem}" if one.problem else one.description
-            say(printable(f"{one.name:<22} {about}"))
+            say(printable(f"{one.name:<27} {about}"))
         for name, kind in KINDS.items():
             say(f"\nOptions of {name}")
             for option, default, about in option_help(kind):

@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from arena.actions.arenas import create_arena, delete_if_unused, update_arena
 from arena.actions.jobs import attend
+from arena.actions.loading.report import counted
 from arena.actions.loads import LoadRequest, create_load, run_load
 from arena.errors import UserError
 from arena.management import base, flags
@@ -120,8 +121,8 @@ class Command(base.Command):
 
     def _tell_coverage(self, coverage: dict[str, Any]) -> None:
         self.tell(
-            f"Of the arena's {coverage['prompts']:,} prompts, {coverage['by_two_or_more']:,} have "
-            f"answers from two or more models, and {coverage['by_all']:,} from every model."
+            f"Of the arena's {counted(coverage['prompts'], 'prompts')}, two or more models answer "
+            f"{coverage['by_two_or_more']:,}, and every model answers {coverage['by_all']:,}."
         )
         short = [one for one in coverage["models"] if one["answered"] < coverage["prompts"]]
         for one in short[:MODELS_LISTED]:

@@ -47,7 +47,7 @@ class Command(base.Command):
         votes, finding = verdict.figures["board"]["votes"], verdict.figures["finding"]["headline"]
         print(
             f"Verified: every file is as its manifest says, and all {verdict.compared:,} figures "
-            f"follow from the {votes:,} counted votes.\n"
+            f"follow from the {votes:,} counted vote{'s' * (votes != 1)}.\n"
             f"Finding: {printable(finding)}\nFingerprint: {opened.fingerprint}",
             file=self.output,
         )

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from arena.actions.loading.report import counted
 from arena.actions.screenings import screen_now
 from arena.management import base, flags
 from arena.queries.arenas import arena_by_slug
@@ -37,7 +38,7 @@ class Command(base.Command):
 
 def _lines(found: dict[str, Any]) -> Iterator[str]:
     agreement = found["voters"]["agreement"]
-    yield f"{found['votes']:,} votes from {found['voters']['count']:,} voters."
+    yield f"{counted(found['votes'], 'votes')} from {counted(found['voters']['count'], 'voters')}."
     if agreement["alpha"] is not None:
         yield f"Krippendorff's alpha: {agreement['alpha']:.3f} on {agreement['units']:,} pairs."
     for one in agreement["pairs"][:PAIRS_LISTED]:
