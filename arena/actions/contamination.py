@@ -25,8 +25,7 @@ from arena.evals.contamination.scoring import Scoring
 from arena.models import Arena, Call, Endpoint, Job, Source, User
 from arena.models.contamination import BenchmarkFile, OrderTest
 from arena.queries.contamination import benchmarks_matching, finding_in
-from arena.queries.contestants import contestant_in
-from arena.queries.endpoints import endpoint_of
+from arena.queries.endpoints import saved_endpoints
 
 _Item = TypeVar("_Item")
 
@@ -76,7 +75,7 @@ def run_contamination(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
     """A command passes its endpoints, which may differ from any that are saved."""
     arena, asked = lease.job.arena, lease.job.arguments
     with lease.working():
-        endpoints = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
+        endpoints = endpoints or saved_endpoints(arena, asked["models"])
         file = BenchmarkFile.objects.get(arena=arena, pk=asked["file"])
         run = _Run(lease, file, Design(**asked["design"]))
         # All are probed first, so that nothing is spent before a control is refused.

@@ -27,7 +27,7 @@ from arena.models import Arena, Endpoint, Job, User
 from arena.models.evals import Evaluation
 from arena.queries import evals as queries
 from arena.queries.contestants import contestant_in
-from arena.queries.endpoints import endpoint_of
+from arena.queries.endpoints import saved_endpoints
 
 _ONLY_ATTENDED = "A person plays at the terminal, with `pairena eval`, or on the Play page."
 
@@ -84,7 +84,7 @@ def plan_of(job: Job) -> Plan:
 
 def _saved_endpoints(job: Job) -> list[Endpoint]:
     ids = dict.fromkeys([*job.arguments["models"], *job.arguments["partners"]])
-    return [endpoint_of(contestant_in(job.arena, pk)) for pk in ids]
+    return saved_endpoints(job.arena, ids)
 
 
 def run_eval(

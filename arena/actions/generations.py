@@ -18,8 +18,8 @@ from arena.actions.jobs import Lease, create_job
 from arena.errors import UserError
 from arena.models import Arena, Contestant, Endpoint, Job, User
 from arena.providers import ProviderError
-from arena.queries.contestants import contestant_in, prompts_with_text
-from arena.queries.endpoints import endpoint_of
+from arena.queries.contestants import prompts_with_text
+from arena.queries.endpoints import saved_endpoints
 from arena.queries.generations import unanswered
 
 
@@ -53,7 +53,7 @@ def run_generation(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
     """A command passes its endpoints, which may differ from any that are saved."""
     arena, asked = lease.job.arena, lease.job.arguments
     with lease.working():
-        chosen = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
+        chosen = endpoints or saved_endpoints(arena, asked["models"])
         writers = [_writer(arena, one, asked["only_failed"]) for one in chosen]
         tallies = {writer.tally.model: writer.tally for writer in writers}
         for earlier in lease.job.result.get("models", []):

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db import transaction
 
-from arena.actions.endpoints import contestant_called
+from arena.actions.endpoints import enrol_models
 from arena.actions.generations import check_has_prompts
 from arena.actions.jobs import Lease, create_job
 from arena.actions.rubric_drafts import draft_criteria
@@ -20,9 +20,8 @@ from arena.errors import UserError
 from arena.evals.rubrics.retrieval import Library, Retriever, Web, configured_search
 from arena.evals.rubrics.writing import Recipe
 from arena.models import Endpoint, Job, Rubric, User
-from arena.queries.contestants import contestant_in
 from arena.queries.criteria import criteria_of, rubric_in
-from arena.queries.endpoints import endpoint_of
+from arena.queries.endpoints import saved_endpoints
 from arena.queries.rubric_runs import documents_of, trial_name
 
 
@@ -85,8 +84,7 @@ def _create(
     attended: bool,
 ) -> Job:
     arguments |= budget_arguments(endpoints, limits.tokens, limits.dollars)
-    for one in endpoints:
-        one.contestant = contestant_called(rubric.arena, one.contestant.name)
+    enrol_models(rubric.arena, endpoints)
     arguments |= {"rubric": rubric.pk, "models": [one.contestant_id for one in endpoints]}
     arguments["most_prompts"] = limits.most_prompts
     return create_job(rubric.arena, Job.Kind.RUBRIC, rubric.name, arguments, by, attended)
@@ -99,7 +97,7 @@ def run_rubric_job(
     arena, asked = lease.job.arena, lease.job.arguments
     with lease.working():
         rubric = rubric_in(arena, asked["rubric"])
-        models = endpoints or [endpoint_of(contestant_in(arena, pk)) for pk in asked["models"]]
+        models = endpoints or saved_endpoints(arena, asked["models"])
         if "recipe" in asked:
             recipe = Recipe(**asked["recipe"])
             if retrievers is None:

@@ -21,6 +21,7 @@ from arena.evals.rubrics.criteria import (
 from arena.evals.rubrics.documents import Document, check_library_size
 from arena.evals.rubrics.files import Entry
 from arena.formats.names import quoted
+from arena.formats.numbers import count_of
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.models import Arena, Criterion, Guide, Job, Rubric
 from arena.queries.criteria import criteria_of, criterion_in, rubric_in
@@ -156,9 +157,7 @@ def add_entries(rubric: Rubric, entries: Iterable[Entry], skip_unknown: bool = F
             skipped += 1
     added, given = add_criteria(rubric, by_prompt), sum(map(len, by_prompt.values()))
     own = len(by_prompt.keys() - {None})
-    scopes = ["every prompt"] * (None in by_prompt) + [f"{own:,} prompt{'s' * (own > 1)}"] * bool(
-        own
-    )
+    scopes = ["every prompt"] * (None in by_prompt) + [count_of(own, "prompt")] * bool(own)
     said = f"Added {added:,} {'criterion' if added == 1 else 'criteria'}"
     said += f", for {' and '.join(scopes)}." if added else "."
     said += f" Already there: {given - added:,}." * (given > added)

@@ -12,8 +12,7 @@ from arena.evals.runs.estimates import Estimate
 from arena.evals.runs.plans import Terms
 from arena.models.evals import Evaluation
 from arena.queries import evals as queries
-from arena.queries.contestants import contestant_in
-from arena.queries.endpoints import endpoint_of
+from arena.queries.endpoints import saved_endpoints
 from arena.queries.eval_results import Row, results_of
 from arena.views.eval_forms import entry_with, planned
 
@@ -75,10 +74,7 @@ def _described(evaluation: Evaluation) -> dict[str, Any]:
 
 def _start(request: HttpRequest, body: EvalRunIn, **uploads: UploadedFile | None) -> Any:
     arena, user = (owner := ownership_of(request)).arena, owner.user
-    models, partners = (
-        [endpoint_of(contestant_in(arena, pk)) for pk in ids]
-        for ids in (body.models, body.partners)
-    )
+    models, partners = (saved_endpoints(arena, ids) for ids in (body.models, body.partners))
     terms = Terms(body.solvers, body.round_robin, body.limit, body.seed)
     plan, called = planned(entry_with(body.eval, body.options, uploads), models, partners, terms)
     if body.dry_run:

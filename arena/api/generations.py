@@ -6,8 +6,7 @@ from ninja import Field, Router, Status
 from arena.actions.generations import create_generation
 from arena.api.access import Changes, Token, ownership_of
 from arena.api.loads import REFUSALS, JobOut
-from arena.queries.contestants import contestant_in
-from arena.queries.endpoints import endpoint_of
+from arena.queries.endpoints import saved_endpoints
 
 router = Router(tags=["Managing"], auth=Token())
 
@@ -23,5 +22,5 @@ class Generation(Changes):
 def generate_answers(request: HttpRequest, slug: str, body: Generation) -> Any:
     """Start a job in which the models answer the prompts that they have not yet."""
     owner = ownership_of(request)
-    endpoints = [endpoint_of(contestant_in(owner.arena, pk)) for pk in body.models]
+    endpoints = saved_endpoints(owner.arena, body.models)
     return Status(202, create_generation(owner.arena, endpoints, body.only_failed, owner.user))

@@ -13,7 +13,7 @@ from arena.formats.records import MAX_NAME_LENGTH
 from arena.queries.boards import source_of
 from arena.queries.contestants import contestant_in
 from arena.queries.criteria import rubric_named
-from arena.queries.endpoints import endpoint_of
+from arena.queries.endpoints import saved_endpoints
 from arena.queries.judges import Brief, prompt_in_force
 from arena.queries.judging_costs import Estimate, estimates
 from arena.queries.judging_plans import Scope, plan_for
@@ -64,7 +64,7 @@ class CombinedOut(Schema):
 def judge_answers(request: HttpRequest, slug: str, body: JudgingIn) -> Any:
     """Start a job that asks for the verdicts which this judge lacks."""
     arena, user = (owner := ownership_of(request)).arena, owner.user
-    endpoints = [endpoint_of(contestant_in(arena, pk)) for pk in dict.fromkeys(body.judges)]
+    endpoints = saved_endpoints(arena, dict.fromkeys(body.judges))
     rubric = rubric_named(arena, body.rubric) if body.rubric else None
     brief = Brief(body.method, body.options, body.reference, rubric)
     for pk in (*body.models, *body.baselines):

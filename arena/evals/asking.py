@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeVar
 
 from arena.errors import UserError
-from arena.formats.numbers import dollars
+from arena.formats.numbers import count_of, dollars
 from arena.providers import (
     Fault,
     Message,
@@ -91,7 +91,7 @@ class Budget:
 
     def __str__(self) -> str:
         paid = "" if self.cost is None else f", {dollars(self.cost)}"
-        return f"{self.calls:,} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens{paid}"
+        return f"{count_of(self.calls, 'call')}, {self.tokens:,} tokens{paid}"
 
 
 class Client:

@@ -39,3 +39,8 @@ def dollars(amount: float) -> str:
     """Cents, or two figures of an amount too small for them."""
     places = 2 if not 0 < amount < 0.1 else 1 - math.floor(math.log10(amount))
     return f"${amount:,.{places}f}"
+
+
+def count_of(number: int, noun: str) -> str:
+    """Such as "1 vote" or "1,000 votes"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -2,6 +2,7 @@
 
 from scipy.special import expit
 
+from arena.formats.numbers import count_of
 from ratings.outlook import Outlook
 from ratings.planning import Noise, Plan
 from ratings.scale import POINTS_PER_LOGIT
@@ -62,12 +63,9 @@ def _a_chance(power: float) -> str:
 
 
 def _design(plan: Plan) -> str:
-    def counted(count: int, noun: str) -> str:
-        return f"{count:,} {noun}{'s' * (count != 1)}"
-
     return (
-        f"{counted(plan.prompts, 'prompt')}, {counted(plan.voters, 'voter')} and "
-        f"{counted(plan.votes, 'vote')} (a quota of {plan.quota:,}, an overlap of {plan.overlap})"
+        f"{count_of(plan.prompts, 'prompt')}, {count_of(plan.voters, 'voter')} and "
+        f"{count_of(plan.votes, 'vote')} (a quota of {plan.quota:,}, an overlap of {plan.overlap})"
     )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from arena.formats.numbers import count_of
+
 Facts = dict[str, Any]
 DASH = "–"
 FINDINGS = {
@@ -48,7 +50,7 @@ def verdicts_sentence(facts: Facts) -> str:
     given, failed = counts["given"], counts["failed"]
     if not given:
         return f"No verdicts: all {failed:,} failed." if failed else "No verdicts yet."
-    text = f"{given:,} verdict{'s' * (given != 1)}"
+    text = count_of(given, "verdict")
     if counts["first"] is not None:
         text += ": {first:,} for the first answer, {second:,} for the second, {ties:,} tied".format(
             **counts
@@ -58,7 +60,7 @@ def verdicts_sentence(facts: Facts) -> str:
     if not failed:
         return f"{text}. None failed."
     pairs = counts["failed_pairs"]
-    on_pairs = f", on {pairs:,} pair{'s' * (pairs != 1)}" if pairs else ""
+    on_pairs = f", on {count_of(pairs, 'pair')}" if pairs else ""
     return f"{text}. {failed:,} more failed{on_pairs}; a failure is never a tie or a loss."
 
 

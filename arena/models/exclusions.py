@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from arena.formats.numbers import count_of
+
 MAX_DECISION_NOTE_LENGTH = 500
 
 
@@ -31,7 +33,7 @@ class Decision(models.Model):
     @property
     def subjects(self) -> str:
         counts = {"voter": self.voters, "prompt": self.prompts}
-        return " and ".join(f"{n:,} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
+        return " and ".join(count_of(n, noun) for noun, n in counts.items() if n)
 
     @property
     def ground_labels(self) -> list[str]:

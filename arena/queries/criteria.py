@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from arena.errors import NotFound
-from arena.formats.row import quoted, tidy_name
+from arena.formats.names import quoted, tidy_name
 from arena.models import Arena, Battle, Criterion, Rubric
 from arena.queries.prepared import Shape, rows
 

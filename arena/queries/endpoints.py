@@ -1,6 +1,6 @@
 """Which models can be called, and which two should meet next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from arena.errors import NotFound
 from arena.models import Arena, Contestant, Endpoint
+from arena.queries.contestants import contestant_in
 from arena.queries.pools import latest_snapshot_id, pair_votes_of
 from ratings.arrays import Floats
 from ratings.pairing import Entry, History, Pool
@@ -29,6 +30,10 @@ def endpoint_of(contestant: Contestant) -> Endpoint:
     raise NotFound(
         f"{contestant} is not connected to a provider. Connect it, or give a command NAME@URL."
     )
+
+
+def saved_endpoints(arena: Arena, models: Iterable[int]) -> list[Endpoint]:
+    return [endpoint_of(contestant_in(arena, pk)) for pk in models]
 
 
 def live_endpoints(arena: Arena) -> list[Endpoint]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from arena.formats.numbers import dollars
+from arena.formats.numbers import count_of, dollars
 from arena.models import Answer, Arena, Contestant, Draft, Endpoint, Job, Prompt
 from arena.providers.records import likely_tokens
 from arena.queries.calls import conduct_of
@@ -24,7 +24,7 @@ class Estimate:
     most_cost: float | None  # if every answer ran to the token limit
 
     def __str__(self) -> str:
-        work = f"{self.endpoint.contestant}: {self.prompts:,} prompt{'s' * (self.prompts != 1)}"
+        work = f"{self.endpoint.contestant}: {count_of(self.prompts, 'prompt')}"
         if not self.prompts:
             return f"{self.endpoint.contestant}: nothing to answer."
         if self.cost is None or self.most_cost is None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arena.formats.numbers import dollars
+from arena.formats.numbers import count_of, dollars
 from arena.models import Endpoint, JudgePrompt
 from arena.providers.records import likely_tokens
 from arena.queries.judges import verdicts_in_hand
@@ -26,7 +26,7 @@ class Estimate:
     def __str__(self) -> str:
         if not self.verdicts:
             return f"{self.model}: every verdict is in."
-        work = f"{self.model}: {self.verdicts:,} verdict{'s' * (self.verdicts != 1)} to ask for"
+        work = f"{self.model}: {count_of(self.verdicts, 'verdict')} to ask for"
         if self.cost is None or self.most_cost is None:
             return f"{work}, about {self.tokens:,} tokens; no price is set."
         return (

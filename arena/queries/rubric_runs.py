@@ -10,7 +10,7 @@ from arena.evals.rubrics.criteria import Link
 from arena.evals.rubrics.documents import Document
 from arena.evals.rubrics.evalagent import DOCUMENTS_KEPT
 from arena.evals.rubrics.writing import Recipe
-from arena.formats.numbers import dollars
+from arena.formats.numbers import count_of, dollars
 from arena.models import Arena, Criterion, Drafting, Endpoint, Job, Prompt, Rubric, Trial
 from arena.providers.records import likely_tokens
 from arena.queries.contestants import prompts_with_text
@@ -34,7 +34,7 @@ class Estimate:
     def __str__(self) -> str:
         if not self.prompts:
             return "No prompt is left to do."
-        work = f"{self.prompts:,} prompt{'s' * (self.prompts != 1)}: about {self.calls:,} calls"
+        work = f"{count_of(self.prompts, 'prompt')}: about {self.calls:,} calls"
         price = "; no price is set" if self.cost is None else f" and {dollars(self.cost)}"
         return f"{work}, {self.tokens:,} tokens{price}."
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from arena.evals.runs.plans import Match, Plan
-from arena.formats.numbers import dollars
+from arena.formats.numbers import count_of, dollars
 from arena.providers.records import likely_tokens
 
 # The order is random, so the first few stand for the rest.
@@ -27,8 +27,8 @@ class Estimate:
             return f"{self.model}: every result is in."
         cost = "; no price is set" if self.cost is None else f" and {dollars(self.cost)}"
         return (
-            f"{self.model}: {self.samples:,} sample{'s' * (self.samples != 1)} to play, roughly "
-            f"{self.calls:,} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens{cost}."
+            f"{self.model}: {count_of(self.samples, 'sample')} to play, roughly "
+            f"{count_of(self.calls, 'call')}, {self.tokens:,} tokens{cost}."
         )
 
 
