@@ -1,7 +1,7 @@
 """Keeping boards up to date."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from datetime import timedelta
 from functools import lru_cache
 
@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from arena.actions.bulk import insert_rows
 from arena.actions.events import enqueue, send_board_changed
 from arena.actions.thinning import thin_if_due, thin_snapshots
 from arena.formats.boards import left_out_warnings, with_role
@@ -109,6 +110,10 @@ def refit(board_id: int) -> Snapshot:
         anchor = None
     results = _rated(selection, board, anchor)
     pair_votes = [] if board.parent_id else _pair_votes(selection)
+    columns = ["snapshot", "contestant", *(field.name for field in fields(rated.Standing))]
+    standings = [
+        (selection.contestants[one.model].pk, *vars(one).values()) for one in results.standings
+    ]
 
     with transaction.atomic():
         snapshot = Snapshot.objects.create(
@@ -117,10 +122,7 @@ def refit(board_id: int) -> Snapshot:
             method=results.method,
             warnings=warnings + results.warnings,
         )
-        Standing.objects.bulk_create(
-            Standing(snapshot=snapshot, contestant=selection.contestants[one.model], **asdict(one))
-            for one in results.standings
-        )
+        insert_rows(Standing, columns, [(snapshot.pk, *row) for row in standings])
         # A slower refit of older votes must not replace a newer one.
         Board.objects.filter(pk=board_id, fitted__lte=board.version).update(
             latest=snapshot, fitted=board.version, pair_votes=pair_votes, is_announced=False
@@ -172,6 +174,7 @@ def wake_boards() -> None:
 def _pair_votes(selection: Selection) -> list[list[int]]:
     ids = np.array([selection.contestants[name].pk for name in selection.votes.models], np.int64)
     counts = selection.votes.tally.sum(axis=2)
+    counts = np.triu(counts + counts.T)
     a, b = np.nonzero(counts)
     listed: list[list[int]] = np.column_stack([ids[a], ids[b], counts[a, b]]).astype(int).tolist()
     return listed

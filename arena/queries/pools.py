@@ -32,7 +32,8 @@ class _ByArena(Generic[_Value]):
 
     def get(self, arena: Arena, version: Hashable, make: Callable[[], _Value]) -> _Value:
         with self._guard:
-            slot = self._slots[arena.pk] = self._slots.pop(arena.pk, None) or _Slot()
+            kept = self._slots.pop(arena.pk, None)
+            slot = self._slots[arena.pk] = kept or _Slot()
             if len(self._slots) > MOST_ARENAS:
                 del self._slots[next(iter(self._slots))]
         if (made := slot.made)[0] != version:

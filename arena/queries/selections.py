@@ -109,5 +109,11 @@ def _encoded(sides: list[Coded], columns: Columns, counted: Flags) -> Votes:
 
 
 def _coded(numbers: NDArray[Any], meaning: Callable[[int], Hashable]) -> Coded:
-    values, codes = distinct(numbers)
+    if (most := int(numbers.max(initial=0))) > 4 * len(numbers):
+        values, codes = distinct(numbers)
+    else:  # ids lie close enough together to be looked up in a table
+        is_used = np.zeros(most + 1, bool)
+        is_used[numbers] = True
+        values = np.flatnonzero(is_used).tolist()
+        codes = (np.cumsum(is_used, dtype=np.int32) - 1).take(numbers)
     return Coded(list(map(meaning, values)), codes)

@@ -1,6 +1,6 @@
 """A board's votes as arrays, read a page at a time with no Python object for each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,8 @@ _NUMBERS = {
     **{name: f"COALESCE({name}, 0)" for name in _OPTIONAL_IDS},
     "marks": _MARKS,
 }
+_MOMENT = 'COALESCE("time", received_at)'
+_POSTGRESQL_EPOCH = np.datetime64("2000-01-01", "us").view(np.int64)
 _NAMES = (*_NUMBERS, "moment", "weight", "share_a")
 # An array for each of those names, in the smallest type that holds it. Never changed once made.
 Columns = dict[str, NDArray[Any]]
@@ -46,8 +48,11 @@ def stored_votes(board: Board) -> QuerySet[Vote]:
     """All that a board without options, or any variant of it, may count."""
     if board.source_id:
         return Vote.objects.visible().filter(source=board.source_id)
-    sources = board.arena.sources.filter(kind__in=MAIN_BOARD_KINDS).values("pk")
-    # The sum keeps the database off the index of sources, which is not in order of id.
+    sources = board.arena.sources.filter(kind__in=MAIN_BOARD_KINDS).values_list("pk", flat=True)
+    if connection.vendor == "postgresql":
+        # If it cannot tell how many votes these have, it scans the whole table for every page.
+        return Vote.objects.visible().filter(source__in=list(sources))
+    # The sum keeps SQLite off the index of sources, which is not in order of id.
     votes = Vote.objects.visible().alias(of=F("source_id") + 0)
     return votes.filter(arena=board.arena_id, of__in=sources)
 
@@ -83,24 +88,43 @@ def _pages(votes: QuerySet[Vote], after: int) -> Iterator[Columns]:
 
 
 def _page(votes: QuerySet[Vote]) -> Columns | None:
-    """The database joins each column into one text, which numpy parses."""
+    """The database joins each column into one value, which numpy takes apart."""
     rows, parameters = votes.order_by("pk").values(*STORED)[:PAGE].query.sql_with_params()
-    listed, moment = "group_concat({})", 'COALESCE("time", received_at)'
-    if connection.vendor == "postgresql":
-        listed, moment = "string_agg(({})::text, ',')", f"{moment} AT TIME ZONE 'UTC'"
-    lists = ", ".join(map(listed.format, (moment, *_NUMBERS.values())))
+    read = _read_bytes if connection.vendor == "postgresql" else _read_texts
+    if not (arrays := read(rows, parameters)):
+        return None
+    page = {name: _narrowed(one) for name, one in zip(_NUMBERS, arrays[1:], strict=True)}
+    page["moment"] = arrays[0]
+    return page | _fractions(votes, page)
+
+
+def _read_texts(rows: str, parameters: Sequence[Any]) -> list[NDArray[Any]]:
+    lists = ", ".join(f"group_concat({one})" for one in (_MOMENT, *_NUMBERS.values()))
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {lists} FROM ({rows}) AS page", parameters)
         moments, *texts = cursor.fetchone()
     if moments is None:
-        return None
-    page = {name: _whole_numbers(text) for name, text in zip(_NUMBERS, texts, strict=True)}
-    page["moment"] = np.array(moments.split(","), "datetime64[us]").view(np.int64)
-    return page | _fractions(votes, page)
+        return []
+    times = np.array(moments.split(","), "datetime64[us]").view(np.int64)
+    return [times, *(np.fromstring(text, np.int64, sep=",") for text in texts)]
 
 
-def _whole_numbers(text: str) -> NDArray[Any]:
-    numbers = np.fromstring(text, np.int64, sep=",")
+def _read_bytes(rows: str, parameters: Sequence[Any]) -> list[NDArray[Any]]:
+    from psycopg import Cursor
+
+    cells = [f"timestamptz_send({_MOMENT})", *(f"int8send({one})" for one in _NUMBERS.values())]
+    lists = ", ".join(f"string_agg({one}, NULL)" for one in cells)
+    statement = connection.ops.compose_sql(f"SELECT {lists} FROM ({rows}) AS page", parameters)  # type: ignore[attr-defined]
+    # Django's own cursors take only text.
+    with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
+        [packed] = cursor.execute(statement.encode(), binary=True, prepare=False)
+    if packed[0] is None:
+        return []
+    times, *numbers = (np.frombuffer(one, ">i8") for one in packed)
+    return [times + _POSTGRESQL_EPOCH, *numbers]
+
+
+def _narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
     return numbers.astype(np.min_scalar_type(-int(numbers.max()) - 1))
 
 
