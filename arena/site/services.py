@@ -96,6 +96,10 @@ class Service:
         """As a crash does."""
         self._end(signal.SIGKILL)
 
+    def send(self, number: signal.Signals) -> None:
+        if self.process is not None:
+            self.process.send_signal(number)
+
     def restart(self) -> None:
         self.stop()
         self.start()
@@ -105,7 +109,8 @@ class Service:
 
     def _end(self, how: signal.Signals) -> None:
         if self.process is not None:
-            self.process.send_signal(how)
+            self.send(how)
+            self.send(signal.SIGCONT)  # in case it is frozen
             try:
                 self.process.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:

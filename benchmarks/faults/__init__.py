@@ -1,0 +1,1 @@
+"""Breaks sites of its own under simulated traffic, and checks that nothing is lost or doubled."""

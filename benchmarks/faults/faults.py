@@ -1,0 +1,233 @@
+"""Each fault returns whether it was seen to hit, and may leave servers to be started again."""
+
+import json
+import random
+import signal
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from arena.site.services import Service
+from benchmarks.faults.client import CUT
+from benchmarks.faults.sites import Embedded, Stacked, log_lines
+from benchmarks.faults.traffic import Traffic
+from benchmarks.faults.waiting import PATIENCE_SECONDS, Stuck, wait_for, within
+
+VOTES_WITHOUT_REDIS = 10
+MOST_HELD_SECONDS = 2
+LOCKING_SECONDS = 3
+_MODEL_JOBS = ("generate", "judge")
+_RUNNING_JOBS = """
+    SELECT job.id, application_name FROM arena_job job
+    JOIN pg_locks ON locktype = 'advisory' AND objsubid = 2 AND objid = job.id
+    JOIN pg_stat_activity USING (pid) WHERE job.state = 'running' AND job.kind = ANY(%s)
+"""
+_HELD_WRITERS = """
+    SELECT application_name FROM pg_stat_activity
+    WHERE wait_event_type = 'Lock' AND query ~ ('^(INSERT INTO|COPY) "?' || %s)
+"""
+
+
+@dataclass(frozen=True)
+class Scene:
+    traffic: Traffic
+    rng: random.Random
+    is_brief: bool  # with no waiting but for the proof that a fault has hit
+
+    def linger(self, most: float = MOST_HELD_SECONDS) -> None:
+        time.sleep(0 if self.is_brief else self.rng.uniform(0, most))
+
+
+Fault = Callable[[Any, Scene], bool]
+
+
+def _kill_in_a_vote(server: Service, url: str, scene: Scene) -> bool:
+    client = scene.traffic.client
+    scene.traffic.wait_for("a vote to be sent", lambda: client.votes_in_flight[url], 0.001)
+    scene.linger(0.015)
+    before = client.outcomes[CUT]
+    server.kill()
+    return within(1, lambda: client.outcomes[CUT] > before)
+
+
+def kill_web(site: Stacked, scene: Scene) -> bool:
+    web, url = scene.rng.choice(list(zip(site.stack.webs, site.urls, strict=True)))
+    return _kill_in_a_vote(web, url, scene)
+
+
+@contextmanager
+def _held_refit(site: Stacked, table: str) -> Iterator[Service]:
+    """A lock stops a refit as it writes to this table. Gives its worker."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    with site.database() as locker, site.database() as watcher:
+        while time.monotonic() < deadline:  # again, if the lock only stopped the thinning
+            with locker.transaction():
+                locker.execute(f"LOCK TABLE {table} IN SHARE MODE")
+                held = within(
+                    LOCKING_SECONDS, lambda: watcher.execute(_HELD_WRITERS, [table]).fetchone()
+                )
+                if held:
+                    yield site.worker(held[0])
+                    return
+    raise Stuck("No refit wrote a snapshot.")
+
+
+def kill_in_refit(site: Stacked, scene: Scene) -> bool:
+    """With the fit made and nothing stored, or with a snapshot that has no standings yet."""
+    with _held_refit(site, scene.rng.choice(["arena_snapshot", "arena_standing"])) as worker:
+        worker.kill()
+    return True
+
+
+def _frozen_in_job(site: Stacked, scene: Scene, kinds: Sequence[str]) -> tuple[int, Service]:
+    """A job and its worker, which is stopped before the job can end."""
+    wanted = list(kinds) if scene.is_brief else [scene.rng.choice(kinds)]
+
+    def catch() -> tuple[int, Service] | None:
+        for found in database.execute(_RUNNING_JOBS, [wanted]).fetchall():
+            scene.linger(0.3 if wanted[0] in _MODEL_JOBS else 0.02)
+            (worker := site.worker(found[1])).send(signal.SIGSTOP)
+            if found in database.execute(_RUNNING_JOBS, [wanted]).fetchall():
+                return found[0], worker
+            worker.send(signal.SIGCONT)
+        return None
+
+    with site.database() as database:
+        return wait_for(f"a job to {' or '.join(wanted)}", catch)
+
+
+def _is_unfinished(site: Stacked, job: int) -> bool:
+    """Or it has been begun again by now."""
+    return site.rows(f"SELECT state, attempt FROM arena_job WHERE id = {job}") != [("done", 1)]
+
+
+def kill_in_job(site: Stacked, scene: Scene) -> bool:
+    job, worker = _frozen_in_job(site, scene, ["load", "grade", *_MODEL_JOBS])
+    worker.kill()
+    return _is_unfinished(site, job)
+
+
+def stop_in_job(site: Stacked, scene: Scene) -> bool:
+    """As an upgrade does."""
+    job, worker = _frozen_in_job(site, scene, _MODEL_JOBS)
+    worker.send(signal.SIGTERM)
+    worker.send(signal.SIGCONT)
+    wait_for("the worker to stop", lambda: not worker.is_running)
+    return _is_unfinished(site, job)
+
+
+def _vote_without_redis(scene: Scene) -> bool:
+    start, traffic = time.monotonic(), scene.traffic
+    traffic.wait_for(
+        "votes while Redis is down", lambda: len(traffic.ledger.since(start)) >= VOTES_WITHOUT_REDIS
+    )
+    health = traffic.client.insist("/healthz").json()
+    scene.linger()
+    return bool(health["redis"] == "down")
+
+
+def stop_redis(site: Stacked, scene: Scene) -> bool:
+    site.stack.redis.kill()
+    return _vote_without_redis(scene)
+
+
+def freeze_redis(site: Stacked, scene: Scene) -> bool:
+    site.stack.redis.send(signal.SIGSTOP)
+    try:
+        return _vote_without_redis(scene)
+    finally:
+        site.stack.redis.send(signal.SIGCONT)
+
+
+def flush_redis(site: Stacked, _: Scene) -> bool:
+    """With a wake-up in the queue, behind a refit that is held."""
+    with closing(site.redis()) as redis, _held_refit(site, "arena_snapshot"):
+        within(10, lambda: redis.llen("refits"))
+        both = redis.pipeline()
+        both.llen("refits")
+        both.flushall()
+        return bool(both.execute()[0])
+
+
+def restart_postgresql(site: Stacked, scene: Scene, is_crash: bool) -> bool:
+    server, outcomes = site.stack.postgresql, scene.traffic.client.outcomes
+    with site.database() as database:
+        busy = "SELECT 1 FROM arena_job WHERE state = 'running'"
+        scene.traffic.wait_for("a job", lambda: database.execute(busy).fetchone())
+    scene.linger(0.1)
+    before = outcomes[503]
+    server.kill() if is_crash else server.stop()
+    scene.traffic.wait_for("a 503", lambda: outcomes[503] > before)
+    scene.linger()
+    return f"received {'immediate' if is_crash else 'fast'} shutdown request" in server.output
+
+
+def deliver_twice(site: Stacked, scene: Scene) -> bool:
+    """Every message goes into its queue again, until a refit and a job have each run twice."""
+    starts = [(worker, worker.log.stat().st_size) for worker in site.stack.workers]
+    copied: set[str] = set()
+
+    def have_run_twice() -> bool:
+        lines = (line for worker, start in starts for line in log_lines(worker, start))
+        runs = Counter((line["task"], line["id"]) for line in lines if "task" in line)
+        twice = {task for (task, _), count in runs.items() if count > 1}
+        return "arena.refit" in twice and bool(twice & {"arena.run_job", "arena.run_model_job"})
+
+    def copy_next() -> bool:
+        verb, _, rest = watched.next_command()["command"].partition(" ")
+        if verb != "LPUSH":
+            return False
+        queue, _, message = rest.partition(" ")
+        if (task := json.loads(message)["headers"]["id"]) not in copied:
+            copied.add(task)
+            redis.lpush(queue, message)
+        return have_run_twice()
+
+    with closing(site.redis()) as redis, redis.monitor() as watched:
+        scene.traffic.wait_for("tasks to run twice", copy_next, 0)
+    return True
+
+
+def kill_embedded(site: Embedded, scene: Scene) -> bool:
+    busy = "SELECT 1 FROM arena_job WHERE state = 'running'"
+    scene.traffic.wait_for("a job", lambda: site.rows(busy), 0.02)
+    return _kill_in_a_vote(site.server, site.urls[0], scene)
+
+
+def fill_disk(site: Embedded, scene: Scene, then_kill: bool = False) -> bool:
+    server, start = site.server, site.server.log.stat().st_size
+
+    def has_refused() -> bool:
+        said = (line["message"] for line in log_lines(server, start))
+        return any("A request met" in one and site.disk.complaint in one for one in said)
+
+    site.rows("PRAGMA wal_checkpoint(TRUNCATE)")  # or writes would long fit into the old log
+    with site.disk.full(server):
+        has_hit = within(30, has_refused, 0.05)
+        scene.linger()
+        if then_kill:
+            server.kill()
+    return has_hit
+
+
+ON_STACK: dict[str, Fault] = {
+    "kill-web": kill_web,
+    "kill-in-refit": kill_in_refit,
+    "kill-in-job": kill_in_job,
+    "stop-in-job": stop_in_job,
+    "stop-redis": stop_redis,
+    "freeze-redis": freeze_redis,
+    "flush-redis": flush_redis,
+    "restart-postgresql": partial(restart_postgresql, is_crash=False),
+    "crash-postgresql": partial(restart_postgresql, is_crash=True),
+    "deliver-twice": deliver_twice,
+}
+ON_EMBEDDED: dict[str, Fault] = {
+    "kill-embedded": kill_embedded,
+    "fill-disk": fill_disk,
+    "fill-disk-and-kill": partial(fill_disk, then_kill=True),
+}
