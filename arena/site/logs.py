@@ -5,6 +5,8 @@ import logging
 from datetime import UTC, datetime
 from typing import Any
 
+from arena.queries.outages import outage_cause
+
 NO_ROUTE = "other"  # static files, redirects to HTTPS and unknown addresses
 
 
@@ -25,11 +27,18 @@ class HidePaths(logging.Filter):
         return True
 
 
-class SkipUnavailable(logging.Filter):
-    """Django logs every 503 as an error. Each is an answer that the site meant to give."""
+class ExpectOutages(logging.Filter):
+    """An error means a bug. A 503 is none, and nor is whatever an outage cuts short."""
 
     def filter(self, record: logging.LogRecord) -> bool:
-        return getattr(record, "status_code", None) != 503
+        if record.name == "django.request" and getattr(record, "status_code", None) == 503:
+            return False
+        if record.exc_info and (cause := outage_cause(record.exc_info[1])):
+            what = record.getMessage().partition("\n")[0]
+            record.msg, record.args = "%s, in an outage: %s", (what, cause)
+            record.exc_info = record.exc_text = None
+            record.levelno, record.levelname = logging.WARNING, "WARNING"
+        return True
 
 
 class JsonFormatter(logging.Formatter):

@@ -243,19 +243,19 @@ LOGGING = {
     },
     "filters": {
         "paths": {"()": "arena.site.logs.HidePaths"},
-        "unavailable": {"()": "arena.site.logs.SkipUnavailable"},
+        "outages": {"()": "arena.site.logs.ExpectOutages"},
     },
     "handlers": {
         "stderr": {
             "class": "logging.StreamHandler",
             "formatter": ARENA_LOG_FORMAT,
-            "filters": ["paths"],
+            "filters": ["paths", "outages"],
         }
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "WARNING"},
-        "django.request": {"level": "ERROR", "filters": ["unavailable"]},  # refusals are routine
+        "django.request": {"level": "ERROR"},  # refusals are routine
         "arena.requests": {"level": "INFO"},
     },
 }

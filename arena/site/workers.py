@@ -53,6 +53,7 @@ def start_workers(queues: Sequence[str] = QUEUES) -> None:
 
 def stop_workers() -> None:
     """Call this last. Their jobs go to the next worker at once, and are not blamed."""
+    logging.getLogger("celery").setLevel(logging.CRITICAL)  # tasks fail as Python shuts down
     try:
         handovers.hand_back_all()
     except Exception as error:

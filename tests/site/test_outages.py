@@ -1,4 +1,6 @@
 import errno
+import io
+import logging
 import sqlite3
 from contextlib import closing
 
@@ -52,12 +54,19 @@ def test_outside_a_view_too_an_outage_is_told_from_a_bug(owner, statement, statu
         assert client.post("/", b"x" * 2_000_000, "text/plain").status_code == status
 
 
-def test_a_503_is_not_logged_as_an_error(db, client, caplog):
-    assert client.get("/healthz").status_code == 503  # as there is no worker
-    with failing_with("CREATE TABLE more (one)"):
-        assert client.get("/").status_code == 503
+def test_only_a_bug_is_logged_as_an_error(db, client, monkeypatch):
+    [handler] = (one for one in logging.getLogger().handlers if one.name == "stderr")
+    monkeypatch.setattr(handler, "stream", log := io.StringIO())
 
-    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert client.get("/healthz").status_code == 503  # as there is no worker
+    for statement in ("CREATE TABLE more (one)", "SELECT nothing_there"):
+        with failing_with(statement), pytest.raises(OperationalError) as raised:
+            Vote.objects.count()
+        logging.getLogger("asyncio").error("A task failed", exc_info=raised.value)
+
+    outage, bug, *traceback = log.getvalue().splitlines()
+    assert outage.endswith("WARNING asyncio: A task failed, in an outage: database or disk is full")
+    assert (bug.endswith("ERROR asyncio: A task failed"), bool(traceback)) == (True, True)
 
 
 def test_a_task_notes_an_outage_and_raises_a_bug(db, caplog):
