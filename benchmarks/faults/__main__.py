@@ -12,7 +12,8 @@ from tempfile import mkdtemp
 from arena.site.stack import Stack
 from benchmarks.faults import faults, sites
 from benchmarks.faults.report import print_report
-from benchmarks.faults.trial import Findings, run_trial
+from benchmarks.faults.trial import run_trial
+from benchmarks.site import Installation
 
 
 def main() -> None:
@@ -30,7 +31,7 @@ def main() -> None:
 
     def passes(site: sites.Site, kinds: dict[str, faults.Fault]) -> bool:
         chosen = {name: kinds[name] for name in kinds if name in (options.only or kinds)}
-        found: Findings = run_trial(site, chosen, options.each, options.seed, until, _tell)
+        found = run_trial(site, chosen, options.each, options.seed, until, _tell)
         print_report(site.description, found)
         return not found.problems
 
@@ -39,7 +40,7 @@ def main() -> None:
         with Stack(folder / "stack", workers=2, settings=sites.SETTINGS) as stack:
             passed.append(passes(sites.Stacked(stack), faults.ON_STACK))
     if not options.only or faults.ON_EMBEDDED.keys() & options.only:
-        with sites.embedded(folder / "embedded") as site:
+        with sites.embedded(Installation(folder / "embedded")) as site:
             passed.append(passes(site, faults.ON_EMBEDDED))
     if not all(passed):
         sys.exit(f"A check failed. The logs stay in {folder}.")

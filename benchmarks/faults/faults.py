@@ -162,6 +162,9 @@ def restart_postgresql(site: Stacked, scene: Scene, is_crash: bool) -> bool:
     before = outcomes[503]
     server.kill() if is_crash else server.stop()
     scene.traffic.wait_for("a 503", lambda: outcomes[503] > before)
+    health = scene.traffic.client.send(site.urls[0], "/healthz")
+    if not health or health.json()["database"] != "down":
+        raise Stuck(f"With PostgreSQL down, /healthz gave {health}.")
     scene.linger()
     return f"received {'immediate' if is_crash else 'fast'} shutdown request" in server.output
 

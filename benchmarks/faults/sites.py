@@ -5,7 +5,6 @@ import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -78,8 +77,8 @@ class Embedded(Site):
 
 
 @contextmanager
-def embedded(folder: Path) -> Iterator[Embedded]:
-    installation = Installation(folder, SETTINGS | {"ARENA_LOG_REQUESTS": "0"})
+def embedded(installation: Installation) -> Iterator[Embedded]:
+    installation.settings = SETTINGS | {"ARENA_LOG_REQUESTS": "0"}
     installation.home.mkdir(parents=True)
     with small_disk(installation.home) as disk, (site := Embedded(installation, disk)).server:
         yield site

@@ -6,7 +6,7 @@ import shutil
 import socket
 import ssl
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import httpx
 import psycopg
@@ -17,8 +17,12 @@ from arena.actions.accounts import TOKEN_PREFIX
 from arena.models.secrets import secret_digest
 from arena.site.services import NotInstalled, Service, free_ports
 from arena.site.stack import Stack
+from benchmarks.faults import sites
+from benchmarks.faults.faults import ON_STACK
+from benchmarks.faults.trial import run_trial
 from benchmarks.live_arena import wait_for_votes
 from benchmarks.site import ROOT
+from tests.forks import ForkedInstallation
 from tests.helpers import PASSWORD, eventually, get
 
 CERTIFICATE = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
@@ -55,41 +59,42 @@ def make_admin_with_token(stack, client):
     with psycopg.connect(stack.postgresql.url) as database:
         database.execute(
             "INSERT INTO arena_apitoken (arena_id, user_id, name, digest, created_at)"
-            " SELECT a.id, u.id, '', %s, now() FROM arena_arena a, arena_user u",
+            " SELECT a.id, u.id, '', %s, now() FROM arena_arena a, arena_user u"
+            " WHERE a.slug = 'demo' AND u.is_superuser",
             [secret_digest(token)],
         )
     return {"Authorization": f"Bearer {token}"}
 
 
-def test_processes_with_no_disk_in_common_are_one_site_and_outlast_faults(tmp_path):
-    ports = dict(zip((80, 443, 8000, 8001), free_ports(4), strict=True))
-    address = f"https://localhost:{ports[443]}"
-    settings = {"ARENA_URL": address, "ARENA_TRUSTED_PROXIES": "127.0.0.1"}
-    stack = Stack(tmp_path, (ports[8000], ports[8001]), demo=True, settings=settings, durable=False)
+@pytest.fixture(scope="module")
+def ports():
+    return dict(zip((80, 443, 8000, 8001), free_ports(4), strict=True))
 
-    def vote():
-        battle = client.post("/api/v1/arenas/demo/battles", json={})
-        if not battle.is_success:
-            return battle.status_code
-        path = f"/api/v1/battles/{battle.json()['token']}/vote"
-        return client.post(path, json={"choice": "a"}, headers={"Origin": address}).status_code
 
-    def health():
-        return get(f"{stack.urls[0]}/healthz").json()
+@pytest.fixture(scope="module")
+def stack(ports, tmp_path_factory):
+    proxy = {"ARENA_URL": f"https://localhost:{ports[443]}", "ARENA_TRUSTED_PROXIES": "127.0.0.1"}
+    folder, settings = tmp_path_factory.mktemp("stack"), sites.SETTINGS | proxy
+    stack = Stack(folder, (ports[8000], ports[8001]), demo=True, settings=settings, durable=False)
+    try:
+        with stack:
+            yield stack
+    except NotInstalled as error:
+        pytest.skip(str(error))
+    assert not any(service.is_running for service in stack.services)
 
-    with ExitStack() as running:
-        trust = running.enter_context(nginx(tmp_path, ports))
-        try:
-            running.enter_context(stack)
-        except NotInstalled as error:
-            pytest.skip(str(error))
-        client = httpx.Client(base_url=address, verify=trust, trust_env=False, timeout=60)
-        running.enter_context(client)
-        assert (
-            get(f"http://127.0.0.1:{ports[80]}/a/demo/").headers["Location"] == f"{address}/a/demo/"
-        )
+
+def test_processes_with_no_disk_in_common_are_one_site_behind_nginx(stack, ports, tmp_path):
+    address = stack.settings["ARENA_URL"]
+
+    with (
+        nginx(tmp_path, ports) as trust,
+        httpx.Client(base_url=address, verify=trust, trust_env=False, timeout=60) as client,
+    ):
+        plain = get(f"http://127.0.0.1:{ports[80]}/a/demo/")
+        assert plain.headers["Location"] == f"{address}/a/demo/"
         assert "max-age" in client.get("/a/demo/").headers["Strict-Transport-Security"]
-        assert eventually(lambda: health()["status"] == "ok")
+        assert eventually(lambda: get(f"{stack.urls[0]}/healthz").json()["status"] == "ok")
         owner = make_admin_with_token(stack, client)
 
         way = socket.create_connection(("127.0.0.1", ports[443]))
@@ -101,19 +106,22 @@ def test_processes_with_no_disk_in_common_are_one_site_and_outlast_faults(tmp_pa
             assert client.post("/api/v1/arenas/demo/loads", files=files, headers=owner).is_success
             wait_for_votes(watcher, 25)
 
-        stack.webs[1].kill()
-        stack.redis.kill()
-        assert (vote(), health()["status"], health()["redis"]) == (200, "degraded", "down")
-        stack.redis.start()
-        stack.postgresql.kill()
-        assert (vote(), client.get("/").status_code, health()["database"]) == (503, 503, "down")
-        stack.postgresql.start()
-        assert [vote() for _ in range(6)] == [200] * 6
-        assert eventually(
-            lambda: client.get("/api/v1/arenas/demo/leaderboard").json()["votes"] > 25
-        )
+        stack.webs[1].kill()  # the trial below starts it again
+        for _ in stack.webs:  # nginx takes them in turn
+            token = client.post("/api/v1/arenas/demo/battles", json={}).json()["token"]
+            path, origin = f"/api/v1/battles/{token}/vote", {"Origin": address}
+            assert client.post(path, json={"choice": "a"}, headers=origin).is_success
 
-    assert not any(service.is_running for service in stack.services)
+
+def test_each_fault_loses_no_vote_and_no_job(stack):
+    """The embedded server's faults are in test_faults.py."""
+    site = sites.Stacked(stack)
+    site.installation = ForkedInstallation(stack.folder, stack.settings)
+
+    found = run_trial(site, ON_STACK, is_brief=True)
+
+    assert found.problems == []
+    assert sorted(hit.kind for hit in found.hits) == sorted(ON_STACK)
 
 
 def test_the_deployment_checks_find_nothing_with_an_https_address(site):
