@@ -112,7 +112,7 @@ def kill_in_job(site: Stacked, scene: Scene) -> bool:
 
 
 def stop_in_job(site: Stacked, scene: Scene) -> bool:
-    """As an upgrade does."""
+    """As an upgrade does. After a freeze, any of its threads may be the one to get the signal."""
     job, worker = _frozen_in_job(site, scene, _MODEL_JOBS)
     worker.send(signal.SIGTERM)
     worker.send(signal.SIGCONT)

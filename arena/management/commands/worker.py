@@ -41,5 +41,6 @@ class Command(base.Command):
         workers.start_workers(queues)
         workers.start_sweep()
         self.tell(f"Working on {', '.join(queues)}. Press Ctrl-C to stop.")
-        stop.wait()
+        while not stop.wait(0.2):  # a signal that reaches another thread does not end a wait
+            pass
         workers.stop_workers()
