@@ -2,12 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Python compiles what it imports, which is a small part of what is installed.
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
+INSTALL = $(PIP)
 
 # Or each of the many processes that the tests start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run stack test lint benchmark wheel lock
+.PHONY: run stack test test-postgresql browser real-model lint benchmark wheel lock
 
 # Serve the site with the demo arena. Pass options as in: make run ARGS="--port 9000"
 run: $(VENV)/.run
@@ -17,10 +18,18 @@ run: $(VENV)/.run
 stack: $(VENV)/.run
 	@exec $(BIN)/pairena stack --demo $(ARGS)
 
-test: $(VENV)/.local
-	@$(BIN)/python -m tests.browser.chromium
-	@$(BIN)/python -m tests.real_model
+test: browser real-model
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# Every test that uses the database, again, on a PostgreSQL that is thrown away.
+test-postgresql: real-model
+	$(BIN)/python -m tests.on_postgresql $(ARGS)
+
+browser: $(VENV)/.dev
+	@$(BIN)/python -m tests.browser.chromium
+
+real-model: $(VENV)/.local
+	@$(BIN)/python -m tests.real_model
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -34,15 +43,19 @@ benchmark: $(VENV)/.local
 wheel: $(VENV)/.dev
 	$(BIN)/python -m build --wheel
 
-# Needs uv.
-lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		requirements.txt requirements-local.txt requirements-dev.txt -o constraints.txt
 
-$(VENV)/.run: pyproject.toml requirements.txt constraints.txt
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Pairena needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12")'
-	@echo "Installing Pairena into $(VENV); this takes a minute, once."
 	@$(PYTHON) -m venv $(VENV)
+
+$(BIN)/uv: | $(BIN)/pip
+	@$(PIP) uv
+
+$(VENV)/.run: pyproject.toml requirements.txt constraints.txt | $(BIN)/pip
+	@echo "Installing Pairena into $(VENV); this takes a minute, once."
 	@$(INSTALL) --editable .
 	@touch $@
 
@@ -51,7 +64,8 @@ $(VENV)/.dev: $(VENV)/.run requirements-dev.txt
 	@$(INSTALL) -r requirements-dev.txt
 	@touch $@
 
+# Always by pip, whose settings may name a small build of PyTorch. uv does not read them.
 $(VENV)/.local: $(VENV)/.dev requirements-local.txt
 	@echo "Installing PyTorch."
-	@$(INSTALL) -r requirements-local.txt
+	@$(PIP) -r requirements-local.txt
 	@touch $@

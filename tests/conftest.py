@@ -1,3 +1,4 @@
+import gc
 import os
 from unittest import mock
 
@@ -31,10 +32,13 @@ def pytest_runtest_makereport():
     return report
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """The longest file first, or one worker would be left to finish it alone."""
-    items.sort(key=lambda item: item.path.name != "test_postgresql_and_redis.py")
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays, and searching it for garbage took a seventh of the time."""
+    gc.set_threshold(100_000)  # as the command does
+    collected = yield
+    gc.freeze()
+    return collected
 
 
 def pytest_itemcollected(item):

@@ -4,9 +4,19 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.end_to_end.services import postgresql
 
+
+def main():
+    try:
+        with postgresql() as url:
+            command = [sys.executable, "-m", "pytest", "-m", "database", *sys.argv[1:]]
+            return subprocess.call(command, env=os.environ | {"DATABASE_URL": url})
+    except pytest.skip.Exception as missing:
+        return missing.msg
+
+
 if __name__ == "__main__":
-    with postgresql() as url:
-        pytest = [sys.executable, "-m", "pytest", "-m", "database", *sys.argv[1:]]
-        sys.exit(subprocess.call(pytest, env=os.environ | {"DATABASE_URL": url}))
+    sys.exit(main())
