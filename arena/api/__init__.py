@@ -1,8 +1,12 @@
 """The JSON API, version 1."""
 
+from functools import cache
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
+from ninja.openapi.schema import OpenAPISchema, get_schema
 
 from arena.api import (
     arenas,
@@ -35,7 +39,22 @@ class Docs(Swagger):
     template = "api.html"
 
 
-api = NinjaAPI(
+class Api(NinjaAPI):
+    def get_openapi_schema(
+        self, *, path_prefix: str | None = None, path_params: dict[str, Any] | None = None
+    ) -> OpenAPISchema:
+        if path_prefix is None:
+            path_prefix = self.get_root_path(path_params or {})
+        return _schema_at(path_prefix)
+
+
+@cache
+def _schema_at(path_prefix: str) -> OpenAPISchema:
+    """Anyone may ask for it, and it takes most of a second to work out."""
+    return get_schema(api, path_prefix)
+
+
+api = Api(
     title="Pairena",
     version="1",
     urls_namespace="api",
