@@ -157,7 +157,8 @@ def eventually(condition, seconds=60):
 
 
 def get(url):
-    return httpx.get(url, trust_env=False, timeout=30)
+    # Loading the certificates, of no use on plain HTTP, would take longer than the request.
+    return httpx.get(url, trust_env=False, timeout=30, verify=url.startswith("https:"))
 
 
 def board_votes(server, slug):
