@@ -13,7 +13,7 @@ from arena.formats.reading import Reading
 from arena.formats.row import BadRow, Row
 
 _REMARKS = ("//", "#", "```")
-_START = re.compile(r'(?:\s*(?://|#|```).*\n)*+\s*(?:\[\s*(?:[{\]])|\{\s*["}\'])')
+_START = re.compile(r'(?>(?:\s*(?://|#|```).*\n)*)\s*(?:\[\s*(?:[{\]])|\{\s*["}\'])')
 # Where a document keeps its rows, and the keys that show an object to be a row itself.
 _ROWS_KEYS = {
     "samples", "results", "data", "rows", "records", "items",

@@ -15,7 +15,7 @@ DECODER = json.JSONDecoder(
     parse_int=Numeral, parse_float=Numeral,
     parse_constant=lambda name: None if name == "NaN" else name,
 )  # fmt: skip
-_BETWEEN = re.compile(r"(?:[\s,\ufeff]+|(?://|#|```)[^\n]*)*+")
+_BETWEEN = re.compile(r"(?>(?:[\s,\ufeff]+|(?://|#|```)[^\n]*)*)")
 # An error this close to the end of what has been read may only mean that more is needed.
 _LONGEST_TOKEN = 16
 

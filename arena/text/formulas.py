@@ -13,12 +13,12 @@ _DELIMITED = [
     re.compile(form, re.DOTALL)
     for form in (
         rf"\$\$(?P<tex>.{_UP_TO_MAX}?)\$\$",
-        rf"\\\[(?P<tex>(?:[^\\]|\\[^\[\]]){_UP_TO_MAX}+)\\\]",
-        rf"\\\((?P<tex>(?:[^\\]|\\[^()]){_UP_TO_MAX}+)\\\)",
+        rf"\\\[(?P<tex>(?>(?:[^\\]|\\[^\[\]]){_UP_TO_MAX}))\\\]",
+        rf"\\\((?P<tex>(?>(?:[^\\]|\\[^()]){_UP_TO_MAX}))\\\)",
         rf"(?P<tex>\\begin\{{(?P<name>{_ENVIRONMENT})\}}.{_UP_TO_MAX}?\\end\{{(?P=name)\}})",
     )
 ]
-_BETWEEN_DOLLARS = re.compile(rf"(?<!\$)\$(?P<tex>(?:[^$`\n\\]|\\.){_UP_TO_MAX}+)\$")
+_BETWEEN_DOLLARS = re.compile(rf"(?<!\$)\$(?P<tex>(?>(?:[^$`\n\\]|\\.){_UP_TO_MAX}))\$")
 # In a regular expression, \( and \[ stand for the brackets themselves.
 _REGEX_SIGN = re.compile(r"(?<!\\)\\[dsw](?![A-Za-z])|\.[*+][?)]|^\.[*+]$|\[\^|\][*+]\)?$")
 

@@ -4,7 +4,7 @@ import re
 
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}")
 _KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[A-Za-z0-9+/=\s:,]|\\n|-(?!-))*+"
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?>(?:[A-Za-z0-9+/=\s:,]|\\n|-(?!-))*)"
     r"(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?"
     r"|(?<![\w-])(?:"
     r"(?:sk|pk|rk|gsk|xai|pplx|hf|r8|gh[pousr]|github_pat|glpat|xox[a-z]|pairena)[-_]"

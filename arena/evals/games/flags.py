@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 # One level of inner brackets is allowed, so no character is scanned from more than two starts.
-_FLAG = r"\[\s*+(?:{})\b\s*+:?((?:[^\[\]]++|\[[^\[\]]*+\])*+)\]"
+_FLAG = r"\[\s*+(?:{})\b\s*+:?((?>(?:[^\[\]]++|\[[^\[\]]*+\])*))\]"
 _AMOUNT = re.compile(
-    r"\$?\s*+(\d{1,3}(?:,\d{3})++(?:\.\d++)?|\d++(?:\.\d++)?|\.\d++)\s*+(?:\$|dollars?|usd)?\.?",
+    r"\$?\s*+(\d{1,3}(?>(?:,\d{3})+)(?:\.\d++)?|\d++(?:\.\d++)?|\.\d++)\s*+(?:\$|dollars?|usd)?\.?",
     re.IGNORECASE,
 )
 _MONOLOGUE = re.compile(r"<\|\s*+(START|END)[ _]INTERNAL[ _]MONOLOGUE\s*+\|>", re.IGNORECASE)

@@ -15,7 +15,7 @@ from arena.text.printable import as_stored
 
 EVAL_FILE_SIZE = Limit("ARENA_MAX_EVAL_FILE_MB", 256, "the file")
 _LFS_POINTER = b"version https://git-lfs"
-_GAP = re.compile(r"(?:[\s,\ufeff]+|(?:#|//|```).*)*+")
+_GAP = re.compile(r"(?>(?:[\s,\ufeff]+|(?:#|//|```).*)*)")
 
 
 class WrittenFloat(float):

@@ -12,7 +12,7 @@ from arena.evals.graders.translation import Bleu, Chrf
 MOST_READINGS = 64
 _OTHER_SENTENCE = re.compile(r"(?<=[.?!]) ?/")
 # Words in brackets, unless they are a sentence of their own; or words with slashes between.
-_CHOICE = re.compile(r"(\([^()]*+(?<![.?!])\)|(?<![^\W\d_])[^\W\d_]++(?:/[^\W\d_]++)++)")
+_CHOICE = re.compile(r"(\([^()]*+(?<![.?!])\)|(?<![^\W\d_])[^\W\d_]++(?>(?:/[^\W\d_]++)+))")
 _SENTENCE_END = re.compile(r"[.?!](?!\d)|[(\n]")
 
 

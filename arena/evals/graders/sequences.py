@@ -12,7 +12,7 @@ MAX_RESIDUES = 5_000  # aligning takes time and memory in the product of the two
 _HEADER = re.compile(r"^[ \t]*+>.*+\s*+", re.MULTILINE)
 # Capitals may come in groups; small letters with spaces between them are a sentence.
 _RESIDUE_LINES = re.compile(
-    r"(?:[ \t]*+(?:[A-Z]++(?: ++[A-Z]++)++|[A-Za-z]++)\*?(?:```)?[ \t\r]*+(?:\n|\Z))++"
+    r"(?>(?:[ \t]*+(?:[A-Z]++(?>(?: ++[A-Z]++)+)|[A-Za-z]++)\*?(?:```)?[ \t\r]*+(?:\n|\Z))+)"
 )
 _NOT_A_RESIDUE = re.compile(r"[^A-Za-z]++")
 

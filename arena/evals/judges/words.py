@@ -17,7 +17,7 @@ def last_word(text: str, words: Collection[str]) -> str:
     So the "no" of "Yes, it has no errors" is not one, nor is either word of "yes or no".
     """
     word = rf"\b(?:{'|'.join(words)})\b"
-    listing = rf"(?:[\"'*\]]*+(?:,? or |, ?| ?/ ?)[\"'*\[]*+{word})*+"
+    listing = rf"(?>(?:[\"'*\]]*+(?:,? or |, ?| ?/ ?)[\"'*\[]*+{word})*)"
     announced = alone = ""
     for found in re.finditer(word + listing, text, re.IGNORECASE):
         said = {one.casefold() for one in re.findall(word, found[0], re.IGNORECASE)}
