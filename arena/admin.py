@@ -24,7 +24,14 @@ else:
 
 admin.site.site_header = admin.site.site_title = "Pairena records"
 admin.site.unregister(Group)
-admin.site.register(models.User, UserAdmin)
+
+
+@admin.register(models.User)
+class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
+    """Without the date pickers and two-pane lists, whose parts a screen reader cannot name."""
+
+    readonly_fields = ["last_login", "date_joined"]
+    filter_horizontal = []
 
 
 class Record(ModelAdmin):

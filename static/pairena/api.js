@@ -1,6 +1,6 @@
 // Calls to the JSON API. A refusal is thrown, with words that a voter can be shown.
 
-export class Refused extends Error {
+class Refused extends Error {
   /** `retryMs` is how long to wait before the same call, or 0 if waiting will not help. */
   constructor(message, status, retryMs) {
     super(message);
