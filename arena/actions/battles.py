@@ -1,8 +1,6 @@
 """Dealing battles and taking votes."""
 
-import json
 from collections.abc import Iterable
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from arena.actions.boards import note_added_vote
+from arena.actions.ballot_box import add_vote, close_battle, close_with_vote
 from arena.actions.limits import spend_allowance
 from arena.actions.writing import insert, write_turn
 from arena.errors import Conflict, NotFound
@@ -20,21 +18,13 @@ from arena.models.secrets import keyed_digest, new_secret, secret_digest
 from arena.models.votes import SITE_SOURCE
 from arena.queries import battles as queries
 from arena.queries.arenas import Caller
-from arena.queries.dealing import Seat, drawn_answers, seat_of
+from arena.queries.dealing import Seat, ballot_of, drawn_answers, seat_of
 from arena.queries.pools import pools_as_of, sampled_pairs
-from arena.queries.prepared import rows, run
 from ratings.outcomes import Outcome
 from ratings.pairing import Entry
 
 # Room for skips, reloads and the battle that the page fetches ahead.
 BATTLES_PER_VOTE = 3
-_NONE_DEALT_SINCE = "(SELECT COUNT(*) FROM arena_battle WHERE voter_id = %s) = %s"
-_DISCLOSED = "SELECT disclosed FROM arena_voter WHERE id = %s"
-_CLOSE = """
-    UPDATE arena_battle SET state = %s, closed_at = %s, seconds_on_screen = %s, names_revealed = %s
-    WHERE id = %s AND state = 'open'
-"""
-_SOURCE = "SELECT id FROM arena_source WHERE arena_id = %s AND kind = %s AND name = %s"
 
 
 def voter_for(arena: Arena, caller: Caller, cookie: str, address: str) -> Voter:
@@ -74,7 +64,7 @@ def spend_battle(address: str) -> None:
 def _sign_in(anonymous: Voter, user: User) -> Voter:
     """The account takes over what was seen in this browser before."""
     if account := Voter.objects.filter(arena=anonymous.arena_id, user=user).first():
-        anonymous.battles.update(voter=account)
+        anonymous.battles.update(voter=account, place=None)
         anonymous.conversations.update(voter=account)
         anonymous.plays.update(voter=account)
         _add_disclosed(account, anonymous.disclosed)
@@ -91,16 +81,9 @@ def disclose(voter: Voter, answers: Iterable[Answer]) -> None:
 
 
 def _add_disclosed(voter: Voter, wordings: list[Any]) -> None:
-    known = _lock(voter)
+    known = Voter.objects.select_for_update(no_key=True).get(pk=voter.pk).disclosed
     new = [one for one in wordings if one not in known]
     Voter.objects.filter(pk=voter.pk).update(disclosed=known + new)
-
-
-def _lock(voter: Voter) -> list[Any]:
-    """A voter's tabs take turns here. Returns what has been disclosed to them by now."""
-    is_sqlite = transaction.get_connection().vendor == "sqlite"  # whose writers take turns anyway
-    found = rows(_DISCLOSED if is_sqlite else f"{_DISCLOSED} FOR NO KEY UPDATE", voter.pk)
-    return list(json.loads(found[0][0])) if found else []
 
 
 def next_battle(
@@ -110,15 +93,23 @@ def next_battle(
 
     `showing` is the token of the battle on their screen, which is never given again.
     """
+    return deal(arena, voter, resume, showing)[0]
+
+
+def deal(arena: Arena, voter: Voter, resume: bool, showing: str) -> tuple[Battle | None, Seat]:
+    """`next_battle`, with where the voter stood."""
     while True:
         seat = seat_of(arena, voter)
         if resume and (battle := _left_open(voter, showing)):
-            return battle
+            return battle, seat
         sides = _draw(arena, seat)
         if not (answers := sides and drawn_answers(sides)):
-            return _left_open(voter, showing)
-        if _deal(battle := _battle_of(voter, *answers), seat):
-            return battle
+            return _left_open(voter, showing), seat
+        battle = _battle_of(voter, *answers, place=seat.last_place + 1)
+        with write_turn():
+            # If another tab took the place, its battle may hold one of these answers.
+            if insert(battle, unless_taken=True):
+                return battle, seat
 
 
 def _draw(arena: Arena, seat: Seat) -> tuple[Entry, Entry] | None:
@@ -128,25 +119,15 @@ def _draw(arena: Arena, seat: Seat) -> tuple[Entry, Entry] | None:
     return (sample and sample.draw(seat.history, rng)) or next(filter(None, drawn), None)
 
 
-def _deal(battle: Battle, seat: Seat) -> bool:
-    """False if another tab has been dealt a battle meanwhile, which may hold the same answer."""
-    is_sqlite = transaction.get_connection().vendor == "sqlite"
-    with write_turn(), nullcontext() if is_sqlite else transaction.atomic():
-        if not is_sqlite:
-            _lock(battle.voter)
-        return insert(battle, _NONE_DEALT_SINCE, battle.voter_id, seat.battles)
-
-
 def create_battle(voter: Voter, a: Answer, b: Answer) -> Battle:
     insert(battle := _battle_of(voter, a, b))
     return battle
 
 
-def _battle_of(voter: Voter, a: Answer, b: Answer) -> Battle:
+def _battle_of(voter: Voter, a: Answer, b: Answer, place: int | None = None) -> Battle:
     turns = min(len(a.prompt.turns), len(a.turns), len(b.turns))
-    return Battle(
-        arena_id=voter.arena_id, voter=voter, prompt=a.prompt, answer_a=a, answer_b=b, turns=turns
-    )
+    shown = {"prompt": a.prompt, "answer_a": a, "answer_b": b, "turns": turns}
+    return Battle(arena_id=voter.arena_id, voter=voter, place=place, **shown)
 
 
 def _left_open(voter: Voter, showing: str) -> Battle | None:
@@ -165,11 +146,14 @@ def cast_vote(battle: Battle, choice: Outcome, address: str, seconds: float | No
     """Record the one vote on a battle. The same choice again returns the same vote."""
     if battle.state == Battle.State.OPEN:
         spend_vote(battle.voter_id, address)
-    with write_turn(), transaction.atomic():
-        battle.voter.disclosed = _lock(battle.voter)
-        knew_an_author = queries.has_learnt_an_author(battle.voter, battle)
-        if _close(battle, Battle.State.VOTED, seconds, reveal=battle.arena.reveal_names):
-            return _record(battle, choice, knew_an_author)
+        a, b = battle.answer_a, battle.answer_b
+        # Names that reach the voter after this moment come too late to sway the vote.
+        source, knew_an_author = ballot_of(battle)
+        is_blind = not (knew_an_author or a.names_author or b.names_author)
+        new = _vote_of(battle.arena_id, source, battle.voter_id, a, b, choice, is_blind, battle)
+        if close_with_vote(battle, new, seconds, battle.arena.reveal_names):
+            return new
+    _read_again(battle)
     vote = Vote.objects.filter(battle=battle).first()
     if vote is None:
         raise Conflict("This battle was skipped, so it takes no vote.")
@@ -184,29 +168,17 @@ def spend_vote(voter: int, address: str) -> None:
 
 
 def skip_battle(battle: Battle, seconds: float | None = None) -> None:
-    _close(battle, Battle.State.SKIPPED, seconds, reveal=False)
+    if not close_battle(battle, Battle.State.SKIPPED, seconds, reveal=False):
+        _read_again(battle)
     if battle.state == Battle.State.VOTED:
         raise Conflict("This battle already has a vote, which stands.")
 
 
-def _close(battle: Battle, state: Battle.State, seconds: float | None, reveal: bool) -> bool:
-    # Of two simultaneous clicks, only one still finds the battle open.
-    now = timezone.now()
-    stored = transaction.get_connection().ops.adapt_datetimefield_value(now)
-    if run(_CLOSE, state.value, stored, seconds, reveal, battle.pk).rowcount:
-        battle.state, battle.closed_at, battle.names_revealed = state, now, reveal
-        return True
+def _read_again(battle: Battle) -> None:
     try:
         battle.refresh_from_db(fields=["state", "closed_at", "names_revealed"])
     except Battle.DoesNotExist:
         raise NotFound("This battle has lapsed, or its answers have left the arena.") from None
-    return False
-
-
-def _record(battle: Battle, choice: Outcome, knew_an_author: bool) -> Vote:
-    a, b = battle.answer_a, battle.answer_b
-    is_blind = not (knew_an_author or a.names_author or b.names_author)
-    return record_vote(battle.arena, battle.voter_id, a, b, choice, is_blind, battle)
 
 
 def record_vote(
@@ -219,9 +191,25 @@ def record_vote(
     battle: Battle | None = None,
 ) -> Vote:
     """Call this in the transaction that closes the battle, uploaded or live."""
-    [(source,)] = rows(_SOURCE, arena.pk, SourceKind.PEOPLE.value, SITE_SOURCE)
-    vote = Vote(
-        arena=arena,
+    source = arena.sources.get(kind=SourceKind.PEOPLE, name=SITE_SOURCE)
+    vote = _vote_of(arena.pk, source.pk, voter, a, b, choice, is_blind, battle)
+    vote.time = battle.closed_at if battle else timezone.now()
+    add_vote(vote)
+    return vote
+
+
+def _vote_of(
+    arena: int,
+    source: int,
+    voter: int,
+    a: Answer,
+    b: Answer,
+    choice: Outcome,
+    is_blind: bool,
+    battle: Battle | None,
+) -> Vote:
+    return Vote(
+        arena_id=arena,
         source_id=source,
         key=new_secret(),
         contestant_a_id=a.contestant_id,
@@ -229,12 +217,8 @@ def record_vote(
         outcome=Outcome(choice).value,
         prompt_id=a.prompt_id,
         voter_id=voter,
-        answer_a=a,
-        answer_b=b,
-        battle=battle,
+        answer_a_id=a.pk,
+        answer_b_id=b.pk,
+        battle_id=battle.pk if battle else None,
         is_blind=is_blind,
-        time=battle.closed_at if battle else timezone.now(),
     )
-    insert(vote)
-    note_added_vote(vote)
-    return vote

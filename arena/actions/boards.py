@@ -14,10 +14,9 @@ from arena.actions.bulk import insert_rows
 from arena.actions.events import enqueue, send_board_changed
 from arena.actions.thinning import thin_if_due, thin_snapshots
 from arena.formats.boards import left_out_warnings, with_role
-from arena.models import Analysis, Board, Snapshot, Source, Standing, Vote
+from arena.models import Analysis, Board, Snapshot, Source, Standing
 from arena.queries.boards import anchor_of, arena_warnings, boards, stale_boards
 from arena.queries.evals import role_on
-from arena.queries.prepared import rows
 from arena.queries.selections import current_selection
 from arena.queries.votes import Selection
 from ratings import NotConverged
@@ -30,13 +29,6 @@ from ratings.votes import encode_votes
 BURST = timedelta(seconds=0.4)
 # While votes come without a lull, a board rests for this many times what its refit cost.
 REST_TIMES, LONGEST_REST, LULL = 5, timedelta(seconds=30), timedelta(seconds=0.3)
-_ADD_VOTE = """
-    UPDATE arena_board
-    SET wanted = wanted + 1, appended = appended + 1, voted_at = %s,
-        woken_at = COALESCE(woken_at, %s)
-    WHERE arena_id = %s AND parent_id IS NULL AND (source_id IS NULL OR source_id = %s)
-    RETURNING id, woken_at = %s
-"""
 
 
 def request_refit(affected: QuerySet[Board], added_vote: bool = False) -> None:
@@ -48,18 +40,6 @@ def request_refit(affected: QuerySet[Board], added_vote: bool = False) -> None:
     if asleep := list(affected.filter(woken_at=None).values_list("pk", flat=True)):
         Board.objects.filter(pk__in=asleep).update(woken_at=timezone.now())
         for pk in asleep:
-            enqueue("arena.refit", pk)
-
-
-def note_added_vote(vote: Vote) -> None:
-    """`request_refit` in one statement, since an arena's votes all queue for its board's row."""
-    database = transaction.get_connection()
-    if not database.features.can_return_columns_from_insert:  # SQLite before 3.35
-        request_refit(boards_showing(vote.source), added_vote=True)
-        return
-    now = database.ops.adapt_datetimefield_value(timezone.now())
-    for pk, was_asleep in rows(_ADD_VOTE, now, now, vote.arena_id, vote.source_id, now):
-        if was_asleep:
             enqueue("arena.refit", pk)
 
 

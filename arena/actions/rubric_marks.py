@@ -27,7 +27,7 @@ def marking(battle: Battle, marks: Sequence[Marking], study: Study | None = None
         yield
         return
     with transaction.atomic():
-        # The lock that the vote itself takes first.
+        # So that of two tabs with marks, one goes first.
         if study:
             lock_study(study)
         else:

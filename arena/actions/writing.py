@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from django.conf import settings
-from django.db import models, transaction
+from django.db import DEFAULT_DB_ALIAS, models, transaction
 from django.db.models import Model
 
 from arena.queries.prepared import run
@@ -31,23 +31,27 @@ def write_turn() -> Iterator[None]:
             _sqlite_queue.release()
 
 
-def insert(
-    row: Model, condition: str = "true", *arguments: object, unless_taken: bool = False
-) -> bool:
-    """As `save` does for a new row, if the condition in SQL holds. Returns whether it did."""
+def insert(row: Model, unless_taken: bool = False) -> bool:
+    """As `save` does for a new row. False if it gave way to one with the same unique values."""
+    statement, values = insertion(row, "true ON CONFLICT DO NOTHING" if unless_taken else "true")
+    cursor = run(statement, *values)
+    if cursor.rowcount:
+        mark_stored(row, cursor.fetchone()[0] if "RETURNING" in statement else cursor.lastrowid)
+    return bool(cursor.rowcount)
+
+
+def insertion(row: Model, condition: str) -> tuple[str, list[Any]]:
+    """The statement that adds the row if the condition holds, and its values."""
     database = transaction.get_connection()
-    condition += " ON CONFLICT DO NOTHING" if unless_taken else ""
     fields, statement = _insertion(type(row), condition, database.vendor)
-    values = [
+    return statement, [
         field.get_db_prep_save(field.pre_save(row, True), database) if field else getattr(row, name)
         for name, field in fields
     ]
-    cursor = run(statement, *values, *arguments)
-    if not cursor.rowcount:
-        return False
-    row.pk = cursor.lastrowid if database.vendor == "sqlite" else cursor.fetchone()[0]
-    row._state.adding, row._state.db = False, database.alias
-    return True
+
+
+def mark_stored(row: Model, pk: int) -> None:
+    row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
 
 
 @cache

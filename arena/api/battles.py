@@ -15,7 +15,6 @@ from arena.models.secrets import new_secret
 from arena.queries.arenas import arena_to_view
 from arena.queries.battles import battle_for_voter, shown_endings, shown_turns
 from arena.queries.criteria import shown_with
-from arena.queries.dealing import votes_cast
 from arena.text.markdown import render_markdown
 from arena.views.callers import client_address, keep_voter_cookie, voter_cookie
 from ratings.outcomes import Outcome
@@ -111,16 +110,20 @@ def get_a_battle(
     arena = arena_to_view(caller, slug)
     cookie = voter_cookie(request) or new_secret()
     voter = actions.voter_for(arena, caller, cookie, client_address(request))
-    response = HttpResponse(status=204)
-    if battle := actions.next_battle(arena, voter, options.resume, options.showing):
-        response = _unchecked(pair_of(battle, options.html) | {"votes_cast": votes_cast(voter)})
+    battle, seat = actions.deal(arena, voter, options.resume, options.showing)
+    if battle is None:
+        response = HttpResponse(status=204)
+    else:
+        pair = pair_of(battle, options.html, seat.shows_rubric)
+        response = _unchecked(pair | {"votes_cast": seat.votes_cast})
     keep_voter_cookie(response, cookie)
     return response
 
 
-def pair_of(battle: Battle, html: bool) -> dict[str, Any]:
+def pair_of(battle: Battle, html: bool, criteria: bool = True) -> dict[str, Any]:
     """All that a browser gets of a battle before the vote."""
     turns = [vars(turn) for turn in shown_turns(battle)]
+    shown = shown_with(battle) if criteria else []
     return {
         **turns[0],
         "token": battle.token,
@@ -128,7 +131,7 @@ def pair_of(battle: Battle, html: bool) -> dict[str, Any]:
         "html": [_rendered(turn) for turn in turns] if html else None,
         "endings": shown_endings(battle),
         "category": battle.prompt.category,
-        "criteria": [{"id": one.pk, "text": one.text} for one in shown_with(battle)],
+        "criteria": [{"id": one.pk, "text": one.text} for one in shown],
     }
 
 

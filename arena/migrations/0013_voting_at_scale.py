@@ -11,6 +11,15 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="board", name="voted_at", field=models.DateTimeField(null=True)
         ),
+        migrations.AddField(
+            model_name="battle", name="place", field=models.PositiveIntegerField(null=True)
+        ),
+        migrations.AddConstraint(
+            model_name="battle",
+            constraint=models.UniqueConstraint(
+                fields=("voter", "place"), name="one_battle_per_place"
+            ),
+        ),
         migrations.AlterField(
             model_name="battle",
             name="voter",
@@ -20,9 +29,5 @@ class Migration(migrations.Migration):
                 related_name="battles",
                 to="arena.voter",
             ),
-        ),
-        migrations.AddIndex(
-            model_name="battle",
-            index=models.Index(fields=["voter", "prompt"], name="battle_by_voter_and_prompt"),
         ),
     ]

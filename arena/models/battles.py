@@ -50,6 +50,8 @@ class Battle(models.Model):
     prompt = models.ForeignKey("Prompt", models.RESTRICT, related_name="+")
     answer_a = models.ForeignKey("Answer", models.RESTRICT, related_name="+")
     answer_b = models.ForeignKey("Answer", models.RESTRICT, related_name="+")
+    # Among those drawn for the voter, so that two tabs cannot both be dealt the next one.
+    place = models.PositiveIntegerField(null=True)
     turns = models.PositiveIntegerField()  # how many were shown
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
     names_revealed = models.BooleanField(default=False)
@@ -60,7 +62,6 @@ class Battle(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["voter", "prompt"], name="battle_by_voter_and_prompt"),
             models.Index(
                 fields=["created_at"], condition=models.Q(state="open"), name="open_battle_by_age"
             ),
@@ -68,5 +69,6 @@ class Battle(models.Model):
         constraints = [
             models.CheckConstraint(
                 condition=~models.Q(answer_a=models.F("answer_b")), name="battle_has_two_answers"
-            )
+            ),
+            models.UniqueConstraint(fields=["voter", "place"], name="one_battle_per_place"),
         ]

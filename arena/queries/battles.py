@@ -54,7 +54,8 @@ _PAST = """
     JOIN arena_answer b ON b.id = battle.answer_b_id
     WHERE battle.voter_id = %s {} ORDER BY battle.id
 """
-_ALL_PAST, _PAST_ON_PROMPT = _PAST.format(""), _PAST.format("AND battle.prompt_id = %s")
+# The sum keeps the database on the voter's battles, which are fewer than the prompt's.
+_ALL_PAST, _PAST_ON_PROMPT = _PAST.format(""), _PAST.format("AND battle.prompt_id + 0 = %s")
 
 
 @dataclass(frozen=True)

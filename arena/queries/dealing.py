@@ -1,12 +1,15 @@
-"""What dealing a battle reads. None of it grows with the arena."""
+"""What dealing a battle and taking its vote read. None of it grows with the arena."""
 
 import json
 from dataclasses import dataclass
 
 from django.db import transaction
 
-from arena.models import Answer, Arena, Prompt, Voter
-from arena.queries.battles import history_of, learnt_wordings, past_battles
+from arena.errors import NotFound
+from arena.formats.records import SourceKind
+from arena.models import Answer, Arena, Battle, Prompt, Voter
+from arena.models.votes import SITE_SOURCE
+from arena.queries.battles import has_learnt_an_author, history_of, learnt_wordings, past_battles
 from arena.queries.prepared import Shape, rows
 from ratings.pairing import Entry, History
 
@@ -17,7 +20,9 @@ _SEAT = """
         (SELECT disclosed FROM arena_voter WHERE id = %s),
         (SELECT latest_id FROM arena_board
             WHERE arena_id = %s AND source_id IS NULL AND parent_id IS NULL),
-        COUNT(*), {prompts}
+        EXISTS (SELECT 1 FROM arena_rubric WHERE arena_id = %s AND is_shown),
+        (SELECT COUNT(*) FROM arena_vote WHERE voter_id = %s),
+        COALESCE(MAX(place), 0), {prompts}
     FROM arena_battle WHERE voter_id = %s
 """
 _SEATS = {
@@ -32,13 +37,24 @@ _ANSWERS = f"""
     WHERE answer.id IN (%s, %s) AND NOT answer.is_withdrawn
         AND NOT EXISTS (SELECT 1 FROM arena_load WHERE id = answer.load_id AND NOT is_visible)
 """
+# The sum keeps the database on the voter's battles, which are fewer than the prompt's.
+_BALLOT = """
+    SELECT (SELECT id FROM arena_source WHERE arena_id = %s AND kind = %s AND name = %s), disclosed,
+        EXISTS (
+            SELECT 1 FROM arena_battle WHERE voter_id = voter.id AND prompt_id + 0 = %s
+                AND names_revealed
+        )
+    FROM arena_voter voter WHERE id = %s
+"""
 
 
 @dataclass(frozen=True)
 class Seat:
     """Where a voter stands at one moment."""
 
-    battles: int  # dealt to them so far
+    last_place: int  # of the battles dealt to them
+    votes_cast: int
+    shows_rubric: bool
     history: History
     latest_snapshot: int | None
 
@@ -64,10 +80,13 @@ class _StoredHistory(History):
 def seat_of(arena: Arena, voter: Voter) -> Seat:
     """Also brings `voter.disclosed` up to date."""
     statement = _SEATS[transaction.get_connection().vendor]
-    [(disclosed, latest, battles, listed)] = rows(statement, voter.pk, arena.pk, voter.pk)
+    [(disclosed, latest, rubric, votes, place, listed)] = rows(
+        statement, voter.pk, arena.pk, arena.pk, voter.pk, voter.pk
+    )
     voter.disclosed = json.loads(disclosed or "[]")
     prompts = set(map(int, listed.split(","))) if listed else set()
-    return Seat(battles, _StoredHistory(voter, prompts, arena.reveal_names), latest)
+    history = _StoredHistory(voter, prompts, arena.reveal_names)
+    return Seat(place, votes, bool(rubric), history, latest)
 
 
 def drawn_answers(sides: tuple[Entry, Entry]) -> tuple[Answer, Answer] | None:
@@ -81,5 +100,11 @@ def drawn_answers(sides: tuple[Entry, Entry]) -> tuple[Answer, Answer] | None:
     return (one, other) if one.pk == sides[0].answer else (other, one)
 
 
-def votes_cast(voter: Voter) -> int:
-    return int(rows("SELECT COUNT(*) FROM arena_vote WHERE voter_id = %s", voter.pk)[0][0])
+def ballot_of(battle: Battle) -> tuple[int, bool]:
+    """The source that its vote belongs to, and whether the voter knows an author by now."""
+    site = battle.arena_id, SourceKind.PEOPLE.value, SITE_SOURCE
+    if not (found := rows(_BALLOT, *site, battle.prompt_id, battle.voter_id)):
+        raise NotFound("This battle's arena has been deleted.")
+    [(source, disclosed, has_met_prompt)], voter = found, battle.voter
+    voter.disclosed = json.loads(disclosed)
+    return source, bool(has_met_prompt or voter.disclosed) and has_learnt_an_author(voter, battle)

@@ -5,7 +5,7 @@ from django.db import connection
 from django.utils import timezone
 
 from arena import tasks
-from arena.actions import boards, events
+from arena.actions import ballot_box, boards, events
 from arena.actions.arenas import update_arena
 from arena.actions.contestants import merge_contestant, update_contestant
 from arena.errors import Conflict, UserError
@@ -19,7 +19,8 @@ def sent(monkeypatch, stocked):
     """The wake-ups sent from now on, by an arena whose board is up to date."""
     boards.refit_if_stale(board_of(stocked).pk)
     sent = []
-    monkeypatch.setattr(boards, "enqueue", lambda task, board: sent.append(board))
+    for module in (boards, ballot_box):
+        monkeypatch.setattr(module, "enqueue", lambda task, board: sent.append(board))
     monkeypatch.setattr(boards, "BURST", timedelta(0))
     return sent
 

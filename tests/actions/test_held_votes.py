@@ -10,7 +10,7 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from arena.actions import battles, boards, exclusions
+from arena.actions import ballot_box, battles, boards, exclusions
 from arena.actions.backups import restore
 from arena.actions.contestants import merge_contestant, update_contestant
 from arena.actions.erasing import erase_conversation
@@ -214,13 +214,13 @@ def test_a_vote_that_commits_after_one_with_a_higher_id_is_found_and_a_restore_i
 
 def held_open(arena, meanwhile, monkeypatch):
     """A vote whose transaction stays open, with its row written, until `meanwhile` has run."""
-    written, may_commit = Event(), Event()
+    written, may_commit, note = Event(), Event(), ballot_box.note_added_vote
 
     def wait(added):
-        monkeypatch.setattr(battles, "note_added_vote", boards.note_added_vote)
+        monkeypatch.setattr(ballot_box, "note_added_vote", note)
         written.set()
         assert may_commit.wait(30)
-        boards.note_added_vote(added)
+        note(added)
 
     def cast():
         try:
@@ -228,7 +228,7 @@ def held_open(arena, meanwhile, monkeypatch):
         finally:
             connection.close()
 
-    monkeypatch.setattr(battles, "note_added_vote", wait)
+    monkeypatch.setattr(ballot_box, "note_added_vote", wait)
     with ThreadPoolExecutor(1) as thread:
         late = thread.submit(cast)
         assert written.wait(30)

@@ -68,7 +68,7 @@ def test_a_battle_and_its_vote_take_few_queries_however_many_came_before(
     for _ in range(30):
         voter.vote(voter.battle())
 
-    with django_assert_max_num_queries(20):
+    with django_assert_max_num_queries(16):
         voter.vote(voter.battle())
 
 
@@ -339,3 +339,13 @@ def test_votes_are_limited_by_voter_and_by_address(
     ]
 
     assert statuses == [200, 200, last]
+
+
+def test_an_account_takes_over_the_battles_of_a_second_browser(stocked, owner):
+    for _ in range(2):
+        voter = ApiVoter(stocked)
+        voter.vote(voter.battle())
+        voter.client.force_login(owner)
+        voter.battle()
+
+    assert Battle.objects.filter(voter__user=owner).count() == Battle.objects.count() >= 3

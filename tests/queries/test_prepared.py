@@ -35,12 +35,11 @@ def test_an_insert_stores_what_save_would(arena):
     assert model_to_dict(stored) == model_to_dict(voter)
 
 
-def test_an_insert_can_be_held_back_by_a_condition_or_by_a_row_like_it(arena):
+def test_an_insert_can_give_way_to_a_row_like_it(arena):
     def voter():
         return Voter(arena=arena, cookie_digest="same")
 
-    assert not insert(voter(), "1 = %s", 2)
-    assert insert(voter(), "1 = %s", 1)
+    assert insert(voter(), unless_taken=True)
     assert not insert(voter(), unless_taken=True)
     with pytest.raises(IntegrityError), transaction.atomic():
         insert(voter())
