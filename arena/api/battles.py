@@ -1,6 +1,7 @@
+import json
 from typing import Annotated, Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from ninja import Body, Field, Router, Schema, Status
 
 from arena.actions import battles as actions
@@ -99,6 +100,7 @@ class VoteOut(Schema):
 )
 def get_a_battle(
     request: HttpRequest,
+    response: HttpResponse,
     slug: str,
     options: Annotated[BattleOptions | None, Body()] = None,
 ) -> Any:
@@ -110,14 +112,12 @@ def get_a_battle(
     arena = arena_to_view(caller, slug)
     cookie = voter_cookie(request) or new_secret()
     voter = actions.voter_for(arena, caller, cookie, client_address(request))
+    keep_voter_cookie(response, cookie)
     battle, seat = actions.deal(arena, voter, options.resume, options.showing)
     if battle is None:
-        response = HttpResponse(status=204)
-    else:
-        pair = pair_of(battle, options.html, seat.shows_rubric)
-        response = _unchecked(pair | {"votes_cast": seat.votes_cast})
-    keep_voter_cookie(response, cookie)
-    return response
+        return Status(204, None)
+    pair = pair_of(battle, options.html, seat.shows_rubric)
+    return _filled(response, pair | {"votes_cast": seat.votes_cast})
 
 
 def pair_of(battle: Battle, html: bool, criteria: bool = True) -> dict[str, Any]:
@@ -150,7 +150,8 @@ def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
     names = [one.contestant.canonical.name for one in (battle.answer_a, battle.answer_b)]
     model_a, model_b = names if battle.names_revealed else (None, None)
     named = {"model_a": model_a, "model_b": model_b}
-    return _unchecked({"vote_id": cast.key, **named, "blind": cast.is_blind})
+    response = HttpResponse(content_type="application/json; charset=utf-8")
+    return _filled(response, {"vote_id": cast.key, **named, "blind": cast.is_blind})
 
 
 @router.post(
@@ -176,9 +177,10 @@ def report_a_battle(request: HttpRequest, token: str, body: ReportIn) -> Any:
     return Status(204, None)
 
 
-def _unchecked(body: dict[str, Any]) -> HttpResponse:
-    """A test holds these to their schemas, which is too slow to do on every vote."""
-    return JsonResponse(body, content_type="application/json; charset=utf-8")
+def _filled(response: HttpResponse, body: dict[str, Any]) -> HttpResponse:
+    """A test holds these bodies to their schemas, which is too slow to do on every vote."""
+    response.content = json.dumps(body)
+    return response
 
 
 def _own_battle(request: HttpRequest, token: str) -> Battle:

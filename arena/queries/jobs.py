@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 from arena.errors import NotFound
 from arena.models import Arena, Job
 
-JOBS_PER_PAGE = 10
+RECENT_JOBS = JOBS_PER_PAGE = 10
 
 
 def job_in(arena: Arena, pk: int) -> Job:
@@ -26,6 +26,10 @@ def listed_jobs(arena: Arena) -> QuerySet[Job]:
     """Loads and their undoing, newest first, less the previews that have been dealt with."""
     loads = arena.jobs.filter(kind__in=[Job.Kind.LOAD, Job.Kind.UNDO])
     return loads.exclude(result__has_key="closed").order_by("-pk")
+
+
+def recent_jobs(arena: Arena) -> list[Job]:
+    return list(listed_jobs(arena)[:RECENT_JOBS])
 
 
 def standing_loads(arena: Arena) -> QuerySet[Job]:
