@@ -24,6 +24,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from arena.actions.bulk import insert_rows, roomy_cache
 from arena.actions.jobs import Watcher
+from arena.actions.schema import make_tables
 from arena.errors import BadFile, Conflict, UserError
 from arena.formats.backup_archive import BackupArchive, TableDump, archive_chunks
 from arena.formats.batches import batches
@@ -97,9 +98,11 @@ def _brought_up_to_date(archive: BackupArchive) -> Iterator[BackupArchive]:
         Path(folder, "new.zip").open("w+b") as new,
     ):
         with scratch_database(Path(folder, "old.sqlite3")) as database:
-            state = MigrationExecutor(database).migrate(archive.migrations)
+            executor = MigrationExecutor(database)
+            old = executor.loader.project_state(archive.migrations).apps
+            make_tables(executor, old, archive.migrations)
             with transaction.atomic(database.alias):
-                _fill(state.apps, database, archive)
+                _fill(old, database, archive)
             MigrationExecutor(database).migrate(latest)
             new.writelines(archive_chunks(latest, queries.dumps(current_apps, database)))
         yield BackupArchive(new)
