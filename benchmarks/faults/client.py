@@ -50,15 +50,15 @@ class Client:
         """A POST if there is a body. None if no whole answer came."""
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         method, sent_at, reply = "GET" if body is None else "POST", time.monotonic(), None
-        is_vote = path.endswith("/vote")
+        is_vote = False
         outcome: int | str = REFUSED
         with closing(HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_SECONDS)) as connection:
-            with self._counting:
-                self.votes_in_flight[url] += is_vote
             try:
                 connection.connect()
                 outcome = CUT
                 connection.request(method, path, content, {**_HEADERS, **headers})
+                with self._counting:
+                    self.votes_in_flight[url] += (is_vote := path.endswith("/vote"))
                 response = connection.getresponse()
                 cookie = response.getheader("Set-Cookie", "").partition(";")[0]
                 reply = Reply(response.status, response.read(), cookie, sent_at, tries)

@@ -21,8 +21,9 @@ VOTES_WITHOUT_REDIS = 10
 MOST_HELD_SECONDS = 2
 LOCKING_SECONDS = 3
 _MODEL_JOBS = ("generate", "judge")
+_ANY_RUNNING = "SELECT 1 FROM arena_job WHERE state = 'running'"
 _RUNNING_JOBS = """
-    SELECT job.id, application_name FROM arena_job job
+    SELECT job.id, job.attempt, application_name FROM arena_job job
     JOIN pg_locks ON locktype = 'advisory' AND objsubid = 2 AND objid = job.id
     JOIN pg_stat_activity USING (pid) WHERE job.state = 'running' AND job.kind = ANY(%s)
 """
@@ -43,6 +44,7 @@ class Scene:
 
 
 Fault = Callable[[Any, Scene], bool]
+Attempt = tuple[int, int]  # a job's id, and the number of its run
 
 
 def _kill_in_a_vote(server: Service, url: str, scene: Scene) -> bool:
@@ -83,16 +85,16 @@ def kill_in_refit(site: Stacked, scene: Scene) -> bool:
     return True
 
 
-def _frozen_in_job(site: Stacked, scene: Scene, kinds: Sequence[str]) -> tuple[int, Service]:
+def _frozen_in_job(site: Stacked, scene: Scene, kinds: Sequence[str]) -> tuple[Attempt, Service]:
     """A job and its worker, which is stopped before the job can end."""
     wanted = list(kinds) if scene.is_brief else [scene.rng.choice(kinds)]
 
-    def catch() -> tuple[int, Service] | None:
+    def catch() -> tuple[Attempt, Service] | None:
         for found in database.execute(_RUNNING_JOBS, [wanted]).fetchall():
             scene.linger(0.3 if wanted[0] in _MODEL_JOBS else 0.02)
-            (worker := site.worker(found[1])).send(signal.SIGSTOP)
+            (worker := site.worker(found[2])).send(signal.SIGSTOP)
             if found in database.execute(_RUNNING_JOBS, [wanted]).fetchall():
-                return found[0], worker
+                return found[:2], worker
             worker.send(signal.SIGCONT)
         return None
 
@@ -100,24 +102,23 @@ def _frozen_in_job(site: Stacked, scene: Scene, kinds: Sequence[str]) -> tuple[i
         return wait_for(f"a job to {' or '.join(wanted)}", catch)
 
 
-def _is_unfinished(site: Stacked, job: int) -> bool:
-    """Or it has been begun again by now."""
-    return site.rows(f"SELECT state, attempt FROM arena_job WHERE id = {job}") != [("done", 1)]
+def _is_unfinished(site: Stacked, attempt: Attempt) -> bool:
+    return attempt not in site.rows("SELECT id, attempt FROM arena_job WHERE state = 'done'")
 
 
 def kill_in_job(site: Stacked, scene: Scene) -> bool:
-    job, worker = _frozen_in_job(site, scene, ["load", "grade", *_MODEL_JOBS])
+    attempt, worker = _frozen_in_job(site, scene, ["load", "grade", *_MODEL_JOBS])
     worker.kill()
-    return _is_unfinished(site, job)
+    return _is_unfinished(site, attempt)
 
 
 def stop_in_job(site: Stacked, scene: Scene) -> bool:
     """As an upgrade does. After a freeze, any of its threads may be the one to get the signal."""
-    job, worker = _frozen_in_job(site, scene, _MODEL_JOBS)
+    attempt, worker = _frozen_in_job(site, scene, _MODEL_JOBS)
     worker.send(signal.SIGTERM)
     worker.send(signal.SIGCONT)
     wait_for("the worker to stop", lambda: not worker.is_running)
-    return _is_unfinished(site, job)
+    return _is_unfinished(site, attempt)
 
 
 def _vote_without_redis(scene: Scene) -> bool:
@@ -156,8 +157,7 @@ def flush_redis(site: Stacked, _: Scene) -> bool:
 def restart_postgresql(site: Stacked, scene: Scene, is_crash: bool) -> bool:
     server, outcomes = site.stack.postgresql, scene.traffic.client.outcomes
     with site.database() as database:
-        busy = "SELECT 1 FROM arena_job WHERE state = 'running'"
-        scene.traffic.wait_for("a job", lambda: database.execute(busy).fetchone())
+        scene.traffic.wait_for("a job", lambda: database.execute(_ANY_RUNNING).fetchone())
     scene.linger(0.1)
     before = outcomes[503]
     server.kill() if is_crash else server.stop()
@@ -196,8 +196,7 @@ def deliver_twice(site: Stacked, scene: Scene) -> bool:
 
 
 def kill_embedded(site: Embedded, scene: Scene) -> bool:
-    busy = "SELECT 1 FROM arena_job WHERE state = 'running'"
-    scene.traffic.wait_for("a job", lambda: site.rows(busy), 0.02)
+    scene.traffic.wait_for("a job", lambda: site.rows(_ANY_RUNNING), 0.02)
     return _kill_in_a_vote(site.server, site.urls[0], scene)
 
 
@@ -218,16 +217,17 @@ def fill_disk(site: Embedded, scene: Scene, then_kill: bool = False) -> bool:
 
 
 ON_STACK: dict[str, Fault] = {
+    "deliver-twice": deliver_twice,
     "kill-web": kill_web,
-    "kill-in-refit": kill_in_refit,
-    "kill-in-job": kill_in_job,
-    "stop-in-job": stop_in_job,
     "stop-redis": stop_redis,
     "freeze-redis": freeze_redis,
     "flush-redis": flush_redis,
     "restart-postgresql": partial(restart_postgresql, is_crash=False),
     "crash-postgresql": partial(restart_postgresql, is_crash=True),
-    "deliver-twice": deliver_twice,
+    "stop-in-job": stop_in_job,
+    # Last, or in a brief trial one job could be blamed three times, and be given up.
+    "kill-in-job": kill_in_job,
+    "kill-in-refit": kill_in_refit,
 }
 ON_EMBEDDED: dict[str, Fault] = {
     "kill-embedded": kill_embedded,

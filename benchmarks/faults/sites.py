@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -61,12 +62,19 @@ class Stacked(Site):
             return database.execute(query).fetchall()
 
 
+class _Serve(Service):
+    def __init__(self, installation: Installation, port: int) -> None:
+        log, self._installation = installation.folder / "serve.log", installation
+        super().__init__("serve", ["serve", f"--port={port}"], "Press Ctrl-C", log)
+
+    def _spawn(self, **_: Any) -> subprocess.Popen[bytes]:
+        return self._installation.spawn(self.arguments, self.log, self.log)
+
+
 class Embedded(Site):
     def __init__(self, installation: Installation, disk: Disk) -> None:
         [port] = free_ports(1)
-        arguments = [*installation.command, "serve", f"--port={port}"]
-        log = installation.folder / "serve.log"
-        self.server = Service("serve", arguments, "Press Ctrl-C", log, installation.environment)
+        self.server = _Serve(installation, port)
         self.urls, self.services = [f"http://{HOST}:{port}"], [self.server]
         self.installation, self.disk = installation, disk
         self.description = f"The embedded server, on {disk.description}"

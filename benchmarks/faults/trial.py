@@ -24,10 +24,9 @@ MOST_TRIES = 5  # for one hit
 class Hit:
     kind: str
     slowest_vote: float  # of those that were acknowledged from the fault to the recovery
-    # From the moment at which the fault ends, or its server is started again:
-    to_vote: float  # a new vote is acknowledged
-    to_board: float  # every web process shows it
-    to_job: float  # a job has finished
+    # From the moment at which the fault ends, or its server is started again, until
+    # a new `vote` is acknowledged, every web process shows it on the `board`, a `job` finishes.
+    seconds: dict[str, float]
 
 
 @dataclass
@@ -47,20 +46,22 @@ def run_trial(
     tell: Callable[[str], object] = str,
     is_brief: bool = False,
 ) -> Findings:
-    found, rng, start = Findings(), random.Random(seed), time.monotonic()
-    kinds = dict(kinds) | ({} if is_brief else {BASELINE: lambda *_: True})
-    plan = [kind for _ in range(each) for kind in rng.sample(list(kinds), len(kinds))]
+    """A brief trial takes the faults once, in order, and waits for jobs only at the end."""
+    found, rng, start, plan = Findings(), random.Random(seed), time.monotonic(), list(kinds)
+    if not is_brief:
+        kinds = {**kinds, BASELINE: lambda *_: True}
+        plan = [kind for _ in range(each) for kind in rng.sample(list(kinds), len(kinds))]
     try:
         with scripted_models() as models_url:
             traffic = Traffic(site, models_url)
             wait_for("a first board", lambda: traffic.client.insist(API).json()["votes"], 0.1)
             with traffic.flowing(seed):
-                _recover(site, traffic, time.monotonic())
+                _recover(site, scene := Scene(traffic, rng, is_brief))
                 for kind in plan:
                     if time.monotonic() > until:
                         raise Stuck(f"The time was up after {len(found.hits)} of {len(plan)}.")
-                    _strike(site, Scene(traffic, rng, is_brief), kind, kinds[kind], found)
-                    tell(f"{time.monotonic() - start:4.0f} s  {found.hits[-1]}")
+                    _strike(site, scene, kind, kinds[kind], found)
+                    tell(f"{time.monotonic() - start:4.0f} s  {kind}")
             found.problems += _final_problems(site, traffic)
         found.counts = _counts(site, traffic) | {"seconds": round(time.monotonic() - start)}
     except Stuck as error:
@@ -72,16 +73,17 @@ def _strike(site: Site, scene: Scene, kind: str, fault: Fault, found: Findings) 
     for _ in range(MOST_TRIES):
         start = time.monotonic()
         has_hit = fault(site, scene)
-        times = _recover(site, scene.traffic, time.monotonic())
+        times = _recover(site, scene)
         if has_hit:
             slowest = max(one.seconds for one in scene.traffic.ledger.since(start))
-            found.hits.append(Hit(kind, *(round(one, 2) for one in (slowest, *times))))
+            found.hits.append(Hit(kind, slowest, times))
             return
         found.misses += 1
     raise Stuck(f"The fault {kind} missed {MOST_TRIES} times.")
 
 
-def _recover(site: Site, traffic: Traffic, start: float) -> list[float]:
+def _recover(site: Site, scene: Scene) -> dict[str, float]:
+    traffic, start = scene.traffic, time.monotonic()
     finished, wanted = traffic.owner.finished, 0
     times: dict[str, float] = {}
 
@@ -91,7 +93,7 @@ def _recover(site: Site, traffic: Traffic, start: float) -> list[float]:
             wanted = traffic.ledger.counted()
         shown = min(reader.site_votes for reader in traffic.readers)
         goals = {"vote": wanted, "board": 0 < wanted <= shown}
-        goals["job"] = traffic.owner.finished > finished
+        goals |= {} if scene.is_brief else {"job": traffic.owner.finished > finished}
         for name in filter(goals.get, goals):
             times.setdefault(name, time.monotonic() - start)
         return len(times) == len(goals)
@@ -105,7 +107,7 @@ def _recover(site: Site, traffic: Traffic, start: float) -> list[float]:
         raise Stuck(f"{error} Back by then: {', '.join(times) or 'nothing'}.") from None
     for service in down:
         service.wait_until_ready()
-    return [times[name] for name in ("vote", "board", "job")]
+    return times
 
 
 def _final_problems(site: Site, traffic: Traffic) -> Iterator[str]:

@@ -7,6 +7,7 @@ import socket
 import ssl
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 import psycopg
@@ -16,7 +17,7 @@ from websockets.sync.client import connect
 from arena.actions.accounts import TOKEN_PREFIX
 from arena.models.secrets import secret_digest
 from arena.site.services import NotInstalled, Service, free_ports
-from arena.site.stack import Stack
+from arena.site.stack import PAIRENA, Stack
 from benchmarks.faults import sites
 from benchmarks.faults.faults import ON_STACK
 from benchmarks.faults.trial import run_trial
@@ -113,10 +114,18 @@ def test_processes_with_no_disk_in_common_are_one_site_behind_nginx(stack, ports
             assert client.post(path, json={"choice": "a"}, headers=origin).is_success
 
 
-def test_each_fault_loses_no_vote_and_no_job(stack):
+def fork(service, **_):
+    """Starts it again in a fraction of the time."""
+    site = ForkedInstallation(service.log.parent, service.environment)
+    return site.spawn(service.arguments[len(PAIRENA) :], service.log, service.log)
+
+
+def test_each_fault_loses_no_vote_and_no_job(stack, monkeypatch):
     """The embedded server's faults are in test_faults.py."""
     site = sites.Stacked(stack)
     site.installation = ForkedInstallation(stack.folder, stack.settings)
+    for service in (*stack.webs, *stack.workers):
+        monkeypatch.setattr(service, "_spawn", partial(fork, service))
 
     found = run_trial(site, ON_STACK, is_brief=True)
 
