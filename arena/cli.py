@@ -39,6 +39,12 @@ def main() -> None:
     except BrokenPipeError:  # as with `pairena export … | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    except Exception as error:
+        from arena.queries.outages import outage_cause
+
+        if not (cause := outage_cause(error)):
+            raise
+        sys.exit(f"Error: {cause.rstrip('.')}. Check the database and the disk, then try again.")
 
 
 def _run(arguments: list[str]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from arena.site.services import Service
 from benchmarks.faults.client import CUT
@@ -190,7 +190,7 @@ def deliver_twice(site: Stacked, scene: Scene) -> bool:
             redis.lpush(queue, message)
         return have_run_twice()
 
-    with closing(site.redis()) as redis, redis.monitor() as watched:
+    with closing(site.redis()) as redis, cast(Any, redis).monitor() as watched:
         scene.traffic.wait_for("tasks to run twice", copy_next, 0)
     return True
 

@@ -1,8 +1,10 @@
 import errno
 import io
 import logging
+import os
 import sqlite3
 from contextlib import closing
+from unittest import mock
 
 import pytest
 from celery import current_app
@@ -10,7 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.test import Client
 
-from arena import tasks
+from arena import cli, tasks
 from arena.actions.loads import LoadRequest
 from arena.actions.uploads import queue_upload
 from arena.errors import Unavailable
@@ -88,3 +90,18 @@ def test_an_upload_to_a_full_disk_is_not_the_senders_fault(arena, monkeypatch):
 
     with pytest.raises(Unavailable, match="No space left"):
         queue_upload(arena, [file], LoadRequest([]), by=None)
+
+
+@pytest.mark.parametrize(
+    ("statement", "ending", "message"),
+    [
+        ("CREATE TABLE t (c)", SystemExit, "disk is full. Check"),
+        ("SELECT c", OperationalError, "c"),
+    ],
+)
+def test_a_command_ends_with_one_line_in_an_outage(db, monkeypatch, statement, ending, message):
+    monkeypatch.setattr(cli, "_run", lambda _: Vote.objects.count())
+    monkeypatch.setattr(cli, "gc", mock.Mock())
+
+    with mock.patch.dict(os.environ), failing_with(statement), pytest.raises(ending, match=message):
+        cli.main()
