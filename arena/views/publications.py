@@ -27,7 +27,7 @@ class PublishForm(forms.Form):
     )
     source = forms.ChoiceField(required=False, label="Votes")
     category = forms.ChoiceField(required=False)
-    style = forms.BooleanField(required=False, label="Hold style equal")
+    style = forms.BooleanField(required=False, label="Style control")
     is_public = forms.BooleanField(
         required=False,
         label="Anyone with the address can read it",
@@ -82,10 +82,10 @@ def set_readers(request: HttpRequest, arena: Arena, publication: int) -> HttpRes
 
 @require_safe
 def report(request: HttpRequest, key: str) -> HttpResponse:
-    found = queries.publication_to_read(caller := session_caller(request), key)
+    found = queries.publication_to_read(session_caller(request), key)
     address = absolute_url(request, path_of(found))
     context = queries.report_context(found.report)
-    context.update(publication=found, address=address, may_see_arena=caller.may_view(found.arena))
+    context.update(publication=found, address=address)
     if found.is_public:
         context["snippet"] = frame_snippet(f"{address}embed/", found.title, context["results"])
     return render(request, "publication/page.html", context)
