@@ -59,7 +59,8 @@ def run_trial(
                 _recover(site, scene := Scene(traffic, rng, is_brief))
                 for kind in plan:
                     if time.monotonic() > until:
-                        raise Stuck(f"The time was up after {len(found.hits)} of {len(plan)}.")
+                        found.problems.append(f"Time was up at {len(found.hits)} of {len(plan)}.")
+                        break
                     _strike(site, scene, kind, kinds[kind], found)
                     tell(f"{time.monotonic() - start:4.0f} s  {kind}")
             found.problems += _final_problems(site, traffic)
