@@ -1,7 +1,6 @@
 """Passing a job on, when its worker cannot finish it, without waiting out the lease."""
 
 import logging
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,7 +25,6 @@ _PRESENT = """
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """
 _held: set[jobs.Lease] = set()
-_stopping = threading.Event()
 
 
 @contextmanager
@@ -76,7 +74,7 @@ def holding(lease: jobs.Lease) -> Iterator[None]:
     """If the work meets an outage, wait for the end of that and put the job back in line."""
     _held.add(lease)
     try:
-        if _stopping.is_set():
+        if jobs.stopping.is_set():
             _hand_back(lease)
             raise jobs.JobStopped
         yield
@@ -106,7 +104,7 @@ def _outlast(lease: jobs.Lease, cause: str) -> None:
 
 
 def hand_back_all() -> None:
-    _stopping.set()
+    jobs.stopping.set()
     for lease in list(_held):
         _hand_back(lease)
 

@@ -27,6 +27,8 @@ MAX_ATTEMPTS = 3
 WAIT_SECONDS = 0.5
 # Told the stage, how much is done, and the total if that is known.
 Watcher = Callable[[str, int, int | None], None]
+# Set as the process ends. Python's shutdown then breaks jobs that are not at fault.
+stopping = threading.Event()
 
 
 class JobStopped(Conflict):
@@ -83,8 +85,8 @@ class Lease:
             raise JobStopped
 
     def fail(self, error: BaseException, result: dict[str, Any] | None = None) -> None:
-        if outage_cause(error) and not self.job.is_attended:
-            return  # its worker hands it back
+        if (outage_cause(error) or stopping.is_set()) and not self.job.is_attended:
+            return  # its worker hands it back, or the lease lapses
         if isinstance(error, UserError):
             self._held().update(state=Job.State.FAILED, error=str(error), result=result or {})
         elif isinstance(error, Exception):

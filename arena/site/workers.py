@@ -55,6 +55,7 @@ def stop_workers() -> None:
     """Call this last. Their jobs go to the next worker at once, and are not blamed."""
     logging.getLogger("celery").setLevel(logging.CRITICAL)  # tasks fail as Python shuts down
     try:
+        close_old_connections()  # this thread's has been idle since the start
         handovers.hand_back_all()
     except Exception as error:
         _log_failure("Handing back jobs", error)

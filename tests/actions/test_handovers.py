@@ -18,7 +18,7 @@ from arena.models import Job, Vote
 @pytest.fixture
 def job(arena, monkeypatch):
     monkeypatch.setattr(handovers, "RETRY_SECONDS", 0)
-    monkeypatch.setattr(handovers, "_stopping", threading.Event())
+    monkeypatch.setattr(jobs, "stopping", threading.Event())
     file = SimpleUploadedFile("votes.csv", b"model_a,model_b,winner\nP,Q,tie")
     return uploads.queue_upload(arena, [file], LoadRequest([]), by=None)
 
@@ -74,6 +74,15 @@ def test_a_worker_that_is_stopped_hands_its_job_back_unblamed_and_takes_no_other
 
     assert (state_of(job), Vote.objects.count()) == ("queued", 0)
     assert jobs.claim(job.pk)
+
+
+def test_a_stopping_worker_fails_no_job_even_if_it_cannot_hand_it_back(job):
+    lease = jobs.claim(job.pk)
+    handovers.hand_back_all()  # which does not know of this lease
+
+    lease.fail(RuntimeError("cannot schedule new futures after interpreter shutdown"))
+
+    assert state_of(job) == "running"
 
 
 def test_a_sites_only_process_takes_over_jobs_as_it_starts_but_not_a_commands(job):
