@@ -7,8 +7,7 @@ from arena.evals.judges import METHODS
 from arena.evals.scorecards.sheet import Sheet
 from arena.formats.records import SourceKind
 from arena.models import Board, Judge, Source
-from arena.queries.contestants import canonical_contestants
-from arena.queries.scores import has_scores, marks_of, scored_prompts
+from arena.queries.scores import has_scores, marks_and_ids, scored_prompts
 from ratings.contests import contests
 
 # Every two models meet on every prompt, which soon makes millions.
@@ -44,9 +43,8 @@ def tie_margin(source: Source) -> float:
 def score_votes(board: Board, columns: tuple[str, ...]) -> ScoreVotes:
     """Rows as a query of votes would give them."""
     assert board.source is not None
-    marks = () if board.options.period else marks_of(board.source, board.options.category)
-    sheet = Sheet.of(marks, {})
-    ids = {one.name: one.pk for one in canonical_contestants(board.arena).values()}
+    marks, ids = marks_and_ids(board.source, board.options.category)
+    sheet = Sheet.of(() if board.options.period else marks, {})
     found = contests(sheet.values, MOST_CONTESTS, margin=tie_margin(board.source))
     a, b = ([ids[sheet.models[at]] for at in side.tolist()] for side in (found.a, found.b))
     varied = {"contestant_a": a, "contestant_b": b, "outcome": found.outcome}

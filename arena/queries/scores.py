@@ -97,14 +97,20 @@ def sheet_of(source: Source) -> Sheet:
 
 
 def marks_of(source: Source, category: str = "") -> Iterator[Mark]:
+    return marks_and_ids(source, category)[0]
+
+
+def marks_and_ids(source: Source, category: str = "") -> tuple[Iterator[Mark], dict[str, int]]:
+    """With each model's id by its name, from one reading: a second could follow a renaming."""
     scores = Score.objects.visible().filter(source=source).order_by("prompt", "contestant")
     scores = scores.filter(prompt__category=category) if category else scores
     rows = list(
         scores.values_list("contestant", "prompt", "value", "is_valid", "extracted", "counts")
     )
     # Read after the scores, so that every contestant they name is here.
-    names = {pk: one.name for pk, one in canonical_contestants(source.arena).items()}
-    return (Mark(names[row[0]], *row[1:]) for row in rows if row[0] in names)
+    models = canonical_contestants(source.arena)
+    marks = (Mark(models[row[0]].name, *row[1:]) for row in rows if row[0] in models)
+    return marks, {one.name: one.pk for one in models.values()}
 
 
 def scored_prompts(source: Source) -> QuerySet[Prompt]:

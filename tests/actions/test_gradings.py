@@ -8,6 +8,7 @@ from arena.actions.arenas import create_arena
 from arena.actions.contestants import merge_contestant
 from arena.actions.undoing import create_undo, run_undo
 from arena.errors import Conflict, UserError
+from arena.evals.scorecards.sheet import Sheet
 from arena.models import Answer, Grading, Job, Prompt, Score
 from arena.tasks import run_job
 from tests.helpers import command, fresh_board, grade, load_files, load_rows, publish, quiz
@@ -145,6 +146,19 @@ def test_past_a_limit_the_board_rests_on_a_sample_and_says_so(arena, monkeypatch
     assert 70 < board.votes < 130
     assert "a random sample of all 300" in board.warnings[1]
     assert [one.model for one in board.standings] == ["R", "Q", "P"]
+
+
+def test_a_model_can_be_renamed_while_its_scores_are_read_as_votes(arena, monkeypatch):
+    load_rows(arena, [{"model": m, "prompt_id": 1, "score": ord(m)} for m in "PQ"])
+    sheet_of = Sheet.of
+
+    def rename_first(*arguments):
+        arena.contestants.filter(name="Q").update(name="R")
+        return sheet_of(*arguments)
+
+    monkeypatch.setattr(Sheet, "of", rename_first)
+
+    assert [one.model for one in fresh_board(arena, "grader:scores").standings] == ["R", "P"]
 
 
 def test_an_export_keeps_the_invalid_answers_and_the_clusters(arena):
