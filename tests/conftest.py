@@ -41,6 +41,12 @@ def pytest_collection():
     return collected
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The long files that often wait go first, while there is other work to fill the gaps."""
+    items.sort(key=lambda item: item.path.parent.name not in ("end_to_end", "browser"))
+
+
 def pytest_itemcollected(item):
     """pytest-django lets no other test reach the database, so this misses none."""
     if item.get_closest_marker("django_db") or "_django_db_helper" in item.fixturenames:
