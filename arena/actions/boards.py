@@ -104,14 +104,24 @@ def refit(board_id: int) -> Snapshot:
         )
         insert_rows(Standing, columns, [(snapshot.pk, *row) for row in standings])
         # A slower refit of older votes must not replace a newer one.
-        Board.objects.filter(pk=board_id, fitted__lte=board.version).update(
-            latest=snapshot, fitted=board.version, pair_votes=pair_votes, is_announced=False
-        )
+        no_newer = Board.objects.filter(pk=board_id, fitted__lte=board.version)
+        if not (is_in_doubt := _has_grown_past(no_newer, board.latest_id, results.votes)):
+            no_newer.update(
+                latest=snapshot, fitted=board.version, pair_votes=pair_votes, is_announced=False
+            )
         if board.parent_id is None:
             Analysis.objects.defer("facts", "arrays").get_or_create(board=board)
         elif board.latest_id:  # a page may be reading that one just now
             board.snapshots.filter(pk__lt=board.latest_id).delete()
-    return snapshot
+    return refit(board_id) if is_in_doubt else snapshot
+
+
+def _has_grown_past(board: QuerySet[Board], latest_before: int | None, votes: int) -> bool:
+    """A refit reads its votes after its version, so one with a lower version can have more."""
+    latest = board.select_for_update(no_key=True).values_list("latest", flat=True).first()
+    if latest is None or latest == latest_before:
+        return False
+    return Snapshot.objects.filter(pk=latest, votes__gt=votes).exists()
 
 
 @lru_cache(maxsize=256)

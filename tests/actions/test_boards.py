@@ -229,3 +229,20 @@ def test_a_board_that_is_deleted_in_mid_refit_is_no_error(arena, monkeypatch):
     tasks.refit(board)
 
     assert not Board.objects.exists()
+
+
+def test_of_two_refits_at_once_the_one_that_read_fewer_votes_does_not_win(stocked, monkeypatch):
+    select, voter, stale = boards.current_selection, ApiVoter(stocked), board_of(stocked)
+
+    def overtaken(board):
+        selection = select(board)
+        monkeypatch.setattr(boards, "current_selection", select)
+        voter.vote(voter.battle())
+        boards.refit(board.pk)
+        Board.objects.update(fitted=stale.version)  # as if it had noted that before the vote
+        return selection
+
+    monkeypatch.setattr(boards, "current_selection", overtaken)
+    boards.refit(stale.pk)
+
+    assert board_of(stocked).latest.votes == 1
