@@ -4,7 +4,6 @@ BIN := $(VENV)/bin
 # Python compiles what it imports, which is a small part of what is installed.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 INSTALL = $(PIP)
-ON_POSTGRESQL = database
 
 # Or each of the many processes that the tests start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -24,7 +23,7 @@ test: browser real-model
 
 # Every test that uses the database, again, on a PostgreSQL that is thrown away.
 test-postgresql: real-model
-	$(BIN)/python -m tests.on_postgresql -m "$(ON_POSTGRESQL)" $(ARGS)
+	$(BIN)/python -m tests.on_postgresql -m database $(ARGS)
 
 browser: $(VENV)/.dev
 	@$(BIN)/python -m tests.browser.chromium

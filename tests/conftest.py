@@ -58,6 +58,12 @@ def _fresh_rate_limits():
     cache.clear()
 
 
+@pytest.fixture(autouse=True)
+def _no_rest_between_refits(monkeypatch):
+    """Or whether a board is refitted would depend on how fast the test votes."""
+    monkeypatch.setattr("arena.actions.boards.REST_TIMES", 0)
+
+
 @pytest.fixture(scope="session")
 def data():
     if not SHARED_DATA.is_dir():

@@ -207,7 +207,6 @@ def test_every_route_has_a_rule():
 
 
 @pytest.mark.parametrize("public", [False, True])
-@pytest.mark.costly
 def test_each_route_admits_exactly_whom_its_rule_names(stocked, clients, models, public):
     voters_own = held_by(stocked, clients["voter"])
     arguments = arguments_by_route(stocked, clients["viewer"], models.url, public)

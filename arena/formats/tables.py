@@ -107,7 +107,8 @@ def naming_errors(name: str) -> Iterator[None]:
         cause = storable(str(error))[:100] or "it ends early"
         raise BadFile(name, f"this is damaged or cut off ({cause}). Copy it again.") from None
     except OSError as error:
-        raise BadFile(name, f"cannot read {error.filename or 'it'}: {error.strerror}.") from None
+        what = "it" if str(error.filename or name) == name else error.filename
+        raise BadFile(name, f"cannot read {what}: {error.strerror}.") from None
 
 
 def tables_at(path: Path, name: str, encoding: str = "") -> Iterator[Table]:

@@ -80,7 +80,6 @@ def test_a_bad_backup_changes_nothing(explored, name, change, message):
     assert contents() == before
 
 
-@pytest.mark.costly
 def test_a_backup_of_older_tables_goes_through_the_migrations(tmp_path):
     migrations = [
         *(one for one in latest_migrations() if one[0] != "arena"),

@@ -38,7 +38,6 @@ def abandon():
 
 
 @pytest.mark.parametrize("together", [False, True])
-@pytest.mark.costly
 def test_pairs_prompts_and_sides_are_balanced_though_half_the_pool_is_left(wide, together):
     study = new_study(wide, quota=12, overlap=2)
     voters = [invited(study) for _ in range(4)]

@@ -305,7 +305,6 @@ def test_names_stay_hidden_after_the_vote_if_the_arena_says_so(live, asker):
     )
 
 
-@pytest.mark.costly
 def test_sides_are_even_and_a_new_model_meets_more_often(live, models):
     endpoints = live_endpoints(live)
     lefts = Counter(draw_pair(live, endpoints)[0].contestant.name for _ in range(4000))

@@ -13,7 +13,6 @@ MORE = {"wb-reward": ["--baseline=Q"], "rubric": ["--rubric=short"]}
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.costly
 def test_every_method_gives_a_verdict_or_a_counted_failure(arena, llama):
     item = {"prompt": "List a fruit as JSON.", "reference": '[{"name": "pear"}]'}
     answers = {"P": '[{"name": "pear"}]', "Q": '[{"name": "nail"}]'}

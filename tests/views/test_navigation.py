@@ -84,7 +84,6 @@ def orphans_among(client, arena, arguments):
             yield f"no link leads to {route}"
 
 
-@pytest.mark.costly
 def test_links_lead_to_every_page_that_a_visitor_may_see_and_to_no_error(stocked, owner, models):
     clients = clients_of(stocked, owner)
     arguments = arguments_by_route(stocked, clients["viewer"], models.url)

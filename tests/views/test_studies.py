@@ -172,7 +172,6 @@ def test_an_mturk_preview_shows_the_instructions_and_cannot_start(stocked, clien
     assert ">Start<" not in page
 
 
-@pytest.mark.costly
 def test_the_owner_sees_each_voters_habits_and_no_rating(sorted_prompts, owner_client, settings):
     settings.ARENA_VOTES_PER_MINUTE = 0
     study = new_study(sorted_prompts, quota=30, overlap=3)
