@@ -2,6 +2,7 @@
 
 import errno
 import sqlite3
+import sys
 
 from django.db import InterfaceError, OperationalError
 
@@ -17,13 +18,23 @@ def outage_cause(error: BaseException | None) -> str | None:
     """None for a fault of the code, such as a query that the database cannot run."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return error.strerror
-    if not isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, OperationalError | InterfaceError):
+        cause = error.__cause__
+    elif _is_psycopgs_own(error):
+        cause = error
+    else:
         return None
-    if code := getattr(error.__cause__, "sqlite_errorcode", None):
+    if code := getattr(cause, "sqlite_errorcode", None):
         passes = code & 0xFF in _SQLITE_CODES
     else:  # a lost connection has no state
-        state = getattr(error.__cause__, "sqlstate", None)
-        passes = not isinstance(error.__cause__, sqlite3.Error) and (
+        state = getattr(cause, "sqlstate", None)
+        passes = not isinstance(cause, sqlite3.Error) and (
             state is None or state.startswith(_POSTGRESQL_STATES)
         )
     return str(error).partition("\n")[0] or type(error).__name__ if passes else None
+
+
+def _is_psycopgs_own(error: BaseException | None) -> bool:
+    """Django lets these through in places, as when it closes an iterator's cursor."""
+    driver = sys.modules.get("psycopg")
+    return bool(driver and isinstance(error, driver.OperationalError | driver.InterfaceError))

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from unittest import mock
 
+import psycopg
 import pytest
 from celery import current_app
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -45,6 +46,22 @@ def test_a_full_database_gives_503_and_the_same_vote_can_be_sent_again(stocked):
     assert (refused.status_code, refused.json()["detail"]) == (503, OUTAGE)
     assert (page.status_code, page.text, "Retry-After" in page) == (503, OUTAGE, True)
     assert (voter.vote(battle).status_code, Vote.objects.count()) == (200, 1)
+
+
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        (psycopg.OperationalError("server closed the connection unexpectedly"), 503),
+        (psycopg.errors.AdminShutdown("terminating connection"), 503),
+        (psycopg.errors.ProgramLimitExceeded("index row is too long"), 500),
+    ],
+)
+def test_an_outage_that_django_does_not_translate_is_still_one(stocked, error, status):
+    voter = ApiVoter(stocked)
+    voter.client.raise_request_exception = False
+
+    with mock.patch("arena.queries.pools._read_pools", side_effect=error):
+        assert voter.post(f"arenas/{stocked.slug}/battles").status_code == status
 
 
 @pytest.mark.parametrize(("statement", "status"), [("CREATE TABLE t (c)", 503), ("SELECT c", 500)])
