@@ -107,8 +107,9 @@ def naming_errors(name: str) -> Iterator[None]:
         cause = storable(str(error))[:100] or "it ends early"
         raise BadFile(name, f"this is damaged or cut off ({cause}). Copy it again.") from None
     except OSError as error:
-        what = "it" if str(error.filename or name) == name else error.filename
-        raise BadFile(name, f"cannot read {what}: {error.strerror}.") from None
+        is_named = str(error.filename) == name
+        what = "" if is_named else f"cannot read {error.filename or 'it'}: "
+        raise BadFile(name, f"{what}{error.strerror}.") from None
 
 
 def tables_at(path: Path, name: str, encoding: str = "") -> Iterator[Table]:
