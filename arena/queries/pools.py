@@ -57,7 +57,7 @@ def weighted_pools(arena: Arena) -> list[tuple[Pool, Floats]]:
 
 def pools_as_of(arena: Arena, latest_snapshot: int | None) -> list[tuple[Pool, Floats]]:
     def weigh() -> list[tuple[Pool, Floats]]:
-        counts = _main_board(arena).values_list("pair_votes", flat=True).get()
+        counts = _pair_counts(arena)
         return [(pool, pool.weights_from(counts)) for pool in _pools_of(arena)]
 
     return _weights.get(arena, (arena.revision, latest_snapshot), weigh)
@@ -76,8 +76,7 @@ def latest_snapshot_id(arena: Arena) -> int | None:
 
 
 def pair_votes_of(arena: Arena) -> dict[tuple[int, int], int]:
-    counts = _main_board(arena).values_list("pair_votes", flat=True).get()
-    return {(one, other): count for one, other, count in counts}
+    return {(one, other): count for one, other, count in _pair_counts(arena)}
 
 
 def can_hold_battles(arena: Arena) -> bool:
@@ -120,6 +119,11 @@ def _read_sample(arena: Arena, source: int) -> ListedPairs | None:
         votes.exclude(answer_a=None).exclude(answer_b=None).values_list("answer_a", "answer_b")
     )
     return _pools_of(arena)[0].among(pairs) if pairs else None
+
+
+def _pair_counts(arena: Arena) -> list[list[int]]:
+    counts: list[list[int]] = _main_board(arena).values_list("pair_votes", flat=True).get()
+    return counts
 
 
 def _main_board(arena: Arena) -> QuerySet[Board]:
