@@ -1,7 +1,7 @@
 """Statements that are written once, for what every battle and vote asks.
 
-Building a query with the ORM takes ten times as long as running it, and so does planning it on
-PostgreSQL. The SQL that is given here must suit both databases.
+Building a query with the ORM takes longer than running it, and PostgreSQL would plan it afresh
+each time. The SQL that is given here must suit both databases.
 """
 
 import threading
@@ -79,7 +79,7 @@ class Shape(Generic[_Row]):
         values, database = list(islice(cells, len(self._fields))), self._database
         for place, convert, column in self._converters:
             values[place] = convert(values[place], column, database)
-        # As unpickling makes one, in a fifth of the time of `from_db`.
+        # As unpickling makes one, which spares the constructor and its signals.
         row, state = object.__new__(self._model), ModelState()
         state.adding, state.db = False, DEFAULT_DB_ALIAS
         vars(row).update(zip(self._names, values, strict=True), _state=state)
