@@ -5,8 +5,8 @@ that run at once cannot pass a budget between them, and one whose process dies s
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
@@ -22,6 +22,7 @@ from arena.db.events import enqueue
 from arena.endpoints.models.calls import CANCELLED, ModelCall, Spending
 from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.usage import Spent, spent_today
+from arena.evals.asking import Billing
 from arena.providers import Fault, Message, ProviderError, Reply
 from arena.providers.records import most_input_tokens
 from arena.text.reasoning import reasons_unmarked, speaks_of_markers
@@ -50,6 +51,30 @@ class PendingCall:
     def fits(self, spent: Spent) -> bool:
         budget, used = self.endpoint.daily_tokens, spent.tokens.get(self.endpoint.contestant_id, 0)
         return budget is None or used + self.most_tokens <= budget
+
+
+def billing_of(
+    endpoint: Endpoint,
+    before: Callable[[PendingCall], Awaitable[None]],
+    after: Callable[[PendingCall], Awaitable[None]],
+) -> Billing:
+    """Make a client's billing. `before` charges a call, and `after` settles it however it ends."""
+
+    @asynccontextmanager
+    async def billing(
+        chat: Sequence[Message], max_tokens: int, reply: Reply
+    ) -> AsyncIterator[None]:
+        pending = PendingCall(endpoint, chat, max_tokens, reply=reply)
+        await before(pending)
+        try:
+            yield
+        except ProviderError as error:
+            pending.error = error
+            raise
+        finally:
+            await after(pending)
+
+    return billing
 
 
 @contextmanager

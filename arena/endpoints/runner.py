@@ -1,23 +1,20 @@
 """How every job calls models: many calls at once, within its budgets, reporting its progress."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from arena.arenas.models.arenas import Arena
-from arena.endpoints.billing import PendingCall
+from arena.endpoints.billing import billing_of
 from arena.endpoints.models.calls import ModelCall
 from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.write_queue import StoreBatch, WriteQueue
-from arena.evals.asking import Client, Halted, Meter, work_through
+from arena.evals.asking import Client, Meter, work_through
 from arena.evals.budgets import Budget, Expenses
 from arena.jobs.actions import Lease
 from arena.jobs.models import Job
-from arena.providers import Message, ProviderError, Reply
-from arena.util.errors import OverBudget
 from arena.util.numbers import dollars
 
 REPORT_SECONDS = 0.5
@@ -62,8 +59,9 @@ class ModelRun:
         settings = endpoint.settings(paced=True)
         if not as_contestant:
             settings = replace(settings, system_prompt="")
-        name, billed = endpoint.contestant.name, partial(self._billed, endpoint)
-        client = kind(name, settings, self.meter, endpoint.concurrency, endpoint.cost, billed)
+        name = endpoint.contestant.name
+        billing = billing_of(endpoint, self.writes.charge, self.writes.settle)
+        client = kind(name, settings, self.meter, endpoint.concurrency, endpoint.cost, billing)
         self._clients.append(client)
         return client
 
@@ -144,23 +142,6 @@ class ModelRun:
         """More items are under way than may call, so that no call waits for the database."""
         items_per_call = 4 if self.writes.is_batched else 2
         return items_per_call * sum(client.concurrency for client in self._clients)
-
-    @asynccontextmanager
-    async def _billed(
-        self, endpoint: Endpoint, chat: Sequence[Message], max_tokens: int, reply: Reply
-    ) -> AsyncIterator[None]:
-        pending = PendingCall(endpoint, chat, max_tokens, reply=reply)
-        try:
-            await self.writes.charge(pending)
-        except OverBudget as refusal:
-            raise Halted(str(refusal)) from None
-        try:
-            yield
-        except ProviderError as error:
-            pending.error = error
-            raise
-        finally:
-            self.writes.settle(pending)
 
     def _report(self, stage: str, total: int, result_so_far: Callable[[], dict[str, Any]]) -> None:
         if self.meter.used.cost is not None:

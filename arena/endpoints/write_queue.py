@@ -13,6 +13,7 @@ from arena.arenas.models.arenas import Arena
 from arena.endpoints import billing
 from arena.endpoints.billing import PendingCall
 from arena.endpoints.models.calls import ModelCall
+from arena.evals.asking import Halted
 from arena.util.errors import OverBudget
 
 # A call that a daily budget refuses is tried again this often, while others are under way.
@@ -56,7 +57,7 @@ class WriteQueue:
         return await asyncio.shield(asyncio.wrap_future(self._thread.submit(function, *arguments)))
 
     async def charge(self, pending: PendingCall) -> None:
-        """Raises OverBudget once no call under way can give back enough of the day's budgets."""
+        """Raises Halted once no call under way can give back enough of the day's budgets."""
         while True:
             answer = asyncio.get_running_loop().create_future()
             self._to_charge.append((pending, answer))
@@ -65,10 +66,10 @@ class WriteQueue:
             if refusal is None:
                 return
             if not (self._calls_under_way or self._to_settle):
-                raise refusal
+                raise Halted(str(refusal))
             await asyncio.sleep(RETRY_SECONDS)
 
-    def settle(self, pending: PendingCall) -> None:
+    async def settle(self, pending: PendingCall) -> None:
         self._calls_under_way -= 1
         self._to_settle.append(pending)
         self._wake()

@@ -1,4 +1,4 @@
-"""How jobs and commands ask a model: many calls at once, within a budget."""
+"""How jobs, commands and games ask a model: many calls at once, within a budget."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -15,6 +15,7 @@ from arena.providers import (
     Provider,
     ProviderError,
     Reply,
+    provider_class,
     provider_for,
 )
 from arena.providers.records import most_input_tokens
@@ -29,6 +30,8 @@ FEW_AT_ONCE, STAGGER_SECONDS = 8, 0.0025
 Price = Callable[[float, float], float | None]
 # It surrounds each call, and is given its messages, its token limit and the reply that it fills.
 Billing = Callable[[Sequence[Message], int, Reply], AbstractAsyncContextManager[None]]
+# It lends a provider with these settings for one call.
+Connector = Callable[[ModelSettings], AbstractAsyncContextManager[Provider]]
 _Item = TypeVar("_Item")
 
 
@@ -103,6 +106,7 @@ class Client:
     """A Model behind a provider. Use it on one event loop, and close it afterwards.
 
     Several clients may share a meter. `used` has the tokens and the cost of this one alone.
+    With `connect` it borrows a provider for each call, and so has nothing to close.
     """
 
     # If the model refuses a temperature, the call is made again without one.
@@ -116,6 +120,7 @@ class Client:
         concurrency: int = 4,
         price: Price = lambda read, written: None,
         billing: Billing = lambda chat, max_tokens, reply: nullcontext(),
+        connect: Connector | None = None,
     ) -> None:
         self.name, self.settings, self.concurrency = name, settings, concurrency
         self.meter = meter or Meter()
@@ -123,7 +128,9 @@ class Client:
         self._price, self._billing = price, billing
         if self.meter.budget.dollars is not None and price(0, 0) is None:
             raise UserError(f"{name} has no price. Set one, or give the budget in tokens.")
-        self._providers = {settings.temperature: provider_for(settings)}
+        self._connect = connect or self._own_provider
+        # Its own is made now, so that a missing package stops a run before the first call.
+        self._providers = {} if connect else {settings.temperature: provider_for(settings)}
         self._slots = asyncio.Semaphore(concurrency)
         self._failures_in_a_row, self.halted_by = 0, ""
         self._stagger, self._next_start = STAGGER_SECONDS * (concurrency > FEW_AT_ONCE), 0.0
@@ -139,34 +146,42 @@ class Client:
     ) -> Reply:
         limit = min(max_tokens or self.settings.max_tokens, self.settings.max_tokens)
         while True:
-            provider = self._provider_at(temperature)
-            wanted = alternatives if self._gives_logprobs and provider.gives_logprobs else None
+            settings = self._settings_at(temperature)
+            wanted = alternatives if alternatives is not None and self._has_logprobs() else None
             try:
-                return await self._paid_call(provider, chat, limit, wanted)
+                return await self._paid_call(settings, chat, limit, wanted)
             except ProviderError as error:
-                if not self._can_do_without(error, provider, wanted):
+                if not self._can_do_without(error, settings, wanted):
                     raise
 
     async def close(self) -> None:
         for provider in self._providers.values():
             await provider.close()
 
-    def _provider_at(self, temperature: float | None) -> Provider:
-        wanted = self.settings.temperature if temperature is None else temperature
-        wanted = wanted if self._takes_temperature else None
-        if wanted not in self._providers:
-            self._providers[wanted] = provider_for(replace(self.settings, temperature=wanted))
-        return self._providers[wanted]
+    def _has_logprobs(self) -> bool:
+        return self._gives_logprobs and provider_class(self.settings.provider).gives_logprobs
+
+    def _settings_at(self, temperature: float | None) -> ModelSettings:
+        if not self._takes_temperature:
+            return replace(self.settings, temperature=None)
+        if temperature is None:
+            return self.settings
+        return replace(self.settings, temperature=temperature)
+
+    def _own_provider(self, settings: ModelSettings) -> AbstractAsyncContextManager[Provider]:
+        if settings.temperature not in self._providers:
+            self._providers[settings.temperature] = provider_for(settings)
+        return nullcontext(self._providers[settings.temperature])
 
     async def _paid_call(
-        self, provider: Provider, chat: Sequence[Message], limit: int, alternatives: int | None
+        self, settings: ModelSettings, chat: Sequence[Message], limit: int, alternatives: int | None
     ) -> Reply:
         read = most_input_tokens([Message("system", self.settings.system_prompt), *chat])
         held = read + limit, self._price(read, limit) or 0
         await self.meter.hold(*held)
         reply = Reply()
         try:
-            async with self._billing(chat, limit, reply):
+            async with self._billing(chat, limit, reply), self._connect(settings) as provider:
                 await self._call(provider, chat, limit, alternatives, reply)
             return reply
         finally:
@@ -195,7 +210,7 @@ class Client:
             except NotSupported as error:
                 raise Halted(str(error)) from None
             except ProviderError as error:  # counted now, before the next call takes the slot
-                if not self._can_do_without(error, provider, alternatives):
+                if not self._can_do_without(error, provider.settings, alternatives):
                     self._count_failure(error, provider)
                 raise
             self._failures_in_a_row = 0
@@ -211,11 +226,11 @@ class Client:
             await asyncio.sleep(start - now)
 
     def _can_do_without(
-        self, error: ProviderError, provider: Provider, alternatives: int | None
+        self, error: ProviderError, settings: ModelSettings, alternatives: int | None
     ) -> bool:
         """Several models refuse any temperature, or log-probabilities."""
         said = str(error).lower() if error.fault in (Fault.REQUEST, Fault.SETUP) else ""
-        has_temperature = provider.settings.temperature is not None
+        has_temperature = settings.temperature is not None
         if "temperature" in said and has_temperature and self.may_drop_temperature:
             self._takes_temperature = False
         elif "logprob" in said and alternatives is not None:

@@ -1,16 +1,24 @@
 """This process's clients, one for each endpoint, kept so that their connections are used again."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from django.conf import settings
 from django.db import connection
 
 from arena.endpoints.models.endpoints import Endpoint
-from arena.live.turn import LONGEST_TURN_SECONDS
-from arena.providers import ModelSettings, Provider, ProviderError, provider_class, provider_for
+from arena.providers import (
+    Fault,
+    ModelSettings,
+    Provider,
+    ProviderError,
+    provider_class,
+    provider_for,
+)
 from arena.providers.provider import RetryPolicy
 
+LONGEST_TURN_SECONDS = 900
 # A voter is waiting, and can ask again.
 PATIENCE = RetryPolicy(attempts=2, longest_wait=3)
 MODERATION_SECONDS = 10
@@ -19,7 +27,20 @@ _current: dict[int, tuple[ModelSettings, asyncio.Task[Provider]]] = {}
 _outdated: dict[asyncio.Task[None], asyncio.Task[Provider]] = {}
 
 
-async def connect(endpoint_id: int, wanted: ModelSettings) -> Provider:
+@asynccontextmanager
+async def connected(endpoint: Endpoint, wanted: ModelSettings) -> AsyncIterator[Provider]:
+    """Lend the endpoint's provider for one call, and end the call if it takes too long."""
+    # Other settings get a connection of their own, so that battles keep theirs.
+    key = endpoint.pk if wanted == endpoint.settings() else -endpoint.pk
+    try:
+        async with asyncio.timeout(LONGEST_TURN_SECONDS):
+            yield await _connect(key, wanted)
+    except TimeoutError:
+        problem = f"The answer took over {LONGEST_TURN_SECONDS} seconds."
+        raise ProviderError(Fault.TIMEOUT, problem) from None
+
+
+async def _connect(endpoint_id: int, wanted: ModelSettings) -> Provider:
     known, making = _current.get(endpoint_id, (None, None))
     if making is None or known != wanted or (making.done() and making.exception()):
         if making:
@@ -49,7 +70,7 @@ async def flagged_for(prompt: str) -> list[str]:
         settings.ARENA_MODERATION_KEY,
         timeout=MODERATION_SECONDS,
     )
-    return await (await connect(_MODERATOR, wanted)).flagged_for(prompt)
+    return await (await _connect(_MODERATOR, wanted)).flagged_for(prompt)
 
 
 def import_clients() -> None:

@@ -68,7 +68,7 @@ async def _run(turn: LiveTurn) -> None:
     try:
         turn.flagged_for = await clients.flagged_for(turn.exchange.prompt)
         if not turn.flagged_for:
-            await turn.run(clients.connect, show, _pause)
+            await turn.run(show, _pause)
     except ProviderError as error:
         turn.has_failed = True
         logger.warning("The moderation endpoint failed, so a prompt was not sent: %s", error)

@@ -11,19 +11,18 @@ from arena.arenas.answers import ending_of
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Ending
 from arena.endpoints.billing import PendingCall
+from arena.live.clients import connected
 from arena.live.models import Conversation, Exchange
-from arena.providers import Fault, ModelSettings, Provider, ProviderError
+from arena.providers import ProviderError
 from arena.providers.transport import gathering
 from arena.text.pacing import Pacer
 from arena.text.reasoning import answer_span, span_so_far
 
-LONGEST_TURN_SECONDS = 900
 # While nothing changes, a frame still goes out this often, for pages that have just connected.
 IDLE_FRAME_SECONDS = 1
 # Once the answers have stood still for this long, the voter is told that they are waiting.
 STALL_SECONDS = 2
 Texts = tuple[str, str]
-Connector = Callable[[int, ModelSettings], Awaitable[Provider]]
 
 
 class Wait(StrEnum):
@@ -64,13 +63,10 @@ class LiveTurn:
         self._news.set()
 
     async def run(
-        self,
-        connect: Connector,
-        show: Callable[[Frame], Awaitable[None]],
-        pause: Callable[[], float],
+        self, show: Callable[[Frame], Awaitable[None]], pause: Callable[[], float]
     ) -> None:
         """`pause` gives the seconds between two frames."""
-        calls = [asyncio.create_task(self._call(side, connect, pause)) for side in (0, 1)]
+        calls = [asyncio.create_task(self._call(side, pause)) for side in (0, 1)]
         try:
             await self._show(show, pause)
         finally:
@@ -81,11 +77,10 @@ class LiveTurn:
             if not call.cancelled():
                 call.result()
 
-    async def _call(self, side: int, connect: Connector, pause: Callable[[], float]) -> None:
+    async def _call(self, side: int, pause: Callable[[], float]) -> None:
         order, limit = self.orders[side], max(one.endpoint.timeout for one in self.orders)
         try:
-            async with asyncio.timeout(LONGEST_TURN_SECONDS):
-                provider = await connect(order.endpoint.pk, order.endpoint.settings())
+            async with connected(order.endpoint, order.endpoint.settings()) as provider:
                 pieces = provider.stream(
                     order.chat, into=order.reply, max_tokens=order.max_tokens, timeout=limit
                 )
@@ -95,9 +90,6 @@ class LiveTurn:
                         if self.shown.texts[0]:  # from here on, only frames need the text
                             gathering.set(pause())
             self._has_ended[side] = True
-        except TimeoutError:
-            problem = f"The answer took over {LONGEST_TURN_SECONDS} seconds."
-            order.error = ProviderError(Fault.TIMEOUT, problem)
         except ProviderError as error:
             order.error = error
         except Exception:

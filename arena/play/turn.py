@@ -5,12 +5,14 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
 
-from arena.endpoints.billing import PendingCall
+from arena.endpoints.billing import PendingCall, billing_of
 from arena.endpoints.models.endpoints import Endpoint
+from arena.evals.asking import Client
 from arena.evals.games.base import Eval, Sample, UnreadableReply, sample_seed
 from arena.evals.games.dialogue import Move, Table
 from arena.evals.games.people import terms_of
@@ -18,10 +20,9 @@ from arena.evals.solvers.base import Person, PersonsTurn, Solver
 from arena.evals.solvers.plain import Plain
 from arena.live import clients
 from arena.live.leased_tasks import in_database
-from arena.live.turn import LONGEST_TURN_SECONDS
 from arena.play import outcomes
 from arena.play.models import HumanGame
-from arena.providers import Fault, Message, ProviderError, Reply
+from arena.providers import ProviderError
 from arena.util.errors import OverBudget
 
 logger = logging.getLogger(__name__)
@@ -98,50 +99,26 @@ class GameTurn:
     def _players(self) -> dict[str, Solver]:
         players: dict[str, Solver] = {}
         for place, role in enumerate(self.game.roles):
-            model = _LiveModel(self.play, self.helper if place else self.opponent, bool(place))
-            players[role] = Plain(model, self.game.temperatures.get(role))
+            endpoint = self.helper if place else self.opponent
+            temperature = self.game.temperatures.get(role)
+            if endpoint.temperature is None:  # a model that has none may refuse any
+                temperature = None
+            players[role] = Plain(self._client(endpoint, as_contestant=not place), temperature)
         return players | {terms_of(self.game).role: Person()}
 
+    def _client(self, endpoint: Endpoint, as_contestant: bool) -> Client:
+        """Make a client that uses the live battles' connections, within the day's budgets."""
+        settings = endpoint.settings()
+        if not as_contestant:
+            settings = replace(settings, system_prompt="")
+        billing = billing_of(endpoint, self._charge, self._settle)
+        connect = partial(clients.connected, endpoint)
+        client = Client(endpoint.contestant.name, settings, billing=billing, connect=connect)
+        client.may_drop_temperature = False
+        return client
 
-class _LiveModel:
-    """Asked over the live battles' connections, and within the day's budgets."""
+    async def _charge(self, call: PendingCall) -> None:
+        await in_database(WRITE_THREAD, outcomes.begin_call, self.play, call)
 
-    def __init__(self, play: HumanGame, endpoint: Endpoint, is_helper: bool) -> None:
-        self.name = endpoint.contestant.name
-        self._play, self._endpoint, self._is_helper = play, endpoint, is_helper
-
-    async def ask(
-        self,
-        chat: Sequence[Message],
-        *,
-        max_tokens: int | None = None,
-        temperature: float | None = None,
-        alternatives: int | None = None,
-    ) -> Reply:
-        most = self._endpoint.max_tokens
-        call = PendingCall(self._endpoint, chat, min(max_tokens or most, most))
-        await in_database(WRITE_THREAD, outcomes.begin_call, self._play, call)
-        try:
-            await self._complete(call, temperature)
-        except ProviderError as error:
-            call.error = error
-            raise
-        finally:
-            await asyncio.shield(in_database(WRITE_THREAD, outcomes.end_call, self._play, call))
-        return call.reply
-
-    async def _complete(self, call: PendingCall, temperature: float | None) -> None:
-        wanted = own = self._endpoint.settings()
-        if self._is_helper:
-            wanted = replace(wanted, system_prompt="")
-        if None not in (temperature, own.temperature):  # a model that has none may refuse any
-            wanted = replace(wanted, temperature=temperature)
-        # Other settings get a connection of their own, so that battles keep theirs.
-        key = self._endpoint.pk if wanted == own else -self._endpoint.pk
-        try:
-            async with asyncio.timeout(LONGEST_TURN_SECONDS):
-                provider = await clients.connect(key, wanted)
-                await provider.complete(call.chat, into=call.reply, max_tokens=call.max_tokens)
-        except TimeoutError:
-            problem = f"The answer took over {LONGEST_TURN_SECONDS} seconds."
-            raise ProviderError(Fault.TIMEOUT, problem) from None
+    async def _settle(self, call: PendingCall) -> None:
+        await asyncio.shield(in_database(WRITE_THREAD, outcomes.end_call, self.play, call))

@@ -158,6 +158,19 @@ def test_a_slow_game_keeps_its_lease_until_it_is_taken_over(live, models, monkey
     assert HumanGame.objects.get().state == HumanGame.State.WAITING
 
 
+def test_a_call_that_takes_too_long_stalls_the_game_and_is_recorded(live, models, monkeypatch):
+    monkeypatch.setattr("arena.live.clients.LONGEST_TURN_SECONDS", 0.1)
+    only_orca()
+    open_games(live, [PAY])
+    models.script(ORCA, [STALL])
+    player = Player(live)
+
+    player.start(PAY)
+
+    assert player.paused()["state"] == "stalled"
+    assert ModelCall.objects.get().error == "The answer took over 0.1 seconds."
+
+
 def test_failures_and_doubles_change_no_result_and_deleting_keeps_it(live, models, owner_client):
     only_orca()
     open_games(live, [PAY])

@@ -19,6 +19,7 @@ from arena.providers import (
     Reply,
     TokenChance,
     Usage,
+    provider_class,
 )
 
 PROVIDERS_THAT_SCORE = ("openai", "local")
@@ -55,7 +56,7 @@ class LikelihoodClient(Client):
     async def log_likelihood(self, items: Sequence[str]) -> float:
         """Of the items joined in this order."""
         windows = [TextWindow("", "".join(items))]
-        if not self._provider_at(None).slides_windows:
+        if not provider_class(self.settings.provider).slides_windows:
             windows = list(text_windows(items, self.context))
         # Calls under way are paid for, so they end before any failure is raised.
         found = await asyncio.gather(*map(self._in_turn, windows), return_exceptions=True)
@@ -82,7 +83,7 @@ class LikelihoodClient(Client):
         return _total(chances) - _total(await self._chances(window.context))
 
     async def _chances(self, text: str) -> list[TokenChance]:
-        reply = await self._paid_call(self._provider_at(None), [Message("user", text)], 1, None)
+        reply = await self._paid_call(self.settings, [Message("user", text)], 1, None)
         return reply.chances
 
     async def _call(
