@@ -54,8 +54,6 @@ def pytest_collection_modifyitems(items):
 
 def pytest_itemcollected(item):
     """pytest-django lets no other test reach the database, so this misses none."""
-    if "llama" in item.fixturenames:  # it is slow, and the scripted models cover both databases
-        return
     if item.get_closest_marker("django_db") or "_django_db_helper" in item.fixturenames:
         item.add_marker("database")
 
