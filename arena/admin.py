@@ -129,8 +129,8 @@ class PromptAdmin(Record):
     form = PromptForm
     list_display = ["__str__", "arena", "prompt_set", "external_id", "category"]
     list_filter = ["arena"]
-    search_fields = ["external_id", "turns"]
-    readonly_fields = ["arena", "prompt_set", "external_id", "turns"]
+    search_fields = ["external_id", "messages"]
+    readonly_fields = ["arena", "prompt_set", "external_id", "questions"]
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return ModelAdmin.has_change_permission(self, request, obj)

@@ -14,6 +14,9 @@ from arena.arenas.actions import contents_changed
 from arena.arenas.models.prompts import Prompt
 from arena.arenas.models.voters import Voter
 from arena.db.bulk import roomy_cache
+from arena.messages.answers import answer_of
+from arena.messages.items import item_of
+from arena.messages.serialize import to_json
 from arena.text.style import BLANK_STYLE
 
 VOTERS = 50_000
@@ -37,15 +40,15 @@ _VOTES = """
 # Each is one of the demo's answers with a line of its own, so that no two are the same text.
 _ANSWERS = """
     INSERT INTO arena_answer (
-        prompt_id, contestant_id, sample, turns, digest, wording, is_blank, names_author, style,
-        is_withdrawn, endings
+        prompt_id, contestant_id, sample, messages, opening, digest, wording, is_blank,
+        names_author, style, is_withdrawn, endings
     )
     WITH RECURSIVE counted (n) AS (
         SELECT 0 UNION ALL SELECT n + 1 FROM counted WHERE n + 1 < {prompts} * {models}
     )
     SELECT {prompt} + n / {models}, {model} + n % {models}, 0,
-        CAST(opening || n || '"]' AS {json}), {digest}, {digest}, false, false, '{style}', false,
-        '[]'
+        CAST(start || n || '"}}]' AS {json}), '[]', {digest}, {digest}, false, false, '{style}',
+        false, '[]'
     FROM counted JOIN texts ON place = n % {texts}
 """
 _DIALECTS = {
@@ -83,7 +86,7 @@ def fill(slug: str, votes: int, prompts: int) -> None:
     arena = arena_by_slug(slug)
     with roomy_cache(), transaction.atomic(), connection.cursor() as cursor:
         asked = Prompt.objects.bulk_create(
-            Prompt(arena=arena, turns=[f"Simulated prompt {at}"], digest=f"{at:032x}")
+            Prompt(arena=arena, messages=item_of([f"Simulated prompt {at}"]), digest=f"{at:032x}")
             for at in range(prompts)
         )
         voters = Voter.objects.bulk_create(
@@ -115,8 +118,9 @@ def fill(slug: str, votes: int, prompts: int) -> None:
 def _store_texts(cursor: CursorWrapper) -> int:
     with (Path(package.__file__).parent / "demo" / "answers.jsonl").open(encoding="utf-8") as file:
         texts = [f"{json.loads(line)['answer']}\n\nSimulated answer " for line in file]
-    cursor.execute("CREATE TEMPORARY TABLE texts (place integer PRIMARY KEY, opening text)")
-    rows = [(place, json.dumps([text]).removesuffix('"]')) for place, text in enumerate(texts)]
+    cursor.execute("CREATE TEMPORARY TABLE texts (place integer PRIMARY KEY, start text)")
+    stored = (json.dumps(to_json(answer_of([text]))) for text in texts)
+    rows = [(place, one.removesuffix('"}]')) for place, one in enumerate(stored)]
     cursor.executemany("INSERT INTO texts VALUES (%s, %s)", rows)
     return len(rows)
 

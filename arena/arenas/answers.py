@@ -1,31 +1,61 @@
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from arena.arenas.models.prompts import Answer, Ending, Prompt
+from arena.messages.answers import (
+    answer_digest,
+    final_texts,
+    is_blank_reply,
+    is_logged,
+    replies_of,
+    without_reasoning,
+)
+from arena.messages.items import split_at_placeholders
+from arena.messages.parts import Messages, TextPart, ToolCall, parts_of
 from arena.providers import Finish
 from arena.text.identity import names_its_author
-from arena.text.reasoning import final_answer
-from arena.text.style import style_of_answer
+from arena.text.style import style_of_texts
 from arena.util.digests import text_digest
 
 
-def measured_answer(turns: Sequence[str], *names: str, **fields: Any) -> Answer:
-    """Not yet saved. `names` are those that its author goes by."""
-    shown = [final_answer(turn) for turn in turns]
+def measured_answer(
+    messages: Messages, *names: str, opening: Messages = (), **fields: Any
+) -> Answer:
+    """Return an answer that is not yet saved. `names` are those that its author goes by."""
+    shown = without_reasoning(messages)
+    # A conversation that was logged is worth reading even if the model said nothing in one turn.
+    counts_as_blank = all if is_logged(messages) else any
     answer = Answer(
-        turns=turns,
-        digest=text_digest(turns),
-        wording=text_digest(shown[0].split()),
-        style=style_of_answer(turns),
-        is_blank=not all(map(str.strip, shown)),
+        messages=messages,
+        opening=opening,
+        digest=answer_digest(messages, opening),
+        wording=text_digest(" ".join(_own_words(split_at_placeholders(shown)[0])).split()),
+        style=style_of_texts(final_texts(messages)),
+        is_blank=counts_as_blank(map(is_blank_reply, replies_of(messages))),
         **fields,
     )
-    answer.names_author = any(names_its_author(turn, names) for turn in shown)
+    suspects = [text for text in _own_words(shown) if names_its_author(text, names)]
     # The prompt can only excuse a name, so a load need not read it for the other answers.
-    if answer.names_author:
-        prompts = Prompt.objects.values_list("turns", flat=True).get(pk=answer.prompt_id)
-        answer.names_author = any(names_its_author(turn, names, prompts) for turn in shown)
+    given = _words_of_user(answer) if suspects else []
+    answer.names_author = any(names_its_author(text, names, given) for text in suspects)
     return answer
+
+
+def _own_words(messages: Messages) -> Iterator[str]:
+    own = (message for message in messages if message.role == "assistant")
+    for message in own:
+        for part in message.parts:
+            if isinstance(part, TextPart):
+                yield part.text
+            elif isinstance(part, ToolCall):
+                yield f"{part.name} {part.arguments}"
+
+
+def _words_of_user(answer: Answer) -> list[str]:
+    """A system prompt excuses nothing, as voters may not get to see it."""
+    item = Prompt.objects.values_list("messages", flat=True).get(pk=answer.prompt_id)
+    asked = (one for one in (*item, *answer.opening, *answer.messages) if one.role == "user")
+    return [part.text for part in parts_of(asked, TextPart)]
 
 
 def ending_of(finish: Finish | None) -> Ending:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import IO, Any
 
+from arena.messages.parts import Message
+from arena.messages.serialize import message_to_json
 from arena.util.batches import Outbox, batches
 from arena.util.errors import UserError
 
@@ -28,7 +30,7 @@ def archive_chunks(
     migrations: list[tuple[str, str]], tables: Iterable[TableDump]
 ) -> Iterator[bytes]:
     outbox, listed = Outbox(), {}
-    encode = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode
+    encode = json.JSONEncoder(default=_as_json, separators=(",", ":")).encode
     with zipfile.ZipFile(outbox, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for table in tables:
             count = 0
@@ -49,7 +51,9 @@ def archive_chunks(
     yield outbox.take()
 
 
-def _as_text(value: object) -> str:
+def _as_json(value: object) -> object:
+    if isinstance(value, Message):
+        return message_to_json(value)
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     return value.isoformat() if isinstance(value, datetime) else str(value)

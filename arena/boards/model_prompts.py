@@ -9,6 +9,7 @@ from arena.arenas.models.prompts import Answer, Prompt
 from arena.arenas.queries import answers_of, counts_as
 from arena.arenas.voters import pseudonym, voter_names
 from arena.boards.findings import BoardFindings
+from arena.messages.items import item_of
 from arena.util.errors import NotFound, NotReady
 from arena.util.names import quoted
 
@@ -55,7 +56,8 @@ def prompts_by_id(arena: Arena, ids: list[int]) -> dict[int, Prompt]:
     prompts = arena.prompts.in_bulk(ids)
     for prompt in prompts.values():
         if prompt.is_private:
-            prompt.turns, prompt.reference, prompt.external_id = ["A voter's own prompt"], [], ""
+            prompt.messages = item_of(["A voter's own prompt"])
+            prompt.reference, prompt.external_id = [], ""
     return prompts
 
 

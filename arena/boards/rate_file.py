@@ -121,14 +121,14 @@ def _encoded(table: dict[str, Coded]) -> Votes:
 
 def _prompts(prompts: Coded) -> Coded:
     """What tells prompts apart: the id, else the text or the id that other rows give it."""
-    with_ids = (one for one in prompts.values if one and one.prompt_id and one.turns)
-    ids = {one.trimmed: (one.prompt_set, one.prompt_id) for one in with_ids}
+    with_ids = (one for one in prompts.values if one and one.prompt_id and one.messages)
+    ids = {one.digest: (one.prompt_set, one.prompt_id) for one in with_ids}
 
     def identity(prompt: PromptFields | None) -> Hashable:
         if prompt is None or prompt.match == PromptMatch.TEXT:
-            return prompt and prompt.trimmed
+            return prompt and prompt.digest
         if prompt.prompt_id:
             return prompt.prompt_set, prompt.prompt_id
-        return ids.get(prompt.trimmed, prompt.trimmed)
+        return ids.get(prompt.digest, prompt.digest)
 
     return prompts.map(identity)

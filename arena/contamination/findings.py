@@ -22,6 +22,7 @@ from arena.evals.contamination.matching import Matcher
 from arena.evals.contamination.scoring import estimate
 from arena.evals.estimates import RunEstimate
 from arena.grading.queries import MOST_LISTED, score_sources
+from arena.messages.items import questions_of
 from arena.util.errors import NotFound
 from arena.util.names import quoted
 
@@ -132,9 +133,8 @@ def benchmarks_matching(arena: Arena, items: Sequence[str]) -> list[Source]:
     matcher, found = Matcher(items), []
     for source in score_sources(arena)[:MOST_LISTED]:
         prompts = Prompt.objects.filter(pk__in=source.scores.values("prompt")).order_by("pk")
-        if matcher.matches(
-            map("\n".join, prompts.values_list("turns", flat=True)[:MOST_PROMPTS_MATCHED])
-        ):
+        stored = prompts.values_list("messages", flat=True)[:MOST_PROMPTS_MATCHED]
+        if matcher.matches("\n".join(questions_of(item)) for item in stored):
             found.append(source)
     return found
 

@@ -22,6 +22,7 @@ from arena.evals.runs.plans import RunPlan
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.generation.job import discard_unused
 from arena.jobs.queries import has_active_job
+from arena.messages.items import item_of
 from arena.text.printable import as_stored, storable
 from arena.util.digests import text_digest
 from arena.util.errors import Conflict
@@ -70,7 +71,7 @@ def _add_tasks(evaluation: Evaluation, samples: Sequence[Sample]) -> None:
             arena_id=evaluation.arena_id,
             prompt_set=evaluation.name,
             external_id=_short(one["id"]),
-            turns=[one["text"]],
+            messages=item_of([one["text"]]),
             reference=one["reference"],
             category=_short(one["category"]),
             cluster=_short(one["cluster"]),

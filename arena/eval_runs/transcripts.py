@@ -24,6 +24,7 @@ from arena.evals.runs.plans import Pairing, PlannedGame, Player, RunPlan
 from arena.evals.runs.reports import scores_of, share_in, winner_by
 from arena.evals.runs.transcripts import answer_text
 from arena.formats.records import SourceKind
+from arena.messages.answers import answer_of
 from arena.text.printable import as_stored, storable
 
 
@@ -156,7 +157,7 @@ class TranscriptStore:
     def _answer(self, match: PlannedGame, played: Played) -> Answer:
         names = [one.model for one in match.pairing if one and one.model]
         text = storable(answer_text(self._game, played))
-        return measured_answer([text], *names, **self._slot(match))
+        return measured_answer(answer_of([text]), *names, **self._slot(match))
 
     def _vote(self, match: PlannedGame, played: Played) -> Vote | None:
         if (share := share_in(match, played.result)) is None:

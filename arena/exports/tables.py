@@ -23,6 +23,9 @@ from arena.formats import plain
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.formats.writer import ExportRow, Rows
 from arena.judging.models import Judge, Verdict
+from arena.messages.answers import written_texts
+from arena.messages.items import questions_of
+from arena.messages.parts import Messages
 from arena.text.masking import masked
 from arena.util.digests import text_digest
 from arena.util.errors import UserError
@@ -37,13 +40,13 @@ _CHUNK_ROWS = 500
 _PROMPT = tuple(
     f"prompt__{name}"
     for name in (
-        *("pk", "prompt_set", "external_id", "turns", "category", "reference", "live_key"),
+        *("pk", "prompt_set", "external_id", "messages", "category", "reference", "live_key"),
         *("cluster", "is_private", "digest"),
     )
 )
 _VOTE = (
     *("contestant_a", "contestant_b", "outcome", "voter", "time", "received_at", "key", "source"),
-    *("answer_a__turns", "answer_b__turns", "is_excluded", "is_blind", "weight", "share_a"),
+    *("answer_a__messages", "answer_b__messages", "is_excluded", "is_blind", "weight", "share_a"),
 )
 _VERDICTS_PROMPT = ("prompt_set", "prompt_id", "prompt", "category", plain.PRIVATE)
 _VERDICT = {
@@ -91,8 +94,12 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             "voter": vote.voter and pseudonym(vote.voter),
             "time": (vote.time or vote.received_at).isoformat(),
             "vote_id": vote.key,
-            **plain.turn_cells("answer_a", options.texts(vote.answer_a__turns)),
-            **plain.turn_cells("answer_b", options.texts(vote.answer_b__turns)),
+            **plain.turn_cells(
+                "answer_a", options.texts(written_texts(vote.answer_a__messages or ()))
+            ),
+            **plain.turn_cells(
+                "answer_b", options.texts(written_texts(vote.answer_b__messages or ()))
+            ),
             "source": source.name,
             "source_kind": source.kind,
             "excluded": vote.is_excluded or merged or excluded.covers(vote.voter, vote.prompt__pk),
@@ -114,14 +121,14 @@ def battle_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
 def answer_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
     names = _Names(arena)
     answers = (
-        answers_of(arena).order_by("pk").values_list("contestant", "sample", "turns", *_PROMPT)
+        answers_of(arena).order_by("pk").values_list("contestant", "sample", "messages", *_PROMPT)
     )
-    for model, sample, turns, *prompt in answers.iterator(_CHUNK_ROWS):
+    for model, sample, messages, *prompt in answers.iterator(_CHUNK_ROWS):
         yield {
             "model": names.model(model).canonical.name,
             **_prompt_cells(options, *prompt),
             "sample": sample,
-            **plain.turn_cells("answer", options.texts(turns)),
+            **plain.turn_cells("answer", options.texts(written_texts(messages))),
         }
 
 
@@ -233,7 +240,7 @@ def _prompt_cells(
     pk: int | None,
     prompt_set: str,
     prompt_id: str,
-    turns: list[str],
+    item: Messages,
     category: str,
     reference: list[str],
     live_key: str,
@@ -243,6 +250,7 @@ def _prompt_cells(
 ) -> ExportRow:
     if pk is None:
         return {}
+    turns = questions_of(item)
     texts = options.texts(turns)
     if live_key:  # its text may have been erased, and its votes still belong together
         prompt_set, prompt_id = LIVE_PROMPT_SET, text_digest(live_key)

@@ -18,6 +18,8 @@ from arena.formats.records import (
 )
 from arena.formats.row import BadRow, Disputed, Row
 from arena.formats.winners import outcome_of
+from arena.messages.answers import answer_of
+from arena.messages.items import item_of
 from arena.text.identity import looks_like_model
 from arena.util.digests import text_digest
 from arena.util.names import column_key, quoted
@@ -66,7 +68,7 @@ _STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT = (
 
 def read_prompt(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[PromptRecord]:
     prompt = prompt_fields(row, match)
-    if prompt is None or not prompt.turns:
+    if prompt is None or not prompt.messages:
         raise row.error("the prompt is empty. Fill it in or remove the row.")
     return [PromptRecord(row.number, prompt)]
 
@@ -79,7 +81,7 @@ def read_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[AnswerR
     turns = row.turns("answer_turns") or (row.as_content(row.raw("answer"), "answer"),)
     if isinstance(row.raw("answer"), list | dict) and not row.raw("answer_turns"):
         row.note("The answer is a list or an object, and is read as its JSON text")
-    return [AnswerRecord(row.number, prompt, model_of(row), turns, _sample(row))]
+    return [AnswerRecord(row.number, prompt, model_of(row), answer_of(turns), _sample(row))]
 
 
 def read_scored_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[Record]:
@@ -94,7 +96,7 @@ def read_scored_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[
         reason = f"The score was given as {quoted(given)}."
         row.note("The score is no number, so the answer is unscored")
         score = ScoreRecord(row.number, answer.prompt, answer.model, None, reason=reason)
-    return [answer, replace(score, answer=answer.turns)]
+    return [answer, replace(score, answer=answer.messages)]
 
 
 def score_for(
@@ -102,7 +104,7 @@ def score_for(
 ) -> ScoreRecord:
     return ScoreRecord(
         answer.row, answer.prompt, answer.model, value, source,
-        reason=reason, extracted=extracted, sample=answer.sample, answer=answer.turns,
+        reason=reason, extracted=extracted, sample=answer.sample, answer=answer.messages,
     )  # fmt: skip
 
 
@@ -157,7 +159,9 @@ def read_vote(
         vote.source_kind, vote.excluded, vote.blind = standing(row)
         vote.source = source_of(row)[1]
     if not _ANSWERS.isdisjoint(cells):
-        vote.answer_a, vote.answer_b = (_turns_or_text(row, f"answer_{side}") for side in "ab")
+        vote.answer_a, vote.answer_b = (
+            answer_of(_turns_or_text(row, f"answer_{side}")) for side in "ab"
+        )
     return [vote]
 
 
@@ -211,7 +215,7 @@ def prompt_fields(row: Row, match: PromptMatch = PromptMatch.BOTH) -> PromptFiel
     return PromptFields(
         row.name("prompt_set"),
         prompt_id,
-        turns if has_text else (),
+        item_of(turns) if has_text else (),
         row.name("category"),
         _reference(row, len(turns)),
         match if has_text else PromptMatch.BOTH,

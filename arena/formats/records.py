@@ -1,10 +1,11 @@
 """What a file can hold, whatever its format."""
 
-import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from arena.messages.items import item_digest
+from arena.messages.parts import Messages
 from ratings.outcomes import Outcome
 
 MAX_NAME_LENGTH = 200
@@ -50,7 +51,7 @@ class PromptFields:
 
     prompt_set: str
     prompt_id: str
-    turns: tuple[str, ...]
+    messages: Messages
     category: str = ""
     reference: tuple[str, ...] = ()
     match: PromptMatch = PromptMatch.BOTH
@@ -58,10 +59,9 @@ class PromptFields:
     is_private: bool = False  # somebody typed it into a chat
 
     @property
-    def trimmed(self) -> tuple[str, ...]:
-        """The text as it is compared: no outer space, one kind of space, line end and accent."""
-        plain = (turn.strip().replace("\r\n", "\n").replace("\xa0", " ") for turn in self.turns)
-        return tuple(unicodedata.normalize("NFC", turn) for turn in plain)
+    def digest(self) -> str:
+        """What prompts are compared by. It is empty for one that has only an id."""
+        return item_digest(self.messages) if self.messages else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class AnswerRecord:
     row: int
     prompt: PromptFields
     model: str
-    turns: tuple[str, ...]
+    messages: Messages
     sample: int | None = None
 
 
@@ -90,7 +90,7 @@ class ScoreRecord:
     reason: str = ""
     extracted: str = ""  # what the grader took the answer to be
     sample: int | None = None
-    answer: tuple[str, ...] = ()  # the one that was scored, if the file has it
+    answer: Messages = ()  # the one that was scored, if the file has it
     is_valid: bool | None = None  # whether anything could be read from it, if that is known
 
 
@@ -106,8 +106,8 @@ class VoteRecord:
     voter: str = ""
     time: datetime | None = None
     vote_id: str = ""
-    answer_a: tuple[str, ...] = ()
-    answer_b: tuple[str, ...] = ()
+    answer_a: Messages = ()
+    answer_b: Messages = ()
     source: str = ""
     source_kind: SourceKind | None = None
     excluded: bool = False

@@ -17,7 +17,9 @@ from arena.formats.reading import Lenient, RowListener
 from arena.formats.records import AnswerRecord, FileKind, VoteRecord
 from arena.formats.row import BadRow, Row
 from arena.formats.winners import labelled_outcome
-from arena.text.style import style_of_answer
+from arena.messages.answers import final_texts
+from arena.messages.parts import Messages
+from arena.text.style import style_of_texts
 from arena.util.names import column_key, tidy_name
 from ratings.numbering import Coded, Places
 
@@ -97,12 +99,16 @@ class _Styles:
             for one in file.records(Lenient()) if file.kind == FileKind.ANSWERS else []:
                 if isinstance(one, AnswerRecord) and one.prompt.prompt_id:
                     slot = one.prompt.prompt_set, one.prompt.prompt_id, one.model
-                    self._only[slot] = None if slot in self._only else style_of_answer(one.turns)
+                    self._only[slot] = None if slot in self._only else _style_of(one.messages)
 
-    def of(self, vote: VoteRecord, model: str, answer: tuple[str, ...]) -> tuple[int, ...] | None:
+    def of(self, vote: VoteRecord, model: str, answer: Messages) -> tuple[int, ...] | None:
         if answer or vote.prompt is None:
-            return style_of_answer(answer) if answer else None
+            return _style_of(answer) if answer else None
         return self._only.get((vote.prompt.prompt_set, vote.prompt.prompt_id, model))
+
+
+def _style_of(answer: Messages) -> tuple[int, ...]:
+    return style_of_texts(final_texts(answer))
 
 
 def _by_column(file: DataFile) -> dict[str, Coded] | None:

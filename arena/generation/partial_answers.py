@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import count
+from typing import Any
 
 from arena.arenas.actions import arena_locked
 from arena.arenas.answers import ending_of, measured_answer
@@ -10,6 +11,7 @@ from arena.arenas.models.prompts import Answer, Prompt
 from arena.arenas.queries import prompts_with_text
 from arena.endpoints.models.endpoints import Endpoint
 from arena.generation.models import PartialAnswer
+from arena.messages.answers import answer_of, written_texts
 from arena.providers import Message, ProviderError, Reply
 from arena.providers.records import chat_of
 
@@ -19,7 +21,7 @@ def next_chat(arena: Arena, endpoint: Endpoint, prompt_id: int) -> Sequence[Mess
     prompt = prompts_with_text(arena).filter(pk=prompt_id).first()
     if prompt is None:
         return None
-    return chat_of(prompt.turns, _draft(endpoint, prompt).turns)
+    return chat_of(prompt.questions, written_texts(_draft(endpoint, prompt).messages))
 
 
 def save_turn(
@@ -33,10 +35,10 @@ def save_turn(
         # Counted from the call, in case a worker that lost its lease saves the same turn too.
         turn = len(chat) // 2
         draft = _draft(endpoint, prompt)
-        draft.turns = [*draft.turns[:turn], reply.transcript]
+        draft.messages = answer_of([*written_texts(draft.messages)[:turn], reply.transcript])
         draft.endings = [*draft.endings[:turn], ending_of(reply.finish)]
         draft.error = ""
-        if len(draft.turns) < len(prompt.turns):
+        if turn + 1 < len(prompt.questions):
             draft.save()
             return False
         _publish(draft, endpoint)
@@ -58,9 +60,9 @@ def _draft(endpoint: Endpoint, prompt: Prompt) -> PartialAnswer:
 
 
 def _publish(draft: PartialAnswer, endpoint: Endpoint) -> None:
-    slot = {"prompt_id": draft.prompt_id, "contestant_id": draft.contestant_id}
+    slot: dict[str, Any] = {"prompt_id": draft.prompt_id, "contestant_id": draft.contestant_id}
     taken = set(Answer.objects.filter(**slot).values_list("sample", flat=True))
     sample = next(number for number in count() if number not in taken)
     names = endpoint.contestant.name, endpoint.model
-    measured_answer(draft.turns, *names, sample=sample, endings=draft.endings, **slot).save()
+    measured_answer(draft.messages, *names, sample=sample, endings=draft.endings, **slot).save()
     PartialAnswer.objects.filter(**slot).delete()

@@ -12,6 +12,7 @@ from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.usage import call_stats, calls_of
 from arena.evals.estimates import RunEstimate, describe_cost
 from arena.generation.models import PartialAnswer
+from arena.messages.items import questions_of
 from arena.providers.records import likely_tokens
 from arena.util.numbers import count_of
 
@@ -34,8 +35,8 @@ def estimates(
     """Estimate what each endpoint has left to answer."""
     if not endpoints:
         return []
-    rows = prompts_with_text(arena).values_list("pk", "turns").iterator()
-    sizes = {pk: list(map(likely_tokens, turns)) for pk, turns in rows}
+    rows = prompts_with_text(arena).values_list("pk", "messages").iterator()
+    sizes = {pk: list(map(likely_tokens, questions_of(item))) for pk, item in rows}
     return [_estimate(arena, endpoint, sizes, only_failed) for endpoint in endpoints]
 
 

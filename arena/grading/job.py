@@ -116,7 +116,7 @@ def _delete(lease: Lease, scores: QuerySet[Score]) -> None:
 
 
 def _graded(grader: Grader, answer: Answer) -> Grade:
-    tasks = tasks_of(answer.prompt.turns, answer.prompt.reference, answer.turns)
+    tasks = tasks_of(answer.prompt.messages, answer.prompt.reference, answer.messages)
     return (
         mark(grader, tasks) if tasks else Grade(None, Status.ERROR, "", "The reference is blank.")
     )

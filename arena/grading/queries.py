@@ -111,7 +111,7 @@ def _tasks(source: Source, best: float | None) -> Iterator[tuple[Hashable, Sheet
 
 
 def _items(source: Source, grader: Grader | None) -> Iterator[tuple[Hashable, SheetItem]]:
-    columns = "pk", "category", "prompt_set", "cluster", "turns", "reference"
+    columns = "pk", "category", "prompt_set", "cluster", "messages", "reference"
     for pk, category, prompt_set, cluster, *texts in (
         scored_prompts(source).values_list(*columns).iterator()
     ):

@@ -29,7 +29,7 @@ from arena.judging.queries import judged_here
 from arena.util.errors import Conflict
 from arena.util.numbers import count_of
 
-_TEXT = {"turns", "digest", "opening_digest"}
+_TEXT = {"messages", "digest", "opening_digest", "question_digest"}
 _COUNTED = {
     "votes": Vote,
     "answers": Answer,
@@ -144,7 +144,7 @@ def _empty_what_was_filled(loads: list[int]) -> None:
         if emptied := frozenset(filled) - (_TEXT if is_answered else set()):
             groups.setdefault(emptied, []).append(prompt)
     for emptied, prompts in groups.items():
-        blanks = {name: [] if name in ("turns", "reference") else "" for name in emptied}
+        blanks = {name: [] if name in ("messages", "reference") else "" for name in emptied}
         for part in chunks(prompts):
             Prompt.objects.filter(pk__in=part).update(**blanks)
 

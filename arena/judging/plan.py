@@ -21,7 +21,6 @@ from arena.judging.models import Judge, Verdict
 from arena.judging.queries import JudgeConfig, verdicts_of
 from arena.rubrics.criteria import criteria_by_prompt
 from arena.rubrics.models import Criterion
-from arena.text.reasoning import final_answer
 from arena.util.errors import TooLarge, UserError
 
 MOST_IN_A_RUN = 500_000
@@ -94,13 +93,13 @@ class JudgingPlan:
         found = Answer.objects.visible().filter(is_withdrawn=False).select_related("prompt")
         if len(answers := found.in_bulk(wanted)) < len(wanted):
             return None
-        prompt, sides = answers[ask.answer].prompt, [answers[pk].turns for pk in wanted]
-        turns = min(map(len, (prompt.turns, *sides)))
-        answer, *rivals = ([final_answer(one) for one in side[:turns]] for side in sides)
-        reference = prompt.reference if len(prompt.turns) == 1 else prompt.reference[:turns]
+        prompt, sides = answers[ask.answer].prompt, [answers[pk].final_texts for pk in wanted]
+        turns = min(map(len, (prompt.questions, *sides)))
+        answer, *rivals = (side[:turns] for side in sides)
+        reference = prompt.reference if len(prompt.questions) == 1 else prompt.reference[:turns]
         criteria = [one.text for one in self.criteria(prompt.pk) if ask.criterion in (None, one.pk)]
         shown = reference if self.brief.uses_reference and any(map(str.strip, reference)) else ()
-        return Case(prompt.turns[:turns], answer, rivals[0] if rivals else (), shown, criteria)
+        return Case(prompt.questions[:turns], answer, rivals[0] if rivals else (), shown, criteria)
 
 
 def plan_for(

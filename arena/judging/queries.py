@@ -155,7 +155,7 @@ def verdicts_of(judge: Judge) -> QuerySet[Verdict]:
     return found.select_related(
         *("judge__source", "prompt", "criterion"),
         *("answer__prompt", "answer__contestant", "rival__contestant"),
-    ).defer("answer__turns", "rival__turns", "prompt__text")
+    ).defer("answer__messages", "rival__messages", "prompt__text")
 
 
 def judged_here(arena: Arena, answers: QuerySet[Answer]) -> tuple[QuerySet[Vote], QuerySet[Score]]:

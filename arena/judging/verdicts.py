@@ -18,7 +18,6 @@ from arena.judging.models import BOTH_ORDERS, Judge, Verdict
 from arena.judging.plan import Ask, JudgingPlan, Unit
 from arena.rubrics.models import Criterion
 from arena.text.printable import as_stored, storable
-from arena.text.reasoning import final_answer
 from arena.util.digests import text_digest
 from ratings.outcomes import Outcome
 
@@ -98,8 +97,8 @@ def _vote(
     first, swapped = (verdicts[Ask(*order).key].value for order in ((a.pk, b.pk), (b.pk, a.pk)))
     if first is None or swapped is None:
         return None
-    turns = min(len(a.turns), len(b.turns))
-    texts = ([final_answer(turn) for turn in one.turns[:turns]] for one in (a, b))
+    turns = min(len(a.final_texts), len(b.final_texts))
+    texts = (one.final_texts[:turns] for one in (a, b))
     share = method.settle(first, swapped, *texts)
     vote = _new_vote(
         judge,

@@ -28,6 +28,8 @@ from arena.live.models import Conversation, Exchange
 from arena.live.outcomes import LEASE
 from arena.live.pairing import draw_pair
 from arena.live.turn import LiveTurn
+from arena.messages.answers import answer_of
+from arena.messages.items import item_of
 from arena.providers.records import chat_of
 from arena.providers.thinking import token_limit
 from arena.text.categories import as_called_in, category_of
@@ -239,7 +241,7 @@ def _record(
     prompt = _prompt_for(arena, [one.prompt for one in turns])
     a, b = (
         measured_answer(
-            [one.answers[side] for one in turns],
+            answer_of(one.answers[side] for one in turns),
             contestant.name,
             prompt=prompt,
             contestant=contestant,
@@ -263,7 +265,7 @@ def _prompt_for(arena: Arena, turns: list[str]) -> Prompt:
         return known
     category = as_called_in(category_of(turns[0]), _categories(arena, arena.revision))
     return Prompt.objects.create(
-        arena=arena, live_key=key, turns=turns, category=category, is_private=True
+        arena=arena, live_key=key, messages=item_of(turns), category=category, is_private=True
     )
 
 

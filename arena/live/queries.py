@@ -11,6 +11,7 @@ from arena.boards.vote_batches import waiting_votes
 from arena.db.secrets import keyed_digest
 from arena.endpoints.usage import Conduct, call_stats, calls_of
 from arena.live.models import OPEN_FOR, Conversation, Exchange
+from arena.messages.answers import final_texts
 from arena.text.reasoning import final_answer
 from arena.util.digests import text_digest
 from arena.util.errors import NotFound
@@ -79,8 +80,8 @@ def has_seen_named(conversation: Conversation, prompt: str) -> bool:
     )
     alike = {
         (prompt_id, wording)
-        for prompt_id, wording, turns in stored.values_list("prompt", "wording", "turns")
-        if fingerprint(prompt, turns[0]) in shown
+        for prompt_id, wording, messages in stored.values_list("prompt", "wording", "messages")
+        if fingerprint(prompt, final_texts(messages)[0]) in shown
     }
     return any(knows_author_of(voter, prompt_id, [wording]) for prompt_id, wording in alike)
 

@@ -8,8 +8,7 @@ from django.db import migrations, models
 from django.db.models import Q
 
 from arena.db.secrets import keyed_digest
-from arena.formats.records import PromptFields
-from arena.util.digests import text_digest
+from arena.messages.items import item_digest, item_of
 
 CHAT_LOGS = ("FastChat log", "LMArena battles", "Kaggle battles", "Open WebUI")
 
@@ -30,11 +29,11 @@ def mark_private(apps: Any, schema_editor: Any) -> None:
         prompts.filter(pk__in=filled_in.values("prompt")).update(is_private=True)
     # Those from another arena's export were hidden by their lack of a digest, and could not open.
     for prompt in prompts.filter(prompt_set="pairena-live").exclude(live_key="").iterator():
-        trimmed = PromptFields("", "", tuple(prompt.turns)).trimmed
+        turns = prompt.turns
         prompts.filter(pk=prompt.pk).update(
             live_key="",
-            digest=text_digest(trimmed) if trimmed else "",
-            opening_digest=text_digest(trimmed[:1]) if trimmed else "",
+            digest=item_digest(item_of(turns)) if turns else "",
+            opening_digest=item_digest(item_of(turns[:1])) if turns else "",
         )
 
 

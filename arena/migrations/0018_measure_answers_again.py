@@ -6,7 +6,7 @@ from django.db import migrations
 
 from arena.text.identity import names_its_author
 from arena.text.reasoning import final_answer
-from arena.text.style import style_of_answer
+from arena.text.style import style_of_texts
 
 BATCH = 500
 
@@ -36,7 +36,7 @@ def _changes(answer: Any, names: list[str]) -> dict[str, Any]:
     }
     if shown != answer.turns:
         measured["is_blank"] = not all(map(str.strip, shown))
-        measured["style"] = list(style_of_answer(answer.turns))
+        measured["style"] = list(style_of_texts(shown))
     return {field: value for field, value in measured.items() if value != getattr(answer, field)}
 
 

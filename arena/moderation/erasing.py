@@ -44,7 +44,7 @@ def _erase_texts(vote: Vote) -> None:
         # Another voter typed the same. Theirs stays, and this vote no longer points to it.
         prompt = Prompt(arena_id=prompt.arena_id, category=prompt.category, is_private=True)
         request_refit(boards_showing(vote.source))
-    prompt.turns, prompt.live_key = [], new_secret()
+    prompt.messages, prompt.live_key = (), new_secret()
     prompt.save()
     Vote.objects.filter(pk=vote.pk).update(prompt=prompt)
     for exclusion in excluded:  # or deleting a conversation would bring its vote back
@@ -52,4 +52,4 @@ def _erase_texts(vote: Vote) -> None:
     # The flags quote repeated prompts.
     Screening.objects.filter(arena=vote.arena_id).delete()
     answers = Answer.objects.filter(pk__in=[vote.answer_a_id, vote.answer_b_id])
-    answers.update(prompt=prompt, turns=[], digest="", wording="")
+    answers.update(prompt=prompt, messages=(), opening=(), digest="", wording="")

@@ -12,6 +12,7 @@ from arena.arenas.models.prompts import LIVE_PROMPT_SET
 from arena.arenas.models.votes import Vote
 from arena.boards.vote_filter import Reason, filter_votes
 from arena.boards.vote_records import records_of
+from arena.messages.items import questions_of
 from arena.text.repeats import Asking
 from arena.voting.observed_votes import Observed
 from ratings.arrays import Ints
@@ -67,9 +68,9 @@ def askings(arena: Arena, votes: Iterable[tuple[int, int | None]]) -> Iterator[A
     for prompt, voter in votes:
         by_prompt.setdefault(prompt, []).append(voter)
     is_live = ~Q(live_key="") | Q(prompt_set=LIVE_PROMPT_SET)
-    prompts = arena.prompts.annotate(is_live=is_live).values_list("pk", "turns", "is_live")
-    for pk, turns, was_typed_here in prompts.iterator():
-        if not turns or not (voters := by_prompt.get(pk)):
+    prompts = arena.prompts.annotate(is_live=is_live).values_list("pk", "messages", "is_live")
+    for pk, item, was_typed_here in prompts.iterator():
+        if not item or not (voters := by_prompt.get(pk)):
             continue
         if was_typed_here or len(voters) == 1:
-            yield from (Asking(pk, turns[0], voter) for voter in voters)
+            yield from (Asking(pk, questions_of(item)[0], voter) for voter in voters)

@@ -18,6 +18,7 @@ from arena.evals.games.base import Eval, Result, Sample
 from arena.evals.games.people import against_a_person
 from arena.formats.records import SourceKind
 from arena.live.outcomes import LEASE
+from arena.messages.items import item_of
 from arena.play.models import HumanGame, OpenGame
 
 
@@ -69,7 +70,11 @@ def _score(arena: Arena, play: HumanGame, game: Eval, result: Result) -> None:
         arena=arena,
         prompt_set=f"{play.offer.key} against people",
         external_id=task.id,
-        defaults={"turns": [task.text], "category": task.category, "cluster": task.cluster},
+        defaults={
+            "messages": item_of([task.text]),
+            "category": task.category,
+            "cluster": task.cluster,
+        },
     )
     for name, source in sources.items():
         Score.objects.create(

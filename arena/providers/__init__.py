@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
+from arena.messages.parts import Message
 from arena.providers.catalogue import KINDS
 from arena.providers.errors import Fault, NotSupported, ProviderError
 from arena.providers.provider import Provider
 from arena.providers.records import (
     Finish,
     Likelihood,
-    Message,
     ModelSettings,
     Piece,
     Reply,

@@ -38,7 +38,7 @@ class Anthropic(Provider):
         await self._client.close()
 
     async def _pieces(self, request: Request) -> AsyncGenerator[Piece]:
-        turns: list[Any] = [{"role": role, "content": text} for role, text in request.turns]
+        turns: list[Any] = [{"role": one.role, "content": one.text} for one in request.turns]
         events = await self._client.messages.create(
             model=self.settings.model,
             system=request.system or anthropic.omit,

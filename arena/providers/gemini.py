@@ -56,7 +56,7 @@ class Gemini(Provider):
         )
         contents: Any = [
             types.Content(role="user" if role == "user" else "model", parts=[types.Part(text=text)])
-            for role, text in request.turns
+            for role, text in ((one.role, one.text) for one in request.turns)
         ]
         chunks = await self._client.aio.models.generate_content_stream(
             model=self.settings.model, contents=contents, config=config

@@ -149,7 +149,7 @@ class _Weights:
     def _encode(self, request: Request) -> list[int]:
         if not self.tokenizer.chat_template:  # a base model simply goes on with the text
             return list(self.tokenizer.encode("\n\n".join(one.text for one in request.messages)))
-        chat = [{"role": role, "content": text} for role, text in request.messages]
+        chat = [{"role": one.role, "content": one.text} for one in request.messages]
         text = self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 

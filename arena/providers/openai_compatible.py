@@ -181,7 +181,7 @@ class OpenAICompatible(Provider):
 
 
 def _messages(request: Request) -> list[dict[str, str]]:
-    return [{"role": role, "content": text} for role, text in request.messages]
+    return [{"role": one.role, "content": one.text} for one in request.messages]
 
 
 async def _read_to_end(events: AsyncIterator[object]) -> None:

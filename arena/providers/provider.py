@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import ClassVar, Self, TypeVar
 
+from arena.messages.parts import Message
 from arena.providers.errors import Fault, NotSupported, ProviderError
 from arena.providers.records import (
     Finish,
     Likelihood,
-    Message,
     ModelSettings,
     Piece,
     Reply,

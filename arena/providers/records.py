@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
+from arena.messages.parts import Message
 from arena.providers.catalogue import KINDS
 from arena.text.reasoning import final_answer, with_reasoning
 
@@ -13,13 +14,6 @@ from arena.text.reasoning import final_answer, with_reasoning
 BYTES_PER_TOKEN = 4
 # Generous room for what a chat template puts around each message, and around them all.
 TOKENS_PER_MESSAGE, TOKENS_PER_REQUEST = 16, 128
-
-
-class Message(NamedTuple):
-    """One turn of a chat: its `role`, which is "system", "user" or "assistant", and its `text`."""
-
-    role: Literal["system", "user", "assistant"]
-    text: str
 
 
 def chat_of(prompts: Sequence[str], answers: Sequence[str]) -> list[Message]:

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Prompt
 from arena.arenas.queries import prompts_with_text
+from arena.messages.items import questions_of
 from arena.rubrics.criteria import criteria_of
 from arena.rubrics.models import Rubric
 from arena.util.errors import NotFound, UserError
@@ -18,10 +19,10 @@ class PromptFinder:
     def __init__(self, arena: Arena) -> None:
         self._by_id = defaultdict[str, list[tuple[int, str]]](list)
         self._by_text = defaultdict[str, list[tuple[int, str]]](list)
-        rows = prompts_with_text(arena).values_list("pk", "prompt_set", "external_id", "turns")
-        for pk, prompt_set, external_id, turns in rows.iterator():
+        rows = prompts_with_text(arena).values_list("pk", "prompt_set", "external_id", "messages")
+        for pk, prompt_set, external_id, item in rows.iterator():
             self._by_id[external_id].append((pk, prompt_set))
-            self._by_text[_lines(turns[0])].append((pk, prompt_set))
+            self._by_text[_lines(questions_of(item)[0])].append((pk, prompt_set))
 
     def find(self, ids: Sequence[str], prompt_set: str = "", text: str = "") -> int | None:
         """By the first of the ids that is known, or else by its text. None if neither is given."""

@@ -73,7 +73,7 @@ class Qualities:
 
     def _instructions(self, prompt: int | None) -> Instructions:
         prompts = [self._prompts[prompt]] if prompt else self._prompts.values()
-        return Instructions(["\n".join(one.turns) for one in prompts])
+        return Instructions(["\n".join(one.questions) for one in prompts])
 
     def _about(self, criterion: Criterion) -> Figures:
         prompt = self._prompts[criterion.prompt_id] if criterion.prompt_id else None
@@ -81,7 +81,7 @@ class Qualities:
             "criterion_id": criterion.pk,
             "prompt_set": prompt.prompt_set if prompt else "",
             "prompt_id": prompt.external_id if prompt else "",
-            "prompt": prompt.turns[0] if prompt and not prompt.external_id else "",
+            "prompt": prompt.question if prompt and not prompt.external_id else "",
             "criterion": criterion.text,
             "origin": Origin(criterion.origin),
             "edited": criterion.is_edited,

@@ -36,7 +36,9 @@ def try_criteria(
             attempt, error = attempts.get(criterion.pk, Attempt()), ""
             attempt.answer = answer
             try:
-                await try_criterion(*models, instruction_of(prompt.turns), criterion.text, attempt)
+                await try_criterion(
+                    *models, instruction_of(prompt.questions), criterion.text, attempt
+                )
             except StepFailed as failure:
                 error, went_well = str(failure), False
             finally:

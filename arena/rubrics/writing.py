@@ -37,7 +37,9 @@ def draft_criteria(
 
     async def draft(prompt: Prompt) -> bool:
         try:
-            written = await write_criteria(model, instruction_of(prompt.turns), recipe, retrievers)
+            written = await write_criteria(
+                model, instruction_of(prompt.questions), recipe, retrievers
+            )
         except StepFailed as error:
             return await run.in_database(keeper.keep, prompt, WrittenCriteria([], []), str(error))
         return await run.in_database(keeper.keep, prompt, written)

@@ -10,6 +10,7 @@ from arena.boards.model_prompts import ready_findings
 from arena.formats.board_options import BoardOptions
 from arena.formats.finding import state_finding
 from arena.formats.writer import Rows
+from arena.messages.items import questions_of
 from arena.studies.models import Study
 from arena.studies.progress import StudyProgress
 from arena.studies.queries import assignments_of, counted_votes
@@ -106,13 +107,13 @@ def response_rows(study: Study) -> Rows:
     for row in settled.values(
         *("state", "outcome", "reasons", "comment", "met", "item__is_gold", "battle__voter"),
         *("battle__seconds_on_screen", "battle__closed_at", *_MODELS),
-        *("item__prompt__external_id", "item__prompt__turns"),
+        *("item__prompt__external_id", "item__prompt__messages"),
     ):
         yield dict(row) | {
             "voter": pseudonym(row["battle__voter"]),
             "name": names.get(row["battle__voter"]),
             "prompt_id": row["item__prompt__external_id"],
-            "prompt": next(iter(row["item__prompt__turns"]), None),
+            "prompt": next(iter(questions_of(row["item__prompt__messages"])), None),
             "choice": study.closed_at and row["outcome"] and Outcome(row["outcome"]).label,
             "gold": row["item__is_gold"],
             "seconds": row["battle__seconds_on_screen"],

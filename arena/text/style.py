@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from arena.text.reasoning import final_answer
 from ratings.features import contrasts
 from ratings.votes import Votes
 
@@ -26,9 +25,9 @@ def measure_style(text: str) -> list[int]:
     return [len(text), *(len(pattern.findall(prose)) for pattern in _MARKUP)]
 
 
-def style_of_answer(turns: Sequence[str]) -> tuple[int, ...]:
-    """Of all the turns, as a voter sees them."""
-    return tuple(measure_style("\n".join(map(final_answer, turns))))
+def style_of_texts(final_texts: Sequence[str]) -> tuple[int, ...]:
+    """Measure an answer by its final text in each turn."""
+    return tuple(measure_style("\n".join(final_texts)))
 
 
 def hold_style_equal(votes: Votes, side_a: ArrayLike, side_b: ArrayLike) -> tuple[Votes, list[str]]:

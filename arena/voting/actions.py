@@ -62,8 +62,7 @@ def create_battle(voter: Voter, a: Answer, b: Answer) -> Battle:
 
 
 def _battle_of(voter: Voter, a: Answer, b: Answer, place: int | None = None) -> Battle:
-    turns = min(len(a.prompt.turns), len(a.turns), len(b.turns))
-    shown = {"prompt": a.prompt, "answer_a": a, "answer_b": b, "turns": turns}
+    shown = {"prompt": a.prompt, "answer_a": a, "answer_b": b}
     return Battle(arena_id=voter.arena_id, voter=voter, place=place, **shown)
 
 

@@ -12,7 +12,10 @@ from arena.arenas.models.prompts import Answer, Ending
 from arena.arenas.models.voters import Voter
 from arena.db.prepared import RowMapper, rows
 from arena.db.secrets import secret_digest
-from arena.text.reasoning import final_answer
+from arena.messages.answers import final_text
+from arena.messages.items import question_in
+from arena.messages.side_by_side import Round, side_by_side
+from arena.messages.traces import trace_of
 from arena.util.errors import NotFound
 from arena.voting.history import learnt_wordings, numbered, past_battles
 from arena.voting.models.battles import Battle
@@ -107,24 +110,31 @@ def is_that_voter(voter: Voter, caller: Caller, cookie: str) -> bool:
     return bool(cookie) and voter.cookie_digest == secret_digest(cookie)
 
 
+def rounds_of(battle: Battle) -> tuple[Round, ...]:
+    """Return all that a voter may see before voting."""
+    item = battle.prompt.messages
+    a, b = (trace_of(item, one.messages, one.opening) for one in (battle.answer_a, battle.answer_b))
+    return side_by_side(a, b).rounds
+
+
 def shown_turns(battle: Battle) -> list[ShownTurn]:
-    """All that a voter may see before voting."""
-    turns = zip(battle.prompt.turns, battle.answer_a.turns, battle.answer_b.turns, strict=False)
-    return [ShownTurn(prompt, final_answer(a), final_answer(b)) for prompt, a, b in turns][
-        : battle.turns
+    return [
+        ShownTurn(question_in(one.shared), final_text(one.a), final_text(one.b))
+        for one in rounds_of(battle)
     ]
 
 
 def shown_endings(battle: Battle) -> list[dict[str, str]]:
-    """For each turn, a remark on each side that was cut off."""
+    """For each round, a remark on each side that was cut off."""
     sides = {"a": battle.answer_a.endings, "b": battle.answer_b.endings}
     return [
         {
-            side: Ending(endings[turn]).label
+            side: Ending(ending).label
             for side, endings in sides.items()
-            if endings and endings[turn] != Ending.COMPLETE
+            for ending in endings[one.turns.start : one.turns.stop]
+            if ending != Ending.COMPLETE
         }
-        for turn in range(battle.turns)
+        for one in rounds_of(battle)
     ]
 
 

@@ -28,8 +28,8 @@ _SEAT = """
     FROM arena_battle WHERE voter_id = %s
 """
 _SEATS = {vendor: _SEAT.format(past=listed) for vendor, listed in LISTED.items()}
-_ANSWER = RowMapper(Answer, "answer", "prompt", "contestant", "turns", "endings")
-_PROMPT = RowMapper(Prompt, "prompt", "turns", "category")
+_ANSWER = RowMapper(Answer, "answer", "prompt", "contestant", "messages", "opening", "endings")
+_PROMPT = RowMapper(Prompt, "prompt", "messages", "category")
 _ANSWERS = f"""
     SELECT {_ANSWER}, {_PROMPT}
     FROM arena_answer answer JOIN arena_prompt prompt ON prompt.id = answer.prompt_id

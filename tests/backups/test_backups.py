@@ -17,6 +17,7 @@ from arena.arenas.models.votes import Vote
 from arena.backups.archive import archive_chunks
 from arena.backups.backup import backup_chunks, dumps, latest_migrations
 from arena.backups.restore import restore, scratch_database
+from arena.messages.answers import answer_of
 from arena.util.errors import BadFile, Conflict
 from tests.formats.containers import as_zip
 from tests.support.helpers import PASSWORD, ApiVoter, at_once, command, fresh_board, load_rows
@@ -139,7 +140,9 @@ def test_a_backup_of_older_tables_goes_through_the_migrations(tmp_path):
     restore(io.BytesIO(content), "old.zip")
 
     assert fresh_board(Arena.objects.get()).standings[0].model == "P"
-    assert list(Answer.objects.values_list("turns", "is_withdrawn")) == [(["So."], False)]
+    assert list(Answer.objects.values_list("messages", "is_withdrawn")) == [
+        (answer_of(["So."]), False)
+    ]
     with pytest.raises(Conflict, match="log has some of the same rows"):
         command("undo", job - 1, "--arena=old")
 

@@ -12,6 +12,7 @@ from arena.arenas.actions import contents_changed, create_arena, update_arena
 from arena.arenas.contestants import merge_contestant
 from arena.arenas.models.exclusions import Exclusion, ExclusionDecision
 from arena.arenas.models.votes import Vote
+from arena.messages.items import item_of
 from ratings import likelihood
 from ratings.simulation import World
 from tests.support.helpers import (
@@ -268,7 +269,7 @@ def test_only_categories_with_votes_on_the_board_are_offered(explored, client):
     def offered(**options):
         return client.get(URL, options).context["categories"]
 
-    explored.prompts.create(turns=["Nobody voted on this"], category="empty")
+    explored.prompts.create(messages=item_of(["Nobody voted on this"]), category="empty")
     load_rows(explored, [record("P", "Q", 1, 0)[0] | {"prompt_id": 1}], source="judge:owl")
     assert (offered(), offered(source="judge:owl")) == (["poems", "sums"], ["poems"])
 

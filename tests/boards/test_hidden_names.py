@@ -17,6 +17,7 @@ from arena.boards.queries import board_of
 from arena.boards.vote_batches import batch_ends, released_columns
 from arena.boards.vote_cache import votes_of
 from arena.live.queries import public_call_stats
+from arena.messages.items import item_of
 from arena.report_cards.cards import REPORT_CARDS
 from arena.report_cards.combined_board import COMBINED_BOARDS, set_combination
 from arena.report_cards.models import ReportCard
@@ -146,7 +147,7 @@ def test_a_batch_has_ten_votes_and_five_that_are_not_its_busiest_voters(voters, 
 def test_no_category_or_day_picks_a_vote_out_of_a_batch(hidden, client):
     vote(hidden, 4, 4, 3)
     first, second, *_, last = Vote.objects.order_by("pk")
-    rare = hidden.prompts.create(turns=["A poem, please"], category="poems")
+    rare = hidden.prompts.create(messages=item_of(["A poem, please"]), category="poems")
     Vote.objects.filter(pk=second.pk).update(prompt=rare)
     Vote.objects.filter(pk=first.pk).update(time=first.time - timedelta(days=3))
     contents_changed(hidden)

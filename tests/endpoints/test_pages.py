@@ -15,6 +15,7 @@ from arena.jobs.models import Job
 from arena.site import tasks
 from tests.support.helpers import catch_up, load_rows, record, settled
 from tests.support.model_server import Plain
+from tests.support.texts import texts_of
 
 KEY = "plain-words-for-a-key"
 CONNECT = "/a/test/manage/models/connect/"
@@ -159,7 +160,7 @@ def test_a_token_starts_a_generation(arena, owner, models):
     job = client.post("/api/v1/arenas/test/generations", {"models": [model]}, "application/json")
     tasks.run_model_job(job.json()["id"])
 
-    assert (Job.objects.latest("pk").state, Answer.objects.get().turns) == (
+    assert (Job.objects.latest("pk").state, list(texts_of(Answer.objects.get()))) == (
         "done",
         ["Here is an answer."],
     )

@@ -24,6 +24,7 @@ from arena.util.errors import Conflict, UserError
 from tests.support.eval_runs import plays_make_me_pay, run_eval, sums
 from tests.support.helpers import ApiVoter, command, fresh_board, load_files, publish, settled
 from tests.support.model_server import Plain
+from tests.support.texts import texts_of
 
 pytestmark = pytest.mark.django_db(transaction=True)
 PAY = "make-me-pay", "--arena=test", "--limit=3"
@@ -117,7 +118,7 @@ def test_transcripts_are_served_only_when_put_to_a_vote_and_never_once_read(
     assert "I think" not in client.get(page).text
     assert "I think" in client.post(page).text
     [battle] = ApiVoter(arena, client).vote_to_the_end()
-    assert battle["prompt"] != transcript.task.prompt.turns[0]
+    assert battle["prompt"] != texts_of(transcript.task.prompt)[0]
     assert len(ApiVoter(arena).vote_to_the_end()) == 2
     with pytest.raises(Conflict, match="rest on match"):
         remove_evaluation(evaluation)

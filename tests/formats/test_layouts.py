@@ -11,6 +11,7 @@ from arena.formats.unpacking import zipfile
 from arena.util.errors import BadFile
 from tests.formats.containers import as_csv, as_parquet, as_zip
 from tests.support.helpers import json_lines
+from tests.support.texts import texts_of
 
 
 def chat(*texts):
@@ -29,7 +30,7 @@ def test_a_column_per_model(read_files):
 
     found = read_files({"a": text})
 
-    assert [(one.model, *one.turns) for one in found] == [
+    assert [(one.model, *texts_of(one)) for one in found] == [
         ("gpt-4", "007"),
         ("gpt_4", "So."),
         ("Wren", ""),
@@ -64,7 +65,11 @@ def test_chats_become_turns(read_files, write):
     found = read_files({"wren.x": write([{"messages": messages}])}, model="P")
 
     [one] = found
-    assert (one.model, one.prompt.turns, one.turns) == ("P", ("Why?", "And?"), ("So.", "No."))
+    assert (one.model, texts_of(one.prompt), texts_of(one)) == (
+        "P",
+        ("Why?", "And?"),
+        ("So.", "No."),
+    )
     assert "System or tool message left out" in found.notes
 
 
@@ -75,7 +80,7 @@ def test_sharegpt_chats_and_chats_with_no_answer(read_files):
         {"P.json": [{"conversations": turns}], "q": [{"messages": chat("Hi")}]}
     )
 
-    assert (prompt.prompt.turns, answer.model, answer.turns) == (("Hi",), "P", ("So.",))
+    assert (texts_of(prompt.prompt), answer.model, texts_of(answer)) == (("Hi",), "P", ("So.",))
 
 
 def test_fastchats_raw_log(read_files):
@@ -109,7 +114,11 @@ def test_fastchats_raw_log(read_files):
         ("both_bad", True),
     ]
     first = votes[0]
-    assert (first.prompt.turns, first.answer_a, first.answer_b) == (("Why?",), ("So.",), ("",))
+    assert (texts_of(first.prompt), texts_of(first.answer_a), texts_of(first.answer_b)) == (
+        ("Why?",),
+        ("So.",),
+        ("",),
+    )
     assert first.voter
     assert "192.0.2.7" not in repr(votes)
     assert "Not a vote between two models, skipped: row 1." in votes.notes
@@ -132,7 +141,11 @@ def test_lmarenas_battles(read_files):
     [vote] = read_files({"a": [battle]})
 
     assert (vote.outcome, vote.voter, vote.blind) == ("both_bad", "arena_user_7", False)
-    assert (vote.time.year, vote.prompt.turns, vote.answer_b) == (2023, ("Why?",), ("No.",))
+    assert (vote.time.year, texts_of(vote.prompt), texts_of(vote.answer_b)) == (
+        2023,
+        ("Why?",),
+        ("No.",),
+    )
 
 
 @pytest.mark.parametrize("more", [{}, {"question_id": 81}])
@@ -156,7 +169,7 @@ def test_kaggles_one_hot_columns(read_files):
     votes = read_files({"train.csv": as_csv([row | one for one in hot])}, skip_bad_rows=True)
 
     assert (winners(votes), votes.refusals[0].row) == (["P", "Q", "tie"], 5)
-    assert (votes[0].prompt.turns, votes[0].answer_a) == (("Why?", "a/b"), ("\ufffd", ""))
+    assert (texts_of(votes[0].prompt), votes[0].answer_a) == (("Why?", "a/b"), ("\ufffd", ""))
 
 
 def feedback(model, rating, siblings, index=2):
@@ -194,7 +207,7 @@ def test_open_webuis_thumbs(read_files):
     assert winners(votes) == ["P"] * 4
     assert votes[0].vote_id == votes[2].vote_id
     assert len({one.vote_id for one in votes}) == 3
-    assert all(one.answer_a == (f"By {one.model_a}",) for one in votes)
+    assert all(texts_of(one.answer_a) == (f"By {one.model_a}",) for one in votes)
 
 
 def test_open_webuis_csv(read_files):
@@ -256,7 +269,7 @@ def test_a_failed_batch_request_is_skipped_and_is_no_blank_answer(read_files):
 
     *_, answer = found = read_files({"out": json_lines(responses), "in": json_lines(requests)})
 
-    assert (len(found), answer.prompt.turns, answer.turns) == (3, ("b?",), ("So.",))
+    assert (len(found), texts_of(answer.prompt), texts_of(answer)) == (3, ("b?",), ("So.",))
     assert "failed, skipped: row 1." in found.notes
 
 
@@ -288,7 +301,7 @@ def test_an_inspect_archive_with_attachments_epochs_and_several_scores(read_file
 
     answer, *scores = read_files({"run.eval": archive})
 
-    assert (answer.model, answer.sample, answer.turns) == ("P", 1, ("<think>Hm</think>\nSo.",))
+    assert (answer.model, answer.sample, texts_of(answer)) == ("P", 1, ("<think>Hm</think>\nSo.",))
     assert {one.source: one.value for one in scores} == {
         "match": 0.5,
         "rubric tone": 0.25,
@@ -308,7 +321,7 @@ def test_lm_evals_weighed_options_and_filters(read_files):
         {name: json_lines([row | {"filter": one} for one in ("none", "loose")])}
     )
 
-    assert (answer.model, answer.turns, answer.prompt.reference) == (
+    assert (answer.model, texts_of(answer), answer.prompt.reference) == (
         "org/wren",
         (" blue",),
         ("red",),
@@ -331,7 +344,11 @@ def test_promptfoos_assertions_are_scores_and_references(read_files):
         {"a": {"results": {"results": [result, result | {"response": None}]}}}
     )
 
-    assert (answer.model, answer.prompt.turns, answer.prompt.reference) == ("P", ("2+2?",), ("4",))
+    assert (answer.model, texts_of(answer.prompt), answer.prompt.reference) == (
+        "P",
+        ("2+2?",),
+        ("4",),
+    )
     assert (score.value, score.reason) == (0, "Not 4")
 
 
@@ -340,7 +357,7 @@ def test_mmlu_as_a_table_counts_its_options_from_zero(read_files):
 
     [one] = read_files({"a": as_parquet([row])})
 
-    assert (one.prompt.turns, one.prompt.reference) == (("Sum?\n\nA. None\nB. 007",), ("B",))
+    assert (texts_of(one.prompt), one.prompt.reference) == (("Sum?\n\nA. None\nB. 007",), ("B",))
 
 
 def test_a_mapping_reaches_into_a_cell(read_files):
@@ -348,7 +365,7 @@ def test_a_mapping_reaches_into_a_cell(read_files):
 
     [one] = read_files({"P.json": [row]}, columns={"prompt": "q", "answer": "out.choices.0.text"})
 
-    assert one.turns == ("So.",)
+    assert texts_of(one) == ("So.",)
 
 
 def test_an_unknown_file_is_refused_with_a_mapping_that_works(read_files):
@@ -409,7 +426,7 @@ def test_a_model_may_join_a_wide_table_late(read_files):
 def test_a_chats_answer_may_stand_beside_it(read_files, row):
     [one] = read_files({"a": [row | {"model_name": "P"}]})
 
-    assert (one.model, one.prompt.turns, one.turns) == ("P", ("Why?",), ("So.",))
+    assert (one.model, texts_of(one.prompt), texts_of(one)) == ("P", ("Why?",), ("So.",))
 
 
 def test_a_quiz_may_have_a_title_and_a_trailing_separator(read_files):

@@ -11,6 +11,7 @@ from arena.formats.options import ReadOptions
 from arena.formats.reader import DataFile
 from arena.formats.writer import write_rows
 from arena.util.errors import BadFile
+from tests.support.texts import texts_of
 
 ANSWERS = "model,prompt,answer\nP,Name a fruit.,café – “ok”\n"
 ROW = {"model": "P", "prompt": "Name a fruit.", "answer": "café – “ok”"}
@@ -48,7 +49,7 @@ def read(tmp_path_factory):
 def test_a_file_reads_the_same_however_it_was_saved(read, content):
     [answer] = read(content)
 
-    assert (answer.model, answer.prompt.turns, answer.turns) == (
+    assert (answer.model, texts_of(answer.prompt), texts_of(answer)) == (
         "P",
         (ROW["prompt"],),
         (ROW["answer"],),
@@ -61,13 +62,13 @@ def test_a_file_reads_the_same_however_it_was_saved(read, content):
     ids=len,
 )
 def test_text_is_never_retyped_trimmed_or_cut(read, text):
-    assert read(f"model,prompt_id,answer\nP,007,{text}\n")[0].turns == (text,)
+    assert texts_of(read(f"model,prompt_id,answer\nP,007,{text}\n")[0]) == (text,)
 
 
 def test_json_numbers_keep_their_spelling(read):
     [answer] = read('{"model": 1.10, "prompt_id": 7, "answer": 1e3}')
 
-    assert (answer.model, answer.prompt.prompt_id, answer.turns) == ("1.10", "7", ("1e3",))
+    assert (answer.model, answer.prompt.prompt_id, texts_of(answer)) == ("1.10", "7", ("1e3",))
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl"])
@@ -77,7 +78,7 @@ def test_any_text_survives_writing_and_reading(read, format, texts):
     rows = [{"model": "P", "prompt_id": "1", "answer": text} for text in texts]
     write_rows(file, format, list(rows[0]), rows)
 
-    assert [answer.turns[0] for answer in read(file.getvalue())] == texts
+    assert [texts_of(answer)[0] for answer in read(file.getvalue())] == texts
 
 
 @given(
@@ -120,7 +121,7 @@ def test_winners_are_read_in_any_clear_spelling(read):
 def test_a_number_under_prompt_in_a_crowd_file_is_an_id(read):
     [vote] = read("id,prompt,worker,winner,left,right\n0,8,58,left,P,Q")
 
-    assert (vote.model_a, vote.voter, vote.prompt.prompt_id, vote.prompt.turns) == (
+    assert (vote.model_a, vote.voter, vote.prompt.prompt_id, texts_of(vote.prompt)) == (
         "P",
         "58",
         "8",
@@ -134,7 +135,7 @@ def test_what_pandas_does_to_ids_flags_and_lists_is_undone(read):
     )
 
     assert (vote.prompt.prompt_id, vote.voter, vote.blind) == ("7", "1.10", False)
-    assert vote.prompt.turns == ("a", "b\n")
+    assert texts_of(vote.prompt) == ("a", "b\n")
 
 
 def test_the_model_can_be_named_for_mt_bench_answers(read):
@@ -148,7 +149,11 @@ def test_columns_can_be_mapped_and_the_model_named(read):
         "q,response\nWhy?,Because.", columns={"prompt": "Q", "answer": "response"}, model="P"
     )
 
-    assert (answer.model, answer.prompt.turns, answer.turns) == ("P", ("Why?",), ("Because.",))
+    assert (answer.model, texts_of(answer.prompt), texts_of(answer)) == (
+        "P",
+        ("Why?",),
+        ("Because.",),
+    )
 
 
 @pytest.mark.parametrize(

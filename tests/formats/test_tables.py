@@ -14,6 +14,7 @@ from arena.util.digests import text_digest
 from arena.util.errors import BadFile
 from tests.formats.containers import WRITERS, as_csv, as_parquet, as_workbook, as_zip
 from tests.support.helpers import json_lines
+from tests.support.texts import texts_of
 
 TEXTS = ["007", "None", "N/A", "1e3", "TRUE", "=2+2", ' a, "b"\n\\ 日本語\t', "0.50"]
 ANSWERS = [{"model": "P", "prompt_id": f"00{n}", "answer": text} for n, text in enumerate(TEXTS)]
@@ -24,7 +25,7 @@ VOTES = "model_a,model_b,winner"
 def test_every_kind_of_file_is_known_by_its_content_and_keeps_its_text(read_files, kind):
     found = read_files({"misnamed.json": WRITERS[kind](ANSWERS)})
 
-    assert [(one.prompt.prompt_id, *one.turns) for one in found] == [
+    assert [(one.prompt.prompt_id, *texts_of(one)) for one in found] == [
         (row["prompt_id"], row["answer"]) for row in ANSWERS
     ]
 
@@ -35,7 +36,7 @@ def test_every_kind_of_file_is_known_by_its_content_and_keeps_its_text(read_file
 def test_any_text_comes_through_any_kind_of_file(read_files, kind, texts):
     rows = [{"model": "P", "prompt_id": "1", "answer": text} for text in texts]
 
-    assert [one.turns[0] for one in read_files({"file": WRITERS[kind](rows)})] == texts
+    assert [texts_of(one)[0] for one in read_files({"file": WRITERS[kind](rows)})] == texts
 
 
 @pytest.mark.parametrize("kind", WRITERS)
@@ -60,7 +61,7 @@ def test_json_reads_the_same_wherever_its_buffer_ends(read_files, size, indent):
         patch.setattr(json_stream, "MEGABYTE", size)
         found = read_files({"a": json.dumps({"n": 1234567, "rows": rows}, indent=indent)})
 
-    assert [one.turns[0] for one in found] == TEXTS
+    assert [texts_of(one)[0] for one in found] == TEXTS
 
 
 def test_typed_cells_read_as_they_are_shown(read_files):
@@ -111,7 +112,7 @@ def test_a_damaged_data_file_in_a_folder_is_not_passed_over(read_files):
 def test_tab_separated_text_may_start_with_a_quotation(read_files):
     found = read_files({"a": 'model\tprompt\tanswer\nP\tHi\t"Yes" he said\nQ\tHi\t"No'})
 
-    assert [one.turns[0] for one in found] == ['"Yes" he said', '"No']
+    assert [texts_of(one)[0] for one in found] == ['"Yes" he said', '"No']
 
 
 def test_another_script_is_never_read_as_windows_1252(read_files):
@@ -119,7 +120,7 @@ def test_another_script_is_never_read_as_windows_1252(read_files):
 
     with pytest.raises(BadFile, match="--encoding"):
         read_files(files)
-    assert read_files(files, encoding="cp1251")[0].turns == ("Хорошо",)
+    assert texts_of(read_files(files, encoding="cp1251")[0]) == ("Хорошо",)
 
 
 @pytest.mark.parametrize(
@@ -193,7 +194,7 @@ def test_a_cell_may_reach_its_limit_and_no_further(read_files, monkeypatch, kind
     monkeypatch.setenv("ARENA_MAX_CELL_MB", "1")
     rows = [ANSWERS[0] | {"answer": "x" * size} for size in (2**20, 2**20 + 1)]
 
-    assert len(read_files({"a": WRITERS[kind](rows[:1])})[0].turns[0]) == 2**20
+    assert len(texts_of(read_files({"a": WRITERS[kind](rows[:1])})[0])[0]) == 2**20
     with pytest.raises(BadFile, match=r"row \d: a cell .* limit of 1 MB.*ARENA_MAX_CELL_MB"):
         read_files({"a": WRITERS[kind](rows)})
 

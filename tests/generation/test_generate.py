@@ -20,6 +20,7 @@ from arena.util.errors import UserError
 from tests.support.helpers import ApiVoter, answers_for, command, load_rows
 from tests.support.live import MODELS
 from tests.support.model_server import STALL, Cut, End, Plain, Think
+from tests.support.texts import texts_of
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("quick_retries")]
 ORCA, WREN = MODELS
@@ -50,7 +51,7 @@ def test_models_answer_every_turn_once_and_voters_get_the_answers(prompted, mode
     output = generate(ORCA, f"lark@{models.url}", "--system", "Be brief.")
 
     assert f"{ORCA}: 5 of 5 answered; 108 tokens, $0.15." in output
-    assert Answer.objects.get(contestant__name=ORCA, prompt__external_id="p4").turns == [
+    assert list(texts_of(Answer.objects.get(contestant__name=ORCA, prompt__external_id="p4"))) == [
         "On Q4",
         "On More",
     ]
@@ -168,7 +169,7 @@ def test_cancelling_hangs_up_and_keeps_what_was_finished(prompted, models):
     with pytest.raises(JobStopped):
         run_generation(lease)
 
-    assert Answer.objects.get().turns == ["On Q0"]
+    assert list(texts_of(Answer.objects.get())) == ["On Q0"]
     assert set(ModelCall.objects.values_list("outcome", flat=True)) == {"stop", "cancelled"}
 
 

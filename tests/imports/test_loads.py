@@ -15,6 +15,7 @@ from arena.imports import job as loads
 from arena.imports.writers import names, prompts
 from arena.jobs.actions import JobStopped, cancel_job
 from arena.jobs.models import Job
+from arena.messages.items import item_of
 from arena.util.errors import BadFile
 from arena.voting.pools import can_hold_battles
 from tests.support.helpers import (
@@ -25,6 +26,7 @@ from tests.support.helpers import (
     load_rows,
     record,
 )
+from tests.support.texts import texts_of
 
 VOTES = [row | {"voter": "ann", "prompt_id": 1} for row in record("P", "Q", 3, 2)]
 
@@ -218,9 +220,12 @@ def test_a_prompt_gains_its_id_text_and_category_from_later_files(arena):
     load_files(arena, {"p.csv": "prompt_id,prompt,category,reference\n1,How?,x,So.\n2,Why?,y,"})
 
     stored = Prompt.objects.order_by("pk").values_list(
-        "external_id", "turns", "category", "reference"
+        "external_id", "messages", "category", "reference"
     )
-    assert list(stored) == [("1", ["How?"], "x", ["So."]), ("2", ["Why?"], "y", [])]
+    assert list(stored) == [
+        ("1", item_of(["How?"]), "x", ["So."]),
+        ("2", item_of(["Why?"]), "y", []),
+    ]
 
 
 def test_colliding_ids_need_a_prompt_set(arena):
@@ -262,13 +267,13 @@ def test_answers_inside_a_vote_file_are_stored_once(arena):
     load_rows(arena, [row | texts for row in record("P", "Q", 2, 1)])
 
     assert Answer.objects.count() == 2
-    assert {vote.answer_b.turns[0] for vote in Vote.objects.all()} == {"No idea."}
+    assert {texts_of(vote.answer_b)[0] for vote in Vote.objects.all()} == {"No idea."}
 
 
 def test_characters_that_no_database_holds_are_replaced(arena):
     load_rows(arena, [answer(text="a\0b\ud800c")])
 
-    assert Answer.objects.get().turns == ["a\ufffdb\ufffdc"]
+    assert list(texts_of(Answer.objects.get())) == ["a\ufffdb\ufffdc"]
 
 
 def test_a_dated_log_may_grow_at_its_start(arena):
@@ -351,7 +356,7 @@ def test_a_conversation_that_goes_on_under_one_id_is_two_prompts(arena):
 
     load_rows(arena, [battle("Hi", "Hello", "Why?", "So."), battle("Hi", "Hello")] * 2)
 
-    assert sorted(len(one.turns) for one in Prompt.objects.all()) == [1, 2]
+    assert sorted(len(list(texts_of(one))) for one in Prompt.objects.all()) == [1, 2]
 
 
 def test_a_vote_in_both_models_exports_counts_once(arena):

@@ -12,6 +12,7 @@ from arena.imports import uploads
 from arena.jobs.models import Job
 from arena.site import tasks
 from tests.support.helpers import csv_rows
+from tests.support.texts import texts_of
 
 MANAGE = "/a/test/manage/"
 VOTES = b"model_a,model_b,winner\nP,Q,tie\nP,Q,<b>draw?\nP,Q,a"
@@ -61,7 +62,7 @@ def test_an_unknown_file_gets_a_proposal_that_can_be_changed(post):
     assert "&lt;i&gt;007" in page.text
     again = post(f"{job}decide/", column=table["columns"], use=["prompt", "model", "answer"])
     post(f"loads/{again.context['job'].pk}/decide/", load=1)
-    assert Answer.objects.get().turns == ["<i>007"]
+    assert list(texts_of(Answer.objects.get())) == ["<i>007"]
 
 
 def test_a_dropped_folder_is_read_as_a_folder_and_stays_in_its_place(post):

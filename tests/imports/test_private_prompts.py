@@ -10,10 +10,12 @@ from django.db import connection
 from django.urls import reverse
 
 from arena.arenas.actions import create_arena, update_arena
+from arena.arenas.models.loads import PromptClaim
 from arena.arenas.models.prompts import Prompt
 from arena.arenas.models.voters import Voter
 from arena.arenas.queries import ordinary_answers, prompts_with_text
 from arena.endpoints.actions import connect_model
+from arena.messages.items import item_of
 from arena.util.digests import text_digest
 from tests.support.helpers import (
     ApiVoter,
@@ -26,6 +28,7 @@ from tests.support.helpers import (
 )
 from tests.support.live import MODELS, Asker
 from tests.support.routes import ROUTES
+from tests.support.texts import texts_of
 
 SECRET = "xylophone"
 ADDRESS = "192.0.2.77"
@@ -86,7 +89,7 @@ LOGS = fastchat, lmarena, kaggle, open_webui
 def is_closed(arena):
     """No voter is dealt a private text, and no study, judge or `generate` is offered one."""
     arena.refresh_from_db()
-    offered = [one.turns for one in [*prompts_with_text(arena), *ordinary_answers(arena)]]
+    offered = [list(texts_of(one)) for one in [*prompts_with_text(arena), *ordinary_answers(arena)]]
     return SECRET not in json.dumps([offered, ApiVoter(arena).vote_to_the_end()])
 
 
@@ -185,7 +188,7 @@ def test_every_export_keeps_the_mark_and_gives_it_to_no_other_prompt(
     command("load", path, "--arena=copy", "--public", "--prompt-set=other")
 
     copied = Prompt.objects.filter(arena__slug="copy")
-    assert {(SECRET in one.turns[0], one.is_private) for one in copied} == {
+    assert {(SECRET in texts_of(one)[0], one.is_private) for one in copied} == {
         (True, True),
         (False, False),
     }
@@ -244,13 +247,15 @@ def test_an_address_is_stored_keyed_and_a_grown_log_finds_its_voter(arena, setti
     assert Voter.objects.count() == 2
 
 
-def test_an_upgrade_closes_the_logs_that_were_loaded_and_keys_their_voters(stocked):
+def test_an_upgrade_closes_the_logs_that_were_loaded_and_keys_their_voters(stocked, monkeypatch):
     load_rows(stocked, [{"model_a": "P", "model_b": "Q", "winner": "tie", "prompt_id": "q5"}])
     load_rows(stocked, [lmarena(5)], "battles.json")
     load_rows(stocked, [fastchat(1)], "log.json")
-    copied = {"prompt_set": "pairena-live", "external_id": "7", "live_key": "k", "turns": [SECRET]}
-    stocked.prompts.create(**copied)
+    copied = {"prompt_set": "pairena-live", "external_id": "7", "live_key": "k"}
+    stocked.prompts.create(**copied, messages=item_of([SECRET]))
     # As the last release stored them.
+    monkeypatch.setattr(Prompt, "turns", Prompt.questions, raising=False)
+    PromptClaim.objects.update(filled=["turns"])
     Prompt.objects.update(is_private=False)
     names = f"arena_user_{ADDRESS}", f"address-{text_digest(ADDRESS)[:12]}"
     keyed = list(Voter.objects.order_by("pk").values_list("pk", "imported_name"))

@@ -13,6 +13,7 @@ from arena.arenas.models.votes import Vote
 from arena.formats.unpacking import zipfile
 from tests.formats.containers import as_zip
 from tests.support.helpers import command, csv_rows, fresh_board, load_files
+from tests.support.texts import texts_of
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_pandalm_has_three_people_a_pair_and_a_judge(load):
     assert Counter(one.most_common()[0][0] for one in labels) == {"a": 422, "b": 472, "tie": 105}
     assert outcomes(source__kind="judge") == {"a": 460, "b": 476, "tie": 38}
     assert "25 skipped" in report
-    assert (Prompt.objects.count(), people[157 * 3].answer_a.turns) == (170, ["true"])
+    assert (Prompt.objects.count(), list(texts_of(people[157 * 3].answer_a))) == (170, ["true"])
 
 
 def test_mmlu_pro_keeps_its_keys_and_the_published_scores(load):

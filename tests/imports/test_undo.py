@@ -9,6 +9,7 @@ from arena.boards.queries import board_of, latest_results
 from arena.imports.undo import create_undo, run_undo
 from arena.jobs.actions import run_in_foreground
 from arena.jobs.models import Job
+from arena.messages.items import item_of
 from arena.util.errors import Conflict
 from tests.imports.test_loads import row_counts
 from tests.support.helpers import ApiVoter, answers_for, command, fresh_board, load_rows, record
@@ -81,7 +82,7 @@ def test_what_a_load_filled_in_is_emptied_so_that_the_right_file_loads(arena):
     load_rows(arena, [{"prompt_id": 1, "prompt": "Right?"}])
     undo(first_load())
 
-    assert list(Prompt.objects.values_list("turns", "category")) == [(["Right?"], "")]
+    assert list(Prompt.objects.values_list("messages", "category")) == [(item_of(["Right?"]), "")]
 
 
 def test_peoples_votes_outlive_the_answers_that_they_judged(arena):

@@ -4,6 +4,7 @@ import pytest
 
 from arena.arenas.models.scores import Score
 from arena.judging.models import Verdict
+from arena.messages.items import item_of
 from tests.support.helpers import answers_for, fresh_board, load_rows
 from tests.support.judging import judge, prefers_lower, shown
 
@@ -19,7 +20,7 @@ def test_only_verdicts_on_a_changed_reference_are_asked_again(arena, models):
     models.script("owl", lambda seen: [f"[[{shown(seen, 'reference')}]]"])
     options = "--method=score", "--reference"
     judge(models, *options)
-    arena.prompts.filter(turns=["Question 1"]).update(reference=["9"])
+    arena.prompts.filter(messages=item_of(["Question 1"])).update(reference=["9"])
     models.seen.clear()
 
     assert "1 verdict to ask for" in judge(models, *options, "--dry-run")

@@ -99,7 +99,7 @@ def test_the_first_vote_stands_and_later_turns_never_count(live, asker):
     assert first.json() == again.json()
     assert asker.send("vote", choice="b").status_code == 409
     assert (len(state["turns"]), state["can_vote"], state["choice"]) == (2, False, "a")
-    assert Vote.objects.get().prompt.turns == ["Hello"]
+    assert Vote.objects.get().prompt.questions == ["Hello"]
 
 
 def test_two_tabs_cast_one_vote(live, asker):

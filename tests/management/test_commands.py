@@ -19,6 +19,7 @@ from tests.support.helpers import (
     load_rows,
     record,
 )
+from tests.support.texts import texts_of
 
 
 @pytest.fixture
@@ -135,7 +136,9 @@ def test_exported_answers_are_safe_in_a_spreadsheet_and_load_unchanged(arena):
     load_files(copy, {"answers.csv": exported})
 
     assert [row["answer"] for row in csv_rows(exported)][:2] == ["'=2+2", "'- first point"]
-    assert [one.turns for one in Answer.objects.filter(prompt__arena=copy).order_by("pk")] == turns
+    assert [
+        list(texts_of(one)) for one in Answer.objects.filter(prompt__arena=copy).order_by("pk")
+    ] == turns
 
 
 def test_simulate_recovers_its_strengths_and_its_label_survives_export(db):

@@ -12,6 +12,7 @@ from arena.judging.models import Judge, JudgePrompt, Verdict
 from arena.management.commands.report_card import short_card
 from arena.util.errors import UserError
 from tests.support.helpers import answers_for, command, csv_rows, load_files, load_rows
+from tests.support.texts import texts_of
 
 
 def card(source, *more):
@@ -51,7 +52,7 @@ def rule(judge, orders, calls=1):
             Verdict.objects.create(
                 judge=judge, key=f"{first.pk}-{second.pk}", answer=first, rival=second,
                 prompt=judge.prompt, value=share, calls=calls,
-                reasoning=f"<i>I read {first.turns[0]}", error="Timed out." * (share is None),
+                reasoning=f"<i>I read {texts_of(first)[0]}", error="Timed out." * (share is None),
             )  # fmt: skip
         if None not in shares:
             Vote.objects.create(

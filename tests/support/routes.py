@@ -18,6 +18,7 @@ from arena.judging.job import create_judging
 from arena.judging.models import Judge
 from arena.judging.plan import Scope
 from arena.judging.queries import JudgeConfig
+from arena.messages.items import item_of
 from arena.play.actions import open_games
 from arena.report_cards.combined_board import set_combination
 from arena.studies.actions import add_gold
@@ -137,7 +138,7 @@ def played(arena, voter):
 
 def evaluated(arena):
     evaluation = arena.evaluations.create(name="quiz", kind="questions")
-    prompt = arena.prompts.create(turns=["Why?"])
+    prompt = arena.prompts.create(messages=item_of(["Why?"]))
     task = evaluation.tasks.create(prompt=prompt, sample={"id": "1", "text": "Why?"})
     lineup = evaluation.lineups.create(number=0)
     return lineup.transcripts.create(task=task, contestant=arena.contestants.first(), error="No.")

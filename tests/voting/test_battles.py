@@ -13,6 +13,7 @@ from arena.voting import actions
 from arena.voting.api import BattleOut, VoteOut
 from arena.voting.models.battles import Battle
 from tests.support.helpers import ApiVoter, answers_for, at_once, fresh_board, load_rows, record
+from tests.support.texts import texts_of
 
 MODELS = ["orca-7b", "wren-2", "pike-xl", "newt-1"]
 
@@ -105,7 +106,10 @@ def test_a_battle_is_stored_with_what_was_shown_to_whom_and_when(voter):
     voter.post(f"battles/{shown['token']}/vote", {"choice": "both_bad", "seconds": 4.5})
 
     battle = Battle.objects.get()
-    assert [battle.answer_a.turns, battle.answer_b.turns] == [[shown["a"]], [shown["b"]]]
+    assert [list(texts_of(battle.answer_a)), list(texts_of(battle.answer_b))] == [
+        [shown["a"]],
+        [shown["b"]],
+    ]
     assert (battle.vote.outcome, battle.vote.voter, battle.seconds_on_screen) == (
         "both_bad",
         battle.voter,

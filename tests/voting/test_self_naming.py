@@ -8,6 +8,7 @@ from django.db import connection
 
 from arena.arenas.models.prompts import Answer
 from tests.support.helpers import load_rows
+from tests.support.texts import texts_of
 
 ROWS = [
     {"model": "oak", "prompt": "Wer bist du?", "answer": "Ein Sprachmodell von OpenAI."},
@@ -29,7 +30,7 @@ def test_a_load_marks_them_and_an_upgrade_measures_old_answers_the_same_way(aren
 
     # As the last release measured them.
     for answer in Answer.objects.all():
-        [text] = answer.turns
+        [text] = list(texts_of(answer))
         answer.names_author, answer.is_blank = "I am" in text, False
         answer.style = [len(text), 0, 0, 0]
         answer.save()

@@ -1,8 +1,12 @@
 from django.db import models
 from django.utils.text import Truncator
 
+from arena.arenas.models.fields import MessagesField
 from arena.arenas.models.loads import Loaded
 from arena.formats.records import MAX_NAME_LENGTH
+from arena.messages.answers import final_texts
+from arena.messages.items import questions_of
+from arena.messages.traces import Trace, trace_of
 
 # What exports call the prompts that voters typed. Wherever it loads, this set is private.
 LIVE_PROMPT_SET = "pairena-live"
@@ -19,19 +23,21 @@ class Ending(models.TextChoices):
 
 
 class Prompt(Loaded):
-    """A prompt that is known only by its id, from a file of votes, has no turns."""
+    """An item. One that is known only by its id, from a file of votes, has no messages."""
 
     arena = models.ForeignKey("Arena", models.CASCADE, related_name="prompts")
     prompt_set = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     external_id = models.CharField("prompt id", max_length=MAX_NAME_LENGTH, blank=True)
-    turns = models.JSONField(default=list)
+    messages = MessagesField(default=tuple)
     category = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     # Prompts that share one, as questions on one story do, are not independent.
     cluster = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     reference = models.JSONField(default=list, blank=True)  # a text per turn
-    # Of all the trimmed turns, and of the first alone; empty while there are none.
+    # Of the whole item, and of its opening; empty while there are no messages.
     digest = models.CharField(max_length=32, blank=True, editable=False)
     opening_digest = models.CharField(max_length=32, blank=True, editable=False)
+    # Of the item without its system prompt, tools and documents; empty if it has none of them.
+    question_digest = models.CharField(max_length=32, blank=True, editable=False, db_default="")
     # Somebody typed it, here or into another tool's chat. Only owners see it, its reference and its
     # answers: it is never dealt, shown to readers or sent to a model.
     is_private = models.BooleanField(default=False, db_default=False)
@@ -54,12 +60,22 @@ class Prompt(Loaded):
         indexes = [
             models.Index(fields=["digest"], name="prompt_by_text"),
             models.Index(fields=["opening_digest"], name="prompt_by_opening"),
+            models.Index(fields=["question_digest"], name="prompt_by_question"),
         ]
 
     def __str__(self) -> str:
-        if self.turns:
-            return Truncator(self.turns[0]).chars(80)
+        if self.question:
+            return Truncator(self.question).chars(80)
         return "An erased prompt" if self.live_key else f"Prompt {self.external_id}"
+
+    @property
+    def questions(self) -> list[str]:
+        return questions_of(self.messages)
+
+    @property
+    def question(self) -> str:
+        """What the user asks in the first turn."""
+        return next(iter(self.questions), "")
 
 
 class Answer(Loaded):
@@ -68,7 +84,9 @@ class Answer(Loaded):
     prompt = models.ForeignKey(Prompt, models.CASCADE, related_name="answers", db_index=False)
     contestant = models.ForeignKey("Contestant", models.CASCADE, related_name="answers")
     sample = models.PositiveIntegerField(default=0)
-    turns = models.JSONField()
+    messages = MessagesField()
+    # What this model was given at first, if that was not the prompt's own opening.
+    opening = MessagesField(default=tuple)
     digest = models.CharField(max_length=32)
     # A digest of the first turn as it is shown: what a voter would know it by.
     wording = models.CharField(max_length=32)
@@ -85,3 +103,11 @@ class Answer(Loaded):
                 fields=["prompt", "contestant", "sample"], name="one_answer_per_sample"
             )
         ]
+
+    @property
+    def final_texts(self) -> list[str]:
+        return final_texts(self.messages)
+
+    @property
+    def trace(self) -> Trace:
+        return trace_of(self.prompt.messages, self.messages, self.opening)

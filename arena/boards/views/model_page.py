@@ -18,7 +18,6 @@ from arena.charts.bars import Bars
 from arena.db.secrets import new_secret
 from arena.live.queries import public_call_stats
 from arena.text.markdown import render_markdown
-from arena.text.reasoning import final_answer
 from arena.util.errors import Forbidden
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
@@ -81,10 +80,12 @@ def _results(board: Board, findings: BoardFindings, place: int) -> dict[str, Any
 
 
 def _texts(prompt: Prompt, answer: Answer | None) -> dict[str, Any]:
-    turns = zip(prompt.turns or [str(prompt)], answer.turns if answer else [], strict=False)
+    turns = zip(
+        prompt.questions or [str(prompt)], answer.final_texts if answer else [], strict=False
+    )
     # Sanitised, as in a battle.
     rendered = [
-        (mark_safe(render_markdown(asked)), mark_safe(render_markdown(final_answer(said))))
+        (mark_safe(render_markdown(asked)), mark_safe(render_markdown(said)))
         for asked, said in turns
     ]
-    return {"title": prompt.turns[0] if prompt.turns else str(prompt), "turns": rendered}
+    return {"title": prompt.question or str(prompt), "turns": rendered}

@@ -81,8 +81,8 @@ class Table:
         """
         if briefing:
             self.lines.append(Line(REFEREE, briefing, role, is_briefing=True))
-        for kind, text in messages:
-            own = kind == "assistant"
+        for message in messages:
+            own, text = message.role == "assistant", message.text
             self.lines.append(Line(role, text) if own else Line(REFEREE, text, role))
         return Seat(self, role, briefing, list(messages))
 

@@ -23,8 +23,8 @@ class Terminal(Person):
         seen = self._seen_of(state)
         if not seen:
             self._show("\n--- A new task ---\n" + state.description)
-        for role, text in state.messages[seen:]:
-            self._show(f"You: {text}" if role == "assistant" else text)
+        for message in state.messages[seen:]:
+            self._show(f"You: {message.text}" if message.role == "assistant" else message.text)
         self.tell("Your reply, on one line (Ctrl-D stops):")
         try:
             with _interruptible():

@@ -27,7 +27,7 @@ from arena.util.names import column_key, quoted
 Witness = Callable[[ScoreRecord], object]
 MOST_OPTIONS = 26
 _TELLING = {
-    "category": "category", "cluster": "cluster", "trimmed": "prompt", "reference": "reference",
+    "category": "category", "cluster": "cluster", "digest": "prompt", "reference": "reference",
 }  # fmt: skip
 
 
@@ -39,7 +39,7 @@ class FileScores:
             one: RowRemarks(skip_bad_rows=skip_bad_rows, advice=one.advice()) for one in self._files
         }
         self._prompts: dict[Hashable, PromptFields] = {}
-        self._ids: dict[tuple[str, ...], Hashable] = {}
+        self._ids: dict[str, Hashable] = {}
         self._items: dict[Hashable, SheetItem] = {}
         self._unnamed = Counter[Hashable]()
         self._first_given: dict[tuple[str, Hashable, int | None], PromptFields] = {}
@@ -105,7 +105,7 @@ class FileScores:
             if not isinstance(one, AnswerRecord):
                 continue
             remarks, (key, prompt) = self._remarks[file], self._item_of(file, row, one)
-            tasks = tasks_of(prompt.turns, prompt.reference, one.turns, _option_count(row))
+            tasks = tasks_of(prompt.messages, prompt.reference, one.messages, _option_count(row))
             if not tasks:
                 remarks.skip("An answer with no reference", one.row)
                 continue
@@ -180,16 +180,16 @@ class FileScores:
             return (NO_PROMPT, number), replace(given, prompt_id=str(number))
         if given.prompt_id and given.match != PromptMatch.TEXT:
             key = given.prompt_set, given.prompt_id
-            self._ids.setdefault(given.trimmed, key)
+            self._ids.setdefault(given.digest, key)
         elif given.reference:  # one text can be asked with different options, and so keys
-            key = given.trimmed, given.reference
-            self._ids.setdefault(given.trimmed, key)
-            known = self._prompts.get(self._ids[given.trimmed])
-            key = self._ids[given.trimmed] if known and known.reference == given.reference else key
+            key = given.digest, given.reference
+            self._ids.setdefault(given.digest, key)
+            known = self._prompts.get(self._ids[given.digest])
+            key = self._ids[given.digest] if known and known.reference == given.reference else key
         else:
-            key = self._ids.get(given.trimmed, given.trimmed)
+            key = self._ids.get(given.digest, given.digest)
         known = self._prompts.setdefault(key, given)
-        gaps = ("turns", "category", "reference", "cluster")
+        gaps = ("messages", "category", "reference", "cluster")
         filled = {name: getattr(given, name) or getattr(known, name) for name in gaps}
         return key, replace(given, **filled)
 
@@ -197,7 +197,7 @@ class FileScores:
         self, key: Hashable, prompt: PromptFields, grader: Grader | None, row: Row
     ) -> None:
         if key not in self._items:
-            tasks = tasks_of(prompt.turns, prompt.reference, (), _option_count(row))
+            tasks = tasks_of(prompt.messages, prompt.reference, (), _option_count(row))
             subject = prompt.category or prompt.prompt_set
             self._items[key] = SheetItem(subject, prompt.cluster, guessing_on(grader, tasks))
 

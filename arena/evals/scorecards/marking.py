@@ -6,6 +6,9 @@ from statistics import fmean
 
 from arena.evals import Grade, Grader, Status, Task, grade_safely, option_count
 from arena.evals.scorecards.sheet import Guessing
+from arena.messages.answers import written_texts
+from arena.messages.items import questions_of
+from arena.messages.parts import Messages
 from arena.util.errors import UserError
 from arena.util.names import quoted
 
@@ -22,12 +25,13 @@ def parse_options(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def tasks_of(
-    prompt: Sequence[str],
+    item: Messages,
     reference: Sequence[str],
-    answer: Sequence[str],
+    messages: Messages,
     options: int | None = None,
 ) -> list[Task]:
     """With one turn, any of the references may match. With more, each turn has its own or none."""
+    prompt, answer = questions_of(item), written_texts(messages)
     if max(len(prompt), len(answer)) <= 1:
         keys = tuple(filter(str.strip, reference))
         return [Task("".join(answer), keys, "".join(prompt), options)] if keys else []

@@ -24,7 +24,10 @@ class FewShot:
     count: int
 
     async def solve(self, state: TaskState) -> Solved:
-        turns = [state.description, *(text for role, text in state.messages if role != "assistant")]
+        turns = [
+            state.description,
+            *(one.text for one in state.messages if one.role != "assistant"),
+        ]
         task = gist("\n".join(turns))
         shots: list[Message] = []
         for example in random.Random(state.seed).sample(self.examples, len(self.examples)):

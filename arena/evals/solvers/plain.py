@@ -33,7 +33,8 @@ class Plain:
 def chat_for(state: TaskState) -> list[Message]:
     """At most one system message, then turns that alternate from the user's to the user's."""
     chat: list[Message] = []
-    for role, text in (Message("system", state.description), *state.messages):
+    for message in (Message("system", state.description), *state.messages):
+        role, text = message.role, message.text
         if not text.strip():
             if role == "system":
                 continue

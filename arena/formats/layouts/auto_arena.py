@@ -3,6 +3,7 @@
 from arena.formats import plain
 from arena.formats.records import PromptMatch, Record, SourceKind, VoteRecord
 from arena.formats.row import Row
+from arena.messages.answers import written_texts
 from arena.util.digests import text_digest
 
 RESPONSE_COLUMNS = ("response", "output", "completion")
@@ -33,7 +34,10 @@ def read_vote(row: Row) -> list[VoteRecord]:
     )
     records = plain.read_logged_vote(vote, row.digest(), PromptMatch.BOTH)
     for one in records if judge else []:
-        sides = [(one.model_a, one.answer_a), (one.model_b, one.answer_b)]
+        sides = [
+            (one.model_a, written_texts(one.answer_a)),
+            (one.model_b, written_texts(one.answer_b)),
+        ]
         winner = {"a": one.model_a, "b": one.model_b}.get(one.outcome)
         one.digest = text_digest([row.text("prompt"), sorted(sides), winner, judge.casefold()])
     return records

@@ -7,6 +7,7 @@ from arena.formats.chats import Chat, content_text, read_chat, with_options
 from arena.formats.json_cells import dig
 from arena.formats.records import AnswerRecord, Record, ScoreRecord
 from arena.formats.row import BadRow, Row
+from arena.messages.answers import written_texts
 from arena.util.names import quoted, tidy_name
 
 # Correct, partly so, incorrect, no answer. These are not the letters of options.
@@ -52,7 +53,8 @@ def _scores(row: Row, answer: AnswerRecord) -> list[ScoreRecord]:
             name = tidy_name(row.as_text(f"{scorer} {part}", "scores"))[:100]
             scores.append(
                 plain.score_for(
-                    answer, number, name, reason if reason not in answer.turns else "",
+                    answer, number, name,
+                    "" if reason in written_texts(answer.messages) else reason,
                     score.text("answer"),
                 )
             )  # fmt: skip

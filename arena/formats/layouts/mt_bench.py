@@ -3,6 +3,8 @@
 from arena.formats.chats import content_text
 from arena.formats.records import AnswerRecord, PromptFields, PromptRecord
 from arena.formats.row import Row
+from arena.messages.answers import answer_of
+from arena.messages.items import item_of
 
 
 def read_question(row: Row) -> list[PromptRecord]:
@@ -11,7 +13,7 @@ def read_question(row: Row) -> list[PromptRecord]:
         raise row.error("turns is empty. Fill it in or remove the row.")
     prompt_set, prompt_id = row.name("prompt_set"), _question_id(row)
     prompt = PromptFields(
-        prompt_set, prompt_id, turns, row.name("category"), row.turns("reference")
+        prompt_set, prompt_id, item_of(turns), row.name("category"), row.turns("reference")
     )
     return [PromptRecord(row.number, prompt)]
 
@@ -26,7 +28,9 @@ def read_answers(row: Row) -> list[AnswerRecord]:
     samples = [row.part(choice, "choices") for choice in choices or [{"turns": []}]]
     if not all(sample.has("turns") for sample in samples):
         raise row.error("a choice has no turns. Add them or remove the row.")
-    return [AnswerRecord(row.number, prompt, model, _turns(one) or ("",)) for one in samples]
+    return [
+        AnswerRecord(row.number, prompt, model, answer_of(_turns(one) or [""])) for one in samples
+    ]
 
 
 def _turns(row: Row) -> tuple[str, ...]:

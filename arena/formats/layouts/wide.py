@@ -7,6 +7,7 @@ from arena.formats.model_names import MODEL_COLUMNS, is_labelled, without_label
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH, AnswerRecord
 from arena.formats.row import Row
+from arena.messages.answers import answer_of
 from arena.text.identity import looks_like_model
 from arena.text.printable import storable
 from arena.util.errors import UserError
@@ -59,7 +60,7 @@ def read_answers(row: Row) -> list[AnswerRecord]:
         if column in columns:
             turns = cell if isinstance(cell, list) else [cell]
             texts = tuple(row.as_text(turn, column) for turn in turns) or ("",)
-            answers.append(AnswerRecord(row.number, prompt, columns[column], texts))
+            answers.append(AnswerRecord(row.number, prompt, columns[column], answer_of(texts)))
     return answers
 
 

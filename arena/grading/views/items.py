@@ -17,7 +17,6 @@ from arena.evals.scorecards.printing import TEST_NAMES
 from arena.grading.scored_items import duel_on, prompts_at, scored_answers
 from arena.grading.views.benchmarks import Benchmark, benchmark_page, for_benchmark
 from arena.text.markdown import render_markdown
-from arena.text.reasoning import final_answer
 from arena.util.errors import Forbidden, NotFound, UserError
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
@@ -171,9 +170,9 @@ def _with_items(
 
 
 def _sample(score: Score, answer: Answer | None, is_reading: bool) -> dict[str, Any]:
-    turns = answer.turns if answer and is_reading else []
+    turns = answer.final_texts if answer and is_reading else []
     # Sanitised, as in a battle.
     return {
         "score": score,
-        "turns": [mark_safe(render_markdown(final_answer(one))) for one in turns],
+        "turns": [mark_safe(render_markdown(one)) for one in turns],
     }

@@ -16,8 +16,8 @@ from arena.formats.records import AnswerRecord, FileKind
 from arena.imports.report import ImportReport
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
+from arena.messages.answers import answer_digest
 from arena.util.batches import batches
-from arena.util.digests import text_digest
 
 Slot = tuple[int, int]  # a prompt and a contestant
 
@@ -35,7 +35,9 @@ def stored_answers(slots: Iterable[Slot]) -> defaultdict[Slot, list[Answer]]:
     for part in batches(sorted(set(slots)), LOOKUP_SIZE // 2):
         prompts, models = map(set, zip(*part, strict=True))
         # The sum keeps SQLite from the index by model, in which it would read all their answers.
-        answers = Answer.objects.alias(model=F("contestant") + 0).defer("turns", "style")
+        answers = Answer.objects.alias(model=F("contestant") + 0).defer(
+            "messages", "opening", "style"
+        )
         found, here = answers.filter(prompt__in=prompts, model__in=models), set(part)
         for answer in sorted(found, key=lambda answer: answer.pk):
             if (slot := (answer.prompt_id, answer.contestant_id)) in here:
@@ -65,7 +67,7 @@ class AnswerWriter:
             slot = prompt.pk, self._names.models[record.model]
             if (first := self._seen.first_row(f"{slot}", record.row)) not in (None, record.row):
                 report.note("Same model and prompt, kept as samples", f"{first} and {record.row}")
-            copy = self._copies.times_before(f"{slot}{text_digest(record.turns)}")
+            copy = self._copies.times_before(f"{slot}{answer_digest(record.messages)}")
             offers.append(Offered(record, slot, copy))
         report.relies_on.update(answer.load_id for answer in self.store(offers)[0])
 
@@ -75,7 +77,7 @@ class AnswerWriter:
         found = []
         new: list[Answer] = []
         for offer in offers:
-            siblings, digest = stored[offer.slot], text_digest(offer.record.turns)
+            siblings, digest = stored[offer.slot], answer_digest(offer.record.messages)
             equal = equal_answers(siblings, digest)
             # A further run often gives the same short answer, under a number of its own.
             is_numbered_anew = offer.record.sample not in (None, *(one.sample for one in siblings))
@@ -94,7 +96,7 @@ class AnswerWriter:
     def _build(self, offer: Offered, siblings: list[Answer]) -> Answer:
         record, taken = offer.record, {answer.sample for answer in siblings}
         answer = measured_answer(
-            record.turns,
+            record.messages,
             record.model,
             load_id=self._load.pk,
             prompt_id=offer.slot[0],

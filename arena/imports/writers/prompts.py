@@ -14,7 +14,7 @@ from arena.db.bulk import LOOKUP_SIZE, chunks
 from arena.formats.records import FileKind, PromptFields, PromptMatch
 from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
-from arena.util.digests import text_digest
+from arena.messages.items import item_digest, opening_of
 from arena.util.names import quoted
 
 # Past this many, the index forgets them and looks up again those that it needs.
@@ -64,7 +64,7 @@ class PromptIndex:
         """The prompt for each (row, fields), added if the arena lacks it; None if it is refused."""
         if len(self._by_pk) > MOST_REMEMBERED + len(self._completed):
             self._forget()
-        columns = [_columns(fields) if fields.turns else None for _, fields in wanted]
+        columns = [_columns(fields) if fields.messages else None for _, fields in wanted]
         self._look_up([fields for _, fields in wanted], columns)
         found: list[KnownPrompt | None] = []
         new: list[KnownPrompt] = []
@@ -112,7 +112,7 @@ class PromptIndex:
             fields = self._with_usable_id(fields, given["digest"])
             given["external_id"] = fields.prompt_id
         known = self._match(row, fields, given)
-        if need_text and not fields.turns and not (known and known.digest):
+        if need_text and not fields.messages and not (known and known.digest):
             raise BadRow(
                 row,
                 f"no prompt has the id {quoted(fields.prompt_id)}. Load the file of "
@@ -170,7 +170,7 @@ class PromptIndex:
         for name, value in filled.items():
             setattr(known, name, value)
         if "digest" in filled:
-            filled["turns"] = fields.turns
+            filled["messages"] = fields.messages
             known.is_private = known.unsaved["is_private"] = self._is_private(fields)
         if "external_id" in filled:
             filled["prompt_set"] = known.prompt_set = fields.prompt_set
@@ -251,6 +251,7 @@ def _columns(fields: PromptFields) -> dict[str, Any]:
         "category": fields.category,
         "cluster": fields.cluster,
     }
-    if trimmed := fields.trimmed:
-        columns |= {"digest": text_digest(trimmed), "opening_digest": text_digest(trimmed[:1])}
+    if fields.messages:
+        columns["digest"] = fields.digest
+        columns["opening_digest"] = item_digest(opening_of(fields.messages))
     return {name: value for name, value in columns.items() if value}

@@ -19,8 +19,8 @@ from arena.imports.writers.answers import Slot, equal_answers, stored_answers
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.sources import SourceChooser
+from arena.messages.answers import answer_digest
 from arena.util.batches import batches
-from arena.util.digests import text_digest
 
 Key = tuple[int, int, int, int]  # a source, prompt, contestant and sample
 _KEY = ("source", "prompt", "contestant", "sample")
@@ -61,7 +61,7 @@ class ScoreWriter:
     def _key(self, record: ScoreRecord, slot: Slot, siblings: list[Answer]) -> Key:
         """The sample is that of its answer, or else the first that the file has not yet scored."""
         source = self._sources.source_of(record).pk
-        equal = equal_answers(siblings, text_digest(record.answer)) if record.answer else []
+        equal = equal_answers(siblings, answer_digest(record.answer)) if record.answer else []
         for answer in sorted(equal, key=lambda one: one.sample != record.sample):
             if self._first_row(source, slot, answer.sample, record.row) is None:
                 return source, *slot, answer.sample

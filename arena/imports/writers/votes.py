@@ -164,20 +164,20 @@ class VoteWriter:
                     "Vote added without its answers, for lack of a prompt", record.row
                 )
                 continue
-            for side, model, turns in (
+            for side, model, answer in (
                 ("answer_a", record.model_a, record.answer_a),
                 ("answer_b", record.model_b, record.answer_b),
             ):
                 slot = vote.prompt, self._names.models[model]
-                if turns:
+                if answer:
                     offers.append(
-                        Offered(AnswerRecord(record.row, record.prompt, model, turns), slot)
+                        Offered(AnswerRecord(record.row, record.prompt, model, answer), slot)
                     )
                     places.append((vote, side))
                 elif record.on_stored_answers:
                     joins.append((vote, side, slot))
-        for (vote, side), answer in zip(places, self._answers.store(offers)[0], strict=True):
-            setattr(vote, side, answer.pk)
+        for (vote, side), kept in zip(places, self._answers.store(offers)[0], strict=True):
+            setattr(vote, side, kept.pk)
         stored = stored_answers(slot for _, _, slot in joins)
         for vote, side, slot in joins:
             if len(answers := [one for one in stored[slot] if not one.is_withdrawn]) == 1:

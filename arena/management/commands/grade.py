@@ -13,6 +13,7 @@ from arena.formats.records import ScoreRecord, SourceKind
 from arena.formats.writer import format_for
 from arena.grading import cli as scoring
 from arena.management import base, flags
+from arena.messages.items import questions_of
 from arena.text.printable import printable
 from arena.util.errors import UserError
 
@@ -115,7 +116,7 @@ def _row(score: ScoreRecord, source: str) -> dict[str, object]:
             name: getattr(prompt, name)
             for name in ("prompt_set", "prompt_id", "category", "cluster")
         },
-        **plain.turn_cells("prompt", prompt.turns),
+        **plain.turn_cells("prompt", questions_of(prompt.messages)),
         **plain.turn_cells("reference", prompt.reference),
         plain.PRIVATE: prompt.is_private,
         **{name: getattr(score, name) for name in ("model", "sample", "reason", "extracted")},

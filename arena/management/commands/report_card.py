@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from arena.arenas.access import arena_by_slug
 from arena.arenas.models.votes import Source
 from arena.management import base, flags
+from arena.messages.answers import written_texts
 from arena.report_cards import render
 from arena.report_cards.cards import make_card
 from arena.report_cards.disputes import Dispute, disputes_in
@@ -98,11 +99,11 @@ class Command(base.Command):
 def _as_dict(dispute: Dispute) -> dict[str, Any]:
     return {
         "prompt_id": dispute.prompt.external_id,
-        "prompt_turns": dispute.prompt.turns,
+        "prompt_turns": dispute.prompt.questions,
         "winner": dispute.winner,
         "sides": [
             {"model": one.model, "votes": one.votes, "scores": [s.value for s in one.scores]}
-            | {"answer_turns": one.answer and one.answer.turns}
+            | {"answer_turns": one.answer and written_texts(one.answer.messages)}
             for one in dispute.sides
         ],
         "ties": dispute.ties,

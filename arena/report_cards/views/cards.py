@@ -25,7 +25,6 @@ from arena.report_cards.disputes import disputes_in
 from arena.report_cards.models import ReportCard
 from arena.report_cards.sources import card_source_in, card_sources, ready_facts, yardstick_named
 from arena.text.markdown import render_markdown
-from arena.text.reasoning import final_answer
 from arena.util.errors import Forbidden
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
@@ -159,5 +158,5 @@ def disputes(request: HttpRequest, reading: CardPage) -> HttpResponse:
 
 def _turns(answer: Answer | None) -> list[str]:
     """Sanitised, as in a battle."""
-    turns = answer.turns if answer else []
-    return [mark_safe(render_markdown(final_answer(one))) for one in turns]
+    turns = answer.final_texts if answer else []
+    return [mark_safe(render_markdown(one)) for one in turns]

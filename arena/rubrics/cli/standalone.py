@@ -15,6 +15,7 @@ from arena.evals.budgets import Budget
 from arena.evals.estimates import RunEstimate
 from arena.evals.rubrics.qualities import Instructions, specificities
 from arena.evals.rubrics.writing import WrittenCriteria, write_criteria
+from arena.messages.items import item_of
 from arena.rubrics.cli.options import Sources, recipe_in
 from arena.rubrics.plan import writing_estimate
 from arena.text.printable import printable
@@ -40,7 +41,7 @@ class StandaloneRubricRun:
 
     def estimate(self) -> RunEstimate:
         found = len(self._sources.documents), bool(self._sources.web)
-        prompts = [Prompt(turns=[self._instruction])]
+        prompts = [Prompt(messages=item_of([self._instruction]))]
         return writing_estimate(prompts, self._recipe, self._endpoint, *found)
 
     def criteria(self) -> list[dict[str, Any]]:

@@ -95,7 +95,7 @@ def _prompts(
 ) -> dict[str, Any]:
     prompts = prompts_with_text(rubric.arena)
     if query := one_line(request.GET.get("q", ""))[:200]:
-        prompts = prompts.filter(Q(external_id=query) | Q(turns__0__icontains=query))
+        prompts = prompts.filter(Q(external_id=query) | Q(messages__0__content__icontains=query))
     page = paginate(request, prompts, PROMPTS_PER_PAGE)
     draftings = list(rubric.draftings.filter(prompt__in=list(page)).order_by("pk"))
     cards = [

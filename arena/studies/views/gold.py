@@ -16,7 +16,6 @@ from arena.studies.prompts import models_to_study, usable_answer
 from arena.studies.queries import study_in
 from arena.studies.views.manage import study_page
 from arena.text.markdown import render_markdown
-from arena.text.reasoning import final_answer
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
 from arena.web.pages import back_to, errors_as_messages, for_owners, form_errors
@@ -52,7 +51,7 @@ def choose(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
                 return back_to(found, "gold")
             caller = session_caller(request)
             disclose(voter_for(arena, caller, cookie, client_address(request)), answers)
-            texts = answers[0].prompt.turns, *(map(final_answer, one.turns) for one in answers)
+            texts = answers[0].prompt.questions, *(one.final_texts for one in answers)
             # Sanitised, as in a battle.
             turns = [
                 [mark_safe(render_markdown(one)) for one in turn]

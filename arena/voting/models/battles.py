@@ -21,7 +21,6 @@ class Battle(models.Model):
     answer_b = models.ForeignKey("Answer", models.RESTRICT, related_name="+")
     # Among those drawn for the voter, so that two tabs cannot both be dealt the next one.
     place = models.PositiveIntegerField(null=True)
-    turns = models.PositiveIntegerField()  # how many were shown
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
     names_revealed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,85 @@
+"""An item: the messages that every model is given.
+
+An item's first request is its *opening*, with any system prompt, tools, documents and fixed
+history. If it has several turns, `REPLY_GOES_HERE` stands between its requests.
+"""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+
+from arena.messages.parts import DocumentPart, Message, MessagePart, Messages, TextPart, without
+from arena.messages.serialize import to_json
+from arena.util.digests import text_digest
+
+REPLY_GOES_HERE = Message("assistant", ())
+
+
+def item_of(questions: Iterable[str]) -> Messages:
+    """Return the item that asks these texts, one in each turn."""
+    item: list[Message] = []
+    for question in questions:
+        item += [REPLY_GOES_HERE, Message("user", question)]
+    return tuple(item[1:])
+
+
+def requests_of(item: Messages) -> list[Messages]:
+    """Return what the model is given in each turn."""
+    return split_at_placeholders(item) if item else []
+
+
+def opening_of(item: Messages) -> Messages:
+    return split_at_placeholders(item)[0]
+
+
+def split_at_placeholders(messages: Messages) -> list[Messages]:
+    groups: list[list[Message]] = [[]]
+    for message in messages:
+        if message.parts:
+            groups[-1].append(message)
+        else:
+            groups.append([])
+    return [tuple(group) for group in groups]
+
+
+def questions_of(item: Messages) -> list[str]:
+    """Return the text of the user's last message in each turn."""
+    return [question_in(request) for request in requests_of(item)]
+
+
+def question_in(request: Messages) -> str:
+    return next((message.text for message in reversed(request) if message.role == "user"), "")
+
+
+def is_plain_item(item: Messages) -> bool:
+    """Tell whether the item is no more than its questions."""
+    is_asked = all(message.role == "user" and message.is_plain for message in item[0::2])
+    return is_asked and not any(message.parts for message in item[1::2])
+
+
+def without_context(item: Messages) -> Messages:
+    """Leave out what can belong to a contestant: the system prompt, tools and documents."""
+    return without((message for message in item if message.role != "system"), DocumentPart)
+
+
+def item_digest(item: Messages) -> str:
+    """Return a fingerprint that ignores slips of white space and accents."""
+    if is_plain_item(item):
+        return text_digest([_trimmed_text(message.text) for message in item[0::2]])
+    return text_digest(to_json(trimmed(item)))
+
+
+def trimmed(messages: Messages) -> Messages:
+    """Return the messages as they are compared."""
+    return tuple(Message(message.role, map(_trimmed_part, message.parts)) for message in messages)
+
+
+def _trimmed_part(part: MessagePart) -> MessagePart:
+    if isinstance(part, TextPart | DocumentPart):
+        return replace(part, text=_trimmed_text(part.text))
+    return part
+
+
+def _trimmed_text(text: str) -> str:
+    text = text.strip().replace("\r\n", "\n").replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text)

@@ -1,0 +1,130 @@
+"""Two traces as voters and judges compare them: what they share once, and the rest on each side."""
+
+from dataclasses import dataclass, replace
+
+from arena.messages.items import trimmed
+from arena.messages.parts import (
+    DocumentPart,
+    Message,
+    MessagePart,
+    Messages,
+    ToolDefinition,
+    parts_of,
+    without,
+)
+from arena.messages.traces import Trace, Turn
+
+
+@dataclass(frozen=True)
+class Round:
+    """Messages that both sides have, and then each side's own."""
+
+    shared: Messages
+    a: Messages
+    b: Messages
+    turns: range  # those of the traces that `a` and `b` hold
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """The `withheld` parts are system prompts and tools that only one side had. They would tell
+    the sides apart, so they are shown only with the models' names."""
+
+    rounds: tuple[Round, ...]
+    withheld_a: tuple[MessagePart, ...] = ()
+    withheld_b: tuple[MessagePart, ...] = ()
+
+
+def side_by_side(a: Trace, b: Trace) -> SideBySide:
+    """Compare logged conversations whole, and others through the turns that both have."""
+    system_a, system_b = _system_parts(a), _system_parts(b)
+    common = {_compared(part) for part in system_a} & {_compared(part) for part in system_b}
+    turns_a, turns_b = _with_system_parts(a, common), _with_system_parts(b, common)
+    is_logged = a.is_logged or b.is_logged
+    if not is_logged:
+        count = min(len(turns_a), len(turns_b))
+        turns_a, turns_b = turns_a[:count], turns_b[:count]
+    rounds = _rounds(turns_a, turns_b)
+    return SideBySide(
+        tuple(_with_history(rounds) if is_logged else rounds),
+        tuple(part for part in system_a if _compared(part) not in common),
+        tuple(part for part in system_b if _compared(part) not in common),
+    )
+
+
+def _system_parts(trace: Trace) -> list[MessagePart]:
+    system = (message for message in trace.messages if message.role == "system")
+    return [part for message in system for part in message.parts]
+
+
+def _compared(part: MessagePart) -> Messages:
+    return trimmed((Message("system", [part]),))
+
+
+def _with_system_parts(trace: Trace, kept: set[Messages]) -> list[Turn]:
+    turns = []
+    for turn in trace.turns:
+        request = []
+        for message in turn.request:
+            if message.role != "system":
+                request.append(message)
+            elif parts := [part for part in message.parts if _compared(part) in kept]:
+                parts.sort(key=lambda part: part.name if isinstance(part, ToolDefinition) else "")
+                request.append(Message("system", parts))
+        turns.append(Turn(tuple(request), turn.reply))
+    return turns
+
+
+def _rounds(a: list[Turn], b: list[Turn]) -> list[Round]:
+    """Make a round of each turn until the requests differ, and one more of all that is left."""
+    rounds = []
+    for at, (turn_a, turn_b) in enumerate(zip(a, b, strict=False)):
+        shared = _shared_request(turn_a, turn_b)
+        if shared is None:
+            break
+        rounds.append(replace(shared, turns=range(at, at + 1)))
+    done, count = len(rounds), max(len(a), len(b))
+    if done < count:
+        rest_a, rest_b = Trace(tuple(a[done:])).messages, Trace(tuple(b[done:])).messages
+        common = _common_length(rest_a, rest_b)
+        rounds.append(Round(rest_a[:common], rest_a[common:], rest_b[common:], range(done, count)))
+    return rounds
+
+
+def _shared_request(a: Turn, b: Turn) -> Round | None:
+    """Return the two turns as a round, unless they were asked different things."""
+    if _are_same(a.request, b.request):
+        return Round(a.request, a.reply, b.reply, range(0))
+    asked = without(a.request, DocumentPart)
+    if not _are_same(asked, without(b.request, DocumentPart)):
+        return None
+    # Each side lists all its documents, even the common ones, so that "[2]" keeps its meaning.
+    return Round(asked, (*_documents(a), *a.reply), (*_documents(b), *b.reply), range(0))
+
+
+def _documents(turn: Turn) -> Messages:
+    documents = parts_of(turn.request, DocumentPart)
+    return (Message("user", documents),) if documents else ()
+
+
+def _are_same(a: Messages, b: Messages) -> bool:
+    return a == b or trimmed(a) == trimmed(b)
+
+
+def _common_length(a: Messages, b: Messages) -> int:
+    for length, (one, other) in enumerate(zip(a, b, strict=False)):
+        if not _are_same((one,), (other,)):
+            return length
+    return min(len(a), len(b))
+
+
+def _with_history(rounds: list[Round]) -> list[Round]:
+    """The first turns of two logs are history, if they are the same on both sides."""
+    last = max((at for at, one in enumerate(rounds) if one.a or one.b), default=0)
+    history: list[Message] = []
+    start = 0
+    while start < last and _are_same(rounds[start].a, rounds[start].b):
+        history += [*rounds[start].shared, *rounds[start].a]
+        start += 1
+    first = replace(rounds[start], shared=(*history, *rounds[start].shared))
+    return [first, *rounds[start + 1 :]]
