@@ -43,6 +43,7 @@ class PromptMatch(StrEnum):
     BOTH = "both"  # the id, and the texts must agree
     TEXT = "text"  # its ids mean nothing outside the file
     ID = "id"  # its texts carry each model's own template
+    CONVERSATION = "conversation"  # the id, as each model's conversation may go its own way
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,7 @@ class AnswerRecord:
     model: str
     messages: Messages
     sample: int | None = None
+    is_cut_off: bool = False  # its last turn reached the token limit
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +110,9 @@ class VoteRecord:
     vote_id: str = ""
     answer_a: Messages = ()
     answer_b: Messages = ()
+    # What a side was given at first, if that was not the prompt's own opening.
+    opening_a: Messages = ()
+    opening_b: Messages = ()
     source: str = ""
     source_kind: SourceKind | None = None
     excluded: bool = False

@@ -169,7 +169,10 @@ def test_kaggles_one_hot_columns(read_files):
     votes = read_files({"train.csv": as_csv([row | one for one in hot])}, skip_bad_rows=True)
 
     assert (winners(votes), votes.refusals[0].row) == (["P", "Q", "tie"], 5)
-    assert (texts_of(votes[0].prompt), votes[0].answer_a) == (("Why?", "a/b"), ("\ufffd", ""))
+    assert (texts_of(votes[0].prompt), texts_of(votes[0].answer_a)) == (
+        ("Why?", "a/b"),
+        ("\ufffd", ""),
+    )
 
 
 def feedback(model, rating, siblings, index=2):

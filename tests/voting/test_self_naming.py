@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from django.apps import apps
 from django.db import connection
 
-from arena.arenas.models.prompts import Answer
+from arena.arenas.models.prompts import Answer, Prompt
 from tests.support.helpers import load_rows
 from tests.support.texts import texts_of
 
@@ -23,14 +23,16 @@ def stored():
     return list(Answer.objects.order_by("pk").values_list("names_author", "is_blank", "style"))
 
 
-def test_a_load_marks_them_and_an_upgrade_measures_old_answers_the_same_way(arena):
+def test_a_load_marks_them_and_an_upgrade_measures_old_answers_the_same_way(arena, monkeypatch):
     load_rows(arena, ROWS)
     loaded = stored()
     assert [names_author for names_author, *_ in loaded] == [True, False, True, False, False]
 
-    # As the last release measured them.
+    # As the last release stored and measured them.
+    for model in (Prompt, Answer):
+        monkeypatch.setattr(model, "turns", property(lambda one: [*texts_of(one)]), raising=False)
     for answer in Answer.objects.all():
-        [text] = list(texts_of(answer))
+        [text] = answer.turns
         answer.names_author, answer.is_blank = "I am" in text, False
         answer.style = [len(text), 0, 0, 0]
         answer.save()
