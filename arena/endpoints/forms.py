@@ -32,6 +32,21 @@ def budget_fields() -> tuple[forms.FloatField, forms.IntegerField]:
     )
 
 
+class FoldedForm(forms.Form):
+    """A form that shows what most runs need, and folds away the fields from `first_further` on."""
+
+    first_further: str
+
+    def usual_fields(self) -> list[forms.BoundField]:
+        return list(self)[: list(self.fields).index(self.first_further)]
+
+    def further_fields(self) -> list[forms.BoundField]:
+        return list(self)[list(self.fields).index(self.first_further) :]
+
+    def shows_further(self) -> bool:
+        return any(field.errors or field.data for field in self.further_fields())
+
+
 def _number(kind: Any, name: str, label: str, help_text: str = "", **options: Any) -> Any:
     least, most = RANGES[name]
     options.setdefault("required", False)

@@ -11,7 +11,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from arena.arenas.models.arenas import Arena
-from arena.endpoints.forms import budget_fields
+from arena.endpoints.forms import FoldedForm, budget_fields
 from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.queries import endpoints_of
 from arena.eval_runs.queries import site_registries
@@ -67,7 +67,9 @@ def _lines(help_text: str) -> forms.Field:
     return forms.CharField(required=False, max_length=4000, widget=widget, help_text=help_text)
 
 
-class EvalForm(forms.Form):
+class EvalForm(FoldedForm):
+    first_further = "solvers"
+
     eval = forms.ChoiceField()
     models = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
     partner = forms.ChoiceField(
@@ -100,11 +102,6 @@ class EvalForm(forms.Form):
             (self.ROUND_ROBIN, "Round robin: each meets every other in both roles"),
             *models,
         ]
-
-    def groups(self) -> tuple[list[forms.BoundField], list[forms.BoundField]]:
-        """What most runs need, and the rest."""
-        place = list(self.fields).index("solvers")
-        return list(self)[:place], list(self)[place:]
 
     def ask_again_for_files(self) -> None:
         """A browser forgets them, and the next click must not play the starter set instead."""

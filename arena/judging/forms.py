@@ -9,7 +9,7 @@ from arena.arenas.models.contestants import Contestant
 from arena.arenas.models.votes import Source
 from arena.arenas.queries import answers_of, contestants_of
 from arena.boards.queries import categories_of
-from arena.endpoints.forms import budget_fields
+from arena.endpoints.forms import FoldedForm, budget_fields
 from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.queries import endpoints_of
 from arena.evals.judges import METHODS
@@ -32,7 +32,9 @@ def _models(label: str, help_text: str) -> forms.Field:
     )
 
 
-class JudgeForm(forms.Form):
+class JudgeForm(FoldedForm):
+    first_further = "baselines"
+
     judges = forms.MultipleChoiceField(
         label="Judge", help_text="Several make a panel.", widget=forms.CheckboxSelectMultiple
     )
@@ -82,11 +84,6 @@ class JudgeForm(forms.Form):
             own[name].choices = [("", "All"), *((one, one) for one in values)]
             if not values:
                 del own[name]
-
-    def groups(self) -> tuple[list[forms.BoundField], list[forms.BoundField]]:
-        """What most runs need, and the rest."""
-        shown, place = list(self), list(self.fields).index("baselines")
-        return shown[:place], shown[place:]
 
     def asked(self) -> tuple[list[Endpoint], JudgeConfig, Scope]:
         given = self.cleaned_data

@@ -41,15 +41,11 @@ def judge(request: HttpRequest, arena: Arena) -> HttpResponse:
                 return redirect("judge", arena.slug)
             prompt = queries.prompt_in_force(arena, brief.name)
             estimated = estimates(plan_for(arena, brief, scope), prompt, endpoints)
-    usual, further = form.groups()
     return arena_page(
         request,
         arena,
         "judging/run.html",
         form=form,
-        usual=usual,
-        further=further,
-        shows_further=any(one.errors or one.data for one in further),
         estimates=estimated,
         has_answers=answers_of(arena).exists(),
         has_endpoints=endpoints_of(arena).exists(),

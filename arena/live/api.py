@@ -15,13 +15,12 @@ from arena.moderation.complaints import report_battle
 from arena.moderation.erasing import erase_conversation
 from arena.voting.api import ReportIn, TurnOut, VoteOut
 from arena.voting.voters import voter_for
-from arena.web.api_access import TOKEN_OPTIONAL, Changes, any_voter, anyone, caller_of, refusals
+from arena.web.api_access import Changes, any_voter, anyone, caller_of, refusals, voter_route
 from arena.web.api_inputs import Writing
 from arena.web.callers import client_address, keep_voter_cookie, voter_cookie
 from ratings.outcomes import Outcome
 
 router = Router(tags=["Live battles"], auth=any_voter)
-REFUSALS = refusals(401, 403, 404, 415, 429)
 ASKING = refusals(400, 409, 413, 503)
 ONE = "/conversations/{slug:token}"
 
@@ -70,9 +69,7 @@ class ConversationOut(Schema):
 
 @router.post(
     "/arenas/{slug:slug}/conversations",
-    response={201: ConversationOut, **REFUSALS, **ASKING},
-    url_name="conversations",
-    openapi_extra=TOKEN_OPTIONAL,
+    **voter_route("conversations", {201: ConversationOut, **ASKING}),
 )
 def start_a_battle(request: HttpRequest, response: HttpResponse, slug: str, body: Opening) -> Any:
     """Send a prompt to two models. It is stored, and the arena's owners can read it.
@@ -89,13 +86,7 @@ def start_a_battle(request: HttpRequest, response: HttpResponse, slug: str, body
     return Status(201, conversation_state(*started))
 
 
-@router.get(
-    ONE,
-    auth=anyone,
-    response={200: ConversationOut, **REFUSALS},
-    url_name="conversation",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.get(ONE, auth=anyone, **voter_route("conversation", {200: ConversationOut}))
 def read_a_conversation(
     request: HttpRequest, response: HttpResponse, token: str, html: bool = False
 ) -> Any:
@@ -104,21 +95,14 @@ def read_a_conversation(
     return conversation_state(conversation, exchanges, {one.pk for one in exchanges if html})
 
 
-@router.delete(
-    ONE, response={204: None, **REFUSALS}, url_name="conversation", openapi_extra=TOKEN_OPTIONAL
-)
+@router.delete(ONE, **voter_route("conversation", {204: None}))
 def delete_a_conversation(request: HttpRequest, token: str) -> Any:
     """Its text is erased. A vote on it still counts."""
     erase_conversation(_own(request, token))
     return Status(204, None)
 
 
-@router.post(
-    f"{ONE}/turns",
-    response={201: ConversationOut, **REFUSALS, **ASKING},
-    url_name="turns",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post(f"{ONE}/turns", **voter_route("turns", {201: ConversationOut, **ASKING}))
 def go_on(request: HttpRequest, token: str, body: FollowUp) -> Any:
     """Add a turn. It replaces a last one that failed; if that was the first, the models are
     drawn again."""
@@ -128,21 +112,14 @@ def go_on(request: HttpRequest, token: str, body: FollowUp) -> Any:
     return Status(201, conversation_state(conversation, exchanges))
 
 
-@router.post(
-    f"{ONE}/stop", response={204: None, **REFUSALS}, url_name="stop", openapi_extra=TOKEN_OPTIONAL
-)
+@router.post(f"{ONE}/stop", **voter_route("stop", {204: None}))
 def stop_the_answers(request: HttpRequest, token: str) -> Any:
     """Both end as far as they have been shown."""
     actions.stop_answers(_own(request, token))
     return Status(204, None)
 
 
-@router.post(
-    f"{ONE}/vote",
-    response={200: VoteOut, **REFUSALS, **refusals(409)},
-    url_name="live-vote",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post(f"{ONE}/vote", **voter_route("live-vote", {200: VoteOut, **refusals(409)}))
 def vote_on_a_conversation(request: HttpRequest, token: str, body: LiveVoteIn) -> Any:
     """On all the turns so far. The same choice again is harmless; another gets 409."""
     conversation = _own(request, token)
@@ -151,12 +128,7 @@ def vote_on_a_conversation(request: HttpRequest, token: str, body: LiveVoteIn) -
     return {"vote_id": vote.key, "blind": vote.is_blind, **names_to_show(conversation)}
 
 
-@router.post(
-    f"{ONE}/report",
-    response={204: None, **REFUSALS},
-    url_name="report-conversation",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post(f"{ONE}/report", **voter_route("report-conversation", {204: None}))
 def report_a_conversation(request: HttpRequest, token: str, body: ReportIn) -> Any:
     report_battle(_own(request, token), body.reason, body.note, client_address(request))
     return Status(204, None)

@@ -5,7 +5,7 @@ from ninja import Field, Router, Schema, Status
 
 from arena.arenas.access import arena_to_view
 from arena.db.secrets import new_secret
-from arena.live.api import ASKING, REFUSALS
+from arena.live.api import ASKING
 from arena.play import actions
 from arena.play.models import HumanGame
 from arena.play.queries import play_for_voter
@@ -22,6 +22,7 @@ from arena.web.api_access import (
     caller_of,
     ownership_of,
     refusals,
+    voter_route,
 )
 from arena.web.api_inputs import Writing
 from arena.web.callers import client_address, keep_voter_cookie, voter_cookie
@@ -93,12 +94,7 @@ def open_games_to_players(request: HttpRequest, slug: str, body: OpenGames) -> A
     return invitations(arena)
 
 
-@router.post(
-    "/arenas/{slug:slug}/plays",
-    response={201: PlayOut, **REFUSALS, **ASKING},
-    url_name="plays",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post("/arenas/{slug:slug}/plays", **voter_route("plays", {201: PlayOut, **ASKING}))
 def start_a_game(request: HttpRequest, response: HttpResponse, slug: str, body: PlayIn) -> Any:
     """Against an anonymous model. It is stored, and the arena's owners can read it.
 
@@ -111,13 +107,7 @@ def start_a_game(request: HttpRequest, response: HttpResponse, slug: str, body: 
     return Status(201, play_state(play))
 
 
-@router.get(
-    ONE,
-    auth=anyone,
-    response={200: PlayOut, **REFUSALS},
-    url_name="play",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.get(ONE, auth=anyone, **voter_route("play", {200: PlayOut}))
 def read_a_game(
     request: HttpRequest, response: HttpResponse, token: str, html_from: int | None = None
 ) -> Any:
@@ -126,19 +116,14 @@ def read_a_game(
     return play_state(_own(request, token), html_from)
 
 
-@router.delete(ONE, response={204: None, **REFUSALS}, url_name="play", openapi_extra=TOKEN_OPTIONAL)
+@router.delete(ONE, **voter_route("play", {204: None}))
 def delete_a_game(request: HttpRequest, token: str) -> Any:
     """Its text is erased. The model's scores stay."""
     actions.erase_play(_own(request, token))
     return Status(204, None)
 
 
-@router.post(
-    f"{ONE}/replies",
-    response={200: PlayOut, **REFUSALS, **ASKING},
-    url_name="play-reply",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post(f"{ONE}/replies", **voter_route("play-reply", {200: PlayOut, **ASKING}))
 def reply_in_a_game(request: HttpRequest, token: str, body: ReplyIn) -> Any:
     """The same reply for the same turn again is harmless; another gets 409."""
     caller_of(request).check_may_vote((play := _own(request, token)).offer.arena)
@@ -146,24 +131,14 @@ def reply_in_a_game(request: HttpRequest, token: str, body: ReplyIn) -> Any:
     return play_state(play)
 
 
-@router.post(
-    f"{ONE}/retry",
-    response={200: PlayOut, **REFUSALS, **ASKING},
-    url_name="play-retry",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post(f"{ONE}/retry", **voter_route("play-retry", {200: PlayOut, **ASKING}))
 def go_on_with_a_stalled_game(request: HttpRequest, token: str) -> Any:
     caller_of(request).check_may_vote((play := _own(request, token)).offer.arena)
     actions.try_again(play, client_address(request))
     return play_state(play)
 
 
-@router.post(
-    f"{ONE}/give-up",
-    response={200: PlayOut, **REFUSALS},
-    url_name="play-give-up",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post(f"{ONE}/give-up", **voter_route("play-give-up", {200: PlayOut}))
 def give_up_a_game(request: HttpRequest, token: str) -> Any:
     """It is not scored, and the player is told the model's goal."""
     actions.give_up(play := _own(request, token))

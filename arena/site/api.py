@@ -13,21 +13,21 @@ from arena.arenas.api import arenas, contestants
 from arena.backups import api as backups
 from arena.boards import api as boards
 from arena.contamination import api as contamination
-from arena.eval_runs import api as evals
+from arena.eval_runs import api as eval_runs
 from arena.exports import api as exports
-from arena.generation import api as generations
-from arena.grading import api as benchmarks
+from arena.generation import api as generation
+from arena.grading import api as grading
 from arena.imports import api as imports
-from arena.judging import api as judges
-from arena.live import api as conversations
-from arena.moderation import api as voters
-from arena.play import api as plays
-from arena.publishing import api as publications
+from arena.judging import api as judging
+from arena.live import api as live
+from arena.moderation import api as moderation
+from arena.play import api as play
+from arena.publishing import api as publishing
 from arena.report_cards import api as report_cards
 from arena.rubrics import api as rubrics
 from arena.studies.api import manage, participant
 from arena.util.errors import BadFields, UserError
-from arena.voting import api as battles
+from arena.voting import api as voting
 from arena.web.api_inputs import MendingParser
 from arena.web.errors import refusal
 
@@ -62,25 +62,25 @@ api = Api(
     docs=Docs(settings={"validatorUrl": None, "persistAuthorization": False, "deepLinking": False}),
 )
 for module in (
-    battles,
-    conversations,
+    voting,
+    live,
     participant,
     boards,
-    benchmarks,
-    judges,
+    grading,
+    judging,
     report_cards,
     rubrics,
-    evals,
-    plays,
+    eval_runs,
+    play,
     contamination,
     arenas,
     contestants,
     imports,
-    generations,
+    generation,
     exports,
-    publications,
+    publishing,
     manage,
-    voters,
+    moderation,
     backups,
 ):
     api.add_router("", module.router)

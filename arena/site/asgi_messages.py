@@ -4,7 +4,7 @@ import json
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from arena.web.callers import subscriber_address
+from arena.web.callers import subscriber_address, wants_json
 
 Scope = dict[str, Any]
 Message = dict[str, Any]
@@ -23,14 +23,16 @@ def header(scope: Scope, name: bytes) -> str:
 
 
 def client_of(scope: Scope) -> str:
-    """The address that limits are counted by."""
-    host, _port = scope.get("client") or ("", 0)
-    return subscriber_address(host)
+    """The address that limits are counted by. It is worked out once for each request."""
+    if "subscriber" not in scope:
+        host, _port = scope.get("client") or ("", 0)
+        scope["subscriber"] = subscriber_address(host)
+    return str(scope["subscriber"])
 
 
 def plain_refusal(message: str, path: str, accept: str) -> tuple[dict[str, str], bytes]:
     """The headers and body of a refusal that needs no database: JSON for programs, else text."""
-    if path.startswith("/api/") or path in MONITORS or accept == "application/json":
+    if wants_json(path, accept) or path in MONITORS:
         kind, body = "application/json", json.dumps({"detail": message}).encode()
     else:
         kind, body = "text/plain; charset=utf-8", message.encode()

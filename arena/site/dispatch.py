@@ -38,20 +38,15 @@ class Dispatcher:
     """
 
     def __init__(self, site: Any, most_waiting: int) -> None:
-        company = Company()
+        def queue(threads: int, places: int, waiting: int, company: Company) -> RequestQueue:
+            return RequestQueue(WSGIMiddleware(site, workers=threads), places, waiting, company)
+
+        visitors = Company()
         # Twice as many places as threads, so that none idles while the loop lets the next one in.
-        pages = RequestQueue(
-            _on_threads(site, PAGE_THREADS), 2 * PAGE_THREADS, most_waiting, company
-        )
-        voting = RequestQueue(
-            _on_threads(site, VOTING_THREADS), 2 * VOTING_THREADS, most_waiting, company
-        )
-        monitors = RequestQueue(
-            _on_threads(site, MONITOR_THREADS), MONITOR_THREADS, FEW_WAITING, Company()
-        )
-        transfers = RequestQueue(
-            _on_threads(site, TRANSFER_THREADS), TRANSFER_THREADS, FEW_WAITING, Company()
-        )
+        pages = queue(PAGE_THREADS, 2 * PAGE_THREADS, most_waiting, visitors)
+        voting = queue(VOTING_THREADS, 2 * VOTING_THREADS, most_waiting, visitors)
+        monitors = queue(MONITOR_THREADS, MONITOR_THREADS, FEW_WAITING, Company())
+        transfers = queue(TRANSFER_THREADS, TRANSFER_THREADS, FEW_WAITING, Company())
         self._pages = WholeRequests(held_responses(pages))
         self._voting = WholeRequests(held_responses(voting))
         self._monitors = WholeRequests(held_responses(monitors))
@@ -71,10 +66,6 @@ class Dispatcher:
         if scope["method"] in ("GET", "HEAD") and _route_name(scope["path"]) in DOWNLOADS:
             return self._downloads
         return self._pages
-
-
-def _on_threads(site: Any, count: int) -> Application:
-    return WSGIMiddleware(site, workers=count)
 
 
 @lru_cache(maxsize=256)

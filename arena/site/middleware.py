@@ -43,9 +43,18 @@ def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
+
+
+def no_store_in_sessions(get_response: Handler) -> Handler:
+    """Keep a session's pages out of caches, or Back would show them after signing out."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
         is_page = response.get("Content-Type", "").startswith("text/html")
         if is_page and settings.SESSION_COOKIE_NAME in request.COOKIES:
-            # Or after signing out, Back would show it again.
             patch_cache_control(response, no_store=True, private=True)
         return response
 

@@ -130,6 +130,7 @@ MIDDLEWARE = [
     "arena.site.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "arena.site.middleware.content_security_policy",
+    "arena.site.middleware.no_store_in_sessions",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "arena.web.resubmissions.ResubmissionMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -7,9 +7,20 @@ from arena.arenas.models.arenas import Arena
 from arena.arenas.models.contestants import Contestant
 from arena.boards.queries import categories_of
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.studies import models as limits
 from arena.studies.actions import FIXED_ONCE_BEGUN
-from arena.studies.models import Study, StudyLink
+from arena.studies.models import (
+    MAX_CODE_LENGTH,
+    MAX_INSTRUCTIONS_LENGTH,
+    MAX_POINT_LENGTH,
+    MAX_REASON_LENGTH,
+    MAX_STUDY_NAME_LENGTH,
+    MOST_LINKS,
+    MOST_POINTS,
+    MOST_PROMPT_IDS,
+    RANGES,
+    Study,
+    StudyLink,
+)
 from arena.studies.prompts import models_to_study
 from arena.studies.queries import has_begun
 from arena.util.names import tidy_name
@@ -39,7 +50,7 @@ class Lines(forms.CharField):
 
 
 def _number(name: str, **options: Any) -> forms.IntegerField:
-    least, most = limits.RANGES[name]
+    least, most = RANGES[name]
     return forms.IntegerField(min_value=least, max_value=most, **options)
 
 
@@ -53,7 +64,7 @@ class DesignForm(forms.Form):
         required=False, widget=forms.CheckboxSelectMultiple, help_text="With none ticked, all."
     )
     prompt_ids = Lines(
-        limits.MOST_PROMPT_IDS, MAX_NAME_LENGTH, 2, label="Only these prompt ids, one to a line"
+        MOST_PROMPT_IDS, MAX_NAME_LENGTH, 2, label="Only these prompt ids, one to a line"
     )
     gap = _number(
         "gap",
@@ -93,22 +104,22 @@ class DesignForm(forms.Form):
 
 class StudyForm(DesignForm):
     name = forms.CharField(
-        max_length=limits.MAX_STUDY_NAME_LENGTH, help_text="Voters see this, so name no model."
+        max_length=MAX_STUDY_NAME_LENGTH, help_text="Voters see this, so name no model."
     )
     instructions = forms.CharField(
-        max_length=limits.MAX_INSTRUCTIONS_LENGTH,
+        max_length=MAX_INSTRUCTIONS_LENGTH,
         required=False,
         widget=forms.Textarea({"rows": 5}),
         help_text="What makes one answer better than another? Markdown works.",
     )
     checklist = Lines(
-        limits.MOST_POINTS,
-        limits.MAX_POINT_LENGTH,
+        MOST_POINTS,
+        MAX_POINT_LENGTH,
         help_text="Optional; one point to a line. Voters can tick each for either answer.",
     )
     reasons = Lines(
-        limits.MOST_POINTS,
-        limits.MAX_REASON_LENGTH,
+        MOST_POINTS,
+        MAX_REASON_LENGTH,
         5,
         label="Reason tags",
         help_text="One to a line. Voters can add them to a vote.",
@@ -117,7 +128,7 @@ class StudyForm(DesignForm):
         required=False, label="Show voters the names and the result once the study closes"
     )
     completion_code = forms.CharField(
-        max_length=limits.MAX_CODE_LENGTH,
+        max_length=MAX_CODE_LENGTH,
         required=False,
         help_text="The one that Prolific gives you. Empty: each crowd worker gets one of their "
         "own, as is usual on MTurk.",
@@ -137,7 +148,7 @@ class StudyForm(DesignForm):
 class LinkForm(forms.Form):
     kind = forms.TypedChoiceField(choices=StudyLink.Kind.choices, coerce=StudyLink.Kind)
     labels = Lines(
-        limits.MOST_LINKS,
+        MOST_LINKS,
         MAX_NAME_LENGTH,
         2,
         may_repeat=True,

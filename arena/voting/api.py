@@ -16,12 +16,10 @@ from arena.voting.models.battles import Battle
 from arena.voting.models.complaints import MAX_NOTE_LENGTH, Complaint
 from arena.voting.queries import battle_for_voter, shown_endings, shown_turns
 from arena.voting.voters import voter_for
-from arena.web.api_access import TOKEN_OPTIONAL, Changes, any_voter, caller_of, refusals
+from arena.web.api_access import Changes, any_voter, caller_of, refusals, voter_route
 from arena.web.api_inputs import MENDED, Input
 from arena.web.callers import client_address, keep_voter_cookie, voter_cookie
 from ratings.outcomes import Outcome
-
-REFUSALS = refusals(401, 403, 404, 415, 429)
 
 router = Router(tags=["Voting"], auth=any_voter)
 
@@ -93,12 +91,7 @@ class VoteOut(Schema):
     )
 
 
-@router.post(
-    "/arenas/{slug:slug}/battles",
-    response={200: BattleOut, 204: None, **REFUSALS},
-    url_name="battles",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post("/arenas/{slug:slug}/battles", **voter_route("battles", {200: BattleOut, 204: None}))
 def get_a_battle(
     request: HttpRequest,
     response: HttpResponse,
@@ -136,12 +129,7 @@ def pair_of(battle: Battle, html: bool, criteria: bool = True) -> dict[str, Any]
     }
 
 
-@router.post(
-    "/battles/{slug:token}/vote",
-    response={200: VoteOut, **REFUSALS, **refusals(409)},
-    url_name="vote",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post("/battles/{slug:token}/vote", **voter_route("vote", {200: VoteOut, **refusals(409)}))
 def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
     """The same choice again is harmless; another gets 409."""
     battle = _own_battle(request, token)
@@ -155,24 +143,14 @@ def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
     return _filled(response, {"vote_id": cast.key, **named, "blind": cast.is_blind})
 
 
-@router.post(
-    "/battles/{slug:token}/skip",
-    response={204: None, **REFUSALS, **refusals(409)},
-    url_name="skip",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post("/battles/{slug:token}/skip", **voter_route("skip", {204: None, **refusals(409)}))
 def skip(request: HttpRequest, token: str, body: Annotated[Timed | None, Body()] = None) -> Any:
     """Pass on a battle. It reveals no names and is not offered again."""
     actions.skip_battle(_own_battle(request, token), body.seconds if body else None)
     return Status(204, None)
 
 
-@router.post(
-    "/battles/{slug:token}/report",
-    response={204: None, **REFUSALS},
-    url_name="report-battle",
-    openapi_extra=TOKEN_OPTIONAL,
-)
+@router.post("/battles/{slug:token}/report", **voter_route("report-battle", {204: None}))
 def report_a_battle(request: HttpRequest, token: str, body: ReportIn) -> Any:
     report_battle(_own_battle(request, token), body.reason, body.note, client_address(request))
     return Status(204, None)

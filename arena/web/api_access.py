@@ -49,6 +49,15 @@ def refusals(*statuses: int) -> dict[int, type[Refusal]]:
 OWNER_REFUSALS = refusals(400, 401, 403, 404, 409, 413)
 
 
+def voter_route(url_name: str, responses: dict[int, Any]) -> dict[str, Any]:
+    """Return the options of a route for voters or players, with the refusals that all can give."""
+    return {
+        "url_name": url_name,
+        "response": responses | refusals(401, 403, 404, 415, 429),
+        "openapi_extra": TOKEN_OPTIONAL,
+    }
+
+
 @dataclass(frozen=True)
 class Ownership:
     arena: Arena

@@ -52,11 +52,18 @@ def client_address(request: HttpRequest) -> str:
 
 def subscriber_address(text: str) -> str:
     """One subscriber has a whole IPv6 /64 to choose from, so that counts as one address."""
+    if ":" not in text:  # most are IPv4, and a failed parse is slow
+        return text
     try:
         address = ipaddress.IPv6Address(text)
     except ValueError:
         return text
     return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+
+
+def wants_json(path: str, accept: str) -> bool:
+    """Whether a request comes from a program, to judge by its path and its Accept header."""
+    return path.startswith("/api/") or accept == "application/json"
 
 
 def is_own_origin(origin: str | None, host: str) -> bool:

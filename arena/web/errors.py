@@ -13,6 +13,7 @@ from arena.util.errors import (
     TooFast,
     UserError,
 )
+from arena.web.callers import wants_json
 
 RETRY_SECONDS = 1
 _TITLES = {202: "One moment", 403: "Not allowed", 404: "Not found", 429: "Too fast"}
@@ -21,7 +22,7 @@ _TITLES = {202: "One moment", 403: "Not allowed", 404: "Not found", 429: "Too fa
 def refusal(request: HttpRequest, error: UserError) -> HttpResponse:
     """JSON for programs, a page for people."""
     response: HttpResponse
-    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+    if wants_json(request.path, request.headers.get("Accept", "")):
         response = JsonResponse({"detail": str(error)}, status=error.status)
         if isinstance(error, NotSignedIn):
             response["WWW-Authenticate"] = "Bearer"

@@ -31,8 +31,8 @@ from arena.moderation.complaints import decide_report
 from arena.moderation.erasing import erase_conversation
 from arena.util.cache import VersionedCache
 from arena.util.errors import UserError
-from arena.voting import actions as battles
 from arena.voting import store_vote
+from arena.voting.actions import create_battle, record_vote
 from arena.voting.models.battles import Battle
 from ratings import online
 from ratings.board import make_board
@@ -57,7 +57,7 @@ def reads(monkeypatch):
 def vote(arena, answers=None, choice=Outcome.A, battle=None, blind=True):
     a, b = answers or Answer.objects.filter(prompt=Answer.objects.earliest("pk").prompt)[:2]
     voter = battle.voter if battle else Voter.objects.create(arena=arena)
-    return battles.record_vote(arena, voter.pk, a, b, choice, blind, battle)
+    return record_vote(arena, voter.pk, a, b, choice, blind, battle)
 
 
 class Changes:
@@ -73,7 +73,7 @@ class Changes:
         prompt = self.any(Prompt.objects.exclude(digest=""))
         a, b = answers or self.random.sample(list(prompt.answers.order_by("pk")), 2)
         voter = self.any(Voter.objects.filter(load=None)) if self.random.random() < 0.7 else None
-        battle = battles.create_battle(voter or Voter.objects.create(arena=self.arena), a, b)
+        battle = create_battle(voter or Voter.objects.create(arena=self.arena), a, b)
         battle.closed_at = timezone.now() - timedelta(seconds=seconds_ago)
         choice, blind = self.random.choice(list(Outcome)), self.random.random() < 0.9
         return vote(self.arena, (a, b), choice, battle, blind)

@@ -11,7 +11,7 @@ from django.db import connection
 
 from arena.arenas.models.votes import Vote
 from arena.db import disk_space
-from arena.imports import job as loads
+from arena.imports import job
 from arena.jobs.models import Job
 from arena.util.errors import Conflict
 from tests.imports.test_loads import row_counts
@@ -24,7 +24,7 @@ MORE_VOTES = record("P", "R", 4, 2)
 @pytest.fixture(autouse=True)
 def _a_good_load_then_small_batches(arena, monkeypatch):
     load_rows(arena, record("P", "Q", 3, 2))
-    monkeypatch.setattr(loads, "BATCH_SIZE", 2)
+    monkeypatch.setattr(job, "BATCH_SIZE", 2)
     monkeypatch.setattr("arena.imports.writers.votes.LEAST_PER_COMMIT", 2)
 
 
@@ -48,8 +48,8 @@ def test_undo_clears_the_rows_that_a_full_disk_left_hidden(arena, tmp_path, by_n
     before, errors = row_counts(), io.StringIO()
     (tmp_path / "more.jsonl").write_text(json_lines(MORE_VOTES))
     with (
-        mock.patch.object(loads, "check_room", side_effect=[None, FULL]),
-        mock.patch.object(loads, "discard", side_effect=[None, FULL]),
+        mock.patch.object(job, "check_room", side_effect=[None, FULL]),
+        mock.patch.object(job, "discard", side_effect=[None, FULL]),
         pytest.raises(OSError, match="No space"),
     ):
         call_command("load", tmp_path / "more.jsonl", "--arena=test", stderr=errors)

@@ -11,7 +11,7 @@ from arena.arenas.models.scores import Score
 from arena.arenas.models.voters import Voter
 from arena.arenas.models.votes import Source, Vote
 from arena.arenas.queries import contestants_of
-from arena.imports import job as loads
+from arena.imports import job
 from arena.imports.writers import names, prompts
 from arena.jobs.actions import JobStopped, cancel_job
 from arena.jobs.models import Job
@@ -31,7 +31,7 @@ VOTES = [row | {"voter": "ann", "prompt_id": 1} for row in record("P", "Q", 3, 2
 
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
-    monkeypatch.setattr(loads, "BATCH_SIZE", 2)
+    monkeypatch.setattr(job, "BATCH_SIZE", 2)
 
 
 @pytest.fixture(autouse=True, params=["remembering", "forgetting"])

@@ -16,8 +16,7 @@ from arena.arenas.models.arenas import Arena
 from arena.arenas.models.loads import Load
 from arena.arenas.models.votes import Vote
 from arena.backups import backup, restore
-from arena.imports import job as loads
-from arena.imports import undo
+from arena.imports import job, undo
 from arena.management import base, stopping
 from tests.support.helpers import command, json_lines, load_rows, record
 
@@ -139,11 +138,11 @@ def test_a_stopped_restore_says_truly_whether_the_site_was_replaced(pairena, are
 def test_a_stopped_load_or_undo_is_done_in_full_or_not_at_all(pairena, arena, tmp_path):
     (tmp_path / "votes.jsonl").write_text(json_lines(record("P", "Q", 3, 2)))
 
-    with signal_after(loads._Loader, "write", signal.SIGTERM):
+    with signal_after(job._Loader, "write", signal.SIGTERM):
         assert pairena("load", "votes.jsonl", "--arena=test") == (143, "", "Stopped.\n")
     assert (Load.objects.count(), Vote.objects.count()) == (0, 0)
 
-    with signal_after(loads._Loader, "publish"):
+    with signal_after(job._Loader, "publish"):
         status, output, errors = pairena("load", "votes.jsonl", "--arena=test")
     assert (status, Vote.objects.count()) == (0, 5)
     assert "5 votes added" in output

@@ -44,15 +44,11 @@ def manage(request: HttpRequest, arena: Arena) -> HttpResponse:
             remarks += [one.with_warning for one in queries.estimates(arena, plan, endpoints)]
             remarks += plan.notes()
     form.ask_again_for_files()
-    usual, further = form.groups()
     return arena_page(
         request,
         arena,
         "eval_runs/manage.html",
         form=form,
-        usual=usual,
-        further=further,
-        shows_further=any(one.errors or one.data for one in further),
         remarks=remarks,
         has_endpoints=endpoints_of(arena).exists(),
         evaluations=[(one, transcript_counts(one)) for one in queries.evaluations_of(arena)],

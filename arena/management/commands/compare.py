@@ -11,7 +11,7 @@ from arena.evals.scorecards import duels, printing
 from arena.evals.scorecards.mixtures import mixtures, repeats
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import score_of
-from arena.grading import cli as scoring
+from arena.grading.cli import add_scoring_options, grader_options, open_scores
 from arena.management import base, flags
 from arena.text.printable import printable
 from arena.util.errors import UserError
@@ -36,7 +36,7 @@ class Command(base.Command):
         parser.add_argument(
             "b", nargs="?", metavar="MODEL_B", help="the other; the difference is A - B"
         )
-        scoring.add_scoring_options(parser)
+        add_scoring_options(parser)
         parser.add_argument(
             "--source", default="", metavar="NAME", help="only this source, if the file has several"
         )
@@ -143,9 +143,9 @@ def _on_scale(sheet: Sheet, best: float) -> Sheet:
 
 
 def _sheet(file: Path, options: dict[str, Any]) -> tuple[Sheet, list[str]]:
-    found, notes = scoring.open_scores([file], options)
+    found, notes = open_scores([file], options)
     if options["grader"]:
-        sheet = found.graded(make_grader(options["grader"], scoring.grader_options(options)))
+        sheet = found.graded(make_grader(options["grader"], grader_options(options)))
     else:
         sheet, source = found.stored(options["source"])
         grader = installed_graders().get(source.partition(" ")[0])

@@ -11,7 +11,7 @@ from arena.evals.scorecards.table import score_table
 from arena.formats import plain
 from arena.formats.records import ScoreRecord, SourceKind
 from arena.formats.writer import format_for
-from arena.grading import cli as scoring
+from arena.grading.cli import add_scoring_options, grader_options, open_scores
 from arena.management import base, flags
 from arena.text.printable import printable
 from arena.util.errors import UserError
@@ -32,7 +32,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=flags.FILE)
-        scoring.add_scoring_options(parser)
+        add_scoring_options(parser)
         parser.add_argument(
             "--list", action="store_true", help="list the graders and their options"
         )
@@ -75,7 +75,7 @@ class Command(base.Command):
             raise UserError(
                 "--prompt-set, --category, --name and --again go with --arena; --output with files."
             )
-        grader = make_grader(options["grader"], scoring.grader_options(options))
+        grader = make_grader(options["grader"], grader_options(options))
         sheet, notes = self._in_files(grader, files, options) if files else _in_arena(options)
         table = {"grader": grader.signature, **score_table(sheet)}
         table["notes"] = notes + diagnose(sheet, table)
@@ -94,7 +94,7 @@ class Command(base.Command):
         ):
             raise UserError(f"--output would overwrite {output}. Choose another name.")
         format = format_for(output) if output else ""
-        found, notes = scoring.open_scores(files, options)
+        found, notes = open_scores(files, options)
         sheet = found.graded(grader, kept.append if output else id)
         if output:
             rows = (_row(one, grader.name) for one in kept)
@@ -139,9 +139,7 @@ def _in_arena(options: dict[str, Any]) -> tuple[Sheet, list[str]]:
     prepare_database()
     arena = arena_by_slug(options["arena"])
     scope = {name: options[name] for name in _FOR_AN_ARENA}
-    job = create_grading(
-        arena, options["grader"], scoring.grader_options(options), **scope, attended=True
-    )
+    job = create_grading(arena, options["grader"], grader_options(options), **scope, attended=True)
     run_from_command(job, run_grading)
     if not job.result["scored"]:
         raise UserError(job.result["summary"])

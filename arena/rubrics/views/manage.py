@@ -16,12 +16,12 @@ from arena.evals.rubrics.criteria import Point, one_line, written_lines
 from arena.evals.rubrics.files import RubricEntry, read_criteria
 from arena.judging import rubric_results
 from arena.rubrics import actions
-from arena.rubrics import qualities as rubric_qualities
 from arena.rubrics.criteria import listed_rubrics, rubric_in
 from arena.rubrics.forms import CriteriaForm, CriterionForm, NameForm, on_disk
 from arena.rubrics.models import Rubric
 from arena.rubrics.plan import failed_draftings, failed_trials, runs_of
 from arena.rubrics.prompts import prompt_in
+from arena.rubrics.qualities import COLUMNS, Qualities
 from arena.util.errors import UserError
 from arena.web.downloads import table_response
 from arena.web.pages import (
@@ -61,7 +61,7 @@ def overview(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponse:
         with form_errors(form):
             messages.success(request, _add(found, **form.cleaned_data))
             return redirect("rubric", arena.slug, found.pk)
-    qualities = rubric_qualities.Qualities(found)
+    qualities = Qualities(found)
     return rubric_page(
         request,
         found,
@@ -90,9 +90,7 @@ def _add(rubric: Rubric, criteria: str, file: Any, skip_unknown: bool) -> str:
     return actions.add_entries(rubric, entries, skip_unknown)
 
 
-def _prompts(
-    request: HttpRequest, rubric: Rubric, qualities: rubric_qualities.Qualities
-) -> dict[str, Any]:
+def _prompts(request: HttpRequest, rubric: Rubric, qualities: Qualities) -> dict[str, Any]:
     prompts = prompts_with_text(rubric.arena)
     if query := one_line(request.GET.get("q", ""))[:200]:
         prompts = prompts.filter(Q(external_id=query) | Q(turns__0__icontains=query))
@@ -149,7 +147,7 @@ def download(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponseBas
     if "results" in request.GET:
         stem, columns, rows = "results", rubric_results.COLUMNS, rubric_results.all_results(found)
     else:
-        stem, columns = "criteria", rubric_qualities.COLUMNS
-        rows = rubric_qualities.Qualities(found).criteria
+        stem, columns = "criteria", COLUMNS
+        rows = Qualities(found).criteria
     table = columns, (row for row in rows)
     return table_response(f"rubric-{found.pk}-{stem}", "csv", table, for_excel=True)

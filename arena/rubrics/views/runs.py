@@ -15,12 +15,12 @@ from arena.endpoints.queries import endpoints_of
 from arena.endpoints.run_checks import check_budget
 from arena.evals.rubrics.documents import read_documents
 from arena.evals.rubrics.writing import WritingRecipe
-from arena.rubrics import plan as queries
 from arena.rubrics.actions import add_guides, remove_guides
 from arena.rubrics.criteria import rubric_in
 from arena.rubrics.forms import RunForm, TryingForm, WritingForm, on_disk
 from arena.rubrics.job import create_trying, create_writing
 from arena.rubrics.models import Rubric
+from arena.rubrics.plan import runs_of, trying_estimate, unwritten, writing_estimate
 from arena.rubrics.views.manage import rubric_page
 from arena.web.callers import session_caller
 from arena.web.pages import errors_as_messages, for_owners, form_errors
@@ -39,10 +39,10 @@ def write(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponse:
         is_agent = asked["method"] == "evalagent"
         recipe = WritingRecipe(asked["method"], asked["count"], is_agent and asked["pooled"])
         web, limits = is_agent and asked.get("web", False), form.limits()
-        prompts = queries.unwritten(arena, None if asked["again"] else found, recipe.method)
+        prompts = unwritten(arena, None if asked["again"] else found, recipe.method)
         sources = found.guides.count(), web
         prompts = prompts[: limits.most_prompts]
-        estimate = queries.writing_estimate(prompts, recipe, asked["model"], *sources)
+        estimate = writing_estimate(prompts, recipe, asked["model"], *sources)
         said = str(estimate)
         if is_agent and not any(sources):
             said += " With no documents to search, the criteria will be ungrounded."
@@ -60,7 +60,7 @@ def write(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponse:
 
 def _as_last_time(rubric: Rubric) -> dict[str, Any]:
     """So that going on with a run takes no thought."""
-    if not (job := queries.runs_of(rubric).filter(arguments__has_key="recipe").first()):
+    if not (job := runs_of(rubric).filter(arguments__has_key="recipe").first()):
         return {}
     model = endpoints_of(rubric.arena).filter(contestant=job.arguments["models"][0]).first()
     return {**job.arguments["recipe"], "web": job.arguments["web"], "model": model}
@@ -72,7 +72,7 @@ def try_out(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponse:
 
     def plan(asked: dict[str, Any]) -> _Planned:
         models, limits = (asked["model"], asked["checker"] or asked["model"]), form.limits()
-        estimate, needs = queries.trying_estimate(found, *models, limits.most_prompts)
+        estimate, needs = trying_estimate(found, *models, limits.most_prompts)
         by = session_caller(request).user
         return str(estimate), needs, lambda: create_trying(found, *models, limits, by)
 

@@ -16,11 +16,11 @@ from arena.boards.variants import board_for
 from arena.charts.bars import grouped_bars
 from arena.db.secrets import unseal
 from arena.studies import actions, plan_text
-from arena.studies import results as study_results
 from arena.studies.forms import LinkForm, StudyForm
 from arena.studies.models import Study, StudyLink
 from arena.studies.progress import StudyProgress
 from arena.studies.queries import counted_votes, has_begun, study_in
+from arena.studies.results import STUDY_TABLES, board_options_of, finding_of, remarks_by_model
 from arena.util.errors import NotFound
 from arena.web.callers import absolute_url
 from arena.web.downloads import table_response
@@ -93,7 +93,7 @@ def overview(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
         "has_begun": has_begun(found),
     }
     if found.closed_at:
-        context |= result_of(found) | {"remarks": study_results.remarks_by_model(found)}
+        context |= result_of(found) | {"remarks": remarks_by_model(found)}
     elif outlook := progress.outlook:
         rows = {"So far": outlook.now} | {
             label: outlook.options[name] for name, label in plan_text.OPTION_LABELS.items()
@@ -105,12 +105,12 @@ def overview(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
 
 
 def result_of(study: Study) -> dict[str, Any]:
-    board = board_for(study.arena, study_results.board_options_of(study))
+    board = board_for(study.arena, board_options_of(study))
     results = latest_results(board)
     finding, is_finding_due = None, False
     if results.standings:
         analysis = analysis_for(board)
-        finding = study_results.finding_of(results, analysis)
+        finding = finding_of(results, analysis)
         is_finding_due = finding is None and (analysis.made_at is None or analysis.is_stale)
     return {
         "results": results,
@@ -176,8 +176,8 @@ def delete(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
 @for_owners
 def download(request: HttpRequest, arena: Arena, study: int, table: str) -> HttpResponseBase:
     found = study_in(arena, study)
-    if table not in study_results.STUDY_TABLES:
-        raise NotFound(f"A study's files are {' and '.join(study_results.STUDY_TABLES)}.")
-    columns, rows = study_results.STUDY_TABLES[table]
+    if table not in STUDY_TABLES:
+        raise NotFound(f"A study's files are {' and '.join(STUDY_TABLES)}.")
+    columns, rows = STUDY_TABLES[table]
     stem = f"{arena.slug}-study-{found.pk}-{table}"
     return table_response(stem, "csv", (columns, rows(found)), for_excel=True)
