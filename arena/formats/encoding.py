@@ -1,71 +1,70 @@
-"""The one place that tells which encoding a user's file was saved in.
-
-Detection libraries guess: they read short Cyrillic files, and UTF-8 with one stray byte, as
-Windows-1252. Here such a file is refused, because wrong text would go unnoticed.
-"""
+"""Reading a user's file as text, in the encoding that chardet names."""
 
 import codecs
-import re
+import io
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
+from arena.formats.limits import MEGABYTE
 from arena.formats.unpacking import Stored
 from arena.util.errors import UserError
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+SAMPLE_BYTES = 16 * MEGABYTE
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# With Windows-1250, 1251 or Shift-JIS on this list, chardet misreads short Windows-1252 files.
+_CODE_PAGES = {
+    "cp1252": "Windows-1252",
+    "cp949": "EUC-KR",
+    "gb18030": "GB18030",
 }
-_BLOCK = 1 << 20
-# Western text has an accent here and there. Other scripts fill whole words with such bytes.
-_FOREIGN_WORD = re.compile(rb"[\x81-\x84\x86-\x90\xa1-\xff]{4,}")
 
 
-def detect_encoding(path: Path | Stored) -> str:
-    """Return a codec that also drops a byte-order mark. The file is read in blocks."""
-    with path.open("rb") as file:
-        start = file.read(4096)
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    if start.count(0) > len(start) / 4:
-        return "utf-16-be" if start[0::2].count(0) > start[1::2].count(0) else "utf-16-le"
-    return _utf_8_or_windows(path)
+def detect_encoding(source: Path | Stored) -> str:
+    """Return the codec for a file, judged by its start. The codec drops a byte-order mark."""
+    import chardet  # here, as it is slow to import
+
+    with source.open("rb") as file:
+        # The sample ends with a whole line, since half a UTF-8 character looks like Windows-1252.
+        sample = file.read(SAMPLE_BYTES) + file.readline(MEGABYTE)
+    encoding = chardet.detect(
+        sample,
+        max_bytes=SAMPLE_BYTES + MEGABYTE,
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )["encoding"]
+    # ASCII may go on as UTF-8 after the sample. Text with control characters can get no name.
+    return "utf-8" if encoding in ("ascii", None) else encoding
 
 
-def _blocks(path: Path | Stored) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(lambda: file.read(_BLOCK), b"")
+def encoding_notes(detected: str) -> list[str]:
+    """Return a note for the user if the encoding is not Unicode, and so may be the wrong one."""
+    if detected not in _CODE_PAGES:
+        return []
+    return [f"Read as {_CODE_PAGES[detected]}. If letters look wrong, give --encoding."]
 
 
-def _utf_8_or_windows(path: Path | Stored) -> str:
-    """Windows-1252 only if nothing looks like UTF-8, since a mix cannot be read either way."""
-    with suppress(UnicodeDecodeError):
-        for _ in codecs.iterdecode(_blocks(path), "utf-8"):
-            pass
-        return "utf-8"
-    lines, broken_line, broken, wide = 1, None, 0, 0
-    for text in codecs.iterdecode(_blocks(path), "utf-8", "surrogateescape"):
-        valid = text.encode("utf-8", "ignore").decode()
-        if len(valid) < len(text) and broken_line is None:
-            first = next(at for at, char in enumerate(text) if "\udc80" <= char <= "\udcff")
-            broken_line = lines + text.count("\n", 0, first)
-        broken += len(text) - len(valid)
-        wide += len(valid) - len(valid.encode("ascii", "ignore"))
-        lines += text.count("\n")
-    foreign = sum(len(word) for block in _blocks(path) for word in _FOREIGN_WORD.findall(block))
-    if foreign * 2 > broken:
+@contextmanager
+def open_text(source: Path | Stored, encoding: str, newline: str | None = "") -> Iterator[TextIO]:
+    """Open a file as text. A byte that does not fit the encoding is an error with its line."""
+    try:
+        with io.TextIOWrapper(source.open("rb"), encoding, newline=newline) as file:
+            yield file
+    except UnicodeDecodeError:
+        line = _undecodable_line(source, encoding)
+        name = _CODE_PAGES.get(encoding, encoding.removesuffix("-sig").upper())
         raise UserError(
-            "this is neither UTF-8 nor Windows-1252. Save it as UTF-8, or name its encoding, "
-            "as in --encoding cp1251."
-        )
-    # Windows text forms a valid UTF-8 sequence only by rare accident.
-    if wide * 20 <= broken:
-        return "cp1252"
-    raise UserError(
-        f"line {broken_line} is not UTF-8, though other lines are. Save the whole file as UTF-8."
-    )
+            f"line {line} is not {name} text. Save the whole file as UTF-8, or name its encoding "
+            "where the command has --encoding."
+        ) from None
+
+
+def _undecodable_line(source: Path | Stored, encoding: str) -> int:
+    line = 1
+    with source.open("rb") as file, suppress(UnicodeDecodeError):
+        pieces = iter(lambda: file.readline(MEGABYTE), b"")
+        for text in codecs.iterdecode(pieces, encoding):
+            line += text.count("\n")
+    return line

@@ -95,6 +95,11 @@ class DataFile:
         return rows
 
     def advice(self) -> list[str]:
+        """Return what the user should check about how the file as a whole is read."""
+        about_text = self.table.text.advice() if self.table.text else []
+        return [*about_text, *self._column_advice()]
+
+    def _column_advice(self) -> list[str]:
         """Columns that are not read, where that may lose answers or narrow the intervals."""
         if self.layout.name != Layout.name:
             return []

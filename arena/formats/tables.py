@@ -1,8 +1,7 @@
 """The tables in a file, found by its content whatever it is called."""
 
-import io
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TextIO
 
 from arena.formats import parquet, workbook
 from arena.formats.delimited import read_delimited
-from arena.formats.encoding import detect_encoding
+from arena.formats.encoding import detect_encoding, encoding_notes, open_text
 from arena.formats.eval_archive import is_eval_archive, read_eval_archive
 from arena.formats.json_rows import Outline, looks_like_json, outline_of, read_json
 from arena.formats.reading import FileReading
@@ -65,13 +64,13 @@ class Text:
         with self.open() as file:
             return outline_of(file) if looks_like_json(file.read(4096)) else None
 
-    def open(self) -> TextIO:
-        encoding = self.encoding
-        return io.TextIOWrapper(self.stored.open(), encoding, newline="")
+    def open(self) -> AbstractContextManager[TextIO]:
+        return open_text(self.stored, self.encoding)
+
+    def advice(self) -> list[str]:
+        return [] if self._given_encoding else encoding_notes(self.encoding)
 
     def rows(self, reading: FileReading) -> Iterator[Row]:
-        if self.encoding == "cp1252" and not self._given_encoding:
-            reading.listener.advise("Read as Windows-1252. If accents look wrong, give --encoding.")
         with self.open() as file:
             size = max(self.stored.size, 1)
             reading.progress = lambda: 1 if file.closed else file.buffer.tell() / size

@@ -50,7 +50,7 @@ class OptionsForm(forms.Form):
     )
     dates = _choice("Dates (--dates)", day_first="Day first", month_first="Month first")
     decimal = _choice("Decimal mark (--decimal)", comma="Comma", point="Point")
-    encoding = _name("Encoding (--encoding)", "If it is not Unicode or Windows-1252, such as gbk.")
+    encoding = _name("Encoding (--encoding)", "Such as cp1251, if letters come out wrong.")
     baseline = _name("Baseline (--baseline)", "For Arena-Hard judgments that name none.")
     columns = forms.CharField(
         required=False,

@@ -20,7 +20,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from arena.db.connect import prepare_database
 from arena.formats.boards import write_board
-from arena.formats.encoding import detect_encoding
+from arena.formats.encoding import detect_encoding, open_text
 from arena.formats.writer import file_chunks, write_rows
 from arena.management.overview import SUMMARIES, installed_version
 from arena.text.printable import printable, storable
@@ -151,8 +151,9 @@ def _misspelt_option(parser: CommandParser, arguments: Sequence[str]) -> str:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(detect_encoding(path))
-    except (OSError, UnicodeError, UserError) as error:
+        with open_text(path, detect_encoding(path), newline=None) as file:
+            return file.read()
+    except (OSError, UserError) as error:
         raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from None
 
 

@@ -114,14 +114,6 @@ def test_tab_separated_text_may_start_with_a_quotation(read_files):
     assert [one.turns[0] for one in found] == ['"Yes" he said', '"No']
 
 
-def test_another_script_is_never_read_as_windows_1252(read_files):
-    files = {"a": "model,prompt,answer\nP,Привет,Хорошо".encode("cp1251")}
-
-    with pytest.raises(BadFile, match="--encoding"):
-        read_files(files)
-    assert read_files(files, encoding="cp1251")[0].turns == ("Хорошо",)
-
-
 @pytest.mark.parametrize(
     ("others", "options", "month"),
     [

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from arena.evals.contamination.json_items import decoded, json_items
 from arena.evals.contamination.regularities import regularities
 from arena.formats.delimited import find_header
-from arena.formats.encoding import detect_encoding
+from arena.formats.encoding import detect_encoding, encoding_notes, open_text
 from arena.formats.limits import Limit
 from arena.formats.unpacking import DAMAGE, GZIP, ZIP, gunzipped, on_disk
 from arena.text.printable import storable
@@ -51,7 +51,7 @@ def read_published(
         raise UserError(f"The test needs at least {FEWEST_ITEMS} items. Raise --max-items.")
     name, notes = storable(name or path.name), list[str]()
     try:
-        text = _text(path, name, encoding)
+        text = _text(path, name, encoding, notes)
         ending = Path(name.lower().removesuffix(".gz")).suffix
         found, terminator = _split(text, ending, has_header, notes)
         items = list(islice(found, most + 1))
@@ -66,7 +66,7 @@ def read_published(
     return Published(name, [one + terminator for one in texts], notes, regularities(values))
 
 
-def _text(path: Path, name: str, encoding: str) -> str:
+def _text(path: Path, name: str, encoding: str, notes: list[str]) -> str:
     try:
         if path.is_dir():
             raise UserError("this is a folder. Test one file at a time.")
@@ -75,8 +75,11 @@ def _text(path: Path, name: str, encoding: str) -> str:
         TESTED_SIZE.check(stored.size)
         if stored.start().startswith((ZIP, b"PAR1", b"ARROW1", b"%PDF", b"\xd0\xcf\x11\xe0")):
             raise UserError(_NOT_TEXT)
-        with stored.open() as file:
-            text = file.read().decode(encoding or detect_encoding(stored))
+        if not encoding:
+            encoding = detect_encoding(stored)
+            notes += encoding_notes(encoding)
+        with open_text(stored, encoding) as file:
+            text = file.read()
     except DAMAGE:
         raise UserError("this gzip file is damaged. Fetch it again.") from None
     except OSError as error:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from arena.formats.encoding import detect_encoding
+from arena.formats.encoding import detect_encoding, open_text
 from arena.formats.json_stream import InvalidJson, JsonStream
 from arena.formats.limits import Limit, RowLimits
 from arena.formats.row import BadRow
@@ -55,10 +55,8 @@ def opened(path: Path) -> Iterator[TextIO]:
     """As text. A UserError from within gets the file's name, and a BadRow its row too."""
     check_file(path)
     try:
-        with path.open(encoding=detect_encoding(path)) as file:
+        with open_text(path, detect_encoding(path), newline=None) as file:
             yield file
-    except UnicodeError:
-        raise BadFile(str(path), "this is not text. Unpack it, or save it as UTF-8.") from None
     except BadFile:
         raise
     except UserError as error:

@@ -112,7 +112,7 @@ def _tomi_questions(lines: Iterable[str]) -> Iterator[tuple[str, str, str]]:
     unasked = 0  # the last row of a story that no question has followed yet
     cut_short = "this story ends with no question. Add its question, a tab and its answer."
     for row, line in enumerate(lines, start=1):
-        if not (line := storable(line).replace("\xa0", " ").strip().lstrip("\ufeff")):
+        if not (line := storable(line).replace("\xa0", " ").strip()):
             continue
         if not (numbered := _NUMBERED.fullmatch(line)):
             raise BadRow(row, "each line of ToMi starts with its number in the story. Add it.")
