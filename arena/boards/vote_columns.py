@@ -33,14 +33,14 @@ _MARKS = " + ".join(
         f"CASE WHEN weight = 1 AND share_a IS NULL THEN 0 ELSE {WEIGHTED} END",
     ]
 )
-_NUMBERS = {
+_CELLS = {
     **{name: name for name in _IDS},
     **{name: f"COALESCE({name}, 0)" for name in _OPTIONAL_IDS},
     "marks": _MARKS,
+    "moment": 'COALESCE("time", received_at)',
 }
-_MOMENT = 'COALESCE("time", received_at)'
 _POSTGRESQL_EPOCH = np.datetime64("2000-01-01", "us").view(np.int64)
-_NAMES = (*_NUMBERS, "moment", "weight", "share_a")
+_NAMES = (*_CELLS, "weight", "share_a")
 # An array for each of those names, in the smallest type that holds it. Never changed once made.
 Columns = dict[str, NDArray[Any]]
 
@@ -87,49 +87,61 @@ def _sorted(columns: Columns, start: int) -> Columns:
     return columns
 
 
-def read_pages(votes: QuerySet[Vote], after: int = 0) -> Iterator[Columns]:
-    while page := _page(votes.filter(pk__gt=after)):
+def read_pages(
+    votes: QuerySet[Vote], after: int = 0, names: Sequence[str] = tuple(_CELLS)
+) -> Iterator[Columns]:
+    """Fewer columns are quicker to read. `names` must include "id" and "marks"."""
+    while page := _page(votes.filter(pk__gt=after), names):
         size, after = len(page["id"]), int(page["id"].max())
         yield page
         if size < PAGE:
             return
 
 
-def _page(votes: QuerySet[Vote]) -> Columns | None:
+def _page(votes: QuerySet[Vote], names: Sequence[str]) -> Columns | None:
     """The database joins each column into one value, which numpy takes apart."""
     rows, parameters = votes.order_by("pk").values(*STORED)[:PAGE].query.sql_with_params()
     read = _read_bytes if connection.vendor == "postgresql" else _read_texts
-    if not (arrays := read(rows, parameters)):
-        return None
-    page = {name: _narrowed(one) for name, one in zip(_NUMBERS, arrays[1:], strict=True)}
-    page["moment"] = arrays[0]
-    return page | _fractions(votes, page)
+    page = read(names, rows, parameters)
+    return page | _fractions(votes, page) if page else None
 
 
-def _read_texts(rows: str, parameters: Sequence[Any]) -> list[NDArray[Any]]:
-    lists = ", ".join(f"group_concat({one})" for one in (_MOMENT, *_NUMBERS.values()))
+def _read_texts(names: Sequence[str], rows: str, parameters: Sequence[Any]) -> Columns:
+    lists = ", ".join(f"group_concat({_CELLS[name]})" for name in names)
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {lists} FROM ({rows}) AS page", parameters)
-        moments, *texts = cursor.fetchone()
-    if moments is None:
-        return []
-    times = np.array(moments.split(","), "datetime64[us]").view(np.int64)
-    return [times, *(np.fromstring(text, np.int64, sep=",") for text in texts)]
+        texts = cursor.fetchone()
+    if texts[0] is None:
+        return {}
+    return {name: _from_text(name, text) for name, text in zip(names, texts, strict=True)}
 
 
-def _read_bytes(rows: str, parameters: Sequence[Any]) -> list[NDArray[Any]]:
+def _from_text(name: str, text: str) -> NDArray[Any]:
+    if name == "moment":
+        return np.array(text.split(","), "datetime64[us]").view(np.int64)
+    return _narrowed(np.fromstring(text, np.int64, sep=","))
+
+
+def _read_bytes(names: Sequence[str], rows: str, parameters: Sequence[Any]) -> Columns:
     from psycopg import Cursor
 
-    cells = [f"timestamptz_send({_MOMENT})", *(f"int8send({one})" for one in _NUMBERS.values())]
+    cells = [
+        f"timestamptz_send({_CELLS[name]})" if name == "moment" else f"int8send({_CELLS[name]})"
+        for name in names
+    ]
     lists = ", ".join(f"string_agg({one}, NULL)" for one in cells)
     statement = connection.ops.compose_sql(f"SELECT {lists} FROM ({rows}) AS page", parameters)  # type: ignore[attr-defined]
     # Django's own cursors take only text.
     with connection.wrap_database_errors, Cursor(connection.connection) as cursor:
         [packed] = cursor.execute(statement.encode(), binary=True, prepare=False)
     if packed[0] is None:
-        return []
-    times, *numbers = (np.frombuffer(one, ">i8") for one in packed)
-    return [times + _POSTGRESQL_EPOCH, *numbers]
+        return {}
+    return {name: _from_bytes(name, one) for name, one in zip(names, packed, strict=True)}
+
+
+def _from_bytes(name: str, packed: bytes) -> NDArray[Any]:
+    numbers = np.frombuffer(packed, ">i8")
+    return numbers + _POSTGRESQL_EPOCH if name == "moment" else _narrowed(numbers)
 
 
 def _narrowed(numbers: NDArray[Any]) -> NDArray[Any]:

@@ -1,10 +1,12 @@
 from collections import Counter
 
+import numpy as np
+
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.boards import Board
 from arena.boards.queries import board_of
 from arena.boards.vote_columns import read_pages, stored_votes
-from arena.boards.vote_filter import with_reasons
+from arena.boards.vote_filter import RULE_COLUMNS, with_reasons
 
 
 def votes_by_model(arena: Arena) -> Counter[int]:
@@ -18,9 +20,11 @@ def votes_by_model(arena: Arena) -> Counter[int]:
 def _count_votes(board: Board) -> Counter[int]:
     """This reads every vote, so it serves only until the next refit, as after a merge."""
     counts = Counter[int]()
-    for page in read_pages(stored_votes(board)):  # so that a web process never holds them all
+    # A page at a time, so that a web process never holds them all.
+    for page in read_pages(stored_votes(board), names=RULE_COLUMNS):
         votes = with_reasons(board, page)
         for side in ("contestant_a_id", "contestant_b_id"):
-            for pk, count in Counter(page[side][votes.counted].tolist()).items():
+            pks, sizes = np.unique(page[side][votes.counted], return_counts=True)
+            for pk, count in zip(pks.tolist(), sizes.tolist(), strict=True):
                 counts[votes.canonical[pk].pk] += count
     return counts

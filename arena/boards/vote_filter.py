@@ -23,6 +23,9 @@ from ratings.arrays import Flags, Ints, chunks
 from ratings.numbering import Coded, distinct
 from ratings.votes import OUTCOMES, Votes, encode_votes
 
+# All that `with_reasons` reads, unless the board holds style equal.
+RULE_COLUMNS = ("id", "marks", "contestant_a_id", "contestant_b_id", "prompt_id", "voter_id")
+
 
 class Reason(IntEnum):
     """Why a vote is left out. A vote that has several reasons is given the first."""
