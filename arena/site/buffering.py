@@ -4,6 +4,9 @@ import asyncio
 import math
 import time
 from collections import Counter
+from collections.abc import Iterable
+from io import BytesIO
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.core.exceptions import BadRequest
 
@@ -51,7 +54,10 @@ class PacedBody:
 
 
 class WholeRequests:
-    """Calls an application only once the request's body is here, with its length stated."""
+    """Calls an application only once the request's body is here, with its length stated.
+
+    The body is left in the scope, where `with_whole_body` finds it.
+    """
 
     def __init__(self, application: Application) -> None:
         self._application = application
@@ -63,13 +69,10 @@ class WholeRequests:
         except UserError as error:
             await refuse(scope, send, error.status, str(error))
             return
-
-        async def receive_whole() -> Message:
-            return {"type": "http.request", "body": body, "more_body": False}
-
         if body:
             scope["headers"] = _with_length(scope["headers"], len(body))
-        await self._application(scope, receive_whole, send)
+        scope["whole_body"] = body
+        await self._application(scope, receive, send)
 
     async def _read(self, client: str, receive: Receive) -> bytes:
         body = bytearray()
@@ -97,6 +100,18 @@ def _with_length(headers: list[tuple[bytes, bytes]], length: int) -> list[tuple[
     framing = (b"content-length", b"transfer-encoding")
     others = [(name, value) for name, value in headers if name not in framing]
     return [*others, (b"content-length", b"%d" % length)]
+
+
+def with_whole_body(site: WSGIApplication) -> WSGIApplication:
+    """Hand a WSGI site a body that is already here, which saves its thread a trip to the loop."""
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        body = environ["asgi.scope"].get("whole_body")
+        if body is not None:
+            environ["wsgi.input"] = BytesIO(body)
+        return site(environ, start_response)
+
+    return application
 
 
 def paced_requests(application: Application) -> Application:

@@ -8,7 +8,13 @@ from a2wsgi import WSGIMiddleware
 from django.urls import Resolver404, resolve
 
 from arena.site.asgi_messages import MONITORS, Application, Receive, Scope, Send, header
-from arena.site.buffering import MAX_BODY_BYTES, WholeRequests, held_responses, paced_requests
+from arena.site.buffering import (
+    MAX_BODY_BYTES,
+    WholeRequests,
+    held_responses,
+    paced_requests,
+    with_whole_body,
+)
 from arena.site.shedding import Company, RequestQueue
 
 VOTING_THREADS = 6
@@ -38,6 +44,8 @@ class Dispatcher:
     """
 
     def __init__(self, site: Any, most_waiting: int) -> None:
+        site = with_whole_body(site)
+
         def queue(threads: int, places: int, waiting: int, company: Company) -> RequestQueue:
             return RequestQueue(WSGIMiddleware(site, workers=threads), places, waiting, company)
 
