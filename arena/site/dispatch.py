@@ -8,7 +8,13 @@ from a2wsgi import WSGIMiddleware
 from django.urls import Resolver404, resolve
 
 from arena.site.asgi_messages import MONITORS, Application, Receive, Scope, Send, header
-from arena.site.buffering import MAX_BODY_BYTES, WholeRequests, held_responses, paced_requests
+from arena.site.buffering import (
+    MAX_BODY_BYTES,
+    WholeRequests,
+    held_responses,
+    paced_requests,
+    with_whole_body,
+)
 from arena.site.shedding import Company, RequestQueue
 
 VOTING_THREADS = 6
@@ -38,20 +44,17 @@ class Dispatcher:
     """
 
     def __init__(self, site: Any, most_waiting: int) -> None:
-        company = Company()
+        site = with_whole_body(site)
+
+        def queue(threads: int, places: int, waiting: int, company: Company) -> RequestQueue:
+            return RequestQueue(WSGIMiddleware(site, workers=threads), places, waiting, company)
+
+        visitors = Company()
         # Twice as many places as threads, so that none idles while the loop lets the next one in.
-        pages = RequestQueue(
-            _on_threads(site, PAGE_THREADS), 2 * PAGE_THREADS, most_waiting, company
-        )
-        voting = RequestQueue(
-            _on_threads(site, VOTING_THREADS), 2 * VOTING_THREADS, most_waiting, company
-        )
-        monitors = RequestQueue(
-            _on_threads(site, MONITOR_THREADS), MONITOR_THREADS, FEW_WAITING, Company()
-        )
-        transfers = RequestQueue(
-            _on_threads(site, TRANSFER_THREADS), TRANSFER_THREADS, FEW_WAITING, Company()
-        )
+        pages = queue(PAGE_THREADS, 2 * PAGE_THREADS, most_waiting, visitors)
+        voting = queue(VOTING_THREADS, 2 * VOTING_THREADS, most_waiting, visitors)
+        monitors = queue(MONITOR_THREADS, MONITOR_THREADS, FEW_WAITING, Company())
+        transfers = queue(TRANSFER_THREADS, TRANSFER_THREADS, FEW_WAITING, Company())
         self._pages = WholeRequests(held_responses(pages))
         self._voting = WholeRequests(held_responses(voting))
         self._monitors = WholeRequests(held_responses(monitors))
@@ -71,10 +74,6 @@ class Dispatcher:
         if scope["method"] in ("GET", "HEAD") and _route_name(scope["path"]) in DOWNLOADS:
             return self._downloads
         return self._pages
-
-
-def _on_threads(site: Any, count: int) -> Application:
-    return WSGIMiddleware(site, workers=count)
 
 
 @lru_cache(maxsize=256)
