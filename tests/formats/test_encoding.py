@@ -21,7 +21,7 @@ def saved(tmp_path):
 
 
 def last_answer(file):
-    return list(file.records())[-1].turns[0]
+    return list(file.records())[-1].messages[0].text
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
