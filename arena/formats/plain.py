@@ -19,7 +19,7 @@ from arena.formats.records import (
 from arena.formats.row import BadRow, Disputed, Row
 from arena.formats.winners import outcome_of
 from arena.messages.answers import answer_of
-from arena.messages.items import item_of
+from arena.messages.items import item_of, requests_of
 from arena.text.identity import looks_like_model
 from arena.util.digests import text_digest
 from arena.util.names import column_key, quoted
@@ -60,8 +60,8 @@ _STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT = (
     for names in (
         STANDING_COLUMNS,
         ("weight", "share_a"),
-        ("answer_a", "answer_b", "answer_a_turns", "answer_b_turns"),
-        {*PROMPT_COLUMNS, "cluster", PRIVATE} - {"prompt_id"},
+        [f"answer_{side}{form}" for side in "ab" for form in ("", "_turns", "_messages")],
+        {*PROMPT_COLUMNS, "prompt_messages", "cluster", PRIVATE} - {"prompt_id"},
     )
 )
 
@@ -76,6 +76,8 @@ def read_prompt(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[PromptR
 def read_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[AnswerRecord]:
     if (prompt := prompt_fields(row, match)) is None:
         raise row.error("the answer has neither a prompt nor a prompt_id. Fill in one of them.")
+    if messages := row.raw("answer_messages"):
+        return [AnswerRecord(row.number, prompt, model_of(row), messages, _sample(row))]
     if not row.has("answer") and not row.has("answer_turns"):
         raise row.error("the answer is missing. Add it or remove the row.")
     turns = row.turns("answer_turns") or (row.as_content(row.raw("answer"), "answer"),)
@@ -160,8 +162,10 @@ def read_vote(
         vote.source = source_of(row)[1]
     if not _ANSWERS.isdisjoint(cells):
         vote.answer_a, vote.answer_b = (
-            answer_of(_turns_or_text(row, f"answer_{side}")) for side in "ab"
+            row.raw(f"answer_{side}_messages") or answer_of(_turns_or_text(row, f"answer_{side}"))
+            for side in "ab"
         )
+        vote.opening_a, vote.opening_b = (row.raw(f"answer_{side}_opening") or () for side in "ab")
     return [vote]
 
 
@@ -210,15 +214,16 @@ def prompt_fields(row: Row, match: PromptMatch = PromptMatch.BOTH) -> PromptFiel
     if _ABOUT_PROMPT.isdisjoint(row.cells):
         return _by_id(prompt_id) if prompt_id else None
     turns = _turns_or_text(row, "prompt")
-    if not (has_text := any(map(str.strip, turns))) and not prompt_id:
+    item = row.raw("prompt_messages") or (item_of(turns) if any(map(str.strip, turns)) else ())
+    if not item and not prompt_id:
         return None
     return PromptFields(
         row.name("prompt_set"),
         prompt_id,
-        item_of(turns) if has_text else (),
+        item,
         row.name("category"),
-        _reference(row, len(turns)),
-        match if has_text else PromptMatch.BOTH,
+        _reference(row, len(requests_of(item))),
+        match if item else PromptMatch.BOTH,
         _cluster(row) if "cluster" in row.cells else "",
         row.flag(PRIVATE, False),
     )
