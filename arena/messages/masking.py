@@ -1,0 +1,33 @@
+"""Hiding e-mail addresses, phone numbers and keys in every part of a message."""
+
+from dataclasses import fields, replace
+from typing import TypeVar
+
+from arena.messages.parts import Citation, MediaPart, Message, MessagePart, Messages, TextPart
+from arena.text.masking import masked, places_when_masked
+
+_Value = TypeVar("_Value", bound=MessagePart | Citation)
+
+
+def masked_messages(messages: Messages) -> Messages:
+    return tuple(Message(message.role, map(_masked_part, message.parts)) for message in messages)
+
+
+def _masked_part(part: MessagePart) -> MessagePart:
+    if isinstance(part, MediaPart) and part.source.partition(",")[0].endswith(";base64"):
+        return part  # the patterns cannot read it, and a chance match would break it
+    if isinstance(part, TextPart) and part.citations:
+        places = places_when_masked(part.text, [one.position for one in part.citations])
+        citations = (
+            replace(_with_masked_texts(citation), position=place)
+            for citation, place in zip(part.citations, places, strict=True)
+        )
+        return TextPart(masked(part.text), tuple(citations))
+    return _with_masked_texts(part)
+
+
+def _with_masked_texts(value: _Value) -> _Value:
+    """Every field is looked at, so that a new one cannot be forgotten."""
+    cells = {field.name: getattr(value, field.name) for field in fields(value)}
+    texts = {name: masked(cell) for name, cell in cells.items() if isinstance(cell, str)}
+    return replace(value, **texts)  # type: ignore[arg-type, return-value]
