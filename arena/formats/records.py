@@ -58,6 +58,10 @@ class PromptFields:
     match: PromptMatch = PromptMatch.BOTH
     cluster: str = ""
     is_private: bool = False  # somebody typed it into a chat
+    # A system prompt, tools, history or documents that came with an id, and without the question.
+    context: Messages = ()
+    # Its file gives each model's own opening apart, so a prompt with other messages is another.
+    is_exact: bool = False
 
     @property
     def digest(self) -> str:
@@ -79,6 +83,7 @@ class AnswerRecord:
     messages: Messages
     sample: int | None = None
     is_cut_off: bool = False  # its last turn reached the token limit
+    opening: Messages = ()  # what the model was given at first, if its file gives that apart
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +99,7 @@ class ScoreRecord:
     sample: int | None = None
     answer: Messages = ()  # the one that was scored, if the file has it
     is_valid: bool | None = None  # whether anything could be read from it, if that is known
+    opening: Messages = ()  # that of `answer`
 
 
 # Not frozen, which is slower to make, and a file may have millions.
