@@ -1,5 +1,6 @@
 """Putting a chat into one shape, whoever wrote it down, and dividing it into item and answer."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -16,6 +17,7 @@ from arena.messages.parts import (
     ToolCall,
     ToolDefinition,
     ToolResult,
+    parts_of,
 )
 
 # Formats differ in where they put these, so they are put in one order. Other parts come between.
@@ -40,7 +42,21 @@ def normalised(messages: Iterable[Message]) -> Messages:
         parts = [part for message in run for part in message.parts]
         parts.sort(key=lambda part: _RANKS.get(type(part), 0))
         merged.append(Message(role, tuple(_merged_texts(parts)) or ""))
-    return numbered_calls(merged)
+    return _with_results_in_order(numbered_calls(merged))
+
+
+def _with_results_in_order(messages: Messages) -> Messages:
+    """Parallel calls may end in any order, so their results are put in the order of the calls."""
+    ordered: list[Message] = []
+    for role, run in groupby(messages, lambda message: message.role):
+        step = list(run)
+        ordered += sorted(step, key=_call_number) if role == "tool" else step
+    return tuple(ordered)
+
+
+def _call_number(message: Message) -> float:
+    results = parts_of([message], ToolResult)
+    return int(results[0].id) if results and results[0].id else math.inf
 
 
 def _merged_texts(parts: list[MessagePart]) -> Iterator[MessagePart]:

@@ -18,7 +18,7 @@ from arena.messages.parts import (
     ToolResult,
 )
 
-_PART_CLASSES: dict[str, type[MessagePart]] = {
+PART_CLASSES: dict[str, type[MessagePart]] = {
     kind.type: kind
     for kind in (TextPart, ReasoningPart, DocumentPart, ToolDefinition, ToolCall, ToolResult)
 }
@@ -63,9 +63,9 @@ def _message_from_json(stored: dict[str, Any]) -> Message:
 
 
 def _part_from_json(stored: dict[str, Any]) -> MessagePart:
-    if stored["type"] not in _PART_CLASSES:
+    if stored["type"] not in PART_CLASSES:
         return MediaPart(**stored)
     values = {name: value for name, value in stored.items() if name != "type"}
     if "citations" in values:
         values["citations"] = tuple(Citation(**citation) for citation in values["citations"])
-    return _PART_CLASSES[stored["type"]](**values)
+    return PART_CLASSES[stored["type"]](**values)

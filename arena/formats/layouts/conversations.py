@@ -1,8 +1,8 @@
 """A chat per row, as fine-tuning tools, ShareGPT and Arena-Hard's second layout write them."""
 
 from arena.formats import plain
-from arena.formats.chats import Chat, content_text, read_chat
 from arena.formats.json_cells import dig
+from arena.formats.multiple_choice import Chat, content_text, read_chat
 from arena.formats.records import PromptMatch, PromptRecord, Record
 from arena.formats.row import Row
 

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from arena.formats import plain
-from arena.formats.chats import read_chat
 from arena.formats.json_cells import dig
+from arena.formats.multiple_choice import read_chat
 from arena.formats.records import MAIN_BOARD_KINDS, SourceKind, VoteRecord
 from arena.formats.row import Row
 from arena.text.identity import looks_like_model

@@ -3,8 +3,8 @@
 from typing import Any
 
 from arena.formats import plain
-from arena.formats.chats import Chat, content_text, read_chat, with_options
 from arena.formats.json_cells import dig
+from arena.formats.multiple_choice import Chat, content_text, read_chat, with_options
 from arena.formats.records import AnswerRecord, Record, ScoreRecord
 from arena.formats.row import BadRow, Row
 from arena.messages.answers import written_texts

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from arena.formats import plain
-from arena.formats.chats import letter, with_options
+from arena.formats.multiple_choice import letter, with_options
 from arena.formats.records import PromptRecord, Record
 from arena.formats.row import Row
 from arena.util.names import quoted

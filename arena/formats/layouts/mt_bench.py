@@ -1,6 +1,6 @@
 """MT-Bench's question.jsonl and model_answer/*.jsonl, which Arena-Hard's first layout shares."""
 
-from arena.formats.chats import content_text
+from arena.formats.multiple_choice import content_text
 from arena.formats.records import AnswerRecord, PromptFields, PromptRecord
 from arena.formats.row import Row
 from arena.messages.answers import answer_of

@@ -3,8 +3,8 @@
 from typing import Any
 
 from arena.formats import plain
-from arena.formats.chats import Chat, content_text, read_chat
 from arena.formats.json_cells import dig
+from arena.formats.multiple_choice import Chat, content_text, read_chat
 from arena.formats.reading import FileReading
 from arena.formats.records import AnswerRecord, PromptMatch, PromptRecord
 from arena.formats.row import BadRow, Row
