@@ -6,31 +6,15 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
+from arena.messages.json_spelling import Numeral
+
 # Python's parser needs many times a text's size.
 _LONGEST_LITERAL = 4 << 20
-
-
-class Numeral(str):
-    """A number, as the text that spelt it."""
-
-    __slots__ = ()
 
 
 def spelt_out(value: object) -> str:
     """A text as it is, nothing as no text, and anything else as JSON."""
     return value or "" if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
-
-
-def json_text(value: object) -> str:
-    """A cell's value as JSON, with its numbers as they were spelt."""
-    if isinstance(value, dict):
-        pairs = (f"{json.dumps(key, ensure_ascii=False)}: {json_text(value[key])}" for key in value)
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(json_text, value))}]"
-    if isinstance(value, Numeral):
-        return str(value)
-    return json.dumps(value, ensure_ascii=False)
 
 
 def dig(value: Any, *path: str | int) -> Any:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from arena.formats.json_cells import Numeral
 from arena.formats.limits import MEGABYTE, NESTING, RowLimits
 from arena.formats.row import BadRow
+from arena.messages.json_spelling import Numeral
 
 # Numbers keep their spelling, so that an answer of 1e3 or 0.50 is not retyped. NaN is how
 # pandas writes a missing value.

@@ -6,10 +6,10 @@ from datetime import date
 from decimal import Decimal
 from typing import IO, Any
 
-from arena.formats.json_cells import Numeral
 from arena.formats.limits import CELL_SIZE, MEGABYTE, ROW_SIZE, UNPACKED_SIZE, Allowance, RowLimits
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
+from arena.messages.json_spelling import Numeral
 from arena.util.batches import Outbox, batches
 from arena.util.errors import UserError
 from arena.util.names import column_key

@@ -9,10 +9,11 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from arena.formats.json_cells import json_text, written_out
+from arena.formats.json_cells import written_out
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.times import AmbiguousDate, date_order, parse_time
+from arena.messages.json_spelling import json_text
 from arena.text.printable import storable
 from arena.util.digests import cells_digest
 from arena.util.errors import UserError

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from arena.messages.answers import is_from_model
-from arena.messages.items import REPLY_GOES_HERE
+from arena.messages.items import REPLY_GOES_HERE, opening_of, trimmed
 from arena.messages.parts import (
     DocumentPart,
     Message,
@@ -110,6 +110,35 @@ def numbered_calls(messages: Iterable[Message]) -> Messages:
                 parts[place] = replace(part, id=calls.pop(0) if calls else "")
         numbered.append(Message(message.role, parts))
     return tuple(numbered)
+
+
+def with_context(item: Messages, context: Messages) -> Messages:
+    """Put a system message, history and documents into an item's opening.
+
+    The documents are the context's last message, and join the opening's question. What the opening
+    already has of them, or of the system message, is not repeated.
+    """
+    if not context:
+        return item
+    own = opening_of(item)
+    earlier = list(context)
+    system = earlier.pop(0).parts if earlier[0].role == "system" else ()
+    has_documents = earlier and earlier[-1].role == "user" and not earlier[-1].text
+    documents = earlier.pop().parts if has_documents else ()
+    opening = [*earlier, *own]
+    asked = [at for at, message in enumerate(own, len(earlier)) if message.role == "user"]
+    place = asked[-1] if asked else len(opening)
+    opening[place:place] = _not_yet_in(opening, Message("user", documents))
+    opening[:0] = _not_yet_in(opening, Message("system", system))
+    return numbered_calls((*normalised(opening), *item[len(own) :]))
+
+
+def _not_yet_in(messages: list[Message], new: Message) -> list[Message]:
+    same_role = tuple(message for message in messages if message.role == new.role)
+    known = {part for message in trimmed(same_role) for part in message.parts}
+    compared = zip(new.parts, trimmed((new,))[0].parts, strict=True)
+    parts = [part for part, same in compared if same not in known]
+    return [Message(new.role, parts)] if parts else []
 
 
 def split_chat(chat: Messages) -> tuple[Messages, Messages]:

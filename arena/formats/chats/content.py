@@ -5,18 +5,14 @@ from itertools import groupby
 from typing import Any
 
 from arena.formats.chats.citations import read_citations
-from arena.formats.chats.json_values import (
-    arguments_text,
-    first_given,
-    first_text,
-    result_text,
-)
+from arena.formats.chats.json_values import first_given, first_text
 from arena.formats.chats.media import MEDIA_BLOCKS, read_media
 from arena.formats.chats.state import ChatState
 from arena.formats.chats.tool_definitions import tool_definitions
 from arena.formats.json_cells import dig
 from arena.formats.row import Row
 from arena.messages.chats import joined_text
+from arena.messages.json_spelling import arguments_text, result_text
 from arena.messages.parts import (
     DocumentPart,
     MediaPart,

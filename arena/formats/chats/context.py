@@ -10,15 +10,14 @@ from arena.formats.chats.state import ChatState
 from arena.formats.chats.tool_definitions import tool_definitions
 from arena.formats.json_cells import dig
 from arena.formats.row import Row
-from arena.messages.chats import normalised, numbered_calls
-from arena.messages.items import opening_of, trimmed
+from arena.messages.chats import normalised, with_context
+from arena.messages.items import opening_of
 from arena.messages.parts import (
     DocumentPart,
     MediaPart,
     Message,
     MessagePart,
     Messages,
-    TextPart,
     ToolDefinition,
     parts_of,
 )
@@ -96,34 +95,20 @@ def read_history(row: Row, value: Any, field: str) -> Messages:
     return normalised(read_messages(row, given, field))
 
 
-def with_columns(row: Row, item: Messages) -> Messages:
-    """Return the item with the row's `system`, `tools`, `history` and `context` in its opening."""
+def read_context(row: Row) -> Messages:
+    """Read the row's `system`, `tools`, `history` and `context`, for `with_context`."""
     if not any(map(row.raw, CONTEXT_COLUMNS)):
-        return item
+        return ()
     system = read_system(row, row.raw("system"), "system")
     tools = read_tools(row, row.raw("tools"), "tools")
     history = read_history(row, row.raw("history"), "history")
     documents = read_documents(row, row.raw("context"), "context")
-    own = opening_of(item)
-    opening = [*history, *own]
-    # Some files have the system prompt or the documents both in a column and in the messages.
-    known = {
-        part
-        for message in trimmed(tuple(opening))
-        for part in message.parts
-        if message.role == "system" or not isinstance(part, TextPart)
-    }
+    messages = (Message("system", (*system, *tools)), *history, Message("user", documents))
+    return tuple(message for message in messages if message.parts)
 
-    def unknown(*parts: MessagePart) -> list[MessagePart]:
-        compared = trimmed((Message("system", parts),))[0].parts
-        return [part for part, same in zip(parts, compared, strict=True) if same not in known]
 
-    if new_documents := unknown(*documents):
-        asked = [at for at, message in enumerate(opening) if message.role == "user"]
-        opening.insert(asked[-1] if asked else len(opening), Message("user", new_documents))
-    if new_system := unknown(*system, *tools):
-        opening.insert(0, Message("system", new_system))
-    return numbered_calls((*normalised(opening), *item[len(own) :]))
+def with_columns(row: Row, item: Messages) -> Messages:
+    return with_context(item, read_context(row))
 
 
 def with_links_kept(answer: Messages, item: Messages, fuller_item: Messages) -> Messages:

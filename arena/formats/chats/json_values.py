@@ -1,14 +1,12 @@
-"""JSON inside a chat. It gets one spelling, as each maker's own spacing would tell its name."""
+"""Reading the values inside a chat, whose formats name and nest them in many ways."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from arena.formats.json_cells import Numeral, json_text, written_out
+from arena.formats.json_cells import written_out
 from arena.formats.limits import NESTING
 from arena.formats.row import BadRow, Row
-from arena.text.printable import storable
 
 
 @contextmanager
@@ -53,40 +51,3 @@ def whole_number(value: Any) -> int | None:
     """Return a count or a place, or None if the value is neither."""
     digits = str(value).removesuffix(".0")
     return int(digits) if digits.isdecimal() and len(digits) < 16 else None
-
-
-def arguments_text(value: Any) -> str:
-    """Return a call's arguments as uniform JSON. Those that are not JSON stay as written."""
-    return "{}" if value in (None, "") else uniform_json(value)
-
-
-def result_text(value: Any) -> str:
-    """Return what a tool gave. Text of several lines may be a file's, so it keeps its layout."""
-    if isinstance(value, str) and ("\n" in value or not value.startswith(("[", "{"))):
-        return storable(str(value))
-    return "" if value is None else uniform_json(value)
-
-
-def uniform_json(value: Any) -> str:
-    """Return JSON on one line, with keys in their order and numbers as they were spelt."""
-    if not isinstance(value, str):
-        return storable(json_text(value))
-    try:
-        return storable(json_text(_DECODER.decode(value)))
-    except (ValueError, RecursionError):
-        return storable(str(value))
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise ValueError("Spelling this again would lose one of a key's values.")
-    return found
-
-
-_DECODER = json.JSONDecoder(
-    parse_int=Numeral,
-    parse_float=Numeral,
-    parse_constant=Numeral,
-    object_pairs_hook=_without_repeats,
-)

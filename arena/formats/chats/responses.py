@@ -3,11 +3,12 @@
 from typing import Any
 
 from arena.formats.chats.content import read_call, read_result, reasoning
-from arena.formats.chats.json_values import arguments_text, first_given, first_text, objects
+from arena.formats.chats.json_values import first_given, first_text, objects
 from arena.formats.chats.state import ChatState
 from arena.formats.chats.tool_definitions import tool_definitions
 from arena.formats.json_cells import dig
 from arena.formats.row import Row
+from arena.messages.json_spelling import arguments_text
 from arena.messages.parts import Message, ReasoningPart
 from arena.util.names import quoted
 

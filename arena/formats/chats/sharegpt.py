@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.formats.chats.content import Piece, read_call, read_result
-from arena.formats.chats.json_values import parsed, uniform_json
+from arena.formats.chats.json_values import parsed
 from arena.formats.chats.state import ChatState
 from arena.formats.json_cells import dig
 from arena.formats.row import Row
+from arena.messages.json_spelling import uniform_json
 from arena.messages.parts import TextPart
 from arena.text.reasoning import answer_span
 

@@ -1,7 +1,8 @@
 """The definitions of tools, as any maker writes them."""
 
-from arena.formats.chats.json_values import first_given, objects, uniform_json
+from arena.formats.chats.json_values import first_given, objects
 from arena.formats.row import Row
+from arena.messages.json_spelling import uniform_json
 from arena.messages.parts import ToolDefinition
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "parameters_json_schema")
