@@ -8,6 +8,7 @@ from arena.messages.answers import (
     is_blank_reply,
     is_logged,
     replies_of,
+    step_count,
     without_reasoning,
 )
 from arena.messages.items import split_at_placeholders
@@ -31,6 +32,7 @@ def measured_answer(
         digest=answer_digest(messages, opening),
         wording=text_digest(" ".join(_own_words(split_at_placeholders(shown)[0])).split()),
         style=style_of_texts(final_texts(messages)),
+        steps=step_count(messages),
         is_blank=counts_as_blank(map(is_blank_reply, replies_of(messages))),
         **fields,
     )

@@ -1,5 +1,6 @@
 """Two traces as voters and judges compare them: what they share once, and the rest on each side."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from arena.messages.items import trimmed
@@ -37,7 +38,7 @@ class SideBySide:
 
 def side_by_side(a: Trace, b: Trace) -> SideBySide:
     """Compare logged conversations whole, and others through the turns that both have."""
-    system_a, system_b = _system_parts(a), _system_parts(b)
+    system_a, system_b = _system_parts(a.messages), _system_parts(b.messages)
     common = {_compared(part) for part in system_a} & {_compared(part) for part in system_b}
     turns_a, turns_b = _with_system_parts(a, common), _with_system_parts(b, common)
     is_logged = a.is_logged or b.is_logged
@@ -52,8 +53,16 @@ def side_by_side(a: Trace, b: Trace) -> SideBySide:
     )
 
 
-def _system_parts(trace: Trace) -> list[MessagePart]:
-    system = (message for message in trace.messages if message.role == "system")
+def without_own_system(trace: Trace, items: Iterable[Messages]) -> Trace:
+    """Return the trace with only the system parts that all these items have too."""
+    common = set(map(_compared, _system_parts(trace.messages)))
+    for item in items:
+        common &= set(map(_compared, _system_parts(item)))
+    return replace(trace, turns=tuple(_with_system_parts(trace, common)))
+
+
+def _system_parts(messages: Messages) -> list[MessagePart]:
+    system = (message for message in messages if message.role == "system")
     return [part for message in system for part in message.parts]
 
 

@@ -64,6 +64,17 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             "prompt", models.Index(fields=["question_digest"], name="prompt_by_question")
         ),
+        migrations.AddField(
+            "answer", "steps", models.PositiveIntegerField(db_default=0, default=0)
+        ),
+        migrations.AddIndex(
+            "answer",
+            models.Index(
+                fields=["contestant", "steps"],
+                condition=models.Q(steps__gt=0),
+                name="answers_with_steps",
+            ),
+        ),
         migrations.RemoveField("battle", "turns"),
         migrations.RunPython(convert_texts),
         migrations.RunPython(rename_claims),

@@ -93,6 +93,7 @@ class Answer(Loaded):
     is_blank = models.BooleanField()  # in any turn, once reasoning is set aside
     names_author = models.BooleanField()
     style = models.JSONField()  # a count for each of STYLE_FEATURES
+    steps = models.PositiveIntegerField(default=0, db_default=0)  # its tool calls
     # Kept for its votes alone: it comes from a live battle, or its load was undone.
     is_withdrawn = models.BooleanField(default=False)
     endings = models.JSONField(default=list)  # an Ending for each turn, if a model here wrote it
@@ -101,6 +102,13 @@ class Answer(Loaded):
         constraints = [
             models.UniqueConstraint(
                 fields=["prompt", "contestant", "sample"], name="one_answer_per_sample"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["contestant", "steps"],
+                condition=models.Q(steps__gt=0),
+                name="answers_with_steps",
             )
         ]
 
