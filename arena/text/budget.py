@@ -16,6 +16,10 @@ class RenderingBudget:
     def __init__(self) -> None:
         self._steps_left = MAX_STEPS
 
+    @property
+    def steps_spent(self) -> int:
+        return MAX_STEPS - self._steps_left
+
     def spend(self, steps: int) -> None:
         """Count work that the rendering cannot do without."""
         if not self.try_spend(steps):

@@ -9,7 +9,7 @@ import html
 import sys
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import nh3
 from cachetools import LRUCache, cached
@@ -31,7 +31,7 @@ from arena.text.verbatim import verbatim_plugin
 MAX_RENDERED = 50_000
 CACHE_BYTES = 32 * 2**20
 # What the cache spends on a text beside its HTML: the key, and the entries that find it.
-_BYTES_AN_ENTRY = 400
+_BYTES_AN_ENTRY = 500
 _STEPS_A_TOKEN = 6
 
 _PROSE = "a blockquote br code div em hr li ol p pre s span strong table tbody td th thead tr ul"
@@ -61,6 +61,11 @@ _CLEANER = nh3.Cleaner(
     # Blocks that scroll sideways must be reachable from the keyboard.
     set_tag_attribute_values={"a": {"target": "_blank"}, "pre": {"tabindex": "0"}},
 )
+
+
+class Rendering(NamedTuple):
+    html: str
+    steps: int  # the work that it took, as `RenderingBudget` counts it
 
 
 def _read_inlines(state: StateCore) -> None:
@@ -104,21 +109,29 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
 
-def _bytes_kept(rendered: str) -> int:
-    return sys.getsizeof(rendered) + _BYTES_AN_ENTRY
+def _bytes_kept(rendering: Rendering) -> int:
+    return sys.getsizeof(rendering.html) + _BYTES_AN_ENTRY
+
+
+def render_markdown(text: str) -> str:
+    """Return the text as safe HTML, which is kept for its next reader."""
+    return rendering_of(text).html
 
 
 # With the condition, readers who ask at the same moment wait for one rendering.
 @cached(LRUCache(CACHE_BYTES, _bytes_kept), key=_digest, condition=threading.Condition())
-def render_markdown(text: str) -> str:
-    """Return the text as safe HTML, which is kept for its next reader."""
-    return render_uncached(text)
+def rendering_of(text: str) -> Rendering:
+    return _render(text)
 
 
 def render_uncached(text: str) -> str:
     """Return safe HTML for a text that will not be asked for again, as it is still growing."""
+    return _render(text).html
+
+
+def _render(text: str) -> Rendering:
     if len(text) > MAX_RENDERED:
-        return _plain(text)
+        return Rendering(as_written(text), 0)
     budget = RenderingBudget()
     env = {"budget": budget}
     try:
@@ -126,10 +139,12 @@ def render_uncached(text: str) -> str:
         budget.spend(len(text) // 6 + 2 * text.count("\n") + 2 * text.count(">"))
         tokens = _MARKDOWN.parse(text, env)
     except TooCostlyToRender:
-        return _plain(text)
+        return Rendering(as_written(text), budget.steps_spent)
     set_directions(text, tokens)
-    return _CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
+    safe = _CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
+    return Rendering(safe, budget.steps_spent)
 
 
-def _plain(text: str) -> str:
+def as_written(text: str) -> str:
+    """Return HTML that shows the text without reading any markup in it."""
     return f'<div class="plain" dir="{direction_of(text)}">{html.escape(text, quote=False)}</div>'

@@ -15,7 +15,7 @@ def test_readers_of_one_text_share_one_rendering():
     text = "A prompt that six readers ask for at once: " + "$x$ " * 300
 
     with (
-        patch.object(markdown, "render_uncached", wraps=render_uncached) as rendering,
+        patch.object(markdown, "_render", wraps=markdown._render) as rendering,
         ThreadPoolExecutor(6) as readers,
     ):
         pages = set(readers.map(render_markdown, [text] * 12))

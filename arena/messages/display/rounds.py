@@ -1,0 +1,146 @@
+"""Rounds as HTML: what both sides were given, and what each did.
+
+A block that is no more than one text is that text's Markdown, to go inside `.prose`. Any other is
+one `.trace` element.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from arena.messages.display.budget import DisplayBudget
+from arena.messages.display.citations import Citations
+from arena.messages.display.elements import fold, label
+from arena.messages.display.timeline import Timeline
+from arena.messages.parts import (
+    DocumentPart,
+    Message,
+    MessagePart,
+    Messages,
+    ToolCall,
+    ToolResult,
+    parts_of,
+)
+from arena.messages.side_by_side import Round
+from arena.util.numbers import count_of
+
+Block = Literal["shared", "a", "b"]
+# History up to this many characters is shown. Of a longer one, only the last exchange is.
+_SHORT_HISTORY = 700
+
+
+def blocks_html(rounds: Sequence[Round], block: Block, prefix: str = "battle") -> list[str]:
+    """Return one block of each round, within one share of the budget.
+
+    The messages must be `uniform`. `prefix` starts each id, and must be unique on the page.
+    """
+    budget = DisplayBudget()
+    side = "a" if block == "shared" else block
+    documents: list[DocumentPart] = []
+    counts_before = []
+    for one in rounds:
+        given = parts_of(one.shared, DocumentPart)
+        counts_before.append(len(documents) + (0 if block == "shared" else len(given)))
+        documents += given + parts_of(getattr(one, side), DocumentPart)
+    citations = Citations(f"{prefix}-{block}", documents, budget)
+
+    shown = []
+    for one, before in zip(rounds, counts_before, strict=True):
+        messages: Messages = getattr(one, block)
+        is_one_text = len(messages) == 1 and messages[0].is_plain
+        if block == "shared" and is_one_text and messages[0].role == "user":
+            shown.append(budget.markdown(messages[0].text))
+        elif block == "shared":
+            later = frozenset(result.id for result in parts_of(one.a + one.b, ToolResult))
+            html = _given(messages, Timeline(messages, citations, budget, before, later))
+            shown.append(_trace(html + citations.take_passages()))
+        elif is_one_text and not documents and _is_one_reply(one.a) and _is_one_reply(one.b):
+            shown.append(budget.markdown(messages[0].text))
+        else:
+            html = _done(messages, Timeline(messages, citations, budget, before))
+            summary = _summary(messages, has_steps=bool(parts_of(one.a + one.b, ToolCall)))
+            shown.append(_trace(summary + html + citations.take_passages()))
+    return shown
+
+
+def withheld_html(parts: Sequence[MessagePart], prefix: str) -> str:
+    """Return the system prompt and tools that only one side had."""
+    budget = DisplayBudget()
+    timeline = Timeline((Message("system", parts),), Citations(prefix, [], budget), budget)
+    html = timeline.system(parts)
+    return html and f'<div class="trace withheld">{label("Given to this side only")}{html}</div>'
+
+
+def _trace(html: str) -> str:
+    return html and f'<div class="trace">{html}</div>'
+
+
+def _is_one_reply(messages: Messages) -> bool:
+    return len(messages) <= 1 and all(one.role == "assistant" and one.is_plain for one in messages)
+
+
+def _given(messages: Messages, timeline: Timeline) -> str:
+    """Return the system prompt, the history and the documents, and then the question."""
+    system = [part for one in messages if one.role == "system" for part in one.parts]
+    chat = tuple(one for one in messages if one.role != "system")
+    asked = max((at for at, one in enumerate(chat) if one.role == "user"), default=None)
+    if asked is None:
+        return timeline.system(system) + timeline.chat(chat)
+    question = timeline.said(chat[asked])
+    return (
+        timeline.system(system)
+        + _history(chat[:asked], timeline)
+        + timeline.documents(chat[asked])
+        + (question and f'<div class="message asking">{label("User")}{question}</div>')
+        + timeline.chat(chat[asked + 1 :])
+    )
+
+
+def _history(messages: Messages, timeline: Timeline) -> str:
+    if not messages:
+        return ""
+    requests = [at for at, one in enumerate(messages) if one.role == "user"]
+    # A question such as "And the other one?" means nothing without the exchange before it.
+    starts = (at for at in (0, *requests[-1:]) if _is_short_history(messages[at:]))
+    start = next(starts, len(messages))
+    html = timeline.chat(messages[start:])
+    if earlier := messages[:start]:
+        heading = label(count_of(len(earlier), "earlier message"))
+        asked = " · ".join(one.text for one in earlier if one.role == "user" and one.text)
+        html = fold(heading, asked, timeline.chat(earlier)) + html
+    return f'<div class="history">{html}</div>'
+
+
+def _is_short_history(messages: Messages) -> bool:
+    return len(messages) <= 6 and sum(len(one.text) for one in messages) <= _SHORT_HISTORY
+
+
+def _done(messages: Messages, timeline: Timeline) -> str:
+    """Return what one side did, with its final answer marked, or a word that it has none."""
+    own = [one for one in messages if one.role == "assistant"]
+    if not own or (own[-1].is_plain and not own[-1].text):
+        return timeline.chat(messages) + _note("No reply.")
+    if parts_of(own[-1:], ToolCall):
+        return timeline.chat(messages) + _note("No reply after this step.")
+    if len(messages) == 1:
+        return timeline.chat(messages)
+    return timeline.chat(messages, "Last reply" if _user_count(messages) else "Final answer")
+
+
+def _note(words: str) -> str:
+    return f'<div class="message trace-note">{words}</div>'
+
+
+def _user_count(messages: Messages) -> int:
+    return sum(one.role == "user" and bool(one.text) for one in messages)
+
+
+def _summary(messages: Messages, has_steps: bool) -> str:
+    """`has_steps` is true of either side, so that one with none says so."""
+    facts = []
+    if has_steps:
+        facts.append(f"<span>{count_of(len(parts_of(messages, ToolCall)), 'step')}</span>")
+    if users := _user_count(messages):
+        facts.append(f'<span class="user-count">{count_of(users, "user message")}</span>')
+    if errors := sum(result.is_error for result in parts_of(messages, ToolResult)):
+        facts.append(f'<strong class="tag error">{count_of(errors, "error")}</strong>')
+    return f'<div class="trace-summary">{" ".join(facts)}</div>' if facts else ""

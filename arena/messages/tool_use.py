@@ -1,0 +1,82 @@
+"""Calls and results made alike, so that their spelling tells nothing of their maker."""
+
+import re
+from dataclasses import replace
+
+from arena.messages.parts import (
+    Message,
+    MessagePart,
+    Messages,
+    ToolCall,
+    ToolDefinition,
+    ToolResult,
+)
+from arena.messages.traces import Trace, Turn
+from arena.text.json_text import fields_of, is_json, respelt
+
+_ERROR_TEXT = re.compile(
+    r"""\s*(?:
+        (?:[\w.]{0,80}(?:error|exception)|fatal)
+            (?:\ ?[:!](?!\ *(?:0|none|null|false)\s*\Z) | \ (?:code:?\ )?[45]\d\d\b | \.?\s*\Z)
+        | (?:an\ )?error\ (?:occurred|executing|calling|invoking|running|while)\b
+        | traceback\ \(most\ recent\ call\ last\)
+        | <(?:tool_use_)?error> | \[error\]
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# A fraction is a measurement, as in {"estimate": 3.1, "error": 0.2}.
+_NO_ERROR = re.compile(r'null|false|0|""|"(?i:none)"|\{\}|\[\]|-?\d+[.eE][\d.eE+-]+')
+_FAILING_FIELDS = {
+    ("status", '"error"'),
+    ("success", "false"),
+    ("ok", "false"),
+    ("is_error", "true"),
+    ("isError", "true"),
+}
+
+
+def uniform(trace: Trace) -> Trace:
+    """Return the trace with its JSON in one spelling, and `is_error` set by one rule.
+
+    Only some formats can flag an error, so a result that plainly reads as one counts too.
+    """
+    turns = (
+        Turn(uniform_messages(one.request), uniform_messages(one.reply)) for one in trace.turns
+    )
+    return Trace(tuple(turns), trace.is_logged)
+
+
+def uniform_messages(messages: Messages) -> Messages:
+    return tuple(
+        message if message.is_plain else Message(message.role, map(_uniform_part, message.parts))
+        for message in messages
+    )
+
+
+def _uniform_part(part: MessagePart) -> MessagePart:
+    if isinstance(part, ToolCall):
+        return replace(part, arguments=_uniform_text(part.arguments.strip() or "{}"))
+    if isinstance(part, ToolDefinition):
+        return replace(part, parameters=_uniform_text(part.parameters))
+    if isinstance(part, ToolResult):
+        text = _uniform_text(part.text)
+        return ToolResult(text, part.id, part.is_error or _reads_as_error(text))
+    return part
+
+
+def _uniform_text(text: str) -> str:
+    return respelt(text) if is_json(text) else text
+
+
+def _reads_as_error(text: str) -> bool:
+    if not is_json(text):
+        return bool(_ERROR_TEXT.match(text))
+    if text.startswith('"'):
+        return bool(_ERROR_TEXT.match(text[1:-1]))
+    return any(_is_failing_field(key, value) for key, value in fields_of(text))
+
+
+def _is_failing_field(key: str, value: str) -> bool:
+    if key.lower() == "error":
+        return not _NO_ERROR.fullmatch(value)
+    return (key, value) in _FAILING_FIELDS

@@ -1,0 +1,70 @@
+import pytest
+
+from arena.messages.parts import Message, ToolCall, ToolResult
+from arena.messages.tool_use import uniform_messages
+
+
+def as_shown(part):
+    return uniform_messages((Message("tool", [part]),))[0].parts[0]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ('{"a":1,"b":[1,\n  2],"c":{ }}', '{"a": 1, "b": [1, 2], "c": {}}'),
+        (r'{"city":"K\u00f6ln \/ \ud83d\ude00"}', '{"city": "Köln / 😀"}'),
+        (r'{"say":"a,b:  \"c\"\n"}', r'{"say": "a,b:  \"c\"\n"}'),
+        ('{"eur":40,"eur":4000}', '{"eur": 40, "eur": 4000}'),
+        (f"[1.10,1e400,-0,{'9' * 5000}]", f"[1.10, 1e400, -0, {'9' * 5000}]"),
+        (r'["\uD800"]', r'["\ud800"]'),
+        ('{"cut":  "o', '{"cut":  "o'),
+        ("[ " * 5000 + "]" * 5000, "[ " * 5000 + "]" * 5000),
+    ],
+    ids=range(8),
+)
+def test_json_gets_one_spelling_and_keeps_its_meaning(written, shown):
+    assert as_shown(ToolCall("f", written)).arguments == shown
+    assert as_shown(ToolResult(written)).text == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Error: user not found",
+        "ERROR",
+        "Error 404 from the server",
+        "Error executing tool search: timed out",
+        "requests.exceptions.HTTPError: 500",
+        "Traceback (most recent call last):\n  File",
+        "fatal: not a git repository",
+        "<tool_use_error>No such file</tool_use_error>",
+        '"Error: no such order"',
+        '{"error":"denied"}',
+        '{"id": 1, "error": {"code": 3}}',
+        '{"success":false}',
+    ],
+)
+def test_a_result_that_reads_as_an_error_is_one(text):
+    assert as_shown(ToolResult(text)).is_error
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "0 errors",
+        "Errors: 0",
+        "error: none",
+        "Error handling in Python",
+        "Error rate: 2%",
+        "The log says Error: disk full",
+        '{"error": null}',
+        '{"error": ""}',
+        '{"error": []}',
+        '{"mean": 3.1, "error": 0.2}',
+        '{"log": {"error": "old"}}',
+    ],
+)
+def test_any_other_is_an_error_only_if_flagged(text):
+    assert not as_shown(ToolResult(text)).is_error
+    assert as_shown(ToolResult(text, is_error=True)).is_error
