@@ -4,8 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
 from django.db.models import Q
 from django.db.models.functions import Coalesce
@@ -19,23 +17,19 @@ from arena.arenas.models.votes import Source, Vote
 from arena.arenas.queries import answers_of
 from arena.arenas.voters import pseudonym
 from arena.boards.queries import source_of
+from arena.exports.battles import BATTLE_COLUMNS, battle_row
 from arena.formats import plain
+from arena.formats.plain_cells import answer_cells, item_cells, turn_cells
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.formats.writer import ExportRow, Rows
 from arena.judging.models import Judge, Verdict
-from arena.messages.answers import written_texts
-from arena.messages.items import questions_of
+from arena.messages.masking import masked_messages
 from arena.messages.parts import Messages
 from arena.text.masking import masked
 from arena.util.digests import text_digest
 from arena.util.errors import UserError
 from ratings.outcomes import Outcome
 
-BATTLE_COLUMNS = (
-    *("question_id", "model_a", "model_b", "winner", "judge", "turn", "anony", "tstamp"),
-    *("category", "conversation_a", "conversation_b", "weight", "share_a", "source_kind"),
-    plain.PRIVATE,
-)
 _CHUNK_ROWS = 500
 _PROMPT = tuple(
     f"prompt__{name}"
@@ -46,7 +40,8 @@ _PROMPT = tuple(
 )
 _VOTE = (
     *("contestant_a", "contestant_b", "outcome", "voter", "time", "received_at", "key", "source"),
-    *("answer_a__messages", "answer_b__messages", "is_excluded", "is_blind", "weight", "share_a"),
+    *("answer_a__messages", "answer_b__messages", "answer_a__opening", "answer_b__opening"),
+    *("is_excluded", "is_blind", "weight", "share_a"),
 )
 _VERDICTS_PROMPT = ("prompt_set", "prompt_id", "prompt", "category", plain.PRIVATE)
 _VERDICT = {
@@ -68,6 +63,9 @@ class ExportOptions:
 
     def texts(self, turns: Sequence[str] | None) -> list[str]:
         return list(map(masked, turns or ()) if self.mask else turns or ())
+
+    def messages(self, stored: Messages | None) -> Messages:
+        return masked_messages(stored or ()) if self.mask else stored or ()
 
 
 _AS_STORED = ExportOptions()
@@ -94,12 +92,8 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             "voter": vote.voter and pseudonym(vote.voter),
             "time": (vote.time or vote.received_at).isoformat(),
             "vote_id": vote.key,
-            **plain.turn_cells(
-                "answer_a", options.texts(written_texts(vote.answer_a__messages or ()))
-            ),
-            **plain.turn_cells(
-                "answer_b", options.texts(written_texts(vote.answer_b__messages or ()))
-            ),
+            **_answer_cells(options, "answer_a", vote.answer_a__messages, vote.answer_a__opening),
+            **_answer_cells(options, "answer_b", vote.answer_b__messages, vote.answer_b__opening),
             "source": source.name,
             "source_kind": source.kind,
             "excluded": vote.is_excluded or merged or excluded.covers(vote.voter, vote.prompt__pk),
@@ -115,20 +109,19 @@ def battle_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
         for vote in votes:
             is_people = vote["source_kind"] in MAIN_BOARD_KINDS
             if vote["blind"] and not vote["excluded"] and (is_people or options.source):
-                yield _battle(vote, is_people)
+                yield battle_row(vote, is_people)
 
 
 def answer_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
     names = _Names(arena)
-    answers = (
-        answers_of(arena).order_by("pk").values_list("contestant", "sample", "messages", *_PROMPT)
-    )
-    for model, sample, messages, *prompt in answers.iterator(_CHUNK_ROWS):
+    fields = "contestant", "sample", "messages", "opening", *_PROMPT
+    answers = answers_of(arena).order_by("pk").values_list(*fields)
+    for model, sample, messages, opening, *prompt in answers.iterator(_CHUNK_ROWS):
         yield {
             "model": names.model(model).canonical.name,
             **_prompt_cells(options, *prompt),
             "sample": sample,
-            **plain.turn_cells("answer", options.texts(written_texts(messages))),
+            **_answer_cells(options, "answer", messages, opening),
         }
 
 
@@ -166,9 +159,10 @@ def verdict_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
         prompt = _prompt_cells(options, *row[len(_VERDICT) :])
         for side in ("shown_first", "shown_second"):
             cells[side] = cells[side] and names.model(cells[side]).canonical.name
-        cells["reasoning"], cells["error"] = options.texts([cells["reasoning"], cells["error"]])
         cells["details"] = json.dumps(cells["details"], ensure_ascii=False) * bool(cells["details"])
-        yield {name: prompt[name] for name in _VERDICTS_PROMPT} | cells
+        for name in ("criterion", "details", "reasoning", "error"):
+            cells[name] = cells[name] and options.texts([cells[name]])[0]
+        yield prompt | cells
 
 
 TABLES: dict[str, tuple[Sequence[str], Callable[[Arena, ExportOptions], Rows]]] = {
@@ -176,7 +170,7 @@ TABLES: dict[str, tuple[Sequence[str], Callable[[Arena, ExportOptions], Rows]]] 
     "answers": (plain.ANSWER_COLUMNS, answer_rows),
     "scores": (plain.SCORE_COLUMNS, score_rows),
     "battles": (BATTLE_COLUMNS, battle_rows),
-    "verdicts": ((*_VERDICTS_PROMPT, *_VERDICT), verdict_rows),
+    "verdicts": ((*_VERDICTS_PROMPT, *_VERDICT, "prompt_messages"), verdict_rows),
 }
 
 
@@ -209,30 +203,12 @@ class _Names:
         return self._sources[pk]
 
 
-def _battle(vote: dict[str, Any], is_people: bool) -> ExportRow:
-    prompts, *sides = (
-        vote.get(f"{field}_turns") or ([] if vote.get(field) is None else [vote[field]])
-        for field in ("prompt", "answer_a", "answer_b")
-    )
-    conversations = [
-        [
-            {"role": role, "content": text}
-            for turn in zip(prompts, answers, strict=False)
-            for role, text in zip(("user", "assistant"), turn, strict=True)
-        ]
-        for answers in sides
-    ]
-    named = "/".join(filter(None, (vote.get("prompt_set"), vote.get("prompt_id"))))
-    by_text = text_digest(prompts) if prompts else None
-    return vote | {
-        "question_id": named if vote.get("prompt_id") else by_text,
-        "judge": vote["voter"] if is_people else vote["source"],
-        "turn": min(map(len, conversations)) // 2 or 1,
-        "anony": True,
-        "tstamp": datetime.fromisoformat(vote["time"]).timestamp(),
-        "conversation_a": conversations[0],
-        "conversation_b": conversations[1],
-    }
+def _answer_cells(
+    options: ExportOptions, field: str, answer: Messages | None, opening: Messages | None
+) -> ExportRow:
+    if not answer:
+        return {}
+    return answer_cells(field, options.messages(answer), options.messages(opening))
 
 
 def _prompt_cells(
@@ -250,20 +226,19 @@ def _prompt_cells(
 ) -> ExportRow:
     if pk is None:
         return {}
-    turns = questions_of(item)
-    texts = options.texts(turns)
+    shown = options.messages(item)
     if live_key:  # its text may have been erased, and its votes still belong together
         prompt_set, prompt_id = LIVE_PROMPT_SET, text_digest(live_key)
-    elif texts != turns and prompt_id in ("", digest):
+    elif shown != item and prompt_id in ("", digest):
         # Two prompts that differ only in what is masked must stay two, and a digest of the text
         # would let a guess at what is masked be checked.
         prompt_id = f"masked-{pk}"
     return {
         "prompt_set": prompt_set,
         "prompt_id": prompt_id,
-        **plain.turn_cells("prompt", texts),
+        **item_cells(shown),
         "category": category,
         "cluster": cluster,
-        **plain.turn_cells("reference", options.texts(reference)),
+        **turn_cells("reference", options.texts(reference)),
         plain.PRIVATE: is_private,
     }

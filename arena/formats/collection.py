@@ -73,16 +73,17 @@ def _glimpse(table: FileTable, options: ReadOptions) -> dict[str, Any] | None:
             reading = FileReading(
                 options, Lenient(GLIMPSE_PATIENCE), known_columns=known_columns(options)
             )
-            rows = [row.written for row in islice(table.rows(reading), GLIMPSE_ROWS)]
+            sample = list(islice(table.rows(reading), GLIMPSE_ROWS))
     except UserError:
         return None
+    rows = [row.written for row in sample]
     names = dict.fromkeys(name for row in rows for name in row if name.strip())
     header = [name for name in names if name == storable(name)[:200]][:GLIMPSE_COLUMNS]
     return {
         "file": table.name,
         "columns": header,
         "rows": [[_shortened(row.get(name)) for name in header] for row in rows],
-        "proposal": propose_mapping(header),
+        "proposal": propose_mapping(header, sample),
     }
 
 

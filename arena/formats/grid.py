@@ -15,7 +15,10 @@ QUIZ_HEADER = ["question", "A", "B", "C", "D", "answer"]
 _QUIZ_KEYS = {"A", "B", "C", "D"}
 # Some layout has columns with these names, but cells often hold them too, and a file that has one
 # twice has most likely only joined two tables.
-_ORDINARY = {"id", "name", "type", "text", "data", "input", "question", "score", "reason"}
+_ORDINARY = {
+    *("id", "name", "type", "text", "data", "input", "question", "score", "reason"),
+    *("system", "context", "history", "tools"),
+}
 _LABELS = {"a", "b", "c", "d", "left", "right", "modela", "modelb"}
 
 

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from arena.formats import plain
+from arena.formats.chats.context import CONTEXT_COLUMNS
 from arena.formats.json_cells import dig
 from arena.formats.row import Row
+from arena.formats.system_column import holds_system_prompts
 from arena.util.errors import UserError
 from arena.util.names import column_key
 
@@ -17,6 +19,12 @@ _MODEL, _ANSWER = (
 )
 _SIDES = {"a": "(?:a|1|left|first|x)", "b": "(?:b|2|right|second|y)"}
 # What other tools call each field, as column keys.
+CONTEXT_SYNONYMS = {
+    "system": r"system(?:prompt|message|instructions?)",
+    "context": r"(?:retrieved|retrieval)?(?:contexts?|documents|docs|passages)",
+    "history": r"(?:chat|conversation|message)history",
+    "tools": r"functions|tooldefinitions",
+}
 _SYNONYMS = {
     **{
         f"model_{side}": rf"{_MODEL}(?:name|id)?{mark}(?:name|id)?|{mark}(?:{_MODEL}(?:name|id)?)?"
@@ -33,6 +41,7 @@ _SYNONYMS = {
     "score": r"rating|grade|accuracy|acc|reward|points|iscorrect",
     "voter": r"(?:judge|user|annotator|rater|participant|worker|reviewer)(?:id|name)?",
     "time": r"timestamp|tstamp|date|datetime|createdat|created|when",
+    **CONTEXT_SYNONYMS,
 }
 ANSWER_LIKE = re.compile(_SYNONYMS["answer"])
 PROMPT_ID_LIKE = re.compile(_SYNONYMS["prompt_id"])
@@ -42,11 +51,13 @@ _FIELDS = {column_key(name): name for name in plain.FIELDS}
 
 
 def parse_column_map(pairs: Iterable[str]) -> dict[str, str]:
-    """Read FIELD=COLUMN pairs."""
+    """Read FIELD=COLUMN pairs. With no COLUMN, a field such as `context` is not read."""
     columns = {}
     for pair in pairs:
         name, _, column = pair.partition("=")
-        if column_key(name) not in _FIELDS or not column.strip() or "\0" in column:
+        if column_key(name) in CONTEXT_COLUMNS and pair.rstrip() == f"{name}=":
+            column = ""
+        elif column_key(name) not in _FIELDS or not column.strip() or "\0" in column:
             raise UserError(
                 f"Cannot use the mapping {pair!r}. Write FIELD=COLUMN, where FIELD is one of: "
                 f"{', '.join(plain.FIELDS)}."
@@ -61,9 +72,11 @@ def has_column(row: Row, column: str) -> bool:
 
 def mapped_cells(row: Row, columns: Mapping[str, str]) -> dict[str, Any]:
     """A column such as `response.choices.0.text` is a path into a cell."""
-    taken = set(map(column_key, columns.values()))
+    taken = {column_key(column or name) for name, column in columns.items()}
     cells = {key: cell for key, cell in row.cells.items() if key not in taken}
     for name, column in columns.items():
+        if not column:
+            continue
         if row.has(column):
             cells[column_key(name)] = row.raw(column)
         elif has_column(row, column):
@@ -73,7 +86,7 @@ def mapped_cells(row: Row, columns: Mapping[str, str]) -> dict[str, Any]:
     return cells
 
 
-def propose_mapping(header: Sequence[str]) -> dict[str, str]:
+def propose_mapping(header: Sequence[str], sample: Iterable[Row] = ()) -> dict[str, str]:
     """The likeliest column for each field, a column with the field's own name included."""
     found = {_FIELDS[key]: name for name in header if (key := column_key(name)) in _FIELDS}
     # Beside a model's output, a column called "answer" is the key.
@@ -84,6 +97,11 @@ def propose_mapping(header: Sequence[str]) -> dict[str, str]:
         free = (name for name in header if name not in found.values())
         for name in filter(lambda name: re.fullmatch(pattern, column_key(name)), free):
             found.setdefault(field, name)
+    lacks_model = "model" not in found and not found.keys().isdisjoint({"answer", "score"})
+    is_named_system = column_key(found.get("system", "")) == "system"
+    systems = (row.raw("system") for row in sample)
+    if lacks_model and is_named_system and not holds_system_prompts(systems):
+        found["model"] = found.pop("system")
     unwanted = _FOR_ANSWERS if found.keys() >= {"model_a", "model_b"} else _FOR_VOTES
     return {field: name for field, name in found.items() if field not in unwanted}
 

@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.row import Row
+from arena.formats.system_column import check_system_column
 from arena.text.identity import looks_like_model
 from arena.util.errors import UserError
 from arena.util.names import quoted, tidy_name
@@ -42,6 +43,7 @@ def model_of(row: Row) -> str:
 
 
 def _assumed_model(reading: FileReading) -> str:
+    check_system_column(reading)
     reading.listener.assume("model", name := _model_of_file(reading))
     return name
 

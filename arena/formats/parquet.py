@@ -1,5 +1,6 @@
 """Parquet, in and out."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
@@ -18,6 +19,8 @@ MARK = b"PAR1"
 _BATCH_BYTES = 64 * MEGABYTE
 _BATCH_ROWS = 4096
 _GROUP_ROWS, _GROUP_CHARACTERS = 50_000, 32 * MEGABYTE
+# Columns whose names end so hold JSON text, as their objects have no one shape.
+_JSON_COLUMNS = ("_messages", "_opening")
 
 
 def read_parquet(file: IO[bytes], size: int, reading: FileReading) -> Iterator[Row]:
@@ -112,10 +115,17 @@ def parquet_chunks(columns: Sequence[str], rows: Iterable[Mapping[str, object]])
 
     schema, outbox = pyarrow.schema([(name, _type_of(name)) for name in columns]), Outbox()
     with pyarrow.parquet.ParquetWriter(outbox, schema, compression="zstd") as writer:
+        nested = [name for name in columns if name.endswith(_JSON_COLUMNS)]
+        rows = (_with_json_texts(row, nested) for row in rows)
         for group in batches(rows, _GROUP_ROWS, _GROUP_CHARACTERS, _characters):
             writer.write_table(pyarrow.Table.from_pylist(group, schema))
             yield outbox.take()
     yield outbox.take()
+
+
+def _with_json_texts(row: Mapping[str, object], columns: list[str]) -> Mapping[str, object]:
+    filled = (name for name in columns if row.get(name) is not None)
+    return {**row, **{name: json.dumps(row[name], ensure_ascii=False) for name in filled}}
 
 
 def _characters(row: Mapping[str, object]) -> int:
@@ -129,7 +139,10 @@ def _type_of(column: str) -> Any:
     if column.endswith("_turns"):
         return pyarrow.list_(text)
     if column.startswith("conversation_"):
-        return pyarrow.list_(pyarrow.struct([("role", text), ("content", text)]))
+        function = pyarrow.struct({"name": text, "arguments": text})
+        calls = pyarrow.list_(pyarrow.struct({"id": text, "type": text, "function": function}))
+        message = {"role": text, "content": text, "tool_calls": calls, "tool_call_id": text}
+        return pyarrow.list_(pyarrow.struct(message))
     return {
         **dict.fromkeys(("weight", "share_a", "score", "tstamp"), pyarrow.float64()),
         **dict.fromkeys(

@@ -1,10 +1,11 @@
 """The plain columns: Pairena's own layout for prompts, answers, scores and votes."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from arena.formats.chats.context import CONTEXT_COLUMNS, with_columns
 from arena.formats.model_names import model_of
+from arena.formats.plain_messages import answer_in, item_in, opening_in, texts_in
 from arena.formats.records import (
     AnswerRecord,
     PromptFields,
@@ -18,8 +19,8 @@ from arena.formats.records import (
 )
 from arena.formats.row import BadRow, Disputed, Row
 from arena.formats.winners import outcome_of
-from arena.messages.answers import answer_of
-from arena.messages.items import item_of, requests_of
+from arena.messages.items import requests_of
+from arena.messages.parts import Messages
 from arena.text.identity import looks_like_model
 from arena.util.digests import text_digest
 from arena.util.names import column_key, quoted
@@ -35,18 +36,32 @@ PROMPT_COLUMNS = (
     "reference_turns",
 )
 PRIVATE = "private_prompt"
-ANSWER_COLUMNS = ("model", *PROMPT_COLUMNS, "sample", "answer", "answer_turns", "cluster", PRIVATE)
+# All that bears on which prompt a row is about.
+ITEM_COLUMNS = (*PROMPT_COLUMNS, "prompt_messages", *CONTEXT_COLUMNS)
+# A row with one of these has its prompt's text.
+QUESTION_COLUMNS = ("prompt", "prompt_turns", "prompt_messages")
+SIDE_MESSAGES_COLUMNS = (
+    *("answer_a_messages", "answer_b_messages", "answer_a_opening", "answer_b_opening"),
+)
+ANSWER_COLUMNS = (
+    *("model", *PROMPT_COLUMNS, "sample", "answer", "answer_turns", "cluster", PRIVATE),
+    *("prompt_messages", "answer_messages", "answer_opening"),
+)
 VOTE_COLUMNS = (
     *("model_a", "model_b", "winner"),
     *PROMPT_COLUMNS,
     *("voter", "time", "vote_id", "answer_a", "answer_b", "answer_a_turns", "answer_b_turns"),
     *("source", "source_kind", "excluded", "blind", "weight", "share_a", PRIVATE),
+    *("prompt_messages", *SIDE_MESSAGES_COLUMNS),
 )
 SCORE_COLUMNS = (
     *("model", *PROMPT_COLUMNS, "sample", "score"),
     *("source", "source_kind", "reason", "extracted", "valid_answer", "cluster", PRIVATE),
+    "prompt_messages",
 )
-FIELDS = tuple(dict.fromkeys((*ANSWER_COLUMNS, *VOTE_COLUMNS, *SCORE_COLUMNS, "messages")))
+FIELDS = tuple(
+    dict.fromkeys((*ANSWER_COLUMNS, *CONTEXT_COLUMNS, *VOTE_COLUMNS, *SCORE_COLUMNS, "messages"))
+)
 STANDING_COLUMNS = ("source", "source_kind", "excluded", "blind", "judge")
 MAX_SAMPLE = 1_000_000
 MAX_WEIGHT = 1e9
@@ -55,13 +70,15 @@ _VERDICTS = {
     **dict.fromkeys(("false", "no", "fail", "incorrect"), 0.0),
 }
 # Most files of votes lack whole groups of columns, which then take no time.
-_STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT = (
+_STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS = (
     frozenset(map(column_key, names))
     for names in (
         STANDING_COLUMNS,
         ("weight", "share_a"),
         [f"answer_{side}{form}" for side in "ab" for form in ("", "_turns", "_messages")],
-        {*PROMPT_COLUMNS, "prompt_messages", "cluster", PRIVATE} - {"prompt_id"},
+        {*ITEM_COLUMNS, "cluster", PRIVATE} - {"prompt_id"},
+        CONTEXT_COLUMNS,
+        ("answer_opening", "answer_a_opening", "answer_b_opening"),
     )
 )
 
@@ -76,14 +93,20 @@ def read_prompt(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[PromptR
 def read_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[AnswerRecord]:
     if (prompt := prompt_fields(row, match)) is None:
         raise row.error("the answer has neither a prompt nor a prompt_id. Fill in one of them.")
-    if messages := row.raw("answer_messages"):
-        return [AnswerRecord(row.number, prompt, model_of(row), messages, _sample(row))]
-    if not row.has("answer") and not row.has("answer_turns"):
+    if not row.first_of("answer", "answer_turns", "answer_messages"):
         raise row.error("the answer is missing. Add it or remove the row.")
-    turns = row.turns("answer_turns") or (row.as_content(row.raw("answer"), "answer"),)
-    if isinstance(row.raw("answer"), list | dict) and not row.raw("answer_turns"):
+    opening = opening_in(row, "answer")
+    answer = answer_in(row, "answer", _answer_texts(row), opening or prompt.messages)
+    return [AnswerRecord(row.number, prompt, model_of(row), answer, _sample(row), opening=opening)]
+
+
+def _answer_texts(row: Row) -> tuple[str, ...]:
+    """An empty cell is a blank answer."""
+    if turns := row.turns("answer_turns"):
+        return turns
+    if isinstance(row.raw("answer"), list | dict) and not row.raw("answer_messages"):
         row.note("The answer is a list or an object, and is read as its JSON text")
-    return [AnswerRecord(row.number, prompt, model_of(row), answer_of(turns), _sample(row))]
+    return (row.as_content(row.raw("answer"), "answer"),)
 
 
 def read_scored_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[Record]:
@@ -98,7 +121,7 @@ def read_scored_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[
         reason = f"The score was given as {quoted(given)}."
         row.note("The score is no number, so the answer is unscored")
         score = ScoreRecord(row.number, answer.prompt, answer.model, None, reason=reason)
-    return [answer, replace(score, answer=answer.messages)]
+    return [answer, replace(score, answer=answer.messages, opening=answer.opening)]
 
 
 def score_for(
@@ -107,6 +130,7 @@ def score_for(
     return ScoreRecord(
         answer.row, answer.prompt, answer.model, value, source,
         reason=reason, extracted=extracted, sample=answer.sample, answer=answer.messages,
+        opening=answer.opening,
     )  # fmt: skip
 
 
@@ -161,12 +185,16 @@ def read_vote(
         vote.source_kind, vote.excluded, vote.blind = standing(row)
         vote.source = source_of(row)[1]
     if not _ANSWERS.isdisjoint(cells):
-        vote.answer_a, vote.answer_b = (
-            row.raw(f"answer_{side}_messages") or answer_of(_turns_or_text(row, f"answer_{side}"))
-            for side in "ab"
-        )
-        vote.opening_a, vote.opening_b = (row.raw(f"answer_{side}_opening") or () for side in "ab")
+        item = vote.prompt.messages if vote.prompt else ()
+        vote.answer_a, vote.opening_a = _side(row, "answer_a", item)
+        vote.answer_b, vote.opening_b = _side(row, "answer_b", item)
     return [vote]
+
+
+def _side(row: Row, field: str, item: Messages) -> tuple[Messages, Messages]:
+    """Return one side's answer, and its own opening."""
+    opening = opening_in(row, field)
+    return answer_in(row, field, texts_in(row, field), opening or item), opening
 
 
 def read_logged_vote(
@@ -213,23 +241,27 @@ def prompt_fields(row: Row, match: PromptMatch = PromptMatch.BOTH) -> PromptFiel
     prompt_id = row.identifier("prompt_id")
     if _ABOUT_PROMPT.isdisjoint(row.cells):
         return _by_id(prompt_id) if prompt_id else None
-    turns = _turns_or_text(row, "prompt")
-    item = row.raw("prompt_messages") or (item_of(turns) if any(map(str.strip, turns)) else ())
+    item = item_in(row)
+    whole = item if _CONTEXT.isdisjoint(row.cells) else with_columns(row, item)
     if not item and not prompt_id:
+        if whole:
+            row.note("System, context, history and tools left out, for lack of a prompt")
         return None
     return PromptFields(
         row.name("prompt_set"),
         prompt_id,
-        item,
+        whole if item else (),
         row.name("category"),
-        _reference(row, len(requests_of(item))),
+        _reference(row, item),
         match if item else PromptMatch.BOTH,
         _cluster(row) if "cluster" in row.cells else "",
         row.flag(PRIVATE, False),
+        context=() if item else whole,
+        is_exact=not _OPENINGS.isdisjoint(row.cells),
     )
 
 
-def _reference(row: Row, turns: int) -> tuple[str, ...]:
+def _reference(row: Row, item: Messages) -> tuple[str, ...]:
     """A list has one for each of several turns, or else texts of which any may match. Any other
     list is one value, as an object is."""
     given = row.raw("reference")
@@ -238,7 +270,7 @@ def _reference(row: Row, turns: int) -> tuple[str, ...]:
             return by_turn
         return (text,) if (text := row.as_content(given, "reference")) else ()
     answered = row.nested("answer_turns")
-    has_turns = turns > 1 or (isinstance(answered, list) and len(answered) > 1)
+    has_turns = len(requests_of(item)) > 1 or (isinstance(answered, list) and len(answered) > 1)
     if has_turns or all(one is None or type(one) is str for one in given):
         return row.turns("reference", takes_json=True)
     return (row.as_content(given, "reference"),)
@@ -252,18 +284,9 @@ def _cluster(row: Row) -> str:
         return text_digest(row.raw("cluster"))
 
 
-def turn_cells(field: str, turns: Sequence[str]) -> dict[str, object]:
-    several = list(turns) if len(turns) > 1 else None
-    return {field: turns[0] if turns else None, f"{field}_turns": several}
-
-
 @lru_cache(maxsize=1 << 15)
 def _by_id(prompt_id: str) -> PromptFields:
     return PromptFields("", prompt_id, ())
-
-
-def _turns_or_text(row: Row, field: str) -> tuple[str, ...]:
-    return row.turns(f"{field}_turns") or ((text,) if (text := row.text(field)) else ())
 
 
 def _sample(row: Row) -> int | None:

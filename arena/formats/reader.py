@@ -13,6 +13,7 @@ from arena.formats.layouts import LAYOUTS, Layout
 from arena.formats.layouts.conversations import ANSWER_COLUMNS
 from arena.formats.mapping import (
     ANSWER_LIKE,
+    CONTEXT_SYNONYMS,
     as_flags,
     has_column,
     mapped_cells,
@@ -33,10 +34,13 @@ SAMPLE_ROWS = 20
 SAMPLE_PATIENCE = 1000  # bad rows in place of those
 _PLAIN_COLUMNS = set(map(column_key, plain.FIELDS))
 _KNOWN_COLUMNS = _PLAIN_COLUMNS | {column_key(name) for one in LAYOUTS for name in one.columns}
-_PROMPT_TEXTS = ("prompt", "promptturns", "messages", "question", "instruction", "input")
+_PROMPT_TEXTS = (
+    *map(column_key, plain.QUESTION_COLUMNS),
+    *("messages", "question", "instruction", "input"),
+)
 # The columns that tell a vote's prompt, voter and time, and what other tools call them.
 _CLUSTER_COLUMNS = {
-    "prompt_id": (("prompt_id", "prompt", "prompt_turns"), re.compile("question|task|item|query")),
+    "prompt_id": (("prompt_id", *plain.QUESTION_COLUMNS), re.compile("question|task|item|query")),
     "voter": (("voter", "worker"), re.compile("judge|user|annotator|rater|participant")),
     "time": (("time",), re.compile("^(?:timestamp|date|datetime|createdat)$")),
 }
@@ -67,7 +71,7 @@ class DataFile:
             self.mapped_fields = {
                 name
                 for name, column in self.options.columns.items()
-                if any(has_column(row, column) for row in sample)
+                if any(has_column(row, column or name) for row in sample)
             }
             self.layout, self._keys = self._recognise(sample)
         self.kind, self.as_plain = self.layout.kind, self.layout.as_plain
@@ -97,7 +101,21 @@ class DataFile:
     def advice(self) -> list[str]:
         """Return what the user should check about how the file as a whole is read."""
         about_text = self.table.text.advice() if self.table.text else []
-        return [*about_text, *self._column_advice()]
+        return [*about_text, *self._column_advice(), *self._context_advice()]
+
+    def _context_advice(self) -> list[str]:
+        """Name the columns that seem to hold more of the prompt, and are not read."""
+        if self.layout.name not in (Layout.name, "chats"):
+            return []
+        return [
+            f"The column {name} is not read. If the models were given it, "
+            f"use {as_flags({field: name})}."
+            for field, pattern in CONTEXT_SYNONYMS.items()
+            for name in self.header
+            if re.fullmatch(pattern, column_key(name))
+            and column_key(name) in self._keys
+            and field not in self._keys
+        ]
 
     def _column_advice(self) -> list[str]:
         """Columns that are not read, where that may lose answers or narrow the intervals."""
@@ -202,7 +220,7 @@ class DataFile:
         for row in rows:
             if layout := next(filter(partial(_fits, row), LAYOUTS), None):
                 return layout, list(row.cells)
-        flags = as_flags(propose_mapping(self.header))
+        flags = as_flags(propose_mapping(self.header, sample))
         cure = f"This may be what you mean: {flags}" if flags else "Give --map FIELD=COLUMN."
         raise Unrecognised(
             f"cannot tell what this holds from its columns ({_listed(self.header)}). Votes need "
@@ -220,7 +238,7 @@ def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
     """A mapping may suit only some of the files, but one that suits none is a slip."""
     names = _listed([file.name for file in files], 200)
     for name, column in options.columns.items():
-        if not any(name in file.mapped_fields for file in files):
+        if column and not any(name in file.mapped_fields for file in files):
             raise BadFile(names, f"there is no column {column!r} to use as {name}.")
     columns = {column_key(name) for file in files for name in file.header}
     for column in options.wide:
@@ -229,8 +247,10 @@ def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
 
 
 def _is_bare(row: Row) -> bool:
-    is_answer = row.has("reference") and row.first_of("answer_turns", *ANSWER_COLUMNS)
-    return bool(is_answer) and not row.first_of("prompt_id", "prompt", "prompt_turns", "messages")
+    is_answer = row.has("reference") and row.first_of(
+        "answer_turns", "answer_messages", *ANSWER_COLUMNS
+    )
+    return bool(is_answer) and not row.first_of("prompt_id", *plain.QUESTION_COLUMNS, "messages")
 
 
 def _fits(row: Row, layout: Layout) -> bool:

@@ -43,7 +43,7 @@ FACETS = {
         lambda row: labelled_outcome(tidy_name(row.text("winner"))),
         lambda one: one.outcome,
     ),
-    "prompt": Facet(plain.PROMPT_COLUMNS, plain.prompt_fields, lambda one: one.prompt),
+    "prompt": Facet(plain.ITEM_COLUMNS, plain.prompt_fields, lambda one: one.prompt),
     "voter": Facet(["voter", "worker"], lambda row: row.identifier("voter"), lambda one: one.voter),
     "time": Facet(["time"], lambda row: row.time("time"), lambda one: one.time),
     "vote_id": Facet(["vote_id"], lambda row: row.identifier("vote_id"), lambda one: one.vote_id),

@@ -55,7 +55,7 @@ class OptionsForm(forms.Form):
     columns = forms.CharField(
         required=False,
         label="Further columns (--map)",
-        help_text="Also parts of a cell, for example: answer=response.text, prompt=question",
+        help_text="Also parts of a cell, as in answer=response.text. context= leaves that out.",
     )
     prompts_only = forms.BooleanField(
         required=False, label="Read only the prompts (--prompts-only)"
@@ -75,8 +75,11 @@ def asked_for(data: QueryDict) -> LoadRequest:
                 f"Both {quoted(chosen[use])} and {quoted(column)} are chosen as {use}. Choose one, "
                 "or upload the files apart."
             )
+    # A column called "system" may also be the model, so that choice counts even under its own name.
     pairs += [
-        f"{use}={name}" for use, name in chosen.items() if column_key(name) != column_key(use)
+        f"{use}={name}"
+        for use, name in chosen.items()
+        if column_key(name) != column_key(use) or use == "system"
     ]
     winners = parse_winners(filter(str.strip, options.pop("winners").split(",")))
     return LoadRequest([], parse_column_map(pairs), wide=wide, winners=winners, **options)

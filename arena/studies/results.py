@@ -9,8 +9,8 @@ from arena.arenas.voters import pseudonym, voter_names
 from arena.boards.model_prompts import ready_findings
 from arena.formats.board_options import BoardOptions
 from arena.formats.finding import state_finding
+from arena.formats.plain_cells import item_cells
 from arena.formats.writer import Rows
-from arena.messages.items import questions_of
 from arena.studies.models import Study
 from arena.studies.progress import StudyProgress
 from arena.studies.queries import assignments_of, counted_votes
@@ -27,6 +27,7 @@ VOTER_COLUMNS = (
 RESPONSE_COLUMNS = (
     *("voter", "name", "state", "prompt_id", "prompt", "shown_a", "shown_b", "choice", "gold"),
     *("seconds", "time", "reasons", "comment", "checklist_a", "checklist_b"),
+    "prompt_messages",
 )
 _MODELS = "battle__answer_a__contestant", "battle__answer_b__contestant"
 
@@ -113,7 +114,7 @@ def response_rows(study: Study) -> Rows:
             "voter": pseudonym(row["battle__voter"]),
             "name": names.get(row["battle__voter"]),
             "prompt_id": row["item__prompt__external_id"],
-            "prompt": next(iter(questions_of(row["item__prompt__messages"])), None),
+            **item_cells(row["item__prompt__messages"]),
             "choice": study.closed_at and row["outcome"] and Outcome(row["outcome"]).label,
             "gold": row["item__is_gold"],
             "seconds": row["battle__seconds_on_screen"],

@@ -3,6 +3,8 @@
 import re
 
 from arena.formats import plain
+from arena.formats.chats.context import CONTEXT_COLUMNS
+from arena.formats.mapping import CONTEXT_SYNONYMS
 from arena.formats.model_names import MODEL_COLUMNS, is_labelled, without_label
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH, AnswerRecord
@@ -30,7 +32,7 @@ _DESCRIPTIVE = re.compile(
 
 
 def has_model_columns(row: Row) -> bool:
-    return bool(row.first_of("prompt", "prompt_turns", "prompt_id") and row.reading.once(_columns))
+    return bool(row.first_of("prompt_id", *plain.QUESTION_COLUMNS) and row.reading.once(_columns))
 
 
 def is_plainly_wide(row: Row) -> bool:
@@ -45,7 +47,11 @@ def is_plainly_wide(row: Row) -> bool:
 def read_answers(row: Row) -> list[AnswerRecord]:
     columns = row.reading.once(_announced)
     is_key = "answer" not in map(column_key, columns)
-    prompt = plain.prompt_fields(row.filled(reference=row.raw("answer")) if is_key else row)
+    # With --wide, even a column called "system" holds a model's answers.
+    asked_row = row.without(*(name for name in columns if column_key(name) in CONTEXT_COLUMNS))
+    if is_key:
+        asked_row = asked_row.filled(reference=row.raw("answer"))
+    prompt = plain.prompt_fields(asked_row)
     if prompt is None:
         raise row.error("the answers have neither a prompt nor a prompt_id. Fill in one of them.")
     answers, unknown = [], row.reading.once(_unknown)
@@ -116,6 +122,8 @@ def _is_free(reading: FileReading, name: str) -> bool:
 
 def _may_answer(name: str) -> bool:
     bare = without_label(name)
+    if any(re.fullmatch(pattern, column_key(name)) for pattern in CONTEXT_SYNONYMS.values()):
+        return False
     return bool(bare) and not _DESCRIPTIVE.search(bare) and not _DESCRIPTIVE.search(name.strip())
 
 

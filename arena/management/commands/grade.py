@@ -9,11 +9,11 @@ from arena.evals.scorecards.printing import write_scores
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import score_table
 from arena.formats import plain
+from arena.formats.plain_cells import item_cells, turn_cells
 from arena.formats.records import ScoreRecord, SourceKind
 from arena.formats.writer import format_for
 from arena.grading.cli import add_scoring_options, grader_options, open_scores
 from arena.management import base, flags
-from arena.messages.items import questions_of
 from arena.text.printable import printable
 from arena.util.errors import UserError
 
@@ -116,8 +116,8 @@ def _row(score: ScoreRecord, source: str) -> dict[str, object]:
             name: getattr(prompt, name)
             for name in ("prompt_set", "prompt_id", "category", "cluster")
         },
-        **plain.turn_cells("prompt", questions_of(prompt.messages)),
-        **plain.turn_cells("reference", prompt.reference),
+        **item_cells(prompt.messages),
+        **turn_cells("reference", prompt.reference),
         plain.PRIVATE: prompt.is_private,
         **{name: getattr(score, name) for name in ("model", "sample", "reason", "extracted")},
         "score": score.value,

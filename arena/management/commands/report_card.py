@@ -5,7 +5,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from arena.arenas.access import arena_by_slug
+from arena.arenas.models.prompts import Answer
 from arena.arenas.models.votes import Source
+from arena.formats.plain_cells import answer_cells, item_cells
 from arena.management import base, flags
 from arena.messages.answers import written_texts
 from arena.report_cards import render
@@ -100,12 +102,19 @@ def _as_dict(dispute: Dispute) -> dict[str, Any]:
     return {
         "prompt_id": dispute.prompt.external_id,
         "prompt_turns": dispute.prompt.questions,
+        "prompt_messages": item_cells(dispute.prompt.messages)["prompt_messages"],
         "winner": dispute.winner,
         "sides": [
             {"model": one.model, "votes": one.votes, "scores": [s.value for s in one.scores]}
-            | {"answer_turns": one.answer and written_texts(one.answer.messages)}
+            | _answer_fields(one.answer)
             for one in dispute.sides
         ],
         "ties": dispute.ties,
         "reasons": list(map(asdict, dispute.reasons)),
     }
+
+
+def _answer_fields(answer: Answer | None) -> dict[str, Any]:
+    cells = answer_cells("answer", answer.messages, answer.opening) if answer else {}
+    exact = {name: cells.get(name) for name in ("answer_messages", "answer_opening")}
+    return {"answer_turns": answer and written_texts(answer.messages), **exact}
