@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from arena.text.json_text import is_json, respelt
 from arena.text.printable import storable
 
 
@@ -40,22 +41,4 @@ def uniform_json(value: Any) -> str:
     """Return JSON on one line, with keys in their order and numbers as they were spelt."""
     if not isinstance(value, str):
         return storable(json_text(value))
-    try:
-        return storable(json_text(_DECODER.decode(value)))
-    except (ValueError, RecursionError):
-        return storable(str(value))
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise ValueError("Spelling this again would lose one of a key's values.")
-    return found
-
-
-_DECODER = json.JSONDecoder(
-    parse_int=Numeral,
-    parse_float=Numeral,
-    parse_constant=Numeral,
-    object_pairs_hook=_without_repeats,
-)
+    return storable(respelt(value) if is_json(value) else str(value))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from arena.messages.json_spelling import arguments_text, uniform_json
 from arena.messages.parts import (
     Message,
     MessagePart,
@@ -12,7 +13,7 @@ from arena.messages.parts import (
     ToolResult,
 )
 from arena.messages.traces import Trace, Turn
-from arena.text.json_text import fields_of, is_json, respelt
+from arena.text.json_text import fields_of, is_json
 
 _ERROR_TEXT = re.compile(
     r"""\s*(?:
@@ -55,17 +56,13 @@ def uniform_messages(messages: Messages) -> Messages:
 
 def _uniform_part(part: MessagePart) -> MessagePart:
     if isinstance(part, ToolCall):
-        return replace(part, arguments=_uniform_text(part.arguments.strip() or "{}"))
+        return replace(part, arguments=arguments_text(part.arguments))
     if isinstance(part, ToolDefinition):
-        return replace(part, parameters=_uniform_text(part.parameters))
+        return replace(part, parameters=uniform_json(part.parameters))
     if isinstance(part, ToolResult):
-        text = _uniform_text(part.text)
+        text = uniform_json(part.text)
         return ToolResult(text, part.id, part.is_error or _reads_as_error(text))
     return part
-
-
-def _uniform_text(text: str) -> str:
-    return respelt(text) if is_json(text) else text
 
 
 def _reads_as_error(text: str) -> bool:

@@ -2,12 +2,14 @@ from django.db.models import QuerySet
 
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.votes import Vote
+from arena.messages.answers import answer_of
+from arena.messages.items import item_of
+from arena.messages.traces import Trace, trace_of
 from arena.studies.models import Assignment
 from arena.studies.queries import on_same_pair
-from arena.text.reasoning import final_answer
 from arena.util.errors import NotFound
 from arena.voting.models.complaints import Complaint
-from arena.voting.queries import ShownTurn, shown_turns
+from arena.voting.queries import traces_of
 
 
 def reports_of(arena: Arena) -> QuerySet[Complaint]:
@@ -41,8 +43,10 @@ def study_vote_of(report: Complaint) -> Assignment | None:
     return on_same_pair(reported).filter(state=Assignment.State.VOTED).first()
 
 
-def reported_turns(report: Complaint) -> list[ShownTurn]:
+def reported_traces(report: Complaint) -> tuple[Trace, Trace]:
     if report.battle:
-        return shown_turns(report.battle)
-    exchanges = report.conversation.exchanges.all() if report.conversation else []
-    return [ShownTurn(one.prompt, *map(final_answer, one.answers)) for one in exchanges]
+        return traces_of(report.battle)
+    exchanges = list(report.conversation.exchanges.all()) if report.conversation else []
+    item = item_of(one.prompt for one in exchanges)
+    a, b = (answer_of(one.answers[side] for one in exchanges) for side in (0, 1))
+    return trace_of(item, a), trace_of(item, b)

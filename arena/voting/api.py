@@ -3,18 +3,24 @@ from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Body, Field, Router, Schema, Status
+from pydantic import BaseModel
 
 from arena.arenas.access import arena_to_view
 from arena.db.secrets import new_secret
 from arena.evals.rubrics.criteria import MOST_CRITERIA
+from arena.messages.answers import final_text
+from arena.messages.display.rounds import blocks_html, withheld_html
+from arena.messages.items import question_in
+from arena.messages.parts import Message
+from arena.messages.side_by_side import Round
 from arena.moderation.complaints import report_battle
 from arena.rubrics.criteria import shown_with
 from arena.rubrics.marks import Marking, marking
-from arena.text.markdown import render_markdown
 from arena.voting import actions
 from arena.voting.models.battles import Battle
 from arena.voting.models.complaints import MAX_NOTE_LENGTH, Complaint
-from arena.voting.queries import battle_for_voter, shown_endings, shown_turns
+from arena.voting.parts import PartOut, parts_out
+from arena.voting.queries import battle_for_voter, comparison_of, revealed_comparison, shown_endings
 from arena.voting.voters import voter_for
 from arena.web.api_access import Changes, any_voter, caller_of, refusals, voter_route
 from arena.web.api_inputs import MENDED, Input
@@ -34,6 +40,12 @@ class TurnOut(Schema):
     prompt: str
     a: str
     b: str
+
+
+class PartsOut(BaseModel):
+    shared: list[PartOut] = Field(description="What both sides were given.")
+    a: list[PartOut]
+    b: list[PartOut]
 
 
 class CriterionShown(Schema):
@@ -56,8 +68,9 @@ class Marked(Input):
 
 class PairOut(TurnOut):
     token: str
-    turns: list[TurnOut]
-    html: list[TurnOut] | None
+    turns: list[TurnOut] = Field(description="Each question, and the last thing each side said.")
+    parts: PartsOut = Field(description="All that a voter is shown, in order.")
+    html: list[TurnOut] | None = Field(description="Those parts, turn by turn.")
     endings: list[dict[str, str]] = Field(
         description="By turn and side, how an answer was cut off."
     )
@@ -91,6 +104,18 @@ class VoteOut(Schema):
     )
 
 
+class WithheldOut(Schema):
+    a: list[PartOut]
+    b: list[PartOut]
+    html: dict[str, str] = Field(description="By side.")
+
+
+class BattleVoteOut(VoteOut):
+    withheld: WithheldOut | None = Field(
+        description="Any system prompt or tools that only one side had. They come with the names."
+    )
+
+
 @router.post("/arenas/{slug:slug}/battles", **voter_route("battles", {200: BattleOut, 204: None}))
 def get_a_battle(
     request: HttpRequest,
@@ -116,20 +141,31 @@ def get_a_battle(
 
 def pair_of(battle: Battle, html: bool, criteria: bool = True) -> dict[str, Any]:
     """All that a browser gets of a battle before the vote."""
-    turns = [vars(turn) for turn in shown_turns(battle)]
+    rounds = comparison_of(battle).rounds
+    turns = [
+        {"prompt": question_in(one.shared), "a": final_text(one.a), "b": final_text(one.b)}
+        for one in rounds
+    ]
     shown = shown_with(battle) if criteria else []
     return {
         **turns[0],
         "token": battle.token,
         "turns": turns,
-        "html": [_rendered(turn) for turn in turns] if html else None,
-        "endings": shown_endings(battle),
+        "parts": {
+            "shared": parts_out(one.shared for one in rounds),
+            "a": parts_out(one.a for one in rounds),
+            "b": parts_out(one.b for one in rounds),
+        },
+        "html": _rendered(rounds) if html else None,
+        "endings": shown_endings(battle, rounds),
         "category": battle.prompt.category,
         "criteria": [{"id": one.pk, "text": one.text} for one in shown],
     }
 
 
-@router.post("/battles/{slug:token}/vote", **voter_route("vote", {200: VoteOut, **refusals(409)}))
+@router.post(
+    "/battles/{slug:token}/vote", **voter_route("vote", {200: BattleVoteOut, **refusals(409)})
+)
 def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
     """The same choice again is harmless; another gets 409."""
     battle = _own_battle(request, token)
@@ -138,7 +174,7 @@ def vote(request: HttpRequest, token: str, body: VoteIn) -> Any:
         cast = actions.cast_vote(battle, body.choice, client_address(request), body.seconds)
     names = [one.contestant.canonical.name for one in (battle.answer_a, battle.answer_b)]
     model_a, model_b = names if battle.names_revealed else (None, None)
-    named = {"model_a": model_a, "model_b": model_b}
+    named = {"model_a": model_a, "model_b": model_b, "withheld": _withheld(battle)}
     response = HttpResponse(content_type="application/json; charset=utf-8")
     return _filled(response, {"vote_id": cast.key, **named, "blind": cast.is_blind})
 
@@ -166,5 +202,16 @@ def _own_battle(request: HttpRequest, token: str) -> Battle:
     return battle_for_voter(token, caller_of(request), voter_cookie(request))
 
 
-def _rendered(turn: dict[str, str]) -> dict[str, str]:
-    return {part: render_markdown(text) for part, text in turn.items()}
+def _rendered(rounds: tuple[Round, ...]) -> list[dict[str, str]]:
+    blocks = blocks_html(rounds, "shared"), blocks_html(rounds, "a"), blocks_html(rounds, "b")
+    return [{"prompt": shared, "a": a, "b": b} for shared, a, b in zip(*blocks, strict=True)]
+
+
+def _withheld(battle: Battle) -> dict[str, Any] | None:
+    comparison = revealed_comparison(battle)
+    if comparison is None:
+        return None
+    sides = {"a": comparison.withheld_a, "b": comparison.withheld_b}
+    parts = {side: parts_out([(Message("system", own),)]) for side, own in sides.items()}
+    html = {side: withheld_html(own, f"withheld-{side}") for side, own in sides.items()}
+    return {**parts, "html": html}

@@ -1,7 +1,6 @@
 """A voter's battles, and what they have learnt from them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
@@ -12,10 +11,9 @@ from arena.arenas.models.prompts import Answer, Ending
 from arena.arenas.models.voters import Voter
 from arena.db.prepared import RowMapper, rows
 from arena.db.secrets import secret_digest
-from arena.messages.answers import final_text
-from arena.messages.items import question_in
-from arena.messages.side_by_side import Round, side_by_side
-from arena.messages.traces import trace_of
+from arena.messages.side_by_side import Round, SideBySide, side_by_side
+from arena.messages.tool_use import uniform
+from arena.messages.traces import Trace, trace_of
 from arena.util.errors import NotFound
 from arena.voting.history import learnt_wordings, numbered, past_battles
 from arena.voting.models.battles import Battle
@@ -36,9 +34,16 @@ _SIDES = {
     )
     for side in "ab"
 }
+# Only an answer with an opening or a system message of its own can have anything withheld.
+_MAY_WITHHOLD = " OR ".join(
+    f"CAST({side}.opening AS TEXT) <> '[]' OR CAST({side}.messages AS TEXT) LIKE %s"
+    for side in "ab"
+)
+_SYSTEM_ROLE = '%"system"%'
 _BY_TOKEN = f"""
     SELECT {_BATTLE}, {_ITS_ARENA}, {_ITS_VOTER},
-        {", ".join(f"{answer}, {model}" for answer, model in _SIDES.values())}
+        {", ".join(f"{answer}, {model}" for answer, model in _SIDES.values())},
+        {_MAY_WITHHOLD}
     FROM arena_battle battle
     JOIN arena_arena arena ON arena.id = battle.arena_id
     JOIN arena_voter voter ON voter.id = battle.voter_id
@@ -56,13 +61,6 @@ _REVEALED_ON_PROMPT = """
     JOIN arena_answer b ON b.id = battle.answer_b_id
     WHERE battle.voter_id = %s AND battle.prompt_id + 0 = %s AND battle.names_revealed
 """
-
-
-@dataclass(frozen=True)
-class ShownTurn:
-    prompt: str
-    a: str
-    b: str
 
 
 def voter_by_cookie(arena: Arena, cookie: str) -> Voter | None:
@@ -92,7 +90,7 @@ def battle_for_voter(token: str, caller: Caller, cookie: str) -> Battle:
 
 
 def _by_token(token: str) -> Battle | None:
-    if not (found := rows(_BY_TOKEN, token)):
+    if not (found := rows(_BY_TOKEN, _SYSTEM_ROLE, _SYSTEM_ROLE, token)):
         return None
     battle = _BATTLE.read(cells := iter(found[0]))
     battle.arena, battle.voter = _ITS_ARENA.read(cells), _ITS_VOTER.read(cells)
@@ -100,6 +98,7 @@ def _by_token(token: str) -> Battle | None:
         answer = answer_shape.read(cells)
         answer.contestant = model_shape.read(cells)
         setattr(battle, f"answer_{side}", answer)
+    battle.may_withhold = bool(next(cells))
     return battle
 
 
@@ -110,21 +109,27 @@ def is_that_voter(voter: Voter, caller: Caller, cookie: str) -> bool:
     return bool(cookie) and voter.cookie_digest == secret_digest(cookie)
 
 
-def rounds_of(battle: Battle) -> tuple[Round, ...]:
-    """Return all that a voter may see before voting."""
+def traces_of(battle: Battle) -> tuple[Trace, Trace]:
     item = battle.prompt.messages
     a, b = (trace_of(item, one.messages, one.opening) for one in (battle.answer_a, battle.answer_b))
-    return side_by_side(a, b).rounds
+    return a, b
 
 
-def shown_turns(battle: Battle) -> list[ShownTurn]:
-    return [
-        ShownTurn(question_in(one.shared), final_text(one.a), final_text(one.b))
-        for one in rounds_of(battle)
-    ]
+def comparison_of(battle: Battle) -> SideBySide:
+    """Return the battle as it is shown. Its rounds are all that a voter may see before voting."""
+    a, b = traces_of(battle)
+    return side_by_side(uniform(a), uniform(b))
 
 
-def shown_endings(battle: Battle) -> list[dict[str, str]]:
+def revealed_comparison(battle: Battle) -> SideBySide | None:
+    """Return the comparison if it has withheld parts, and the voter has been told the names."""
+    if not (battle.names_revealed and battle.may_withhold):
+        return None
+    comparison = comparison_of(battles_in_full().get(pk=battle.pk))
+    return comparison if comparison.withheld_a or comparison.withheld_b else None
+
+
+def shown_endings(battle: Battle, rounds: tuple[Round, ...]) -> list[dict[str, str]]:
     """For each round, a remark on each side that was cut off."""
     sides = {"a": battle.answer_a.endings, "b": battle.answer_b.endings}
     return [
@@ -134,7 +139,7 @@ def shown_endings(battle: Battle) -> list[dict[str, str]]:
             for ending in endings[one.turns.start : one.turns.stop]
             if ending != Ending.COMPLETE
         }
-        for one in rounds_of(battle)
+        for one in rounds
     ]
 
 

@@ -15,6 +15,9 @@ let place;
 
 const url = (step, token) => `${sitting.dataset.assignments}/${token}/${step}`;
 
+/** The same for a pair whichever way round it is shown. */
+const sidesOf = ({ parts }) => [parts.a, parts.b].map((side) => JSON.stringify(side)).sort().join();
+
 function readRemarks() {
   const data = new FormData(remarks);
   const met = { a: data.getAll("a").map(Number), b: data.getAll("b").map(Number) };
@@ -89,7 +92,7 @@ async function advance(said = "", problem = "") {
   }
   ignoreDoubleClick();
   setState(next ? "voting" : "finished");
-  const isBackAtOnce = said === SKIPPED && next && [shown.a, shown.b].every((text) => [next.a, next.b].includes(text));
+  const isBackAtOnce = said === SKIPPED && next && sidesOf(next) === sidesOf(shown);
   complain(isBackAtOnce ? "No other pair is left for you, so the one you skipped is back." : problem);
   scrollTo(0, 0);
   find(next ? "#question" : "#finished h1").focus({ preventScroll: true });

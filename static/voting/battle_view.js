@@ -2,13 +2,19 @@
 
 import { drawCriteria, focusCriteria, lockCriteria } from "../rubrics/criteria.js";
 import { complain, tryAgain } from "../web/errors.js";
+import { clearDifferences, markDifferences } from "./differences.js";
+import * as reading from "./reading.js";
 import { askForReport } from "./report.js";
-import { directionOf, drawEndings } from "./turns.js";
+import { drawRounds, showRaw } from "./rounds.js";
 
 const KEYS = {
   a: "a", 1: "a", b: "b", 2: "b", t: "tie", 3: "tie", x: "both_bad", 4: "both_bad",
-  s: "skip", r: "raw", m: "marks", "?": "help",
+  s: "skip", r: "raw", m: "marks", "?": "help", d: "differences",
+  j: "nextStop", k: "previousStop", e: "nextError", f: "finalAnswer", l: "otherSide", o: "openAll",
 };
+// These change only what is in view, so they may come in quick succession.
+const MOVES = ["nextStop", "previousStop", "nextError", "otherSide"];
+const TOGGLES = ["raw", "differences", "openAll"];
 // A double click must not land on whatever appears under the pointer after the first.
 const DOUBLE_CLICK_MS = 250;
 
@@ -17,7 +23,6 @@ export const sitting = find("#sitting");
 export const is = (state) => sitting.dataset.state === state;
 let shown;
 let deafUntil = 0;
-let raw = false;
 
 export function setState(state) {
   sitting.dataset.state = state;
@@ -33,28 +38,29 @@ export function draw(battle) {
   shown = battle;
   find("#category").textContent = battle.category;
   find("#category").hidden = !battle.category;
-  const turns = battle.turns.map((_, index) => {
-    const section = find("#turn").content.cloneNode(true);
-    const count = battle.turns.length;
-    section.querySelector(".prompt h2").textContent = count > 1 ? `Prompt ${index + 1} of ${count}` : "Prompt";
-    drawEndings(section, battle.endings[index]);
-    return section;
-  });
-  find("#turns").replaceChildren(...turns);
+  drawRounds(battle);
+  find("[data-action=openAll]").hidden = !find("#turns details");
+  find("[data-action=openAll]").setAttribute("aria-pressed", false);
   drawTexts();
   drawCriteria(battle);
 }
 
 function drawTexts() {
-  document.querySelectorAll(".turn").forEach((section, index) => {
-    for (const element of section.querySelectorAll("[data-part]")) {
-      const { part } = element.dataset;
-      element.className = raw ? "plain" : "prose";
-      element.dir = directionOf(shown.turns[index][part]);
-      if (raw) element.textContent = shown.turns[index][part];
-      else element.innerHTML = shown.html[index][part]; // sanitised by the server
-    }
-  });
+  clearDifferences();
+  showRaw(isOn("raw"));
+  find("#differences").textContent = isOn("differences") ? markDifferences(shown) : "";
+}
+
+const isOn = (action) => find(`[data-action=${action}]`).getAttribute("aria-pressed") === "true";
+
+function toggle(action) {
+  find(`[data-action=${action}]`).setAttribute("aria-pressed", !isOn(action));
+  return isOn(action);
+}
+
+function toggleView(action) {
+  toggle(action);
+  if (shown) drawTexts();
 }
 
 const ACTIONS = {
@@ -62,25 +68,29 @@ const ACTIONS = {
   report: () => askForReport(sitting.dataset.report.replace("TOKEN", shown.token)),
   marks: focusCriteria,
   help: () => find("#help").showModal(),
-  raw() {
-    raw = !raw;
-    find("[data-action=raw]").setAttribute("aria-pressed", raw);
-    if (shown) drawTexts();
-  },
+  raw: () => toggleView("raw"),
+  differences: () => toggleView("differences"),
+  openAll: () => reading.openAll(toggle("openAll")),
+  nextStop: () => reading.move(1),
+  previousStop: () => reading.move(-1),
+  nextError: reading.nextError,
+  finalAnswer: reading.finalAnswer,
+  otherSide: reading.otherSide,
 };
 
 /** Any action that neither this module nor the page knows is a vote. */
 export function listen(ownKeys, ownActions, vote) {
   const keys = { ...KEYS, ...ownKeys };
   const actions = { ...ACTIONS, ...ownActions };
-  const act = (action) => {
-    if (action in actions) actions[action]();
+  const act = (action, button) => {
+    if (action in actions) actions[action](button);
     else if (performance.now() > deafUntil) vote(action);
   };
 
   sitting.addEventListener("click", (event) => {
-    const action = event.target.closest("[data-action]")?.dataset.action;
-    if (action && (event.detail < 2 || action === "raw")) act(action);
+    const button = event.target.closest("[data-action]");
+    const action = button?.dataset.action;
+    if (action && (event.detail < 2 || [...MOVES, ...TOGGLES].includes(action))) act(action, button);
   });
 
   document.addEventListener("keydown", (event) => {
@@ -90,7 +100,7 @@ export function listen(ownKeys, ownActions, vote) {
     const typing = event.target.closest("textarea, input:not([type=checkbox])");
     if (!action || modified || onControl || typing || find("dialog[open]") || !find("#shortcuts").checked) return;
     event.preventDefault();
-    if (!event.repeat) act(action);
+    if (!event.repeat || MOVES.includes(action)) act(action);
   });
 
   find("#shortcuts").checked = localStorage.getItem("pairena-shortcuts") !== "false";

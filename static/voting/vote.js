@@ -5,6 +5,7 @@ import { Battles } from "./battles.js";
 import { readMarks } from "../rubrics/criteria.js";
 import { complain, keepSending, keepTrying } from "../web/errors.js";
 import { draw, find, ignoreDoubleClick, is, listen, setState, sitting } from "./battle_view.js";
+import { drawWithheld } from "./rounds.js";
 import { drawAuthors, SAID } from "./turns.js";
 
 const battles = new Battles(sitting.dataset);
@@ -76,13 +77,17 @@ async function send(what, request, then) {
 }
 
 function vote(choice) {
-  const reveal = ({ model_a: a, model_b: b, blind }) => {
+  const reveal = ({ model_a: a, model_b: b, blind, withheld }) => {
     votesCast += 1;
     if (a === null) {
       ignoreDoubleClick();
       return advance(`${SAID[choice]} ${votesInWords()} so far.`).then(() => find("#tally").prepend(`${SAID[choice]} `));
     }
-    const remark = remarkOn({ a, b }, choice, blind);
+    let remark = remarkOn({ a, b }, choice, blind);
+    if (withheld) {
+      drawWithheld(withheld.html);
+      remark += " Their system prompts or tools differed, and are now shown above the answers.";
+    }
     drawAuthors({ a, b }, choice);
     find("#remark").textContent = `${SAID[choice]} ${remark}`;
     find("#announcer").textContent = `${SAID[choice]} A was ${a}. B was ${b}. ${remark}`;

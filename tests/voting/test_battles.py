@@ -10,7 +10,7 @@ from arena.arenas.models.contestants import Contestant
 from arena.arenas.models.voters import Voter
 from arena.arenas.models.votes import Vote
 from arena.voting import actions
-from arena.voting.api import BattleOut, VoteOut
+from arena.voting.api import BattleOut, BattleVoteOut
 from arena.voting.models.battles import Battle
 from tests.support.helpers import ApiVoter, answers_for, at_once, fresh_board, load_rows, record
 from tests.support.texts import texts_of
@@ -39,6 +39,10 @@ def load_pair(arena, one, other, **more):
     load_rows(arena, [row | {"prompt": "How many?"} | more for row in rows])
 
 
+def text_part(role, text):
+    return {"type": "text", "role": role, "turn": 0, "text": text, "citations": []}
+
+
 def test_a_battle_holds_a_token_and_texts_and_nothing_else(voter):
     battle = voter.battle()
 
@@ -46,6 +50,11 @@ def test_a_battle_holds_a_token_and_texts_and_nothing_else(voter):
         **battle["turns"][0],
         "token": Battle.objects.get().token,
         "turns": [{name: battle[name] for name in ("prompt", "a", "b")}],
+        "parts": {
+            "shared": [text_part("user", battle["prompt"])],
+            "a": [text_part("assistant", battle["a"])],
+            "b": [text_part("assistant", battle["b"])],
+        },
         "html": None,
         "endings": [{}],
         "category": "",
@@ -60,7 +69,7 @@ def test_a_battle_and_its_vote_are_just_what_the_spec_says(stocked, voter):
     vote = voter.vote(battle).json()
 
     assert BattleOut.model_validate(battle).model_dump() == battle
-    assert VoteOut.model_validate(vote).model_dump() == vote
+    assert BattleVoteOut.model_validate(vote).model_dump() == vote
     assert vote["blind"] is True
 
 

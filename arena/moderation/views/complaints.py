@@ -31,7 +31,7 @@ def _row(report: Complaint) -> dict[str, object]:
     choice = vote or study_vote
     return {
         "report": report,
-        "turns": complaint_queue.reported_turns(report),
+        "traces": complaint_queue.reported_traces(report),
         "vote": vote,
         "study": assignment and assignment.participant.study,
         "study_vote": study_vote,

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
 from arena.arenas.models.arenas import Arena
@@ -15,7 +14,6 @@ from arena.studies import actions
 from arena.studies.prompts import models_to_study, usable_answer
 from arena.studies.queries import study_in
 from arena.studies.views.manage import study_page
-from arena.text.markdown import render_markdown
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
 from arena.web.pages import back_to, errors_as_messages, for_owners, form_errors
@@ -42,7 +40,7 @@ class GoldForm(forms.Form):
 def choose(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
     """Reading the answers with their authors spends them for this voter, so that is a POST too."""
     found, form = study_in(arena, study), GoldForm(arena, request.POST or None)
-    cookie, turns = voter_cookie(request) or new_secret(), []
+    cookie, traces = voter_cookie(request) or new_secret(), []
     with form_errors(form):
         if form.is_valid():
             answers = form.answers()
@@ -51,16 +49,11 @@ def choose(request: HttpRequest, arena: Arena, study: int) -> HttpResponse:
                 return back_to(found, "gold")
             caller = session_caller(request)
             disclose(voter_for(arena, caller, cookie, client_address(request)), answers)
-            texts = answers[0].prompt.questions, *(one.final_texts for one in answers)
-            # Sanitised, as in a battle.
-            turns = [
-                [mark_safe(render_markdown(one)) for one in turn]
-                for turn in zip(*texts, strict=False)
-            ]
+            traces = [one.trace for one in answers]
     response = study_page(
-        request, arena, "studies/manage/gold.html", study=found, form=form, turns=turns
+        request, arena, "studies/manage/gold.html", study=found, form=form, traces=traces
     )
-    if turns:
+    if traces:
         keep_voter_cookie(response, cookie)
     return response
 

@@ -28,6 +28,9 @@ class Battle(models.Model):
     # As the page reports it. The page fetches a battle ahead, so the two times overstate it.
     seconds_on_screen = models.FloatField(null=True)
 
+    # Not stored. A query sets it to False to spare a vote from reading the answers' texts.
+    may_withhold = True
+
     class Meta:
         indexes = [
             models.Index(

@@ -1,0 +1,74 @@
+// A stored battle on the page. All HTML here was sanitised by the server.
+
+import { directionOf, drawEndings } from "./turns.js";
+
+// Each text on the page: its element, and what that holds when rendered and when raw.
+let texts = [];
+
+export function drawRounds(battle) {
+  texts = [];
+  document.querySelector("#turns").replaceChildren(...battle.turns.map((_, index) => round(battle, index)));
+}
+
+function round(battle, index) {
+  const section = document.querySelector("#turn").content.firstElementChild.cloneNode(true);
+  for (const element of section.querySelectorAll("[data-part]")) fill(element, battle, index);
+  section.querySelector(".prompt h2").textContent = heading(battle, index, section);
+  drawEndings(section, battle.endings[index]);
+  if (section.querySelector(".answer .trace")) {
+    section.classList.add("traced");
+    section.querySelectorAll(".answer").forEach(drawHead);
+  }
+  return section;
+}
+
+function fill(element, battle, index) {
+  const { part } = element.dataset;
+  element.innerHTML = battle.html[index][part];
+  if (!element.querySelector(".trace")) return addText(element, battle.turns[index][part]);
+  const parts = battle.parts[part === "prompt" ? "shared" : part];
+  const written = parts.filter(({ type, turn }) => type === "text" && turn === index);
+  for (const text of element.querySelectorAll("[data-text]")) addText(text, written[text.dataset.text].text);
+}
+
+function addText(element, raw) {
+  element.className = "prose";
+  element.dir = directionOf(raw);
+  texts.push({ element, raw, html: element.innerHTML });
+}
+
+function heading({ turns }, index, section) {
+  const hasDiverged = section.querySelector(".answer .from-user") && !turns[index].prompt;
+  if (hasDiverged) return index ? "From here on, the conversations differ" : "Two conversations, each shown whole";
+  return turns.length > 1 ? `Prompt ${index + 1} of ${turns.length}` : "Prompt";
+}
+
+/** Move a side's summary to where it stays in view, and let its count of errors lead to them. */
+function drawHead(answer) {
+  answer.querySelector(".to-other-side").hidden = false;
+  const summary = answer.querySelector(".trace-summary");
+  if (!summary) return;
+  answer.querySelector("h2").after(summary);
+  const errors = summary.querySelector(".error");
+  if (!errors) return;
+  const { className, textContent } = errors;
+  const button = Object.assign(document.createElement("button"), { className, textContent, title: "Go to the next error" });
+  button.dataset.action = "nextError";
+  errors.replaceWith(button);
+}
+
+/** Only the texts change, so the steps stay as the reader left them. */
+export function showRaw(isRaw) {
+  for (const { element, raw, html } of texts) {
+    if (element.matches(".plain") === isRaw) continue;
+    element.className = isRaw ? "plain" : "prose";
+    if (isRaw) element.textContent = raw;
+    else element.innerHTML = html;
+  }
+}
+
+export function drawWithheld(html) {
+  for (const side of ["a", "b"]) {
+    document.querySelector(`[data-side=${side}] .answer-head`).insertAdjacentHTML("afterend", html[side]);
+  }
+}
