@@ -12,8 +12,10 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
+from django.utils.html import format_html
 
 from arena.arenas.actions import contents_changed
+from arena.arenas.items import has_words
 from arena.arenas.models.accounts import Membership, User
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.boards import Snapshot
@@ -25,6 +27,8 @@ from arena.arenas.models.voters import Voter
 from arena.arenas.models.votes import Source, Vote
 from arena.cleanup.deleted_arenas import delete_arena
 from arena.jobs.models import Job
+from arena.messages.parts import Messages
+from arena.messages.serialize import to_json
 from arena.studies.models import Participant
 from arena.voting.models.battles import Battle
 
@@ -124,13 +128,40 @@ class PromptForm(PromptModelForm):
     )
 
 
+def _as_json(messages: Messages) -> str:
+    return format_html("<pre>{}</pre>", json.dumps(to_json(messages), ensure_ascii=False, indent=2))
+
+
+@admin.register(Answer)
+class AnswerAdmin(Record):
+    list_display = ["id", "prompt", "contestant", "sample", "is_blank", "names_author"]
+    readonly_fields = ["own_opening", "replies"]
+    exclude = ["opening", "messages"]
+
+    def own_opening(self, answer: Answer) -> str:
+        return _as_json(answer.opening)
+
+    def replies(self, answer: Answer) -> str:
+        return _as_json(answer.messages)
+
+
 @admin.register(Prompt)
 class PromptAdmin(Record):
     form = PromptForm
     list_display = ["__str__", "arena", "prompt_set", "external_id", "category"]
     list_filter = ["arena"]
-    search_fields = ["external_id", "messages"]
-    readonly_fields = ["arena", "prompt_set", "external_id", "questions"]
+    search_fields = ["external_id"]
+    readonly_fields = ["arena", "prompt_set", "external_id", "item"]
+    exclude = ["messages"]
+
+    def item(self, prompt: Prompt) -> str:
+        return _as_json(prompt.messages)
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        found, may_repeat = super().get_search_results(request, queryset, search_term)
+        if words := search_term.strip():
+            found |= queryset.filter(has_words(words))
+        return found, may_repeat
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return ModelAdmin.has_change_permission(self, request, obj)
@@ -148,7 +179,6 @@ class BattleAdmin(Record):
 
 
 _COLUMNS: dict[Any, list[str]] = {
-    Answer: ["prompt", "contestant", "sample", "is_blank", "names_author"],
     Battle: ["arena", "prompt", "voter", "state", "names_revealed", "created_at"],
     Contestant: ["arena", "name", "is_retired", "merged_into"],
     Job: ["arena", "title", "state", "created_at"],

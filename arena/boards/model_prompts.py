@@ -2,11 +2,13 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from django.db.models import Avg, Count, Max
+
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.boards import Analysis, Board
 from arena.arenas.models.contestants import Contestant
 from arena.arenas.models.prompts import Answer, Prompt
-from arena.arenas.queries import answers_of, counts_as
+from arena.arenas.queries import answers_of, canonical_contestants, counts_as
 from arena.arenas.voters import pseudonym, voter_names
 from arena.boards.findings import BoardFindings
 from arena.messages.items import item_of
@@ -64,5 +66,17 @@ def prompts_by_id(arena: Arena, ids: list[int]) -> dict[int, Prompt]:
 def first_answers(contestant: Contestant, prompts: list[int]) -> dict[int, Answer]:
     """By prompt, the model's earliest answer to it."""
     answers = answers_of(contestant.arena).filter(prompt__in=prompts, prompt__is_private=False)
-    answers = answers.alias(own=counts_as("contestant"))
+    answers = answers.alias(own=counts_as("contestant")).select_related("prompt")
     return {one.prompt_id: one for one in answers.filter(own=contestant.pk).order_by("-pk")}
+
+
+def step_counts(contestant: Contestant) -> dict[str, Any] | None:
+    """Return how many tools the model calls, or None if no answer in its arena calls any."""
+    answers = answers_of(contestant.arena)
+    if not answers.filter(steps__gt=0).exists():
+        return None
+    own = [pk for pk, one in canonical_contestants(contestant.arena).items() if one == contestant]
+    counts = answers.filter(contestant__in=own).aggregate(
+        answers=Count("pk"), mean=Avg("steps"), most=Max("steps")
+    )
+    return counts if counts["answers"] else None

@@ -23,6 +23,7 @@ from arena.evals.contamination.scoring import estimate
 from arena.evals.estimates import RunEstimate
 from arena.grading.queries import MOST_LISTED, score_sources
 from arena.messages.items import questions_of
+from arena.messages.parts import DocumentPart, Messages, parts_of
 from arena.util.errors import NotFound
 from arena.util.names import quoted
 
@@ -134,9 +135,15 @@ def benchmarks_matching(arena: Arena, items: Sequence[str]) -> list[Source]:
     for source in score_sources(arena)[:MOST_LISTED]:
         prompts = Prompt.objects.filter(pk__in=source.scores.values("prompt")).order_by("pk")
         stored = prompts.values_list("messages", flat=True)[:MOST_PROMPTS_MATCHED]
-        if matcher.matches("\n".join(questions_of(item)) for item in stored):
+        if matcher.matches(map(_benchmark_text, stored)):
             found.append(source)
     return found
+
+
+def _benchmark_text(item: Messages) -> str:
+    """A system prompt and the examples in a history come with the harness, not the benchmark."""
+    documents = [part.text for part in parts_of(item, DocumentPart)]
+    return "\n".join([*questions_of(item), *documents])
 
 
 def has_scores_as(arena: Arena, name: str) -> bool:

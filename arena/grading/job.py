@@ -116,7 +116,8 @@ def _delete(lease: Lease, scores: QuerySet[Score]) -> None:
 
 
 def _graded(grader: Grader, answer: Answer) -> Grade:
-    tasks = tasks_of(answer.prompt.messages, answer.prompt.reference, answer.messages)
+    prompt = answer.prompt
+    tasks = tasks_of(prompt.messages, prompt.reference, answer.messages, opening=answer.opening)
     return (
         mark(grader, tasks) if tasks else Grade(None, Status.ERROR, "", "The reference is blank.")
     )

@@ -112,10 +112,9 @@ def _tasks(source: Source, best: float | None) -> Iterator[tuple[Hashable, Sheet
 
 def _items(source: Source, grader: Grader | None) -> Iterator[tuple[Hashable, SheetItem]]:
     columns = "pk", "category", "prompt_set", "cluster", "messages", "reference"
-    for pk, category, prompt_set, cluster, *texts in (
-        scored_prompts(source).values_list(*columns).iterator()
-    ):
+    rows = scored_prompts(source).values_list(*columns)
+    for pk, category, prompt_set, cluster, item, reference in rows.iterator():
         # No guess at a key would tell what a judge scores.
-        tasks = [] if source.kind == SourceKind.JUDGE else tasks_of(texts[0], texts[1], ())
+        tasks = [] if source.kind == SourceKind.JUDGE else tasks_of(item, reference, ())
         guessing = guessing_on(grader, tasks)
         yield pk, SheetItem(category or prompt_set, cluster, guessing)

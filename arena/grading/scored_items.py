@@ -67,7 +67,7 @@ def scored_answers(
     among = {"prompt__in": prompts, "prompt__is_private": False, "contestant__in": list(own)}
     answers = {
         (one.prompt_id, one.contestant_id, one.sample): one
-        for one in answers_of(source.arena).filter(**among)
+        for one in answers_of(source.arena).filter(**among).select_related("prompt")
     }
     found = defaultdict[tuple[int, str], list[tuple[Score, Answer | None]]](list)
     for score in Score.objects.visible().filter(source=source, **among).order_by("sample"):

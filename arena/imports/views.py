@@ -22,6 +22,7 @@ from arena.imports.queries import listed_jobs
 from arena.imports.undo import create_undo
 from arena.jobs.models import Job
 from arena.jobs.queries import JOBS_PER_PAGE, job_in
+from arena.messages.summaries import besides_question
 from arena.util.errors import NotFound, UserError
 from arena.voting.pools import can_hold_battles
 from arena.web.callers import absolute_url, session_caller
@@ -45,7 +46,14 @@ def manage(request: HttpRequest, arena: Arena) -> HttpResponse:
         jobs=paginate(request, listed_jobs(arena), JOBS_PER_PAGE, parameter="loads"),
         page=page,
         models=[(model, answered[model.pk]) for model in models],
-        rows=[(one, [cells.get((one.pk, model.pk)) for model in models]) for one in prompts],
+        rows=[
+            (
+                one,
+                besides_question(one.messages),
+                [cells.get((one.pk, model.pk)) for model in models],
+            )
+            for one in prompts
+        ],
         has_battles=can_hold_battles(arena),
         vote_url=absolute_url(request, reverse("vote", args=[arena.slug])),
     )

@@ -4,7 +4,7 @@ import random
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice
 from math import isqrt
 from typing import NamedTuple
@@ -19,6 +19,9 @@ from arena.evals.judges import Case, JudgedUnit
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.judging.models import Judge, Verdict
 from arena.judging.queries import JudgeConfig, verdicts_of
+from arena.messages.shared_item import with_opening
+from arena.messages.side_by_side import without_own_system
+from arena.messages.traces import Trace
 from arena.rubrics.criteria import criteria_by_prompt
 from arena.rubrics.models import Criterion
 from arena.util.errors import TooLarge, UserError
@@ -93,13 +96,29 @@ class JudgingPlan:
         found = Answer.objects.visible().filter(is_withdrawn=False).select_related("prompt")
         if len(answers := found.in_bulk(wanted)) < len(wanted):
             return None
-        prompt, sides = answers[ask.answer].prompt, [answers[pk].final_texts for pk in wanted]
-        turns = min(map(len, (prompt.questions, *sides)))
-        answer, *rivals = (side[:turns] for side in sides)
-        reference = prompt.reference if len(prompt.questions) == 1 else prompt.reference[:turns]
+        answer = answers[ask.answer]
+        prompt = answer.prompt
         criteria = [one.text for one in self.criteria(prompt.pk) if ask.criterion in (None, one.pk)]
-        shown = reference if self.brief.uses_reference and any(map(str.strip, reference)) else ()
-        return Case(prompt.questions[:turns], answer, rivals[0] if rivals else (), shown, criteria)
+        if ask.rival:
+            case = Case(answer.trace, answers[ask.rival].trace, criteria=criteria)
+        else:
+            case = Case(_blind_trace(answer), criteria=criteria)
+        if not self.brief.uses_reference:
+            return case
+        # A reference for a later turn is no alternative for the only turn that was answered.
+        is_by_turn = len(prompt.questions) > 1
+        reference = prompt.reference[: case.turn_count] if is_by_turn else prompt.reference
+        return replace(case, reference=reference)
+
+
+def _blind_trace(answer: Answer) -> Trace:
+    """Leave out the system parts that not all the prompt's answers were given."""
+    trace, item = answer.trace, answer.prompt.messages
+    if not any(message.role == "system" for message in trace.messages):
+        return trace
+    answers = Answer.objects.visible().filter(prompt=answer.prompt_id, is_withdrawn=False)
+    openings = set(answers.values_list("opening", flat=True))
+    return without_own_system(trace, (with_opening(item, opening) for opening in openings))
 
 
 def plan_for(

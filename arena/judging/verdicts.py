@@ -13,7 +13,7 @@ from arena.arenas.models.prompts import Answer
 from arena.arenas.models.scores import Score
 from arena.arenas.models.votes import Vote
 from arena.db.bulk import LOOKUP_SIZE
-from arena.evals.judges import JudgedUnit, Method, Ruling
+from arena.evals.judges import Case, JudgedUnit, Method, Ruling
 from arena.judging.models import BOTH_ORDERS, Judge, Verdict
 from arena.judging.plan import Ask, JudgingPlan, Unit
 from arena.rubrics.models import Criterion
@@ -33,7 +33,9 @@ def save_verdict(judge: Judge, plan: JudgingPlan, unit: Unit, ask: Ask, ruling: 
     """A verdict that is in stands, should a worker that lost its lease bring another."""
     lock_arena(judge.source.arena)
     wanted = [unit.answer, *unit.rivals]
-    answers = Answer.objects.visible().filter(is_withdrawn=False).in_bulk(wanted)
+    answers = (
+        Answer.objects.visible().filter(is_withdrawn=False).select_related("prompt").in_bulk(wanted)
+    )
     has_gone = ask.criterion and not Criterion.objects.filter(pk=ask.criterion).exists()
     if len(answers) < len(wanted) or has_gone:
         return
@@ -97,9 +99,7 @@ def _vote(
     first, swapped = (verdicts[Ask(*order).key].value for order in ((a.pk, b.pk), (b.pk, a.pk)))
     if first is None or swapped is None:
         return None
-    turns = min(len(a.final_texts), len(b.final_texts))
-    texts = (one.final_texts[:turns] for one in (a, b))
-    share = method.settle(first, swapped, *texts)
+    share = method.settle(first, swapped, Case(a.trace, b.trace))
     vote = _new_vote(
         judge,
         share,

@@ -12,7 +12,8 @@ from arena.arenas.models.prompts import LIVE_PROMPT_SET
 from arena.arenas.models.votes import Vote
 from arena.boards.vote_filter import Reason, filter_votes
 from arena.boards.vote_records import records_of
-from arena.messages.items import questions_of
+from arena.messages.items import item_digest, opening_of, question_in
+from arena.messages.parts import Messages, TextPart, without
 from arena.text.repeats import Asking
 from arena.voting.observed_votes import Observed
 from ratings.arrays import Ints
@@ -73,4 +74,13 @@ def askings(arena: Arena, votes: Iterable[tuple[int, int | None]]) -> Iterator[A
         if not item or not (voters := by_prompt.get(pk)):
             continue
         if was_typed_here or len(voters) == 1:
-            yield from (Asking(pk, questions_of(item)[0], voter) for voter in voters)
+            opening = opening_of(item)
+            text, context = question_in(opening), _context_digest(opening)
+            yield from (Asking(pk, text, voter, context) for voter in voters)
+
+
+def _context_digest(opening: Messages) -> str:
+    """Return a fingerprint of the history, documents and media that a question is about."""
+    said = [message for message in opening if message.role != "system"]
+    context = (*said[:-1], *without(said[-1:], TextPart))
+    return item_digest(context) if context else ""

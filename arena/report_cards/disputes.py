@@ -49,7 +49,7 @@ def disputes_in(source: Source, listed: Sequence[dict[str, Any]]) -> list[Disput
     arena, ids = source.arena, [pk for one in listed for pk in one["answers"]]
     prompts = Prompt.objects.visible().filter(arena=arena, is_private=False)
     found = prompts.in_bulk([one["prompt"] for one in listed])
-    answers, reader = answers_of(arena).in_bulk(ids), _Reader(source)
+    answers, reader = answers_of(arena).select_related("prompt").in_bulk(ids), _Reader(source)
     disputes = []
     for one in listed:
         if prompt := found.get(one["prompt"]):

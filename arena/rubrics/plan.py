@@ -14,6 +14,7 @@ from arena.evals.estimates import RunEstimate, describe_cost
 from arena.evals.rubrics.criteria import SourceLink
 from arena.evals.rubrics.documents import Document
 from arena.evals.rubrics.evalagent import DOCUMENTS_KEPT
+from arena.evals.rubrics.prompts import instruction_of
 from arena.evals.rubrics.writing import WritingRecipe
 from arena.generation.plan import USUAL_ANSWER_TOKENS
 from arena.jobs.models import Job
@@ -44,7 +45,7 @@ def writing_estimate(
     documents: int,
     is_on_web: bool,
 ) -> RunEstimate:
-    sizes = [likely_tokens(*one.questions) for one in prompts]
+    sizes = [likely_tokens(instruction_of(one.messages)) for one in prompts]
     work = recipe.usual_work(DOCUMENTS_KEPT if is_on_web else min(documents, DOCUMENTS_KEPT))
     read = work.readings * sum(sizes) + work.other_input * len(sizes)
     written = min(work.output, work.calls * endpoint.max_tokens) * len(sizes)
@@ -82,7 +83,8 @@ def trying_estimate(
     answer = min(USUAL_ANSWER_TOKENS, writer.max_tokens)
     asked = answers = checked = checks = 0.0
     for prompt, criteria in waiting:
-        size, revisions = likely_tokens(*prompt.questions), LIKELY_UNMET * len(criteria)
+        size = likely_tokens(instruction_of(prompt.messages))
+        revisions = LIKELY_UNMET * len(criteria)
         asked, answers = asked + size + revisions * (size + answer), answers + 1 + revisions
         checks += len(criteria) + revisions
         checked += (len(criteria) + revisions) * (size + answer + CHECK_TOKENS)

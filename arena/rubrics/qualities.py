@@ -6,9 +6,11 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
+from arena.arenas.items import shared_items
 from arena.evals.rubrics.criteria import Origin
 from arena.evals.rubrics.qualities import Instructions, mean_of, specificities
 from arena.evals.rubrics.rates import CheckCounts, rate_of
+from arena.messages.parts import DocumentPart, Messages, TextPart, parts_of
 from arena.rubrics.criteria import about, criteria_of
 from arena.rubrics.models import ActionabilityTrial, Criterion, Rubric
 from arena.rubrics.prompts import prompts_covered
@@ -71,9 +73,13 @@ class Qualities:
         groups = ((one, [row for row in self.criteria if row["origin"] == one]) for one in Origin)
         return [self._summary(origin, rows) for origin, rows in groups if rows]
 
+    @cached_property
+    def _items(self) -> dict[int, Messages]:
+        return shared_items(self._prompts.values())
+
     def _instructions(self, prompt: int | None) -> Instructions:
-        prompts = [self._prompts[prompt]] if prompt else self._prompts.values()
-        return Instructions(["\n".join(one.questions) for one in prompts])
+        items = [self._items[prompt]] if prompt else self._items.values()
+        return Instructions(["\n".join(_texts_in(item)) for item in items])
 
     def _about(self, criterion: Criterion) -> Figures:
         prompt = self._prompts[criterion.prompt_id] if criterion.prompt_id else None
@@ -105,3 +111,7 @@ class Qualities:
             },
             "actionability": rate_of(trials) | {"trials": len(trials)},
         }
+
+
+def _texts_in(item: Messages) -> list[str]:
+    return [part.text for kind in (TextPart, DocumentPart) for part in parts_of(item, kind)]

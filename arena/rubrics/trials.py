@@ -5,13 +5,13 @@ from typing import Any
 
 from django.db import transaction
 
+from arena.arenas.items import shared_item_of
 from arena.arenas.models.prompts import Prompt
 from arena.endpoints.models.calls import ModelCall
 from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.runner import ModelRun
 from arena.evals.rubrics.actionability import Attempt, try_criterion
 from arena.evals.rubrics.lists import StepFailed
-from arena.evals.rubrics.prompts import instruction_of
 from arena.jobs.actions import Lease
 from arena.rubrics.actions import locked
 from arena.rubrics.models import ActionabilityTrial, Criterion, Rubric
@@ -31,14 +31,13 @@ def try_criteria(
     async def try_prompt(prompt: Prompt) -> bool:
         """All its criteria are tried on the same first answer."""
         attempts, went_well = await run.in_database(_attempts, rubric, prompt), True
+        item = await run.in_database(shared_item_of, prompt)
         answer = next((one.answer for one in attempts.values() if one.answer), "")
         for criterion in waiting[prompt]:
             attempt, error = attempts.get(criterion.pk, Attempt()), ""
             attempt.answer = answer
             try:
-                await try_criterion(
-                    *models, instruction_of(prompt.questions), criterion.text, attempt
-                )
+                await try_criterion(*models, item, criterion.text, attempt)
             except StepFailed as failure:
                 error, went_well = str(failure), False
             finally:

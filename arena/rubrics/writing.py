@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
+from arena.arenas.items import shared_item_of
 from arena.arenas.models.prompts import Prompt
 from arena.endpoints.models.calls import ModelCall
 from arena.endpoints.models.endpoints import Endpoint
@@ -36,10 +37,12 @@ def draft_criteria(
     model, keeper = run.model(writer), _Keeper(rubric, recipe.method, writer.contestant.name)
 
     async def draft(prompt: Prompt) -> bool:
+        # Voters read the criteria, which must therefore not quote what one model alone was given.
+        item = await run.in_database(shared_item_of, prompt)
         try:
-            written = await write_criteria(
-                model, instruction_of(prompt.questions), recipe, retrievers
-            )
+            if not item:
+                raise StepFailed("The prompt's conversations share no message to write from.")
+            written = await write_criteria(model, instruction_of(item), recipe, retrievers)
         except StepFailed as error:
             return await run.in_database(keeper.keep, prompt, WrittenCriteria([], []), str(error))
         return await run.in_database(keeper.keep, prompt, written)

@@ -18,6 +18,7 @@ class Asking(NamedTuple):
     prompt: int
     text: str
     voter: Hashable
+    context: str = ""  # "Sum this up" about two documents is two questions
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,10 @@ class Repeat:
 
 def repeated_prompts(askings: Iterable[Asking]) -> list[Repeat]:
     """Two texts are one if they differ only in case, spacing and punctuation."""
-    alike = defaultdict[str, list[Asking]](list)
+    alike = defaultdict[tuple[str, str], list[Asking]](list)
     for one in askings:
         words = _FILLER.sub(" ", unicodedata.normalize("NFKC", one.text).casefold())
-        alike[words.strip() or one.text].append(one)
+        alike[words.strip() or one.text, one.context].append(one)
     total, found = sum(map(len, alike.values())), []
     for group in alike.values():
         voters = Counter(one.voter for one in group if one.voter is not None)

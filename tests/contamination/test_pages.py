@@ -5,11 +5,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from arena.contamination.findings import benchmarks_matching
 from arena.contamination.models import ContaminationTest
 from arena.endpoints.actions import connect_model
 from arena.endpoints.models.calls import ModelCall
 from arena.evals.contamination.reader import PROBE
 from arena.jobs.models import Job
+from arena.messages.parts import DocumentPart, Message, TextPart
 from arena.providers import NotSupported
 from arena.site.tasks import run_job
 from arena.util.errors import UserError
@@ -17,6 +19,7 @@ from tests.support.echoing import lines, remembering
 from tests.support.eval_runs import run_eval
 from tests.support.helpers import command, json_lines, load_rows, settled
 from tests.support.model_server import Plain
+from tests.support.stored_agents import store_prompt
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("quick_retries")]
 QUESTIONS = [" ".join(random.Random(n).sample("".join(lines(99)).split(), 6)) for n in range(24)]
@@ -148,3 +151,13 @@ def test_a_result_stands_beside_an_evals_latest_score(arena, models, client, tmp
     command("contamination", file, "--arena=test", f"--model=owl@{models.url}", *sizes)
 
     assert "Contamination:" in client.get("/a/test/evals/").text
+
+
+def test_a_benchmark_is_known_by_its_documents_and_not_by_its_system_prompt(arena):
+    passage, rules = "The river floods the valley in every spring.", "Always answer in one word."
+    item = Message("system", rules), Message("user", [DocumentPart(passage), TextPart("When?")])
+    store_prompt(arena, item, external_id="1")
+    load_rows(arena, [{"model": "P", "prompt_id": "1", "score": 1}])
+
+    assert len(benchmarks_matching(arena, [f"{passage} When?"])) == 1
+    assert benchmarks_matching(arena, [rules]) == []

@@ -45,7 +45,7 @@ def test_a_board_reversed_by_the_old_reading_is_put_right_with_its_panels(arena,
     # As stored when the last marker was taken for the verdict.
     for label, meant in ("AB", "BA"):
         reply = f"Verdict: [[{meant}]]. I would have chosen [[{label}]] if it were right."
-        later = Verdict.objects.exclude(answer__prompt__turns=["Question 0"])
+        later = Verdict.objects.exclude(answer__prompt__messages=item_of(["Question 0"]))
         later.filter(label=label).update(reasoning=reply)
     Verdict.objects.update(reference=None)
     for name in ("owl", "elk"):

@@ -15,8 +15,11 @@ from arena.arenas.models.prompts import LIVE_PROMPT_SET
 from arena.arenas.models.votes import Vote
 from arena.imports.undo import create_undo, run_undo
 from arena.jobs.actions import run_in_foreground
+from arena.messages.parts import DocumentPart, Message, TextPart
 from arena.moderation import exclusions
 from arena.moderation.screening import screen_now
+from arena.moderation.voters import askings
+from arena.text.repeats import repeated_prompts
 from arena.voting.models.battles import Battle
 from tests.support.helpers import (
     ApiVoter,
@@ -29,6 +32,7 @@ from tests.support.helpers import (
     record,
     settled,
 )
+from tests.support.stored_agents import store_prompt
 
 PAGE, DECIDE = (reverse(name, args=["test"]) for name in ("voters", "decide-voters"))
 MODELS = "PQRS"
@@ -165,6 +169,16 @@ def test_a_repeated_prompt_is_flagged_and_a_set_task_is_not(arena, owner_client)
     [flag] = page.context["page"]
     assert (flag["kind"], flag["votes"]) == ("repeated", 11)
     assert fresh_board(arena).votes == 43
+
+
+def test_one_question_about_different_documents_is_no_repeat(arena):
+    def repeats(texts):
+        items = [(Message("user", [DocumentPart(one), TextPart("Sum it up.")]),) for one in texts]
+        votes = [(store_prompt(arena, item).pk, 1) for item in items]
+        return [one.text for one in repeated_prompts(askings(arena, votes))]
+
+    assert repeats("abcde") == []
+    assert repeats("fffff") == ["Sum it up."]
 
 
 def test_undoing_a_load_takes_its_excluded_voters_along(rigged, owner_client):

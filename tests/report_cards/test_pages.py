@@ -82,7 +82,7 @@ def test_answers_and_reasoning_are_shown_on_request_and_then_spent(client, arena
     assert "Question" not in ready(client, "report-card-disputes", source).text
     assert client.post(url).status_code == 403
     update_arena(arena, show_answers=True)
-    Prompt.objects.filter(turns__0="Question 1").update(is_private=True)
+    Prompt.objects.filter(messages__0__content="Question 1").update(is_private=True)
 
     listed, read = client.get(url).text, client.post(url).text
 

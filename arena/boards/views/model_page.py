@@ -3,21 +3,19 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods
 
+from arena.arenas.items import shared_items
 from arena.arenas.models.boards import Board
-from arena.arenas.models.prompts import Answer, Prompt
 from arena.arenas.queries import contestant_in
 from arena.boards.findings import BoardFindings
-from arena.boards.model_prompts import first_answers, prompts_by_id
+from arena.boards.model_prompts import first_answers, prompts_by_id, step_counts
 from arena.boards.views.base import Links, RankWindow, board_page, with_findings
 from arena.boards.views.charts import history_figure
 from arena.boards.views.comparisons import meeting
 from arena.charts.bars import Bars
 from arena.db.secrets import new_secret
 from arena.live.queries import public_call_stats
-from arena.text.markdown import render_markdown
 from arena.util.errors import Forbidden
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
@@ -36,6 +34,7 @@ def profile(
         raise Forbidden("This arena's owners do not show answers with their authors.")
     context: dict[str, Any] = {"findings": findings, "contestant": contestant}
     context["conduct"] = public_call_stats(contestant, in_batches=not caller.may_manage(arena))
+    context["steps"] = step_counts(contestant)
     place = next((at for at, one in enumerate(findings.models) if one["id"] == contestant.pk), None)
     if place is None:
         return board_page(request, board, "boards/model.html", **context)
@@ -49,8 +48,13 @@ def profile(
     if is_reading:
         disclose(voter_for(arena, caller, cookie, client_address(request)), answers.values())
     shown = answers if is_reading else {}
+    items = shared_items(prompts.values())
+    texts = {
+        pk: {"title": prompt.question or str(prompt), "item": items[pk], "answer": shown.get(pk)}
+        for pk, prompt in prompts.items()
+    }
     extremes = {
-        title: [one | _texts(prompts[one["prompt"]], shown.get(one["prompt"])) for one in own[end]]
+        title: [one | texts[one["prompt"]] for one in own[end]]
         for title, end in (("Best prompts", "best"), ("Worst prompts", "worst"))
     }
     context |= {"own": own, "extremes": extremes, "has_answers": bool(answers)}
@@ -77,15 +81,3 @@ def _results(board: Board, findings: BoardFindings, place: int) -> dict[str, Any
         ],
         "figure": history_figure(findings, alone, links),
     }
-
-
-def _texts(prompt: Prompt, answer: Answer | None) -> dict[str, Any]:
-    turns = zip(
-        prompt.questions or [str(prompt)], answer.final_texts if answer else [], strict=False
-    )
-    # Sanitised, as in a battle.
-    rendered = [
-        (mark_safe(render_markdown(asked)), mark_safe(render_markdown(said)))
-        for asked, said in turns
-    ]
-    return {"title": prompt.question or str(prompt), "turns": rendered}

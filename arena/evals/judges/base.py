@@ -1,6 +1,5 @@
-"""What a judge is given, what it returns, and the steps that all methods share."""
+"""What a judge returns, and the steps that all methods share."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
@@ -8,6 +7,7 @@ from typing import Any, ClassVar, Literal
 from arena.evals.asking import Model
 from arena.evals.graders.options import changed_options
 from arena.evals.judges import material
+from arena.evals.judges.cases import Case
 from arena.evals.judges.replies import ParsedReply, ask_and_read
 from arena.evals.judges.templates import NOTICE, check_placeholders, fill, placeholders_in
 from arena.providers import Message
@@ -18,15 +18,6 @@ _EXTRAS = {
     "reference": "The reference under a heading, or nothing if there is none.",
     "rubric": "The rubric's criteria as a checklist, or nothing if there is none.",
 }
-
-
-@dataclass(frozen=True)
-class Case:
-    prompt: Sequence[str]  # by turn, like the answers
-    answer: Sequence[str]
-    rival: Sequence[str] = ()  # shown second
-    reference: Sequence[str] = ()  # by turn; with one turn, alternatives
-    criteria: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -63,7 +54,7 @@ class Method:
     worst: ClassVar[float] = 0.0
     # The placeholders that every template must have, and those that it may.
     needs: ClassVar[dict[str, str]] = {
-        "prompt": "The user's message.",
+        "prompt": "The user's message, with any system prompt, history and documents.",
         "answer": "The answer; with several turns, the whole conversation.",
     }
     offers: ClassVar[dict[str, str]] = {}
@@ -95,9 +86,7 @@ class Method:
         """The verdict in a reply. Raises Unreadable."""
         raise NotImplementedError(f"{self.name} does not rule from one reply.")
 
-    def settle(
-        self, first: float, swapped: float, answer: Sequence[str], rival: Sequence[str]
-    ) -> float:
+    def settle(self, first: float, swapped: float, case: Case) -> float:
         """The answer's share of the win, from each order's share for the side shown first."""
         raise NotImplementedError(f"{self.name} does not judge pairs.")
 
@@ -109,17 +98,18 @@ class Method:
         return await ask_and_read(model, chat, self.read, self.reminder)
 
     def _without_asking(self, case: Case) -> Ruling | None:
-        if self.reference == "required" and not material.shown_reference(
-            case.reference, len(case.prompt)
-        ):
+        if self.reference == "required" and not material.shown_reference(case):
             return Ruling(None, error=f"The prompt has no reference, which {self.name} needs.")
+        if media := case.media_needed:
+            unseen = f"This holds media ({media[0].type}), which a judge cannot be shown."
+            return Ruling(None, error=f"{unseen} The judge was not asked.")
         return None
 
     def _values(self, case: Case) -> dict[str, str]:
         return {
-            "prompt": material.shown_prompt(case.prompt),
-            "answer": material.shown_answer("answer", case.prompt, case.answer),
-            "reference": material.shown_reference(case.reference, len(case.prompt)),
+            "prompt": material.shown_prompt(case),
+            "answer": material.shown_answer(case, "answer"),
+            "reference": material.shown_reference(case),
             "rubric": material.shown_rubric(case.criteria),
         }
 
@@ -141,22 +131,22 @@ class PairMethod(Method):
     shape = JudgedUnit.PAIR
     best: ClassVar[float | None] = None
     needs = {
-        "prompt": "The user's message.",
+        "prompt": "The user's message, with any system prompt, history and documents.",
         "answer_a": "The answer shown first; with several turns, its whole conversation.",
         "answer_b": "The answer shown second, likewise.",
     }
     outright: ClassVar[dict[float, str]]  # the labels of a full win, a tie and a full loss
 
     def _without_asking(self, case: Case) -> Ruling | None:
-        first, second = material.is_blank(case.answer), material.is_blank(case.rival)
+        first, second = case.is_blank("a"), case.is_blank("b")
         if not (first or second):
-            return None
+            return super()._without_asking(case)
         share = (1 + second - first) / 2
         why = "Both answers are blank." if first and second else "A blank answer loses."
         return Ruling(share, self.outright[share], f"{why} The judge was not asked.")
 
     def _values(self, case: Case) -> dict[str, str]:
         return super()._values(case) | {
-            "answer_a": material.shown_answer("answer_a", case.prompt, case.answer),
-            "answer_b": material.shown_answer("answer_b", case.prompt, case.rival),
+            "answer_a": material.shown_answer(case, "answer_a"),
+            "answer_b": material.shown_answer(case, "answer_b", "b"),
         }

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from arena.evals.judges.base import Case, JudgedUnit, Method, Ruling
+from arena.evals.judges.base import JudgedUnit, Method, Ruling
+from arena.evals.judges.cases import Case
 from arena.evals.judges.replies import json_reminder
 from arena.evals.judges.templates import enclosed
 from arena.evals.judges.words import verdict_word

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from arena.evals.graders.base import UnreadableAnswer
 from arena.evals.judges import material
-from arena.evals.judges.base import Case, Method, Ruling
+from arena.evals.judges.base import Method, Ruling
+from arena.evals.judges.cases import Case
 from arena.evals.judges.replies import json_reminder
 from arena.evals.judges.scales import NUMBER, on_scale
 from arena.evals.judges.verdicts import Mention, verdict_among
@@ -65,7 +66,7 @@ Score:"""
     def _values(self, case: Case) -> dict[str, str]:
         source, target = self.source or "one language", self.target or "another language"
         return super()._values(case) | {
-            "prompt": material.shown_prompt(case.prompt, "source"),
-            "answer": material.shown_answer("translation", case.prompt, case.answer),
+            "prompt": material.shown_prompt(case, "source"),
+            "answer": material.shown_answer(case, "translation"),
             "languages": f"from {source} into {target}",
         }

@@ -9,11 +9,13 @@ from typing import Annotated, Any, NamedTuple
 
 from arena.evals.asking import Model
 from arena.evals.graders.base import UnreadableAnswer
-from arena.evals.judges.base import Case, Method, Ruling
+from arena.evals.judges.base import Method, Ruling
+from arena.evals.judges.cases import Case
 from arena.evals.judges.records import MOST_RECORDS, answer_records, reference_records
 from arena.evals.judges.replies import ask_and_read
 from arena.evals.judges.sloppy_json import read_verdict, with_plain_keys
 from arena.evals.judges.templates import enclosed
+from arena.messages.answers import final_text
 from arena.providers import Message
 
 _INDEX = "json_extracted_index"
@@ -110,10 +112,13 @@ If no candidate matches, reply {}."""
         """The reference's and the answer's, of the last turn that has a reference."""
         if decided := self._without_asking(case):
             return decided
-        references, turn = [one for one in case.reference if one.strip()], 0
-        if (turns := len(case.prompt)) > 1:
-            turn = max(index for index, one in enumerate(case.reference[:turns]) if one.strip())
-            references = [case.reference[turn]]
+        references = [one for one in case.reference if one.strip()]
+        text = final_text(case.replies("a"))
+        if not case.is_reference_for_last_text:
+            turn = max(
+                at for at, one in enumerate(case.reference[: case.turn_count]) if one.strip()
+            )
+            references, text = [case.reference[turn]], final_text(case.answer.turns[turn].reply)
         try:
             gold = reference_records(references)
         except UnreadableAnswer as why:
@@ -121,7 +126,7 @@ If no candidate matches, reply {}."""
         if self.fields and gold and not any(map(self._fields_in, gold)):
             return Ruling(None, error=f"No record of the reference has the fields {self.fields}.")
         try:
-            predicted = answer_records(case.answer[turn])
+            predicted = answer_records(text)
         except UnreadableAnswer as why:
             details = {"is_valid": False, "precision": 0.0, "recall": 0.0}
             return Ruling(0.0, "no records", f"{why} The judge was not asked.", details=details)

@@ -1,31 +1,52 @@
-"""A case's texts as a judge is shown them."""
+"""A case's texts as a judge is shown them.
+
+Stored verdicts were given on the wording for plain text, so that must not change.
+"""
 
 from collections.abc import Sequence
 
+from arena.evals.judges.cases import Case, Side
 from arena.evals.judges.templates import enclosed
+from arena.evals.judges.transcripts import transcript
+from arena.messages.answers import is_from_model
+from arena.messages.parts import DocumentPart, parts_of
+
+_ONE_REPLY = (
+    "An answer is all that the assistant says and does next, with its tool calls and their "
+    "results. Judge all of it."
+)
+_GOES_ON = (
+    "An answer is shown as the rest of its conversation, with the user's messages and any "
+    "documents, tool calls and results in it. Judge all that the assistant says and does there."
+)
 
 
-def shown_prompt(turns: Sequence[str], tag: str = "prompt") -> str:
-    if len(turns) == 1:
-        return enclosed(tag, turns[0])
+def shown_prompt(case: Case, tag: str = "prompt") -> str:
+    opening = case.rounds[0].shared
+    if not case.is_plain:
+        rest = (*case.after_opening("a"), *case.after_opening("b"))
+        note = _ONE_REPLY if all(map(is_from_model, rest)) else _GOES_ON
+        return f"{enclosed(tag, transcript(opening))}\n\n{note}" if opening else note
+    if len(case.rounds) == 1:
+        return enclosed(tag, opening[0].text)
     return (
-        f"The conversation has {len(turns)} turns, so an answer is shown as a whole conversation. "
-        "Judge all that the assistant says in it."
+        f"The conversation has {len(case.rounds)} turns, so an answer is shown as a whole "
+        "conversation. Judge all that the assistant says in it."
     )
 
 
-def shown_answer(tag: str, prompts: Sequence[str], answers: Sequence[str]) -> str:
-    if len(prompts) == 1:
-        return enclosed(tag, "".join(answers))
-    turns = (
-        f"{enclosed('user', prompt)}\n{enclosed('assistant', answer)}"
-        for prompt, answer in zip(prompts, answers, strict=True)
-    )
-    return enclosed(tag, "\n".join(turns))
+def shown_answer(case: Case, tag: str, side: Side = "a") -> str:
+    opening, rest = case.rounds[0].shared, case.after_opening(side)
+    if not case.is_plain:
+        return enclosed(tag, transcript(rest, len(parts_of(opening, DocumentPart))))
+    if len(case.rounds) == 1:
+        return enclosed(tag, rest[0].text)
+    return enclosed(tag, "\n".join(enclosed(one.role, one.text) for one in (*opening, *rest)))
 
 
-def shown_reference(references: Sequence[str], turns: int) -> str:
-    if turns > 1:
+def shown_reference(case: Case) -> str:
+    references, turns = case.reference, case.turn_count
+    if not case.is_reference_for_last_text:
         heading = "Reference answers, known to be good:"
         tagged = [(f"reference_for_turn_{n}", one) for n, one in enumerate(references[:turns], 1)]
     else:
@@ -42,7 +63,3 @@ def shown_rubric(criteria: Sequence[str]) -> str:
         return ""
     checklist = enclosed("checklist", "\n".join(f"- {criterion}" for criterion in criteria))
     return f"Let this checklist guide your judgement, but not limit it:\n{checklist}"
-
-
-def is_blank(turns: Sequence[str]) -> bool:
-    return not any(turn.strip() for turn in turns)

@@ -1,12 +1,12 @@
 """Which of two answers is better. After MT-Bench (Zheng et al., 2023)."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arena.evals.graders.base import UnreadableAnswer
 from arena.evals.graders.stance import sentence_after, sentence_before
 from arena.evals.judges.base import PairMethod, Ruling
+from arena.evals.judges.cases import Case
 from arena.evals.judges.replies import json_reminder
 from arena.evals.judges.verdicts import Mention, verdict_among
 
@@ -56,9 +56,7 @@ better, or [[C]] for a tie."""
             raise UnreadableAnswer(f"The reply speaks of [[{label}]], but does not choose it.")
         return Ruling(_SHARES[label], label)
 
-    def settle(
-        self, first: float, swapped: float, answer: Sequence[str], rival: Sequence[str]
-    ) -> float:
+    def settle(self, first: float, swapped: float, case: Case) -> float:
         return first if first == 1 - swapped else 0.5
 
 

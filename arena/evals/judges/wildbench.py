@@ -1,11 +1,11 @@
 """Scores and rewards guided by a checklist. After WildBench (Lin et al., 2024)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from arena.evals.graders.base import UnreadableAnswer
 from arena.evals.judges.base import Method, PairMethod, Ruling
+from arena.evals.judges.cases import Case
 from arena.evals.judges.replies import json_reminder
 from arena.evals.judges.scales import on_scale
 from arena.evals.judges.sloppy_json import read_field
@@ -109,10 +109,8 @@ Reply with one JSON object that has these keys in this order: "analysis_a" (text
             )
         return Ruling(_SHARES[label], label)
 
-    def settle(
-        self, first: float, swapped: float, answer: Sequence[str], rival: Sequence[str]
-    ) -> float:
-        lead = sum(map(len, answer)) - sum(map(len, rival))
+    def settle(self, first: float, swapped: float, case: Case) -> float:
+        lead = case.length("a") - case.length("b")
         return (self._within_margin(first, lead) + self._within_margin(1 - swapped, lead)) / 2
 
     def _within_margin(self, share: float, lead: int) -> float:

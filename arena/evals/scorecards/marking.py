@@ -6,9 +6,12 @@ from statistics import fmean
 
 from arena.evals import Grade, Grader, Status, Task, grade_safely, option_count
 from arena.evals.scorecards.sheet import Guessing
-from arena.messages.answers import written_texts
-from arena.messages.items import questions_of
-from arena.messages.parts import Messages
+from arena.messages.answers import is_logged, written_texts
+from arena.messages.items import requests_of
+from arena.messages.parts import Message, Messages
+from arena.messages.shared_item import with_opening
+from arena.messages.traces import trace_of
+from arena.text.reasoning import final_answer
 from arena.util.errors import UserError
 from arena.util.names import quoted
 
@@ -27,19 +30,42 @@ def parse_options(pairs: Iterable[str]) -> dict[str, str]:
 def tasks_of(
     item: Messages,
     reference: Sequence[str],
-    messages: Messages,
+    answer: Messages,
     options: int | None = None,
+    opening: Messages = (),
 ) -> list[Task]:
-    """With one turn, any of the references may match. With more, each turn has its own or none."""
-    prompt, answer = questions_of(item), written_texts(messages)
-    if max(len(prompt), len(answer)) <= 1:
+    """Return a task for each turn that has a reference, on that turn's final text.
+
+    With one turn, any of the references may match. A logged conversation's only reference is for
+    its last text.
+    """
+    texts, requests = written_texts(answer), _requests(item, answer, opening)
+    is_for_last_text = is_logged(answer) and len(reference) == 1
+    if is_for_last_text or max(len(requests), len(texts)) <= 1:
         keys = tuple(filter(str.strip, reference))
-        return [Task("".join(answer), keys, "".join(prompt), options)] if keys else []
+        spoken = [text for text in texts if final_answer(text).strip()] or texts
+        question = _question([message for request in requests for message in request])
+        return [Task("".join(spoken[-1:]), keys, question, options)] if keys else []
+    questions = list(map(_question, requests))
     return [
-        Task("".join(answer[at : at + 1]), (key,), "".join(prompt[at : at + 1]), options)
+        Task("".join(texts[at : at + 1]), (key,), "".join(questions[at : at + 1]), options)
         for at, key in enumerate(reference)
         if key.strip()
     ]
+
+
+def _requests(item: Messages, answer: Messages, opening: Messages) -> list[Messages]:
+    if is_logged(answer):
+        return [turn.request for turn in trace_of(item, answer, opening).turns if turn.reply]
+    return requests_of(with_opening(item, opening))
+
+
+def _question(messages: Sequence[Message]) -> str:
+    """Return the user's last text, or the last with options: "Are you sure?" refers to those."""
+    asked = [message.text for message in reversed(messages) if message.role == "user"]
+    if len(asked) <= 1:
+        return "".join(asked)
+    return next(filter(option_count, asked), asked[0])
 
 
 def mark(grader: Grader, tasks: Sequence[Task]) -> Grade:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods
 
+from arena.arenas.items import has_own_opening, shared_items
 from arena.arenas.models.prompts import Answer
 from arena.arenas.models.scores import Score
 from arena.contamination.findings import findings_beside
@@ -16,7 +16,7 @@ from arena.evals.scorecards.duels import checked_pair, item_groups, items_for
 from arena.evals.scorecards.printing import TEST_NAMES
 from arena.grading.scored_items import duel_on, prompts_at, scored_answers
 from arena.grading.views.benchmarks import Benchmark, benchmark_page, for_benchmark
-from arena.text.markdown import render_markdown
+from arena.messages.parts import Messages
 from arena.util.errors import Forbidden, NotFound, UserError
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
@@ -151,12 +151,14 @@ def _with_items(
     if is_reading:
         voter = voter_for(source.arena, session_caller(request), cookie, client_address(request))
         disclose(voter, [answer for ones in scored.values() for _, answer in ones if answer])
+    shared = shared_items(prompts.values())
     items = [
         {
             "prompt": prompt,
+            "shared": shared[prompt.pk],
             "dispute": context.get("disputed", {}).get(place),
             "sides": [
-                (model, [_sample(*one, is_reading) for one in scored[prompt.pk, model]])
+                (model, [_sample(*one, shared[prompt.pk]) for one in scored[prompt.pk, model]])
                 for model in models
             ],
         }
@@ -169,10 +171,9 @@ def _with_items(
     return response
 
 
-def _sample(score: Score, answer: Answer | None, is_reading: bool) -> dict[str, Any]:
-    turns = answer.final_texts if answer and is_reading else []
-    # Sanitised, as in a battle.
+def _sample(score: Score, answer: Answer | None, shared: Messages) -> dict[str, Any]:
     return {
         "score": score,
-        "turns": [mark_safe(render_markdown(one)) for one in turns],
+        "answer": answer,
+        "with_item": answer and has_own_opening(answer, shared),
     }

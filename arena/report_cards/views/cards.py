@@ -8,23 +8,22 @@ from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_http_methods, require_safe
 
+from arena.arenas.items import has_own_opening, shared_items
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.combined_board import CombinedBoard
-from arena.arenas.models.prompts import Answer
 from arena.arenas.models.votes import Source
 from arena.boards.queries import MOST_LISTED, sources_with_votes
 from arena.boards.views.base import reader_of
 from arena.boards.vote_batches import hides_votes_of
 from arena.db.secrets import new_secret
+from arena.messages.parts import Messages
 from arena.report_cards import render
 from arena.report_cards.cards import card_for
-from arena.report_cards.disputes import disputes_in
+from arena.report_cards.disputes import Dispute, disputes_in
 from arena.report_cards.models import ReportCard
 from arena.report_cards.sources import card_source_in, card_sources, ready_facts, yardstick_named
-from arena.text.markdown import render_markdown
 from arena.util.errors import Forbidden
 from arena.voting.voters import disclose, voter_for
 from arena.web.callers import client_address, keep_voter_cookie, session_caller, voter_cookie
@@ -140,14 +139,12 @@ def disputes(request: HttpRequest, reading: CardPage) -> HttpResponse:
     if is_reading:
         voter = voter_for(arena, session_caller(request), cookie, client_address(request))
         disclose(voter, [side.answer for one in found for side in one.sides if side.answer])
+    shared = shared_items(one.prompt for one in found)
     response = reading.page(
         request,
         "report_cards/disputes.html",
         page=page,
-        pairs=[
-            (one, [(side, _turns(side.answer) if is_reading else []) for side in one.sides])
-            for one in found
-        ],
+        pairs=[_shown(one, shared[one.prompt.pk]) for one in found],
         is_reading=is_reading,
         base_url=reading.url("report-card-disputes"),
     )
@@ -156,7 +153,7 @@ def disputes(request: HttpRequest, reading: CardPage) -> HttpResponse:
     return response
 
 
-def _turns(answer: Answer | None) -> list[str]:
-    """Sanitised, as in a battle."""
-    turns = answer.final_texts if answer else []
-    return [mark_safe(render_markdown(one)) for one in turns]
+def _shown(dispute: Dispute, shared: Messages) -> tuple[Dispute, Messages, list[Any]]:
+    """With each side comes whether its answer needs its own opening above it."""
+    sides = [(one, one.answer and has_own_opening(one.answer, shared)) for one in dispute.sides]
+    return dispute, shared, sides

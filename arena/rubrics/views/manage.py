@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from arena.arenas.items import has_words, shared_items
 from arena.arenas.models.arenas import Arena
 from arena.arenas.queries import prompts_with_text
 from arena.evals.rubrics.criteria import Point, one_line, written_lines
@@ -93,11 +94,17 @@ def _add(rubric: Rubric, criteria: str, file: Any, skip_unknown: bool) -> str:
 def _prompts(request: HttpRequest, rubric: Rubric, qualities: Qualities) -> dict[str, Any]:
     prompts = prompts_with_text(rubric.arena)
     if query := one_line(request.GET.get("q", ""))[:200]:
-        prompts = prompts.filter(Q(external_id=query) | Q(messages__0__content__icontains=query))
+        prompts = prompts.filter(Q(external_id=query) | has_words(query))
     page = paginate(request, prompts, PROMPTS_PER_PAGE)
     draftings = list(rubric.draftings.filter(prompt__in=list(page)).order_by("pk"))
+    items = shared_items(page)
     cards = [
-        (one, qualities.by_prompt.get(one.pk), [d for d in draftings if d.prompt_id == one.pk])
+        (
+            one,
+            items[one.pk],
+            qualities.by_prompt.get(one.pk),
+            [d for d in draftings if d.prompt_id == one.pk],
+        )
         for one in page
     ]
     return {"page": page, "cards": cards, "query": query}

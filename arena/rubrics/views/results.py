@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
+from arena.arenas.items import shared_items
 from arena.arenas.models.arenas import Arena
 from arena.evals.rubrics.criteria import Origin
 from arena.judging import rubric_results
@@ -44,8 +45,13 @@ def results(request: HttpRequest, arena: Arena, rubric: int) -> HttpResponse:
     if shows_prompts:
         prompts = rubric_results.prompts_with_results(found)
         page = paginate(request, prompts, PROMPTS_PER_PAGE)
+        items = shared_items(page)
         by_prompt = [
-            (one, _tables(rubric_results.prompt_results(found, [one.pk], in_batches)))
+            (
+                one,
+                items[one.pk],
+                _tables(rubric_results.prompt_results(found, [one.pk], in_batches)),
+            )
             for one in page
         ]
         context |= {"page": page, "by_prompt": by_prompt}

@@ -1,9 +1,25 @@
 import asyncio
 
 from arena.evals.judges import Case, make_method
+from arena.messages.answers import answer_of
+from arena.messages.items import item_of
+from arena.messages.traces import trace_of
 from arena.providers import Finish, Reply
 
-CASE = Case(["What is 2 + 2?"], ["Four."], ["Five."], ["4"], ["It is right."])
+
+def plain_case(
+    prompt=("What is 2 + 2?",),
+    answer=("Four.",),
+    rival=("Five.",),
+    reference=("4",),
+    criteria=("It is right.",),
+):
+    """The prompt and each answer are a text for each turn."""
+    a, b = (trace_of(item_of(prompt), answer_of(texts)) for texts in (answer, rival))
+    return Case(a, b if rival else None, reference, criteria)
+
+
+CASE = plain_case()
 
 
 class Scripted:

@@ -1,14 +1,13 @@
 import json
-from dataclasses import replace
 from math import log
 
 import pytest
 
-from arena.evals.judges import Case, make_method, mean_overlap, overlap
+from arena.evals.judges import make_method, mean_overlap, overlap
 from arena.evals.judges.records import MOST_RECORDS
 from arena.providers import Finish, Reply
 from arena.providers.records import TokenChance
-from tests.evals.judges.scripted import CASE, Scripted, ruled_by, ruling
+from tests.evals.judges.scripted import Scripted, plain_case, ruled_by, ruling
 
 
 def weighed(logprobs, before=(), **reply):
@@ -73,7 +72,7 @@ def test_lmscore_does_not_guess_from_a_passing_word(reply):
 
 @pytest.mark.parametrize("name", ["lmscore", "llmsim"])
 def test_a_missing_reference_is_an_error_and_costs_nothing(name):
-    found = ruling(name, "good", case=replace(CASE, reference=[" "]))
+    found = ruling(name, "good", case=plain_case(reference=[" "]))
 
     assert (found.value, found.calls) == (None, 0)
     assert "no reference" in found.error
@@ -84,7 +83,7 @@ def records(count):
 
 
 def document(answer, *reference):
-    return Case(["Extract."], [answer], reference=reference)
+    return plain_case(["Extract."], [answer], (), reference)
 
 
 def match(index, **compare):
@@ -152,7 +151,7 @@ def test_llmsim_settles_empty_and_faulty_lists_without_a_call(answer, reference,
         document(f'{{"records": {records(2)}}}', f'{{"records": {records(2)}}}'),
         document('{"a": 1}\n{"a": 2}', '{"a": 1}', '{"a": 2}'),
         document("['zinc', 'tin',]", '["Zn", "Sn"]'),
-        Case(["Hi.", "Extract.", "Bye."], ["Hi.", records(2), "Bye."], (), ["", records(2)]),
+        plain_case(["Hi.", "Extract.", "Bye."], ["Hi.", records(2), "Bye."], (), ["", records(2)]),
     ],
 )
 def test_records_are_read_in_their_usual_forms(case):

@@ -1,9 +1,7 @@
-from dataclasses import replace
-
 import pytest
 
 from arena.evals.judges import make_method
-from tests.evals.judges.scripted import CASE, ruling
+from tests.evals.judges.scripted import CASE, plain_case, ruling
 
 ECHO = "[[A]] if A is better, [[B]] if B is better, or [[C]] for a tie."
 READINGS = {
@@ -132,7 +130,7 @@ def test_a_reply_is_read_or_fails(name, reply, value):
 def test_a_win_needs_both_orders(first, swapped, share):
     values = [ruling("pairwise", f"[[{label}]]").value for label in (first, swapped)]
 
-    assert make_method("pairwise").settle(*values, ["a"], ["b"]) == share
+    assert make_method("pairwise").settle(*values, CASE) == share
 
 
 @pytest.mark.parametrize("name", ["pairwise", "wb-reward"])
@@ -140,7 +138,7 @@ def test_a_win_needs_both_orders(first, swapped, share):
     ("answer", "rival", "value"), [(" \n", "b", 0), ("a", "", 1), ("", " ", 0.5)]
 )
 def test_a_blank_answer_loses_without_a_call(name, answer, rival, value):
-    case, method = replace(CASE, answer=[answer], rival=[rival]), make_method(name)
+    case, method = plain_case(answer=[answer], rival=[rival]), make_method(name)
     found = ruling(name, AssertionError("asked"), case=case)
 
     assert (found.value, found.calls) == (value, 0)
@@ -153,8 +151,10 @@ def test_a_slight_win_by_a_much_longer_answer_is_a_tie(margin, reward):
     games = [(1, 900), (0.75, 501), (0.75, 500), (0.25, -100)]
     texts = [(share, ["x" * (1000 + lead)], ["x" * 1000]) for share, lead in games]
 
-    ours = [method.settle(share, 1 - share, a, b) for share, a, b in texts]
-    theirs = [method.settle(1 - share, share, b, a) for share, a, b in texts]
+    ours = [method.settle(share, 1 - share, plain_case(answer=a, rival=b)) for share, a, b in texts]
+    theirs = [
+        method.settle(1 - share, share, plain_case(answer=b, rival=a)) for share, a, b in texts
+    ]
 
     assert method.reward(sum(ours) / 4) == reward
     assert method.reward(sum(theirs) / 4) == -reward
@@ -163,7 +163,7 @@ def test_a_slight_win_by_a_much_longer_answer_is_a_tie(margin, reward):
 def test_the_two_orders_rewards_are_averaged():
     method = make_method("wb-reward")
 
-    assert method.reward(method.settle(1, 0.75, ["a"], ["b"])) == 25
+    assert method.reward(method.settle(1, 0.75, CASE)) == 25
 
 
 def test_wb_score_is_adjusted_and_labelled_with_the_raw_score():
