@@ -17,6 +17,7 @@ from arena.formats.records import (
     split_source,
 )
 from arena.formats.remarks import RowRemarks
+from arena.formats.same_item import ItemKeys
 from arena.formats.vote_table import read_table
 from arena.text.style import BLANK_STYLE, hold_style_equal
 from arena.util.errors import BadFile
@@ -49,7 +50,7 @@ def rate_file(
     counted, warnings = _counted(file, table, source)
     times = table["time"].array(lambda time: time.timestamp() if time else math.inf)
     rows = np.flatnonzero(counted)[np.argsort(times[counted], kind="stable")]
-    votes, names = _encoded(table), list[str]()
+    votes, names = _encoded(table, ItemKeys(files)), list[str]()
     if not np.array_equal(rows, np.arange(len(votes))):
         votes = votes.subset(rows)
     if len(votes) and cluster not in ("auto", "vote", *votes.clusters):
@@ -111,24 +112,27 @@ def _counted(file: DataFile, table: dict[str, Coded], source: str) -> tuple[Flag
     return counted, [*simulated, *pooled, *left_out_warnings(**left_out)]
 
 
-def _encoded(table: dict[str, Coded]) -> Votes:
+def _encoded(table: dict[str, Coded], keys: ItemKeys) -> Votes:
     weight, share_a = table["weighing"].array(tuple).reshape(-1, 2).T
     return encode_votes(
-        table["model_a"], table["model_b"], table["winner"],
-        prompt=_prompts(table["prompt"]), voter=table["voter"], weight=weight, share_a=share_a,
+        table["model_a"], table["model_b"], table["winner"], prompt=_prompts(table["prompt"], keys),
+        voter=table["voter"], weight=weight, share_a=share_a,
     )  # fmt: skip
 
 
-def _prompts(prompts: Coded) -> Coded:
-    """What tells prompts apart: the id, else the text or the id that other rows give it."""
-    with_ids = (one for one in prompts.values if one and one.prompt_id and one.messages)
-    ids = {one.digest: (one.prompt_set, one.prompt_id) for one in with_ids}
+def _prompts(prompts: Coded, keys: ItemKeys) -> Coded:
+    """What tells prompts apart: the id, else the item or the id that other rows give it."""
+    ids = {}
+    if any(one and not one.prompt_id for one in prompts.values):
+        with_ids = (one for one in prompts.values if one and one.prompt_id and one.messages)
+        ids = {keys.key(one): (one.prompt_set, one.prompt_id) for one in with_ids}
 
     def identity(prompt: PromptFields | None) -> Hashable:
         if prompt is None or prompt.match == PromptMatch.TEXT:
-            return prompt and prompt.digest
+            return prompt and keys.key(prompt)
         if prompt.prompt_id:
             return prompt.prompt_set, prompt.prompt_id
-        return ids.get(prompt.digest, prompt.digest)
+        key = keys.key(prompt)
+        return ids.get(key, key)
 
     return prompts.map(identity)

@@ -1,6 +1,6 @@
 """Loading files into an arena: all of them, or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import islice
@@ -20,11 +20,12 @@ from arena.boards.queries import has_judgements
 from arena.db.bulk import roomy_cache
 from arena.db.disk_space import check_room, give_back_room
 from arena.db.outages import outage_cause
-from arena.formats.collection import Collection, glimpses, open_collection
+from arena.formats.collection import glimpses, open_collection
 from arena.formats.limits import MEGABYTE
 from arena.formats.options import ReadOptions, check_names
 from arena.formats.reader import DataFile
-from arena.formats.records import MAIN_BOARD_KINDS, FileKind, SourceKind
+from arena.formats.records import MAIN_BOARD_KINDS, FileKind, Record, SourceKind
+from arena.formats.same_item import records_ahead
 from arena.imports import overview
 from arena.imports.job_kinds import LOAD
 from arena.imports.removal import discard
@@ -34,7 +35,8 @@ from arena.imports.writers.files import FileWriter
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.sources import SourceChooser
-from arena.imports.writers.versions import Version, earlier_version
+from arena.imports.writers.text_only_loads import TextOnlyLoads
+from arena.imports.writers.versions import REPORT_EVERY, Version, earlier_version
 from arena.jobs.actions import Lease, Watcher, create_job, run_in_foreground
 from arena.jobs.models import Job
 from arena.util.batches import batches
@@ -147,13 +149,16 @@ def _stop_if_refused(request: LoadRequest, reports: list[dict[str, Any]]) -> Non
 class _Loader:
     def __init__(self, arena: Arena, request: LoadRequest, lease: Lease, loads: list[int]) -> None:
         self._arena, self._request, self._lease, self._loads = arena, request, lease, loads
-        self._prompts = PromptIndex(arena, request.open_prompts)
+        self._files: list[DataFile] = []
         self._names = Names(arena)
+        self._text_only = TextOnlyLoads(arena, self._names)
+        self._prompts = PromptIndex(arena, self._names, self._records_ahead, request.open_prompts)
 
     def write(self) -> dict[str, Any]:
         self._lease.report(f"Opening {self._request.title}", 0)
         found = open_collection(self._request.paths, self._request.read_options)
-        reports = [self._write_file(file, found) for file in found.files]
+        self._files = found.files
+        reports = [self._write_file(file) for file in found.files]
         self._lease.report("Finishing", 0)
         return {
             "files": [report.as_dict() for report in reports],
@@ -176,7 +181,14 @@ class _Loader:
             Arena.objects.filter(pk=self._arena.pk).update(is_simulated=True)
         contents_changed(self._arena)
 
-    def _write_file(self, file: DataFile, found: Collection) -> ImportReport:
+    def _records_ahead(self) -> Iterator[tuple[DataFile, Record]]:
+        for done, (file, record) in enumerate(records_ahead(self._files)):
+            if done % REPORT_EVERY == 0:
+                self._lease.report(f"Comparing the prompts in {file.name}", done)
+            if self._text_only.holder(file, record) is None:
+                yield file, record
+
+    def _write_file(self, file: DataFile) -> ImportReport:
         request, stage = (
             self._request,
             f"{'Checking' if self._request.dry_run else 'Loading'} {file.name}",
@@ -201,11 +213,12 @@ class _Loader:
             load, asked_for, earlier.load.default_source if earlier else None, file.source_name
         )
         # In a dry run, only a later file could tell whether these votes were stored.
-        only_count = request.dry_run and file is found.files[-1]
-        writer, done = (
-            FileWriter(load, report, self._prompts, self._names, sources, earlier, only_count),
-            0,
-        )
+        only_count = request.dry_run and file is self._files[-1]
+        writer = FileWriter(
+            file, load, report, self._prompts, self._names,
+            sources, self._text_only, earlier, only_count,
+        )  # fmt: skip
+        done = 0
         self._lease.report(stage, 0)
         for batch in batches(
             file.read(report), BATCH_SIZE, BATCH_CHARACTERS, lambda one: one[0].size

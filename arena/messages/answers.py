@@ -85,13 +85,18 @@ def is_plain_answer(answer: Messages) -> bool:
 
 def answer_digest(answer: Messages, opening: Messages = ()) -> str:
     """Return a fingerprint of the answer, and of the opening that it alone was given."""
-    if not opening and all(map(_is_only_written, replies_of(answer))):
+    if not opening and is_only_written(answer):
         # Whichever way a file gives the same texts, they are the same answer.
         return text_digest(written_texts(answer))
     return text_digest([to_json(opening), to_json(answer)])
 
 
-def _is_only_written(reply: Messages) -> bool:
+def is_only_written(answer: Messages) -> bool:
+    """Tell whether each reply is one message, of no more than text and reasoning."""
+    return all(map(_is_one_text, replies_of(answer)))
+
+
+def _is_one_text(reply: Messages) -> bool:
     return len(reply) == 1 and all(
         isinstance(part, ReasoningPart) or (isinstance(part, TextPart) and not part.citations)
         for part in reply[0].parts

@@ -40,6 +40,11 @@ def rename_claims(apps: Any, schema_editor: Any) -> None:
         claims.filter(filled=filled).update(filled=renamed)
 
 
+def mark_loads(apps: Any, schema_editor: Any) -> None:
+    loads = apps.get_model("arena", "Load").objects.using(schema_editor.connection.alias)
+    loads.update(is_text_only=True)
+
+
 class Migration(migrations.Migration):
     dependencies = [("arena", "0020_job_exclusive")]
 
@@ -62,7 +67,15 @@ class Migration(migrations.Migration):
             models.CharField(blank=True, db_default="", editable=False, max_length=32),
         ),
         migrations.AddIndex(
-            "prompt", models.Index(fields=["question_digest"], name="prompt_by_question")
+            "prompt",
+            models.Index(
+                fields=["arena", "question_digest"],
+                condition=~models.Q(question_digest=""),
+                name="prompt_by_question",
+            ),
+        ),
+        migrations.AddField(
+            "load", "is_text_only", models.BooleanField(db_default=False, default=False)
         ),
         migrations.AddField(
             "answer", "steps", models.PositiveIntegerField(db_default=0, default=0)
@@ -78,4 +91,5 @@ class Migration(migrations.Migration):
         migrations.RemoveField("battle", "turns"),
         migrations.RunPython(convert_texts),
         migrations.RunPython(rename_claims),
+        migrations.RunPython(mark_loads),
     ]

@@ -12,7 +12,7 @@ from arena.arenas.models.voters import Voter
 from arena.arenas.models.votes import Source, Vote
 from arena.arenas.queries import contestants_of
 from arena.imports import job
-from arena.imports.writers import names, prompts
+from arena.imports.writers import known_prompts, names
 from arena.jobs.actions import JobStopped, cancel_job
 from arena.jobs.models import Job
 from arena.messages.items import item_of
@@ -39,7 +39,7 @@ def _small_batches(monkeypatch):
 @pytest.fixture(autouse=True, params=["remembering", "forgetting"])
 def _memory(request, monkeypatch):
     """A large load forgets prompts and voters, and must come to the same result."""
-    for module in (names, prompts) if request.param == "forgetting" else ():
+    for module in (names, known_prompts) if request.param == "forgetting" else ():
         monkeypatch.setattr(module, "MOST_REMEMBERED", 0)
 
 

@@ -20,6 +20,8 @@ class Load(models.Model):
     default_source = models.ForeignKey("Source", models.SET_NULL, null=True, related_name="+")
     # The loads whose rows it found already there, and which cannot be undone before it is.
     relies_on = models.ManyToManyField("self", symmetrical=False, related_name="relied_on_by")
+    # It is from a version that stored only the questions and replies of each row, as texts.
+    is_text_only = models.BooleanField(default=False, db_default=False)
     is_visible = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

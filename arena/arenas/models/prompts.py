@@ -60,7 +60,11 @@ class Prompt(Loaded):
         indexes = [
             models.Index(fields=["digest"], name="prompt_by_text"),
             models.Index(fields=["opening_digest"], name="prompt_by_opening"),
-            models.Index(fields=["question_digest"], name="prompt_by_question"),
+            models.Index(
+                fields=["arena", "question_digest"],
+                condition=~models.Q(question_digest=""),
+                name="prompt_by_question",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -96,7 +100,7 @@ class Answer(Loaded):
     steps = models.PositiveIntegerField(default=0, db_default=0)  # its tool calls
     # Kept for its votes alone: it comes from a live battle, or its load was undone.
     is_withdrawn = models.BooleanField(default=False)
-    endings = models.JSONField(default=list)  # an Ending for each turn, if a model here wrote it
+    endings = models.JSONField(default=list)  # an Ending for each turn, if that is known
 
     class Meta:
         constraints = [

@@ -20,6 +20,7 @@ from arena.formats.records import (
 )
 from arena.formats.remarks import RowRemarks
 from arena.formats.row import Row
+from arena.formats.same_item import ItemKeys
 from arena.util.errors import BadFile
 from arena.util.names import column_key, quoted
 
@@ -38,6 +39,7 @@ class FileScores:
         self._remarks = {
             one: RowRemarks(skip_bad_rows=skip_bad_rows, advice=one.advice()) for one in self._files
         }
+        self._keys = ItemKeys(self._files)
         self._prompts: dict[Hashable, PromptFields] = {}
         self._ids: dict[str, Hashable] = {}
         self._items: dict[Hashable, SheetItem] = {}
@@ -178,16 +180,17 @@ class FileScores:
                 (repr((alike, self._unnamed[model, alike])),), len(self._ids) + 1
             )
             return (NO_PROMPT, number), replace(given, prompt_id=str(number))
+        text = self._keys.key(given)
         if given.prompt_id and given.match != PromptMatch.TEXT:
             key = given.prompt_set, given.prompt_id
-            self._ids.setdefault(given.digest, key)
+            self._ids.setdefault(text, key)
         elif given.reference:  # one text can be asked with different options, and so keys
-            key = given.digest, given.reference
-            self._ids.setdefault(given.digest, key)
-            known = self._prompts.get(self._ids[given.digest])
-            key = self._ids[given.digest] if known and known.reference == given.reference else key
+            key = text, given.reference
+            self._ids.setdefault(text, key)
+            known = self._prompts.get(self._ids[text])
+            key = self._ids[text] if known and known.reference == given.reference else key
         else:
-            key = self._ids.get(given.digest, given.digest)
+            key = self._ids.get(text, text)
         known = self._prompts.setdefault(key, given)
         gaps = ("messages", "category", "reference", "cluster")
         filled = {name: getattr(given, name) or getattr(known, name) for name in gaps}

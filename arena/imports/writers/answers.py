@@ -5,48 +5,77 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from django.db.models import F
+from django.db.models import BooleanField, ExpressionWrapper, F, Q
 
 from arena.arenas.answers import measured_answer
 from arena.arenas.models.loads import Load
-from arena.arenas.models.prompts import Answer
+from arena.arenas.models.prompts import Answer, Ending
 from arena.db.bulk import LOOKUP_SIZE, chunks
 from arena.formats.compact_index import CompactIndex
 from arena.formats.records import AnswerRecord, FileKind
 from arena.imports.report import ImportReport
+from arena.imports.writers.matches import OwnAnswer
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
-from arena.messages.answers import answer_digest
+from arena.messages.answers import answer_digest, replies_of
+from arena.messages.parts import Messages
 from arena.util.batches import batches
 
 Slot = tuple[int, int]  # a prompt and a contestant
+_HAS_OPENING = ExpressionWrapper(~Q(opening=[]), BooleanField())
+_KNOWN = ("pk", "sample", "load", "digest", "is_withdrawn", _HAS_OPENING)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Offered:
-    record: AnswerRecord
+    """An answer from a file, which the arena may already have."""
+
+    row: int
+    model: str
     slot: Slot
+    answer: OwnAnswer
+    sample: int | None = None
+    is_cut_off: bool = False
     copy: int = 0  # how many equal answers came before it in the file
 
 
-def stored_answers(slots: Iterable[Slot]) -> defaultdict[Slot, list[Answer]]:
-    """Without their texts, oldest first."""
-    stored = defaultdict[Slot, list[Answer]](list)
+@dataclass(slots=True)
+class KnownAnswer:
+    """An answer without its text."""
+
+    pk: int
+    sample: int
+    load_id: int | None
+    digest: str
+    is_withdrawn: bool = False
+    has_opening: bool = False
+
+
+def stored_answers(slots: Iterable[Slot]) -> defaultdict[Slot, list[KnownAnswer]]:
+    """Return each slot's answers, oldest first."""
+    stored = defaultdict[Slot, list[KnownAnswer]](list)
     for part in batches(sorted(set(slots)), LOOKUP_SIZE // 2):
         prompts, models = map(set, zip(*part, strict=True))
         # The sum keeps SQLite from the index by model, in which it would read all their answers.
-        answers = Answer.objects.alias(model=F("contestant") + 0).defer(
-            "messages", "opening", "style"
-        )
+        answers = Answer.objects.alias(model=F("contestant") + 0)
         found, here = answers.filter(prompt__in=prompts, model__in=models), set(part)
-        for answer in sorted(found, key=lambda answer: answer.pk):
-            if (slot := (answer.prompt_id, answer.contestant_id)) in here:
-                stored[slot].append(answer)
+        for prompt, model, *values in sorted(found.values_list("prompt", "contestant", *_KNOWN)):
+            if (prompt, model) in here:
+                stored[prompt, model].append(KnownAnswer(*values))
     return stored
 
 
-def equal_answers(siblings: list[Answer], digest: str) -> list[Answer]:
-    return [answer for answer in siblings if answer.digest == digest and not answer.is_withdrawn]
+def equal_answers(siblings: list[KnownAnswer], answer: OwnAnswer) -> list[KnownAnswer]:
+    standing = [one for one in siblings if not one.is_withdrawn]
+    equal = [one for one in standing if one.digest == answer.digest]
+    if equal or not answer.takes_any_opening:
+        return equal
+    return [one for one in standing if one.has_opening and _has_messages(one, answer.messages)]
+
+
+def _has_messages(known: KnownAnswer, messages: Messages) -> bool:
+    opening = Answer.objects.values_list("opening", flat=True).get(pk=known.pk)
+    return known.digest == answer_digest(messages, opening)
 
 
 class AnswerWriter:
@@ -58,58 +87,68 @@ class AnswerWriter:
 
     def write(self, records: Sequence[AnswerRecord]) -> None:
         """Add a batch from a file of answers."""
-        report, wanted = self._report, [(record.row, record.prompt) for record in records]
-        prompts = self._prompts.resolve(self._load, report, wanted, need_text=True)
-        sound = [(one, prompt) for one, prompt in zip(records, prompts, strict=True) if prompt]
+        report = self._report
+        matches = self._prompts.resolve(self._load, report, records, need_text=True)
+        sound = [(one, match) for one, match in zip(records, matches, strict=True) if match]
         self._names.add_models(self._load, report, (record.model for record, _ in sound))
         offers = []
-        for record, prompt in sound:
-            slot = prompt.pk, self._names.models[record.model]
+        for record, match in sound:
+            slot = match.prompt.pk, self._names.models[record.model]
             if (first := self._seen.first_row(f"{slot}", record.row)) not in (None, record.row):
                 report.note("Same model and prompt, kept as samples", f"{first} and {record.row}")
-            copy = self._copies.times_before(f"{slot}{answer_digest(record.messages)}")
-            offers.append(Offered(record, slot, copy))
-        report.relies_on.update(answer.load_id for answer in self.store(offers)[0])
+            answer = match.answer(record, record.messages, record.opening)
+            offer = Offered(
+                record.row, record.model, slot, answer, record.sample, record.is_cut_off
+            )
+            offer.copy = self._copies.times_before(f"{slot}{answer.digest}")
+            offers.append(offer)
+        report.relies_on.update(answer.load_id for answer in self.store(offers))
 
-    def store(self, offers: Sequence[Offered]) -> tuple[list[Answer], int]:
-        """The stored answer for each offer, and how many of them are new."""
+    def store(self, offers: Sequence[Offered]) -> list[KnownAnswer]:
+        """Return the stored answer for each offer, added if it is new."""
         stored = stored_answers(offer.slot for offer in offers)
         found = []
-        new: list[Answer] = []
+        new: list[tuple[KnownAnswer, Answer]] = []
         for offer in offers:
-            siblings, digest = stored[offer.slot], answer_digest(offer.record.messages)
-            equal = equal_answers(siblings, digest)
+            siblings = stored[offer.slot]
+            equal = equal_answers(siblings, offer.answer)
             # A further run often gives the same short answer, under a number of its own.
-            is_numbered_anew = offer.record.sample not in (None, *(one.sample for one in siblings))
+            is_numbered_anew = offer.sample not in (None, *(one.sample for one in siblings))
             if len(equal) <= offer.copy or is_numbered_anew:
                 answer = self._build(offer, siblings)
-                new.append(answer)
-                siblings.append(answer)
+                known = KnownAnswer(0, answer.sample, answer.load_id, answer.digest)
+                new.append((known, answer))
+                siblings.append(known)
             else:
-                answer = equal[offer.copy]
-            found.append(answer)
+                known = equal[offer.copy]
+            found.append(known)
         for part in chunks(new):
-            Answer.objects.bulk_create(part)
+            Answer.objects.bulk_create(answer for _, answer in part)
+        for known, answer in new:
+            known.pk = answer.pk
         self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))
-        return found, len(new)
+        return found
 
-    def _build(self, offer: Offered, siblings: list[Answer]) -> Answer:
-        record, taken = offer.record, {answer.sample for answer in siblings}
+    def _build(self, offer: Offered, siblings: list[KnownAnswer]) -> Answer:
+        messages, taken = offer.answer.messages, {answer.sample for answer in siblings}
         answer = measured_answer(
-            record.messages,
-            record.model,
+            messages,
+            offer.model,
+            opening=offer.answer.opening,
             load_id=self._load.pk,
             prompt_id=offer.slot[0],
             contestant_id=offer.slot[1],
-            sample=next(number for number in count(record.sample or 0) if number not in taken),
+            sample=next(number for number in count(offer.sample or 0) if number not in taken),
         )
+        if offer.is_cut_off:
+            answer.endings = [Ending.COMPLETE] * (len(replies_of(messages)) - 1) + [Ending.LENGTH]
         if answer.is_blank:
-            self._report.note("Blank answer, stored but never put to a vote", record.row)
+            self._report.note("Blank answer, stored but never put to a vote", offer.row)
         if answer.names_author:
             self._report.note(
-                "Answer names its author, so site votes on it will not count", record.row
+                "Answer names its author, so site votes on it will not count", offer.row
             )
         loads = {sibling.load_id for sibling in siblings if not sibling.is_withdrawn}
         if loads - {None, self._load.pk}:
-            self._report.note("Differs from an earlier load's answer, kept as a sample", record.row)
+            self._report.note("Differs from an earlier load's answer, kept as a sample", offer.row)
         return answer

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from arena.arenas.models.loads import Load
+from arena.formats.reader import DataFile
 from arena.formats.records import (
     AnswerRecord,
     FileKind,
@@ -22,6 +23,7 @@ from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.scores import ScoreWriter
 from arena.imports.writers.sources import SourceChooser
+from arena.imports.writers.text_only_loads import TextOnlyLoads
 from arena.imports.writers.versions import Version
 from arena.imports.writers.votes import VoteWriter
 
@@ -31,26 +33,31 @@ Read = tuple[Row, Sequence[Record]]
 class FileWriter:
     def __init__(
         self,
+        file: DataFile,
         load: Load,
         report: ImportReport,
         prompts: PromptIndex,
         names: Names,
         sources: SourceChooser,
+        text_only: TextOnlyLoads,
         earlier: Version | None,
         only_count_votes: bool,
     ) -> None:
         self._load, self._report, self._prompts, self._sources = load, report, prompts, sources
+        self._file, self._text_only = file, text_only
         self._answers = AnswerWriter(load, report, prompts, names)
         self._scores = ScoreWriter(load, report, prompts, names, sources)
-        self._votes = VoteWriter(load, report, prompts, names, sources, earlier, only_count_votes)
+        self._votes = VoteWriter(
+            load, report, prompts, names, sources, text_only, earlier, only_count_votes
+        )
         self._digest, self._gist = hashlib.sha256(), hashlib.sha256()
 
     def write(self, batch: list[Read]) -> None:
         found: dict[type, list[Any]] = defaultdict(list)
-        for _, records in batch:
-            for record in records:
-                found[type(record)].append(record)
-        self._load.rows += sum(len(records) for _, records in batch)
+        read = [record for _, records in batch for record in records]
+        for record in self._text_only.leave_out(self._file, read, self._report):
+            found[type(record)].append(record)
+        self._load.rows += len(read)
         self._digest.update("".join(vote.digest for vote in found[VoteRecord]).encode())
         if found[VoteRecord]:
             self._gist.update(b"".join(row.gist() * len(votes) for row, votes in batch if votes))
@@ -70,6 +77,7 @@ class FileWriter:
         load, report = self._load, self._report
         self._votes.flush()
         report.end_batch()
+        report.advice += self._text_only.warnings(self._file, report)
         report.sources = {pk: str(source) for pk, source in self._sources.used.items()}
         if load.default_source:
             report.assumed |= {"source": str(load.default_source)}
@@ -79,8 +87,6 @@ class FileWriter:
 
     def _write_prompts(self, records: Sequence[PromptRecord]) -> None:
         report, before = self._report, self._report.new_prompts
-        found = self._prompts.resolve(
-            self._load, report, [(one.row, one.prompt) for one in records]
-        )
+        found = self._prompts.resolve(self._load, report, records)
         added = report.new_prompts - before
         report.count(FileKind.PROMPTS, added, sum(map(bool, found)) - added)

@@ -1,103 +1,91 @@
-"""Matching prompts by id, or else by trimmed text."""
+"""Finding each row's prompt, by its id or else by its text, and adding those that are new."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
-
-from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.loads import Load, PromptClaim
 from arena.arenas.models.prompts import LIVE_PROMPT_SET, Prompt
 from arena.db.bulk import LOOKUP_SIZE, chunks
-from arena.formats.records import FileKind, PromptFields, PromptMatch
+from arena.formats.records import (
+    FileKind,
+    PromptFields,
+    PromptMatch,
+    Record,
+)
 from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
+from arena.imports.writers.known_prompts import KnownPrompt, KnownPrompts
+from arena.imports.writers.matches import Match, Wanted, compare
+from arena.imports.writers.meetings import Meetings, RecordsAhead, prompts_with_context
+from arena.imports.writers.names import Names
+from arena.messages.contexts import digests_of, has_context, question_digest
 from arena.messages.items import item_digest, opening_of
+from arena.messages.parts import Messages
 from arena.util.names import quoted
 
-# Past this many, the index forgets them and looks up again those that it needs.
-MOST_REMEMBERED = 50_000
-_KEPT = ("external_id", "digest", "opening_digest", "category", "cluster")
 PRIVATE_NOTE = (
     "Private prompt, which only owners see until one opens it on this load's page or loads with "
     "--open-prompts"
 )
-_HAS_REFERENCE = ExpressionWrapper(~Q(reference=[]), BooleanField())
-
-
-@dataclass(slots=True, eq=False)
-class KnownPrompt:
-    """A prompt without its text."""
-
-    pk: int = 0
-    prompt_set: str = ""
-    load: int | None = None
-    external_id: str = ""
-    digest: str = ""
-    opening_digest: str = ""
-    category: str = ""
-    cluster: str = ""
-    has_reference: bool = False
-    is_private: bool = False
-    unsaved: dict[str, Any] = field(default_factory=dict)
+ALREADY_MET_NOTE = (
+    "Another item with the same question. Answers from earlier loads that differ in system prompt, "
+    "tools or documents still meet, unless you undo those loads and load all the files together"
+)
+NO_TEXT_NOTE = (
+    "System prompt, tools, documents or history left out, as no prompt with a text has this id"
+)
 
 
 class PromptIndex:
     """By text alone, a private prompt never matches an open one: the answers in a chat log can
-    hold what its owner's assistant knew of them, whatever was asked."""
+    hold what its owner's assistant knew of them, whatever was asked.
 
-    def __init__(self, arena: Arena, open_prompts: bool = False) -> None:
-        self._arena, self._open_prompts = arena, open_prompts
-        self._completed: dict[int, KnownPrompt] = {}
+    Args:
+        ahead: Reads the records of all the load's files, which only rows with context call for.
+    """
+
+    def __init__(self, arena: Arena, names: Names, ahead: RecordsAhead, open_prompts: bool) -> None:
+        self._arena, self._names, self._ahead = arena, names, ahead
+        self._open_prompts = open_prompts
+        self._known = KnownPrompts(arena)
+        self._meetings: dict[bool, Meetings] = {}  # by whether the prompts are private
         self._claims: dict[tuple[int, int], list[str]] = {}  # by load and prompt
-        self._forget()
 
     def resolve(
-        self,
-        load: Load,
-        report: ImportReport,
-        wanted: Sequence[tuple[int, PromptFields]],
-        need_text: bool = False,
-    ) -> list[KnownPrompt | None]:
-        """The prompt for each (row, fields), added if the arena lacks it; None if it is refused."""
-        if len(self._by_pk) > MOST_REMEMBERED + len(self._completed):
-            self._forget()
-        columns = [_columns(fields) if fields.messages else None for _, fields in wanted]
-        self._look_up([fields for _, fields in wanted], columns)
-        found: list[KnownPrompt | None] = []
+        self, load: Load, report: ImportReport, records: Sequence[Record], need_text: bool = False
+    ) -> list[Match | None]:
+        """Return each record's prompt, added if the arena lacks it; None if the row is refused."""
+        prompts = [_prompt_of(record) for record in records]
+        self._known.make_room()
+        self._known.look_up_ids((one.prompt_set, one.prompt_id) for one in prompts if one.prompt_id)
+        matches = [None if need_text else self._by_id_alone(fields) for fields in prompts]
+        unsettled = [place for place, match in enumerate(matches) if match is None]
+        batch = self._look_up_texts([records[place] for place in unsettled])
         new: list[KnownPrompt] = []
-        for (row, fields), given in zip(wanted, columns, strict=True):
-            known = self._by_id.get((fields.prompt_set, fields.prompt_id))
-            says_more = fields.category or fields.cluster or fields.reference
-            if known is None or given or need_text or says_more:
-                try:
-                    known = self._settle(load, row, fields, given or _columns(fields), need_text)
-                except BadRow as error:
-                    report.refuse(error)
-                    found.append(None)
-                    continue
-                if known.load is None and not known.pk:
-                    known.load = load.pk
-                    new.append(known)
-            if known.is_private and known.digest:
-                report.note(PRIVATE_NOTE, row)
-            if known.load != load.pk:
-                report.matched_prompts.add(known.pk)
-            found.append(known)
-        self._create(load, new)
+        for place, wanted in zip(unsettled, batch, strict=True):
+            try:
+                match = matches[place] = self._settle(load, report, wanted, need_text)
+            except BadRow as error:
+                report.refuse(error)
+                continue
+            if match.prompt.load is None and not match.prompt.pk:
+                match.prompt.load = load.pk
+                new.append(match.prompt)
+        self._known.create(load.pk, new)
         report.new_prompts += len(new)
-        return found
+        _report_prompts(load, report, records, matches)
+        return matches
 
     @property
     def texts_to_come(self) -> int:
         """How many prompts that the database has only an id for will gain their text."""
-        return sum("digest" in known.unsaved for known in self._completed.values())
+        return sum("digest" in known.unsaved for known in self._known.completed.values())
 
     def save_completions(self) -> None:
         """Fill the gaps in existing prompts. These cannot be hidden, so they wait for the end."""
-        for known in self._completed.values():
+        for known in self._known.completed.values():
             Prompt.objects.filter(pk=known.pk).update(**known.unsaved)
         claims = (
             PromptClaim(load_id=load, prompt_id=prompt, filled=filled)
@@ -105,153 +93,164 @@ class PromptIndex:
         )
         PromptClaim.objects.bulk_create(claims, LOOKUP_SIZE)
 
-    def _settle(
-        self, load: Load, row: int, fields: PromptFields, given: dict[str, Any], need_text: bool
-    ) -> KnownPrompt:
-        if fields.match == PromptMatch.TEXT:
-            fields = self._with_usable_id(fields, given["digest"])
-            given["external_id"] = fields.prompt_id
-        known = self._match(row, fields, given)
-        if need_text and not fields.messages and not (known and known.digest):
-            raise BadRow(
-                row,
-                f"no prompt has the id {quoted(fields.prompt_id)}. Load the file of "
-                "prompts first or together with this one, or add a prompt column.",
-            )
-        known = known or KnownPrompt(unsaved={"prompt_set": fields.prompt_set})
-        filled = self._complete(known, fields, given)
-        if known.pk and filled:
-            self._completed[known.pk] = known
-        if known.pk and known.load != load.pk and (filled or load.kind == FileKind.PROMPTS):
-            self._claims.setdefault((load.pk, known.pk), []).extend(filled)
-        return known
+    def _by_id_alone(self, fields: PromptFields) -> Match | None:
+        """This is the quick way, for the millions of votes that only name a known prompt."""
+        says_more = fields.category or fields.cluster or fields.reference or fields.context
+        if fields.messages or says_more:
+            return None
+        known = self._known.by_id.get((fields.prompt_set, fields.prompt_id))
+        return Match(known) if known else None
+
+    def _look_up_texts(self, records: Sequence[Record]) -> list[Wanted]:
+        """Fetch the prompts that these records' texts may belong to."""
+        batch = []
+        for record in records:
+            fields = _prompt_of(record)
+            batch.append(Wanted(record, fields, fields.digest, self._is_private(fields)))
+        with_text = [one for one in batch if one.digest]
+        self._prepare_meetings([one for one in with_text if one.goes_by_text])
+        self._known.look_up_texts(map(self._digest_to_find, with_text))
+        self._known.look_up_openings(
+            (one.digest, one.is_private)
+            for one in with_text
+            if not one.fields.prompt_id and one.fields.match == PromptMatch.BOTH
+        )
+        return batch
+
+    def _prepare_meetings(self, by_text: list[Wanted]) -> None:
+        for is_private in {one.is_private for one in by_text}:
+            rows = [one for one in by_text if one.is_private == is_private]
+            rows = [one for one in rows if not one.fields.is_exact]
+            if is_private not in self._meetings and self._involve_context(rows):
+                ahead = (
+                    (file, record)
+                    for file, record in self._ahead()
+                    if record.prompt and self._is_private(record.prompt) == is_private
+                )
+                self._meetings[is_private] = Meetings(self._arena, self._names, is_private, ahead)
+            if is_private in self._meetings:
+                for one in rows:
+                    one.digests = digests_of(one.fields.messages)
+
+    def _involve_context(self, rows: list[Wanted]) -> bool:
+        """Tell whether any of the rows has context, or a stored prompt with its question has."""
+        if any(has_context(one.fields.messages) for one in rows):
+            return True
+        stored = prompts_with_context(self._arena)
+        questions = chunks({one.digest for one in rows}) if stored.exists() else []
+        return any(stored.filter(question_digest__in=part).exists() for part in questions)
+
+    def _digest_to_find(self, wanted: Wanted) -> str:
+        if wanted.digests is None:
+            return wanted.digest
+        return self._meetings[wanted.is_private].prompt_for(wanted.record, wanted.digests)
 
     def _is_private(self, fields: PromptFields) -> bool:
         is_marked = fields.is_private or fields.prompt_set == LIVE_PROMPT_SET
         return is_marked and not self._open_prompts
 
-    def _with_usable_id(self, fields: PromptFields, digest: str) -> PromptFields:
-        """The id that the text already has, else the file's if that is free, else one made up.
+    def _settle(self, load: Load, report: ImportReport, wanted: Wanted, need_text: bool) -> Match:
+        known = self._find(wanted)
+        if not wanted.digest and not (known and known.digest):
+            _check_without_text(report, wanted, need_text)
+        known = known or KnownPrompt(unsaved={"prompt_set": wanted.fields.prompt_set})
+        match = compare(report, wanted, known)
+        filled = self._complete(known, wanted)
+        if "digest" in filled and wanted.is_private in self._meetings:
+            meetings, digests = self._meetings[wanted.is_private], wanted.digests
+            meetings.add_prompt(digests or digests_of(wanted.fields.messages))
+            if digests and meetings.would_part_stored_answers(digests):
+                report.note(ALREADY_MET_NOTE, wanted.record.row)
+        if known.pk and filled:
+            self._known.completed[known.pk] = known
+        if known.pk and known.load != load.pk and (filled or load.kind == FileKind.PROMPTS):
+            self._claims.setdefault((load.pk, known.pk), []).extend(filled)
+        return match
+
+    def _find(self, wanted: Wanted) -> KnownPrompt | None:
+        text = self._digest_to_find(wanted), wanted.is_private
+        if wanted.fields.match == PromptMatch.TEXT and wanted.digest:
+            wanted.fields = self._with_usable_id(wanted.fields, *text)
+        fields, same_text = wanted.fields, self._known.by_text.get(text)
+        if not fields.prompt_id:
+            # A file with one turn per row can answer the opening of a longer prompt.
+            return same_text or self._known.by_opening.get(text)
+        known = self._known.by_id.get((fields.prompt_set, fields.prompt_id))
+        if known is None and same_text and not same_text.external_id:
+            return same_text
+        return known
+
+    def _with_usable_id(self, fields: PromptFields, digest: str, is_private: bool) -> PromptFields:
+        """Use the id that the text already has, else the file's if that is free, else make one up.
 
         With no id at all, an export of a conversation's first turn would join any longer one.
         """
-        holder = self._by_id.get((fields.prompt_set, fields.prompt_id))
+        holder = self._known.by_id.get((fields.prompt_set, fields.prompt_id))
         if holder and holder.digest in ("", digest):
             return fields
-        same = self._by_text.get((digest, self._is_private(fields)))
+        same = self._known.by_text.get((digest, is_private))
         if same and same.external_id:
             return replace(fields, prompt_set=same.prompt_set, prompt_id=same.external_id)
         return replace(fields, prompt_id=digest) if holder or not fields.prompt_id else fields
 
-    def _match(self, row: int, fields: PromptFields, given: dict[str, Any]) -> KnownPrompt | None:
-        digest = given.get("digest", "")
-        text = digest, self._is_private(fields)
-        same_text = self._by_text.get(text)
-        if not fields.prompt_id:
-            # A file with one turn per row can answer the opening of a longer prompt.
-            return same_text or self._by_opening.get(text)
-        known = self._by_id.get((fields.prompt_set, fields.prompt_id))
-        if known is None:
-            return same_text if same_text and not same_text.external_id else None
-        differs = digest and known.digest and digest not in (known.digest, known.opening_digest)
-        if differs and fields.match != PromptMatch.ID:
-            raise BadRow(
-                row,
-                f"the prompt_id {quoted(fields.prompt_id)} already belongs to a different text. "
-                "If this is another data set, name it in a prompt_set column or with --prompt-set.",
-            )
-        return known
-
-    def _complete(
-        self, known: KnownPrompt, fields: PromptFields, given: dict[str, Any]
-    ) -> list[str]:
-        """Take from the file whatever the prompt does not have yet, and say what that was."""
-        filled = {name: given[name] for name in _KEPT if name in given and not getattr(known, name)}
-        for name, value in filled.items():
-            setattr(known, name, value)
-        if "digest" in filled:
-            filled["messages"] = fields.messages
-            known.is_private = known.unsaved["is_private"] = self._is_private(fields)
-        if "external_id" in filled:
+    def _complete(self, known: KnownPrompt, wanted: Wanted) -> list[str]:
+        """Take from the row whatever the prompt does not have yet, and say what that was."""
+        fields = wanted.fields
+        filled: dict[str, Any] = {}
+        if fields.prompt_id and not known.external_id:
+            filled["external_id"] = known.external_id = fields.prompt_id
             filled["prompt_set"] = known.prompt_set = fields.prompt_set
+        if wanted.digest and not known.digest:
+            filled |= _take_item(known, fields.messages, wanted.digest)
+            known.is_private = known.unsaved["is_private"] = wanted.is_private
+        if fields.category and not known.category:
+            filled["category"] = known.category = fields.category
+        if fields.cluster and not known.cluster:
+            filled["cluster"] = known.cluster = fields.cluster
         if fields.reference and not known.has_reference:
             known.has_reference, filled["reference"] = True, fields.reference
         if filled:
             known.unsaved |= filled
-            self._remember(known)
+            self._known.remember(known)
         return list(filled)
 
-    def _create(self, load: Load, new: list[KnownPrompt]) -> None:
-        for part in chunks(new):
-            prompts = [
-                Prompt(arena_id=load.arena_id, load_id=load.pk, **one.unsaved) for one in part
-            ]
-            for known, prompt in zip(part, Prompt.objects.bulk_create(prompts), strict=True):
-                known.pk, known.unsaved = prompt.pk, {}
-                self._by_pk[known.pk] = known
 
-    def _look_up(self, wanted: list[PromptFields], columns: list[dict[str, Any] | None]) -> None:
-        ids = defaultdict(set)
-        for fields in wanted:
-            if fields.prompt_id and (fields.prompt_set, fields.prompt_id) not in self._by_id:
-                ids[fields.prompt_set].add(fields.prompt_id)
-        for prompt_set, missing in ids.items():
-            for part in chunks(missing):
-                # The last condition lets the database use the index, which is partial.
-                self._fetch(Q(prompt_set=prompt_set, external_id__in=part) & ~Q(external_id=""))
-        texts = [
-            (one, given["digest"]) for one, given in zip(wanted, columns, strict=True) if given
-        ]
-        for part in chunks({digest for _, digest in texts} - self._looked_up):
-            self._fetch(Q(digest__in=part), by_text=True)
-            self._looked_up.update(part)
-        bare = {
-            digest
-            for one, digest in texts
-            if not one.prompt_id
-            and one.match == PromptMatch.BOTH
-            and (digest, self._is_private(one)) not in self._by_text
-        }
-        for part in chunks(bare):
-            self._fetch(Q(opening_digest__in=part), by_text=True)
-
-    def _fetch(self, condition: Q, by_text: bool = False) -> None:
-        # By text, the arena is checked here, lest the database prefer its index to the digest's.
-        prompts = Prompt.objects.all() if by_text else self._arena.prompts.all()
-        columns = "arena", "pk", "prompt_set", "load", *_KEPT, _HAS_REFERENCE, "is_private"
-        for arena, *values in prompts.filter(condition).values_list(*columns):
-            if arena == self._arena.pk:
-                self._remember(self._by_pk.setdefault(values[0], KnownPrompt(*values)))
-
-    def _remember(self, known: KnownPrompt) -> None:
-        """Of several with one text, the oldest is the one that the text alone finds."""
-        if known.external_id:
-            self._by_id[known.prompt_set, known.external_id] = known
-        indexes = (self._by_text, known.digest), (self._by_opening, known.opening_digest)
-        for index, digest in indexes:
-            key = digest, known.is_private
-            if digest and (key not in index or 0 < known.pk < index[key].pk):
-                index[key] = known
-
-    def _forget(self) -> None:
-        """All but the prompts that differ from what the database has."""
-        self._by_pk = dict(self._completed)
-        self._by_id: dict[tuple[str, str], KnownPrompt] = {}
-        # By a digest, and whether the prompt is private.
-        self._by_text: dict[tuple[str, bool], KnownPrompt] = {}
-        self._by_opening: dict[tuple[str, bool], KnownPrompt] = {}
-        self._looked_up: set[str] = set()
-        for known in self._completed.values():
-            self._remember(known)
+def _prompt_of(record: Record) -> PromptFields:
+    assert record.prompt is not None
+    return record.prompt
 
 
-def _columns(fields: PromptFields) -> dict[str, Any]:
-    columns = {
-        "external_id": fields.prompt_id,
-        "category": fields.category,
-        "cluster": fields.cluster,
+def _report_prompts(
+    load: Load, report: ImportReport, records: Sequence[Record], matches: list[Match | None]
+) -> None:
+    for record, match in zip(records, matches, strict=True):
+        if match is None:
+            continue
+        known = match.prompt
+        if known.is_private and known.digest:
+            report.note(PRIVATE_NOTE, record.row)
+        if known.load != load.pk:
+            report.matched_prompts.add(known.pk)
+
+
+def _take_item(known: KnownPrompt, item: Messages, digest: str) -> dict[str, Any]:
+    known.digest = digest
+    known.opening_digest = digest if len(item) == 1 else item_digest(opening_of(item))
+    known.question_digest = question_digest(item) if has_context(item) else ""
+    return {
+        "messages": item,
+        "digest": known.digest,
+        "opening_digest": known.opening_digest,
+        "question_digest": known.question_digest,
     }
-    if fields.messages:
-        columns["digest"] = fields.digest
-        columns["opening_digest"] = item_digest(opening_of(fields.messages))
-    return {name: value for name, value in columns.items() if value}
+
+
+def _check_without_text(report: ImportReport, wanted: Wanted, need_text: bool) -> None:
+    if need_text:
+        raise BadRow(
+            wanted.record.row,
+            f"no prompt has the id {quoted(wanted.fields.prompt_id)}. Load the file of "
+            "prompts first or together with this one, or add a prompt column.",
+        )
+    if wanted.fields.context:
+        report.note(NO_TEXT_NOTE, wanted.record.row)

@@ -8,18 +8,17 @@ from typing import Any
 from django.db.models import F
 
 from arena.arenas.models.loads import Load
-from arena.arenas.models.prompts import Answer
 from arena.arenas.models.scores import Score
 from arena.db.bulk import LOOKUP_SIZE, insert_rows
 from arena.formats.compact_index import CompactIndex
 from arena.formats.records import FileKind, ScoreRecord
 from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
-from arena.imports.writers.answers import Slot, equal_answers, stored_answers
+from arena.imports.writers.answers import KnownAnswer, Slot, equal_answers, stored_answers
+from arena.imports.writers.matches import Match
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.sources import SourceChooser
-from arena.messages.answers import answer_digest
 from arena.util.batches import batches
 
 Key = tuple[int, int, int, int]  # a source, prompt, contestant and sample
@@ -40,14 +39,18 @@ class ScoreWriter:
         self._sources, self._seen, self._next = sources, CompactIndex(), Counter[tuple[int, Slot]]()
 
     def write(self, records: Sequence[ScoreRecord]) -> None:
-        report, wanted = self._report, [(record.row, record.prompt) for record in records]
+        report = self._report
         need_text = report.kind == FileKind.ANSWERS  # so that a row is refused whole
-        prompts = self._prompts.resolve(self._load, report, wanted, need_text)
-        sound = [(one, prompt) for one, prompt in zip(records, prompts, strict=True) if prompt]
+        matches = self._prompts.resolve(self._load, report, records, need_text)
+        sound = [(one, match) for one, match in zip(records, matches, strict=True) if match]
         self._names.add_models(self._load, report, (record.model for record, _ in sound))
-        placed = [(one, (prompt.pk, self._names.models[one.model])) for one, prompt in sound]
-        answers = stored_answers(slot for record, slot in placed if record.answer)
-        keyed = {self._key(record, slot, answers[slot]): record for record, slot in placed}
+        models = self._names.models
+        placed = [(one, match, (match.prompt.pk, models[one.model])) for one, match in sound]
+        answers = stored_answers(slot for record, _, slot in placed if record.answer)
+        keyed = {
+            self._key(record, slot, _scored_answers(record, match, answers[slot])): record
+            for record, match, slot in placed
+        }
         stored, new = _stored(list(keyed)), list[tuple[Any, ...]]()
         for key, record in keyed.items():
             if key not in stored:
@@ -58,10 +61,9 @@ class ScoreWriter:
         insert_rows(Score, _FIELDS, new)
         report.count(FileKind.SCORES, len(new), 0)
 
-    def _key(self, record: ScoreRecord, slot: Slot, siblings: list[Answer]) -> Key:
+    def _key(self, record: ScoreRecord, slot: Slot, equal: list[KnownAnswer]) -> Key:
         """The sample is that of its answer, or else the first that the file has not yet scored."""
         source = self._sources.source_of(record).pk
-        equal = equal_answers(siblings, answer_digest(record.answer)) if record.answer else []
         for answer in sorted(equal, key=lambda one: one.sample != record.sample):
             if self._first_row(source, slot, answer.sample, record.row) is None:
                 return source, *slot, answer.sample
@@ -87,6 +89,14 @@ class ScoreWriter:
                 "scores a source of their own with --source, or undo the earlier load."
             )
             self._report.refuse(BadRow(record.row, problem))
+
+
+def _scored_answers(
+    record: ScoreRecord, match: Match, siblings: list[KnownAnswer]
+) -> list[KnownAnswer]:
+    if not record.answer:
+        return []
+    return equal_answers(siblings, match.answer(record, record.answer, record.opening))
 
 
 def _stored(keys: list[Key]) -> dict[Key, tuple[int | None, float | None]]:

@@ -10,14 +10,16 @@ from django.db import connection
 from arena.arenas.models.loads import Load
 from arena.arenas.models.votes import Vote
 from arena.db.bulk import chunks, insert_rows
-from arena.formats.records import AnswerRecord, FileKind, VoteRecord
+from arena.formats.records import FileKind, VoteRecord
 from arena.formats.row import BadRow
 from arena.formats.vote_keys import VoteKeys
 from arena.imports.report import ImportReport
 from arena.imports.writers.answers import AnswerWriter, Offered, stored_answers
+from arena.imports.writers.matches import Match
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.sources import SourceChooser
+from arena.imports.writers.text_only_loads import TextOnlyLoads
 from arena.imports.writers.versions import Version
 from arena.util.names import quoted
 
@@ -37,7 +39,7 @@ class _Pending:
     record: VoteRecord
     source: int
     key: str
-    prompt: int | None = None
+    match: Match | None = None
     answer_a: int | None = None
     answer_b: int | None = None
 
@@ -50,13 +52,14 @@ class VoteWriter:
         prompts: PromptIndex,
         names: Names,
         sources: SourceChooser,
-        earlier: Version | None = None,
-        only_count: bool = False,
+        text_only: TextOnlyLoads,
+        earlier: Version | None,
+        only_count: bool,
     ) -> None:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
         self._sources, self._keys, self._only_count = sources, VoteKeys(), only_count
         self._answers = AnswerWriter(load, report, prompts, names)
-        self._earlier, self._place = earlier, -1
+        self._text_only, self._earlier, self._place = text_only, earlier, -1
         self._waiting: list[tuple[Any, ...]] = []
 
     def write(self, records: Sequence[VoteRecord]) -> None:
@@ -102,9 +105,13 @@ class VoteWriter:
             return False
         if earlier.is_respelt:
             self._report.note("Stays as it was first read, unless you undo that load", record.row)
-        self._report.existing += 1
-        self._report.relies_on.add(earlier.load.pk)
+        self._count_existing(record, earlier.load.pk)
         return True
+
+    def _count_existing(self, record: VoteRecord, load: int | None) -> None:
+        self._report.existing += 1
+        self._report.relies_on.add(load)
+        self._text_only.note_vote(record, load, self._report)
 
     def _unstored(self, votes: list[_Pending]) -> list[_Pending]:
         older = {pk for pk, one in self._sources.used.items() if one.load_id != self._load.pk}
@@ -138,20 +145,15 @@ class VoteWriter:
             self._report.note(
                 "This vote_id is stored with another winner, which stands", record.row
             )
-        self._report.existing += 1
-        self._report.relies_on.add(earlier.load_id)
+        self._count_existing(record, earlier.load_id)
 
     def _with_prompts(self, votes: list[_Pending]) -> list[_Pending]:
         """Less those whose prompt is refused."""
-        wanted = [(one.record.row, one.record.prompt) for one in votes if one.record.prompt]
-        prompts, sound = iter(self._prompts.resolve(self._load, self._report, wanted)), []
-        for vote in votes:
-            if vote.record.prompt:
-                if (prompt := next(prompts)) is None:
-                    continue
-                vote.prompt = prompt.pk
-            sound.append(vote)
-        return sound
+        named = [vote for vote in votes if vote.record.prompt]
+        matches = self._prompts.resolve(self._load, self._report, [one.record for one in named])
+        for vote, match in zip(named, matches, strict=True):
+            vote.match = match
+        return [vote for vote in votes if vote.match or not vote.record.prompt]
 
     def _link_answers(self, votes: list[_Pending]) -> None:
         offers, places, joins = [], [], []
@@ -159,24 +161,23 @@ class VoteWriter:
             record = vote.record
             if not (record.answer_a or record.answer_b or record.on_stored_answers):
                 continue
-            if record.prompt is None or vote.prompt is None:
+            if vote.match is None:
                 self._report.note(
                     "Vote added without its answers, for lack of a prompt", record.row
                 )
                 continue
-            for side, model, answer in (
-                ("answer_a", record.model_a, record.answer_a),
-                ("answer_b", record.model_b, record.answer_b),
+            for side, model, messages, opening in (
+                ("answer_a", record.model_a, record.answer_a, record.opening_a),
+                ("answer_b", record.model_b, record.answer_b, record.opening_b),
             ):
-                slot = vote.prompt, self._names.models[model]
-                if answer:
-                    offers.append(
-                        Offered(AnswerRecord(record.row, record.prompt, model, answer), slot)
-                    )
+                slot = vote.match.prompt.pk, self._names.models[model]
+                if messages:
+                    answer = vote.match.answer(record, messages, opening)
+                    offers.append(Offered(record.row, model, slot, answer))
                     places.append((vote, side))
                 elif record.on_stored_answers:
                     joins.append((vote, side, slot))
-        for (vote, side), kept in zip(places, self._answers.store(offers)[0], strict=True):
+        for (vote, side), kept in zip(places, self._answers.store(offers), strict=True):
             setattr(vote, side, kept.pk)
         stored = stored_answers(slot for _, _, slot in joins)
         for vote, side, slot in joins:
@@ -189,7 +190,8 @@ class VoteWriter:
         arena, pk, received = load.arena_id, load.pk, stamp(load.created_at)
         return [
             (
-                arena, pk, received, one.source, one.key, one.prompt, one.answer_a, one.answer_b,
+                arena, pk, received, one.source, one.key, one.match and one.match.prompt.pk,
+                one.answer_a, one.answer_b,
                 models[(vote := one.record).model_a], models[vote.model_b], voter(vote.voter),
                 str(vote.outcome), vote.weight, vote.share_a,
                 vote.blind, vote.excluded, vote.time and stamp(vote.time),

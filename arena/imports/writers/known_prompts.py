@@ -1,0 +1,115 @@
+"""Looking up an arena's prompts a batch at a time, and remembering them without their texts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import BooleanField, ExpressionWrapper, Q
+
+from arena.arenas.models.arenas import Arena
+from arena.arenas.models.prompts import Prompt
+from arena.db.bulk import chunks
+from arena.messages.parts import Messages
+
+# Past this many, they are forgotten, and those that are needed are looked up again.
+MOST_REMEMBERED = 50_000
+_COLUMNS = (
+    *("pk", "prompt_set", "load", "external_id", "digest", "opening_digest", "question_digest"),
+    *("category", "cluster", ExpressionWrapper(~Q(reference=[]), BooleanField()), "is_private"),
+)
+
+PromptId = tuple[str, str]  # a prompt set, and an id in it
+PromptText = tuple[str, bool]  # a digest, and whether the prompt is private
+
+
+@dataclass(slots=True, eq=False)
+class KnownPrompt:
+    """A prompt without its text. `unsaved` has the fields that the database does not have yet."""
+
+    pk: int = 0
+    prompt_set: str = ""
+    load: int | None = None
+    external_id: str = ""
+    digest: str = ""
+    opening_digest: str = ""
+    question_digest: str = ""
+    category: str = ""
+    cluster: str = ""
+    has_reference: bool = False
+    is_private: bool = False
+    unsaved: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_follow_ups(self) -> bool:
+        return self.digest != self.opening_digest
+
+    def read_item(self) -> Messages:
+        """Return its messages. That takes a query, so use the digests where they will do."""
+        item: Messages | None = self.unsaved.get("messages")
+        return item or Prompt.objects.values_list("messages", flat=True).get(pk=self.pk)
+
+
+class KnownPrompts:
+    """Of several prompts with one text, the oldest is the one that the text finds."""
+
+    def __init__(self, arena: Arena) -> None:
+        self._arena = arena
+        self.completed: dict[int, KnownPrompt] = {}  # stored ones that have unsaved fields
+        self._forget()
+
+    def make_room(self) -> None:
+        if len(self._by_pk) > MOST_REMEMBERED + len(self.completed):
+            self._forget()
+
+    def look_up_ids(self, ids: Iterable[PromptId]) -> None:
+        missing = defaultdict(list)
+        for prompt_set, prompt_id in set(ids).difference(self.by_id):
+            missing[prompt_set].append(prompt_id)
+        for prompt_set, prompt_ids in missing.items():
+            for part in chunks(prompt_ids):
+                # The last condition lets the database use the index, which is partial.
+                self._fetch(Q(prompt_set=prompt_set, external_id__in=part) & ~Q(external_id=""))
+
+    def look_up_texts(self, digests: Iterable[str]) -> None:
+        for part in chunks(set(digests) - self._looked_up):
+            self._fetch(Q(digest__in=part), by_text=True)
+            self._looked_up.update(part)
+
+    def look_up_openings(self, texts: Iterable[PromptText]) -> None:
+        """Look for longer prompts that open with these texts, where none is just that text."""
+        for part in chunks({digest for digest, _ in set(texts).difference(self.by_text)}):
+            self._fetch(Q(opening_digest__in=part), by_text=True)
+
+    def remember(self, known: KnownPrompt) -> None:
+        if known.external_id:
+            self.by_id[known.prompt_set, known.external_id] = known
+        indexes = (self.by_text, known.digest), (self.by_opening, known.opening_digest)
+        for index, digest in indexes:
+            key = digest, known.is_private
+            if digest and (key not in index or 0 < known.pk < index[key].pk):
+                index[key] = known
+
+    def create(self, load: int, new: list[KnownPrompt]) -> None:
+        for part in chunks(new):
+            prompts = [Prompt(arena_id=self._arena.pk, load_id=load, **one.unsaved) for one in part]
+            for known, prompt in zip(part, Prompt.objects.bulk_create(prompts), strict=True):
+                known.pk, known.unsaved = prompt.pk, {}
+                self._by_pk[known.pk] = known
+
+    def _fetch(self, condition: Q, by_text: bool = False) -> None:
+        # By text, the arena is checked here, lest the database prefer its index to the digest's.
+        prompts = Prompt.objects.all() if by_text else self._arena.prompts.all()
+        for arena, *values in prompts.filter(condition).values_list("arena", *_COLUMNS):
+            if arena == self._arena.pk:
+                self.remember(self._by_pk.setdefault(values[0], KnownPrompt(*values)))
+
+    def _forget(self) -> None:
+        """Forget all but the prompts that differ from what the database has."""
+        self._by_pk = dict(self.completed)
+        self.by_id: dict[PromptId, KnownPrompt] = {}
+        self.by_text: dict[PromptText, KnownPrompt] = {}
+        self.by_opening: dict[PromptText, KnownPrompt] = {}
+        self._looked_up: set[str] = set()
+        for known in self.completed.values():
+            self.remember(known)
