@@ -125,9 +125,10 @@ def with_context(item: Messages, context: Messages) -> Messages:
     system = earlier.pop(0).parts if earlier[0].role == "system" else ()
     has_documents = earlier and earlier[-1].role == "user" and not earlier[-1].text
     documents = earlier.pop().parts if has_documents else ()
-    opening = [*earlier, *own]
-    asked = [at for at, message in enumerate(own, len(earlier)) if message.role == "user"]
-    place = asked[-1] if asked else len(opening)
+    start = 1 if own and own[0].role == "system" else 0
+    asked = [at for at, message in enumerate(own) if message.role == "user"]
+    place = len(earlier) + (asked[-1] if asked else len(own))
+    opening = [*own[:start], *earlier, *own[start:]]
     opening[place:place] = _not_yet_in(opening, Message("user", documents))
     opening[:0] = _not_yet_in(opening, Message("system", system))
     return numbered_calls((*normalised(opening), *item[len(own) :]))

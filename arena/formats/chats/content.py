@@ -42,6 +42,8 @@ def read_content(row: Row, content: Any, state: ChatState) -> list[Piece]:
     if isinstance(content, dict) and "type" not in content and content.keys() & _ANSWER_KEYS:
         answer = row.as_text(content.get("answer", content.get("content")), "content")
         return [*reasoning(row.as_text(content.get("thought"), "thought")), TextPart(answer)]
+    if isinstance(content, dict) and not content.keys() & {"type", "text"}:
+        return [TextPart(row.as_content(content, "content"))]
     blocks = content if isinstance(content, list) else [content]
     pieces = [piece for block in blocks for piece in _read_block(row, block, state)]
     # Anthropic cuts a text wherever a cited claim starts or ends, even within a sentence.

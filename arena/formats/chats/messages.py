@@ -14,7 +14,8 @@ from arena.formats.chats.responses import read_item
 from arena.formats.chats.state import ChatState
 from arena.formats.chats.stored import PARTS_OF_ROLE, read_stored
 from arena.formats.json_cells import dig
-from arena.formats.row import Row
+from arena.formats.row import BadRow, Row
+from arena.messages.answers import is_from_model
 from arena.messages.chats import normalised
 from arena.messages.parts import DocumentPart, Message, MessageRole, Messages, TextPart, parts_of
 from arena.util.names import quoted
@@ -29,7 +30,6 @@ _ROLES: dict[str, MessageRole] = {
 }
 _SYSTEM_PREFIXES = ("system", "developer")
 _TOOL_PREFIXES = ("tool", "function", "observation", "ipython", "environment")
-_LIMITS_REACHED = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 
 
 def read_messages(row: Row, value: Any, field: str) -> Messages:
@@ -45,12 +45,13 @@ def read_messages(row: Row, value: Any, field: str) -> Messages:
 
 def read_reply(row: Row, value: Any, field: str, item: Messages = ()) -> Messages:
     """Read what a model did with an item: a text, blocks of content, a message or messages."""
-    first = dig(value, 0) if isinstance(value, list) else value
-    if not is_message(first):
-        value = {"role": "assistant", "content": value}
+    if isinstance(value, str):
+        return (Message("assistant", row.as_text(value, field)),)
     given = value if isinstance(value, list) else [value]
+    if not any(map(is_message, given)):
+        given = [{"role": "assistant", "content": value}]
     stored = read_stored(given)
-    if stored is not None:
+    if stored and is_from_model(stored[0]):
         return normalised(stored)
     state = ChatState()
     documents = parts_of(item, DocumentPart)
@@ -58,7 +59,20 @@ def read_reply(row: Row, value: Any, field: str, item: Messages = ()) -> Message
         # Of Anthropic's two kinds, only a search result has an address.
         state.add_document("search_result" if document.url else "document", document)
     reply = _normalised(row, given, field, state) or (Message("assistant", ""),)
+    if not is_from_model(reply[0]):
+        raise row.error(f"{field} must start with the assistant, not a {reply[0].role} message.")
     return relinked(reply, state.documents, documents + parts_of(reply, DocumentPart))
+
+
+def read_if_chat(row: Row, text: str, field: str) -> Messages:
+    """Read a prompt that another tool has kept as text. Return nothing unless it spells a chat."""
+    given = parsed(row, text, field)
+    if not isinstance(given, list) or not all(map(is_message, given)):
+        return ()
+    try:
+        return read_messages(row, given, field)
+    except BadRow:  # other JSON can have roles too
+        return ()
 
 
 def is_message(value: Any) -> bool:
@@ -76,12 +90,6 @@ def _is_reasoning_item(value: dict[str, Any]) -> bool:
     return value.get("type") == "reasoning" and isinstance(value.get("summary"), list)
 
 
-def is_cut_off(given: Any) -> bool:
-    """Tell whether a response, a choice or a message says that it reached the token limit."""
-    reason = dig(given, "finish_reason") or dig(given, "stop_reason")
-    return str(reason).casefold() in _LIMITS_REACHED or dig(given, "status") == "incomplete"
-
-
 def _listed(row: Row, value: Any, field: str) -> list[Any]:
     given = parsed(row, value, field)
     if given is None or (isinstance(given, str) and not given.strip()):
@@ -91,7 +99,7 @@ def _listed(row: Row, value: Any, field: str) -> list[Any]:
     return given
 
 
-def _not_messages(row: Row, field: str) -> Exception:
+def _not_messages(row: Row, field: str) -> BadRow:
     return row.error(f'{field} must be a list such as [{{"role": "user", "content": "…"}}].')
 
 
@@ -122,9 +130,7 @@ def _role_name(message: Row) -> str:
 def _role(message: Row) -> MessageRole | None:
     """Return None for an item of the Responses API that is no message."""
     name, kind = _role_name(message), message.raw("type")
-    if not name and kind in ("human", "ai", "system", "tool"):
-        name = kind  # as LangChain writes it
-    elif kind == "additional_tools" or (not name and kind not in (None, "message")):
+    if kind == "additional_tools" or (not name and kind not in (None, "message")):
         return None
     if name in _ROLES:
         return _ROLES[name]

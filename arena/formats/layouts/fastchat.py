@@ -4,10 +4,14 @@ import re
 from typing import Any
 
 from arena.formats import plain
+from arena.formats.chats.messages import read_messages
 from arena.formats.json_cells import dig
-from arena.formats.multiple_choice import read_chat
 from arena.formats.records import MAIN_BOARD_KINDS, SourceKind, VoteRecord
 from arena.formats.row import Row
+from arena.messages.answers import is_from_model, joined_replies, replies_of
+from arena.messages.chats import normalised, split_chat
+from arena.messages.items import opening_of
+from arena.messages.parts import Messages
 from arena.text.identity import looks_like_model
 from arena.util.digests import text_digest
 
@@ -30,15 +34,33 @@ def read_battle(row: Row) -> list[VoteRecord]:
         "prompt_id": row.raw("question_id"),
         **_judge(row),
     }
-    for side in "ba":
-        if messages := row.nested(f"conversation_{side}"):
-            chat = read_chat(row, messages, f"conversation_{side}")
-            cells |= {"prompt_turns": chat.answered, f"answer_{side}_turns": chat.answers}
+    chats = {}
+    for side in "ab":
+        field = f"conversation_{side}"
+        if chat := read_messages(row, row.raw(field), field):
+            chats[side] = normalised(chat)
         elif row.has(f"response_{side}"):
             cells[f"answer_{side}_turns"] = _turns(row, f"response_{side}")
-    if row.has("response_a"):
+    if chats:
+        cells |= _chat_cells(chats)
+    elif row.has("response_a"):
         cells["prompt_turns"] = _turns(row, "prompt")
     return plain.read_chat_vote(row.filled(**cells), row.digest())
+
+
+def _chat_cells(chats: dict[str, Messages]) -> dict[str, Any]:
+    """Sides that were asked the same share their turns. Otherwise each keeps its whole log."""
+    items, answers = zip(*map(split_chat, chats.values()), strict=True)
+    requests = {tuple(one for one in chat if not is_from_model(one)) for chat in chats.values()}
+    is_scripted = len(requests) == 1 and len(set(items)) == 1
+    is_blank = all(message.is_plain and not message.text.strip() for message in items[0])
+    cells: dict[str, Any] = {"prompt_messages": None if is_blank else items[0]}
+    for side, item, answer in zip(chats, items, answers, strict=True):
+        kept = joined_replies(replies_of(answer)) if is_scripted else answer
+        cells[f"answer_{side}_messages"] = kept or None
+        if opening_of(item) != opening_of(items[0]):
+            cells[f"answer_{side}_opening"] = opening_of(item)
+    return cells
 
 
 def read_one_hot(row: Row) -> list[VoteRecord]:
@@ -67,7 +89,8 @@ def read_event(row: Row) -> list[VoteRecord]:
     }
     for side, state in zip("ba", reversed(states), strict=True):
         # Roles differ by template, so go by position. The first few are the template's own.
-        texts = [_text(one) for one in state.items("messages")][int(state.decimal("offset") or 0) :]
+        messages = state.items("messages")[int(state.decimal("offset") or 0) :]
+        texts = [_text(row, message) for message in messages]
         cells |= {
             f"model_{side}": state.name("model_name"),
             f"answer_{side}_turns": texts[1::2],
@@ -76,10 +99,14 @@ def read_event(row: Row) -> list[VoteRecord]:
     return plain.read_chat_vote(row.filled(**cells), row.digest())
 
 
-def _text(message: Any) -> Any:
+def _text(row: Row, message: Any) -> Any:
     """A message with pictures holds its text first in a list."""
     text = dig(message, 1)
-    return dig(text, 0) if isinstance(text, list) else text
+    if not isinstance(text, list):
+        return text
+    if dig(text, 1):
+        row.note("A message's pictures are left out")
+    return dig(text, 0)
 
 
 def _judge(row: Row) -> dict[str, Any]:

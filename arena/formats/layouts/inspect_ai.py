@@ -1,13 +1,20 @@
 """The samples of an Inspect AI log, with a score from each of its scorers."""
 
+from dataclasses import replace
 from typing import Any
 
 from arena.formats import plain
+from arena.formats.chats.completions import is_cut_off
+from arena.formats.chats.context import read_tools
+from arena.formats.chats.messages import read_messages, read_reply
 from arena.formats.json_cells import dig
-from arena.formats.multiple_choice import Chat, content_text, read_chat, with_options
+from arena.formats.multiple_choice import with_options
 from arena.formats.records import AnswerRecord, Record, ScoreRecord
 from arena.formats.row import BadRow, Row
-from arena.messages.answers import written_texts
+from arena.messages.answers import final_texts, written_texts
+from arena.messages.chats import normalised, with_context
+from arena.messages.items import item_of
+from arena.messages.parts import Message, Messages, TextPart, without
 from arena.util.names import quoted, tidy_name
 
 # Correct, partly so, incorrect, no answer. These are not the letters of options.
@@ -16,13 +23,13 @@ _ATTACHED = "attachment://"
 
 
 def read_sample(row: Row) -> list[Record]:
-    output = dig(row.raw("output"), "choices", 0, "message", "content")
-    if row.raw("error") and output is None:
+    choice = dig(row.raw("output"), "choices", 0)
+    if row.raw("error") and dig(choice, "message", "content") is None:
         return row.skip("A sample that ended in an error")
-    run, asked = row.reading.document.get("eval"), _resolved(row, row.raw("input"))
-    chat = read_chat(row, asked, "input") if isinstance(asked, list) else Chat([asked], [])
-    *earlier, last = [row.as_text(turn, "input") for turn in chat.prompts] or [""]
-    text = content_text(row, _resolved(row, output), "output")
+    run, item = row.reading.document.get("eval"), _item(row)
+    given, generated = _divided(row)
+    opening = _opening(row, given, item)
+    messages = _answer(row, generated, dig(choice, "message"), opening or item)
     target = row.raw("target")
     targets = (
         row.as_text(one, "target") for one in (target if isinstance(target, list) else [target])
@@ -32,13 +39,69 @@ def read_sample(row: Row) -> list[Record]:
             model=row.reading.options.model or dig(run, "model") or dig(row.raw("output"), "model"),
             prompt_set=dig(run, "task"),
             prompt_id=row.raw("id"),
-            prompt_turns=[*earlier, with_options(row, last, row.items("choices"))],
+            prompt_messages=item or None,
             reference="\n".join(targets),
             sample=str(max((row.decimal("epoch") or 1) - 1, 0)),
-            answer_turns=[*chat.answers[: len(earlier)], text],
+            answer_messages=messages,
+            answer_opening=opening or None,
         )
     )
+    answer = replace(answer, is_cut_off=is_cut_off(choice))
     return [answer, *_scores(row, answer)]
+
+
+def _item(row: Row) -> Messages:
+    """Return the sample's input, with any options after its question."""
+    asked = _resolved(row, row.raw("input"))
+    if isinstance(asked, list):
+        item = read_messages(row, asked, "input")
+    else:
+        item = item_of([row.as_text(asked, "input")])
+    options = with_options(row, "", row.items("choices"))
+    if options:
+        item = normalised((*item, Message("user", options)))
+    return () if all(one.is_plain and not one.text.strip() for one in item) else item
+
+
+def _divided(row: Row) -> tuple[list[Any], list[Any]]:
+    """Divide the sample's messages where the model first replied."""
+    messages = _resolved(row, row.items("messages"))
+    replies = [at for at, one in enumerate(messages) if dig(one, "role") == "assistant"]
+    generated = [at for at in replies if dig(messages[at], "source") == "generate"]
+    if not generated:
+        # Not every solver marks its messages, so count the replies that the input has.
+        asked = row.raw("input") if isinstance(row.raw("input"), list) else []
+        generated = replies[sum(dig(one, "role") == "assistant" for one in asked) :]
+    start = generated[0] if generated else len(messages)
+    return messages[:start], messages[start:]
+
+
+def _opening(row: Row, given: list[Any], item: Messages) -> Messages:
+    """Return what the model was first given, if the solver did more than reword the question."""
+    calls = (event for event in row.items("events") if dig(event, "event") == "model")
+    tools = read_tools(row, _resolved(row, dig(next(calls, None), "tools")), "tools")
+    opening = read_messages(row, given, "messages") or item
+    if tools:
+        opening = with_context(opening, (Message("system", tools),))
+    is_same = len(opening) == len(item) and _beside_question(opening) == _beside_question(item)
+    return () if is_same else opening
+
+
+def _beside_question(opening: Messages) -> Messages:
+    return (*opening[:-1], *without(opening[-1:], TextPart))
+
+
+def _answer(row: Row, generated: list[Any], output: Any, opening: Messages) -> Messages:
+    message = row.part(_resolved(row, output), "output").cells | {"role": "assistant"}
+    last = read_reply(row, message, "output", opening)
+    if not generated:
+        return last
+    steps = read_reply(row, generated, "messages", opening)
+    # An agent may submit its answer through a tool, and then only the output has it as a text.
+    submitted = final_texts(last)[-1]
+    if any(submitted in one.text for one in steps if one.role == "assistant"):
+        return steps
+    return normalised((*steps, Message("assistant", submitted)))
 
 
 def _scores(row: Row, answer: AnswerRecord) -> list[ScoreRecord]:

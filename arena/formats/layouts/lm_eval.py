@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from arena.formats import plain
+from arena.formats.chats.messages import read_if_chat
 from arena.formats.json_cells import dig
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH, PromptMatch, Record
@@ -20,11 +21,14 @@ def read_sample(row: Row) -> list[Record]:
     arguments = row.nested("arguments")
     requests = [_listed(one) for one in _listed(arguments)]
     texts, reference = _outputs(row, requests)
+    prompt = _prompt(row, dig(requests, 0, 0))
     named = row.filled(
         model=row.name("model") or row.reading.once(_model),
         prompt_set=_task(row.reading),
         prompt_id=row.raw("doc_id"),
-        prompt=_prompt(row, dig(requests, 0, 0)),
+        prompt=prompt,
+        # A model behind an API is given its chat as JSON.
+        prompt_messages=read_if_chat(row, prompt, "arguments") or None,
         reference=reference,
     )
     answers = [plain.read_answer(named.filled(answer=text), PromptMatch.ID)[0] for text in texts]

@@ -1,20 +1,19 @@
 """MT-Bench's question.jsonl and model_answer/*.jsonl, which Arena-Hard's first layout shares."""
 
-from arena.formats.multiple_choice import content_text
+from arena.formats.chats.messages import read_messages, read_reply
 from arena.formats.records import AnswerRecord, PromptFields, PromptRecord
 from arena.formats.row import Row
-from arena.messages.answers import answer_of
-from arena.messages.items import item_of
+from arena.messages.answers import joined_replies
+from arena.messages.items import REPLY_GOES_HERE, questions_of
+from arena.messages.parts import Message, Messages
 
 
 def read_question(row: Row) -> list[PromptRecord]:
-    turns = _turns(row)
-    if not any(map(str.strip, turns)):
+    item = _item(row)
+    if not any(map(str.strip, questions_of(item))):
         raise row.error("turns is empty. Fill it in or remove the row.")
     prompt_set, prompt_id = row.name("prompt_set"), _question_id(row)
-    prompt = PromptFields(
-        prompt_set, prompt_id, item_of(turns), row.name("category"), row.turns("reference")
-    )
+    prompt = PromptFields(prompt_set, prompt_id, item, row.name("category"), row.turns("reference"))
     return [PromptRecord(row.number, prompt)]
 
 
@@ -28,14 +27,20 @@ def read_answers(row: Row) -> list[AnswerRecord]:
     samples = [row.part(choice, "choices") for choice in choices or [{"turns": []}]]
     if not all(sample.has("turns") for sample in samples):
         raise row.error("a choice has no turns. Add them or remove the row.")
-    return [
-        AnswerRecord(row.number, prompt, model, answer_of(_turns(one) or [""])) for one in samples
-    ]
+    return [AnswerRecord(row.number, prompt, model, _answer(sample)) for sample in samples]
 
 
-def _turns(row: Row) -> tuple[str, ...]:
-    """Texts in MT-Bench, objects in Arena-Hard."""
-    return tuple(content_text(row, turn, "each turn in turns") for turn in row.items("turns"))
+def _item(row: Row) -> Messages:
+    """A turn is a text in MT-Bench, and an object in Arena-Hard."""
+    item: list[Message] = []
+    for turn in row.items("turns"):
+        item += [REPLY_GOES_HERE, *read_messages(row, [{"role": "user", "content": turn}], "turns")]
+    return tuple(item[1:])
+
+
+def _answer(choice: Row) -> Messages:
+    turns = choice.items("turns") or [""]
+    return joined_replies(read_reply(choice, turn, "turns") for turn in turns)
 
 
 def _question_id(row: Row) -> str:

@@ -66,6 +66,8 @@ def _texts(row: Row, message_id: str, siblings: int) -> list[Pair]:
     rivals = [one for one in children if one != message_id] if isinstance(children, list) else []
     if len(rivals) != siblings or len(path) % 2:
         return [([], [], [])] * siblings
+    if any(message.get("files") or message.get("sources") for message in path):
+        row.note("The chat's files and sources are left out")
     *before, last = (message.get("content") for message in path)
     return [
         (before[0::2], [*before[1::2], last], [*before[1::2], dig(messages, str(one), "content")])

@@ -1,13 +1,16 @@
 """A batch in OpenAI's layout. The output has no prompts, and joins its input on `custom_id`."""
 
-from typing import Any
+from dataclasses import replace
 
 from arena.formats import plain
-from arena.formats.json_cells import dig
-from arena.formats.multiple_choice import Chat, content_text, read_chat
+from arena.formats.chats.completions import read_choices
+from arena.formats.chats.context import with_columns
+from arena.formats.chats.messages import read_messages
 from arena.formats.reading import FileReading
 from arena.formats.records import AnswerRecord, PromptMatch, PromptRecord
 from arena.formats.row import BadRow, Row
+from arena.messages.items import item_of
+from arena.messages.parts import Messages
 from arena.util.names import quoted
 
 INPUT, OUTPUT = "OpenAI batch input", "OpenAI batch output"
@@ -15,7 +18,7 @@ INPUT, OUTPUT = "OpenAI batch input", "OpenAI batch output"
 
 def read_request(row: Row) -> list[PromptRecord]:
     """An output that is loaded later has only the id to go by, so it must then be kept."""
-    prompt = row.filled(prompt_id=row.raw("custom_id"), prompt_turns=_chat(row).prompts)
+    prompt = row.filled(prompt_id=row.raw("custom_id"), prompt_messages=_item(row))
     return plain.read_prompt(
         prompt, PromptMatch.TEXT if row.reading.once(_has_output) else PromptMatch.BOTH
     )
@@ -24,62 +27,57 @@ def read_request(row: Row) -> list[PromptRecord]:
 def read_response(row: Row) -> list[AnswerRecord]:
     response, request = row.part(row.nested("response"), "response"), row.required_name("custom_id")
     body = response.part(response.raw("body"), "response.body")
-    if row.raw("error") or not body.cells or response.identifier("status_code") not in ("", "200"):
+    has_failed = row.raw("error") or body.raw("status") == "failed"
+    if has_failed or not body.cells or response.identifier("status_code") not in ("", "200"):
         return row.skip("A request that failed")
-    requests = row.reading.once(_requests)
-    chat = requests.get(request, Chat([], []))
-    if chat is None:
+    if not body.first_of("choices", "output"):
+        raise row.error("the response holds no text. Only chats and completions can be loaded.")
+    item = row.reading.once(_requests).get(request, ())
+    if item is None:
         raise row.error(
             f"the input files give {quoted(request)} different prompts. Load each batch alone."
         )
     named = row.filled(
         model=row.reading.options.model or body.raw("model"),
         prompt_id=request,
-        prompt_turns=chat.prompts,
+        prompt_messages=item or None,
     )
-    earlier = chat.answers[: len(chat.prompts) - 1]
-    return [
-        plain.read_answer(named.filled(answer_turns=[*earlier, text]), PromptMatch.TEXT)[0]
-        for text in _texts(body)
-    ]
-
-
-def _texts(body: Row) -> list[str]:
-    """A text per choice; or the one text of the Responses API."""
-    if body.has("choices"):
-        contents = (
-            dig(one, "message", "content") or dig(one, "message", "refusal") or dig(one, "text")
-            for one in body.items("choices")
+    answers = []
+    for choice in read_choices(row, response.raw("body"), "response.body", item):
+        [answer] = plain.read_answer(
+            named.filled(answer_messages=choice.messages), PromptMatch.TEXT
         )
-        return [content_text(body, one, "the answer") for one in contents] or [""]
-    if not body.has("output"):
-        raise body.error("the response holds no text. Only chats and completions can be loaded.")
-    messages = (one for one in body.items("output") if dig(one, "type") == "message")
-    return ["\n".join(content_text(body, one.get("content"), "the answer") for one in messages)]
+        answers.append(replace(answer, is_cut_off=choice.is_cut_off))
+    return answers
 
 
-def _chat(row: Row) -> Chat:
+def _item(row: Row) -> Messages:
+    """Return all that the request gives its model. Any replies in it are fixed history."""
     body = row.part(row.nested("body"), "body")
-    asked: Any = body.raw(body.first_of("messages", "input", "prompt"))
-    return (
-        Chat([body.as_text(asked, "")], [])
-        if isinstance(asked, str)
-        else read_chat(row, asked, "body.messages")
-    )
+    field = body.first_of("messages", "input", "prompt") or "messages"
+    asked = body.raw(field)
+    if not isinstance(asked, str):
+        item = read_messages(row, asked, f"body.{field}")
+    else:
+        item = item_of([body.text(field)]) if asked.strip() else ()
+    if body.raw("previous_response_id") or body.raw("conversation"):
+        row.note("The request goes on from messages that are not in the file")
+    named = body.filled(system=body.raw("instructions"), tools=body.raw("functions"))
+    return with_columns(named, item) if item else ()
 
 
 def _has_output(reading: FileReading) -> bool:
     return bool(reading.companions(OUTPUT, ""))
 
 
-def _requests(reading: FileReading) -> dict[str, Chat | None]:
+def _requests(reading: FileReading) -> dict[str, Messages | None]:
     """None for an id that means two things."""
-    chats: dict[str, Chat | None] = {}
+    items: dict[str, Messages | None] = {}
     for rows in reading.companions(INPUT, ""):
         for row in rows:
             try:
-                request, chat = row.name("custom_id"), _chat(row)
+                request, item = row.name("custom_id"), _item(row)
             except BadRow:  # the input file's own turn reports it
                 continue
-            chats[request] = chat if chats.get(request, chat) == chat else None
-    return chats
+            items[request] = item if items.get(request, item) == item else None
+    return items

@@ -1,10 +1,16 @@
 """promptfoo's results. A competitor is a provider with a prompt template; an item is a test."""
 
+from dataclasses import replace
+from typing import Any
+
 from arena.formats import plain
+from arena.formats.chats.completions import is_cut_off
+from arena.formats.chats.messages import read_if_chat, read_reply
 from arena.formats.json_cells import dig, spelt_out
 from arena.formats.reading import FileReading
 from arena.formats.records import PromptMatch, Record
 from arena.formats.row import Row
+from arena.messages.parts import Messages
 
 SCORES = "promptfoo"
 
@@ -18,19 +24,32 @@ def read_result(row: Row) -> list[Record]:
     template = _template(row)
     provider = row.part(row.raw("provider"), "provider")
     name = row.reading.options.model or provider.name("label") or provider.required_name("id")
+    prompt = _prompt(row, by_variables=bool(template))
     answered = row.without("prompt", "prompt_id").filled(
         model=f"{name} (prompt {template})" if template else name,
         prompt_id=row.raw("testIdx"),
-        prompt=_prompt(row, by_variables=bool(template)),
+        prompt=prompt,
+        prompt_messages=read_if_chat(row, prompt, "prompt") or None,
         reference=spelt_out(dig(expected, 0)),
         answer=spelt_out(output),
+        answer_messages=_calls(row, output) or None,
     )
     [answer] = plain.read_answer(answered, PromptMatch.TEXT)
+    answer = replace(answer, is_cut_off=is_cut_off(row.raw("response")))
     reason = row.as_text(dig(row.raw("gradingResult"), "reason"), "gradingResult.reason")
     # A test that asserts nothing always passes, which says nothing of the answer.
     is_checked = bool(checks) or (not test.cells and reason not in ("", "No assertions"))
     value = plain.score_value(row, "score") if is_checked else None
     return [answer, plain.score_for(answer, value, SCORES, reason or "No assertions")]
+
+
+def _calls(row: Row, output: Any) -> Messages:
+    """Read an output that calls tools: a list of the calls, or a whole message if it has text."""
+    if dig(output, 0, "function", "name"):
+        output = {"tool_calls": output}
+    if not dig(output, "tool_calls"):
+        return ()
+    return read_reply(row, output | {"role": "assistant"}, "response.output")
 
 
 def _template(row: Row) -> int:
