@@ -70,7 +70,7 @@ def test_chats_become_turns(read_files, write):
         ("Why?", "And?"),
         ("So.", "No."),
     )
-    assert "System or tool message left out" in found.notes
+    assert (one.prompt.messages[0].text, one.messages[-1].text) == ("Be brief.", "?")
 
 
 def test_sharegpt_chats_and_chats_with_no_answer(read_files):

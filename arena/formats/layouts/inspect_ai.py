@@ -43,10 +43,9 @@ def read_sample(row: Row) -> list[Record]:
             reference="\n".join(targets),
             sample=str(max((row.decimal("epoch") or 1) - 1, 0)),
             answer_messages=messages,
-            answer_opening=opening or None,
         )
     )
-    answer = replace(answer, is_cut_off=is_cut_off(choice))
+    answer = replace(answer, opening=opening, is_cut_off=is_cut_off(choice))
     return [answer, *_scores(row, answer)]
 
 
