@@ -13,12 +13,10 @@ from arena.util.errors import UserError
 
 SAMPLE_BYTES = 16 * MEGABYTE
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# With Windows-1250, 1251 or Shift-JIS on this list, chardet misreads short Windows-1252 files.
-_CODE_PAGES = {
-    "cp1252": "Windows-1252",
-    "cp949": "EUC-KR",
-    "gb18030": "GB18030",
-}
+_WESTERN = "cp1252"
+# Candidates only so that such files are not taken for Western ones. Windows-1250 is not among them,
+# since chardet would then give that name to most short Western files.
+_OTHER_SCRIPTS = ("cp1251", "cp932", "cp949", "gb18030")
 
 
 def detect_encoding(source: Path | Stored) -> str:
@@ -31,19 +29,24 @@ def detect_encoding(source: Path | Stored) -> str:
     encoding = chardet.detect(
         sample,
         max_bytes=SAMPLE_BYTES + MEGABYTE,
-        include_encodings=(*_UNICODE, *_CODE_PAGES),
+        include_encodings=(*_UNICODE, _WESTERN, *_OTHER_SCRIPTS),
         no_match_encoding="utf-8",
         compat_names=False,
     )["encoding"]
+    if encoding in _OTHER_SCRIPTS:
+        raise UserError(
+            "this is not UTF-8, and does not look like Windows-1252. Save it as UTF-8, or name its "
+            f"encoding, as in --encoding {encoding}."
+        )
     # ASCII may go on as UTF-8 after the sample. Text with control characters can get no name.
     return "utf-8" if encoding in ("ascii", None) else encoding
 
 
 def encoding_notes(detected: str) -> list[str]:
     """Return a note for the user if the encoding is not Unicode, and so may be the wrong one."""
-    if detected not in _CODE_PAGES:
+    if detected != _WESTERN:
         return []
-    return [f"Read as {_CODE_PAGES[detected]}. If letters look wrong, give --encoding."]
+    return ["Read as Windows-1252. If letters look wrong, give --encoding."]
 
 
 @contextmanager
@@ -54,7 +57,7 @@ def open_text(source: Path | Stored, encoding: str, newline: str | None = "") ->
             yield file
     except UnicodeDecodeError:
         line = _undecodable_line(source, encoding)
-        name = _CODE_PAGES.get(encoding, encoding.removesuffix("-sig").upper())
+        name = encoding.removesuffix("-sig").upper()
         raise UserError(
             f"line {line} is not {name} text. Save the whole file as UTF-8, or name its encoding "
             "where the command has --encoding."

@@ -34,20 +34,26 @@ def test_unicode_is_read_as_written_with_no_note(saved, codec, text):
     assert (last_answer(file), file.advice()) == (text, [])
 
 
-@pytest.mark.parametrize(
-    ("codec", "name", "text"),
-    [
-        ("cp1252", "Windows-1252", WESTERN),
-        ("cp1252", "Windows-1252", r"Un café\nou un thé\n"),
-        ("euc_kr", "EUC-KR", "오늘은 날씨가 좋습니다."),
-        ("gbk", "GB18030", "今天的天气很好。"),
-    ],
-)
-def test_a_code_page_is_read_and_named(saved, codec, name, text):
-    file = saved(f"{HEADER}P,Hi,{text}\n".encode(codec))
+@pytest.mark.parametrize("text", [WESTERN, r"Un café\nou un thé\n", "Grüße", "José", "€10"])
+def test_windows_1252_is_read_and_named(saved, text):
+    file = saved(f"{HEADER}P,Hi,{text}\n".encode("cp1252"))
 
     assert last_answer(file) == text
-    assert file.advice() == [f"Read as {name}. If letters look wrong, give --encoding."]
+    assert file.advice() == ["Read as Windows-1252. If letters look wrong, give --encoding."]
+
+
+@pytest.mark.parametrize(
+    ("codec", "text"),
+    [
+        ("cp1251", "Хорошо"),
+        ("cp932", "今日は天気がいいです。"),
+        ("cp949", "오늘은 날씨가 좋습니다."),
+        ("gb18030", "今天的天气很好。"),
+    ],
+)
+def test_another_script_is_never_read_as_windows_1252(saved, codec, text):
+    with pytest.raises(BadFile, match=f"--encoding {codec}"):
+        last_answer(saved(f"{HEADER}P,Hi,{text}\n".encode(codec)))
 
 
 def test_a_named_encoding_is_obeyed(saved):
