@@ -14,9 +14,10 @@ from arena.util.errors import UserError
 SAMPLE_BYTES = 16 * MEGABYTE
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _WESTERN = "cp1252"
-# Candidates only so that such files are not taken for Western ones. Windows-1250 is not among them,
-# since chardet would then give that name to most short Western files.
+# Candidates only so that such files are not taken for Western ones.
 _OTHER_SCRIPTS = ("cp1251", "cp932", "cp949", "gb18030")
+# chardet also gives those names to Western files with few accents, but with less confidence.
+_LEAST_CONFIDENCE = 0.15
 
 
 def detect_encoding(source: Path | Stored) -> str:
@@ -26,14 +27,17 @@ def detect_encoding(source: Path | Stored) -> str:
     with source.open("rb") as file:
         # The sample ends with a whole line, since half a UTF-8 character looks like Windows-1252.
         sample = file.read(SAMPLE_BYTES) + file.readline(MEGABYTE)
-    encoding = chardet.detect(
+    found = chardet.detect(
         sample,
         max_bytes=SAMPLE_BYTES + MEGABYTE,
         include_encodings=(*_UNICODE, _WESTERN, *_OTHER_SCRIPTS),
         no_match_encoding="utf-8",
         compat_names=False,
-    )["encoding"]
+    )
+    encoding = found["encoding"]
     if encoding in _OTHER_SCRIPTS:
+        if found["confidence"] < _LEAST_CONFIDENCE:
+            return _WESTERN
         raise UserError(
             "this is not UTF-8, and does not look like Windows-1252. Save it as UTF-8, or name its "
             f"encoding, as in --encoding {encoding}."

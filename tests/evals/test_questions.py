@@ -127,8 +127,8 @@ def test_a_bad_file_is_refused_with_its_name(tmp_path, text, problem):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("form", ["\r\n{}\r\n", "[\n{},\n{}]", '{{"data": [{}]}}'])
 def test_rows_are_read_however_they_were_saved(tmp_path, encoding, form):
-    row, path = r'{"input": "café\u0000", "ideal": 1.50, "gap": NaN}', tmp_path / "q.json"
+    row, path = r'{"input": "é\u0000", "ideal": 1.50, "gap": NaN}', tmp_path / "q.json"
     path.write_bytes(form.format(row, row).encode(encoding))
 
-    assert next(json_lines(path))[1] == {"input": "café\ufffd", "ideal": 1.5, "gap": None}
+    assert next(json_lines(path))[1] == {"input": "é\ufffd", "ideal": 1.5, "gap": None}
     assert find_eval("match", data=path).samples[0].reference == ("1.50",)

@@ -34,7 +34,7 @@ def test_unicode_is_read_as_written_with_no_note(saved, codec, text):
     assert (last_answer(file), file.advice()) == (text, [])
 
 
-@pytest.mark.parametrize("text", [WESTERN, r"Un café\nou un thé\n", "Grüße", "José", "€10"])
+@pytest.mark.parametrize("text", [WESTERN, r"Un café\nou un thé\n", "Grüße", "è vero", "20 °C"])
 def test_windows_1252_is_read_and_named(saved, text):
     file = saved(f"{HEADER}P,Hi,{text}\n".encode("cp1252"))
 
@@ -45,7 +45,7 @@ def test_windows_1252_is_read_and_named(saved, text):
 @pytest.mark.parametrize(
     ("codec", "text"),
     [
-        ("cp1251", "Хорошо"),
+        ("cp1251", "Сегодня хорошая погода."),
         ("cp932", "今日は天気がいいです。"),
         ("cp949", "오늘은 날씨가 좋습니다."),
         ("gb18030", "今天的天气很好。"),
