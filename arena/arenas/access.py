@@ -6,13 +6,14 @@ from django.db.models import Q, QuerySet
 
 from arena.arenas.models.accounts import Role, User
 from arena.arenas.models.arenas import Arena
-from arena.db.prepared import RowMapper
+from arena.db.prepared import RowMapper, rows
 from arena.util.errors import Forbidden, NotFound, NotSignedIn
 
 # What `only_arena` is for a site token.
 NO_ARENA = 0
 _ARENA = RowMapper(Arena, "arena")
 _BY_SLUG = f"SELECT {_ARENA} FROM arena_arena arena WHERE slug = %s"
+_ROLE = "SELECT role FROM arena_membership WHERE arena_id = %s AND user_id = %s"
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Caller:
             return None
         if self.user.is_superuser:
             return Role.OWNER
-        role = self.user.memberships.filter(arena=arena).values_list("role", flat=True).first()
-        return Role(role) if role else None
+        found = rows(_ROLE, arena.pk, self.user.pk)
+        return Role(found[0][0]) if found else None
 
     def may_view(self, arena: Arena) -> bool:
         return arena.is_public or self.role_in(arena) is not None
