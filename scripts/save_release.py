@@ -3,7 +3,6 @@
 import argparse
 import json
 import sqlite3
-import subprocess
 import sys
 import zipfile
 from contextlib import closing
@@ -11,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
 from scripts.furnishing import furnished
+from tests.saved.contents import contents_of
 from tests.support.installation import ROOT, Installation
 
 FILES = ("arena.sqlite3", "secret_key")
@@ -26,14 +26,12 @@ def main() -> None:
         site = Installation(Path(folder))
         with furnished(site) as made:
             keys = {"addresses": made["addresses"], "authorization": made["authorization"]}
-        (site.folder / "keys.json").write_text(json.dumps(keys))
         site.run("backup", "backup.zip")
         _tidy(site.home / FILES[0])
         with zipfile.ZipFile(site.folder / "home.zip", "w", zipfile.ZIP_LZMA) as archive:
             for name in FILES:
                 archive.write(site.home / name, name)
-        reading = [sys.executable, "-m", "tests.saved.contents", str(site.folder / "keys.json")]
-        found = json.loads(subprocess.check_output(reading, env=site.environment, cwd=ROOT))
+        found = contents_of(site, keys)
         if empty := [table for table, rows in found["rows"].items() if not rows]:
             sys.exit(f"Give these tables a row in tests/support/furnished.py: {', '.join(empty)}.")
         with zipfile.ZipFile(site.folder / "expected.zip", "w", zipfile.ZIP_LZMA) as archive:

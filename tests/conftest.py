@@ -5,8 +5,7 @@ from unittest import mock
 import pytest
 from django.core.cache import cache
 from django.db import connection
-from django.db.backends.postgresql.operations import DatabaseOperations
-from django.test import Client
+from django.test import Client, TransactionTestCase
 from hypothesis import settings
 
 from arena.arenas.actions import create_arena
@@ -97,15 +96,17 @@ def django_db_setup(django_test_environment, django_db_blocker, django_db_modify
 
 @pytest.fixture(scope="session", autouse=True)
 def _quick_flushes():
-    """PostgreSQL's TRUNCATE makes new files for every table, however few its rows."""
-    truncate = DatabaseOperations.sql_flush
+    """After a test that commits, Django would truncate every table and make the permissions anew.
 
-    def delete(self, style, tables, **options):
-        if options.get("reset_sequences"):  # as a restore does
-            return truncate(self, style, tables, **options)
-        return [f"DELETE FROM {self.quote_name(table)}" for table in tables]
+    PostgreSQL's TRUNCATE makes new files for every table, however few its rows.
+    """
+    kept = {"auth_permission", "django_content_type"}
 
-    with mock.patch.object(DatabaseOperations, "sql_flush", delete):
+    def delete_rows(_test):
+        tables = set(connection.introspection.django_table_names()) - kept
+        connection.ops.execute_sql_flush([f'DELETE FROM "{table}"' for table in sorted(tables)])
+
+    with mock.patch.object(TransactionTestCase, "_fixture_teardown", delete_rows):
         yield
 
 

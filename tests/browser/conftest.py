@@ -7,7 +7,7 @@ expect.set_options(timeout=30_000)
 
 
 # Not for the whole session: Django refuses to work while Playwright's loop runs in its thread.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
         try:

@@ -1,28 +1,13 @@
-"""Open the data folder in ARENA_HOME as any command does, and print what it holds as JSON.
-
-The argument is a JSON file of its addresses and tokens.
-"""
+"""What a site's data folder holds, read by a command, which first brings it up to date."""
 
 import json
-import os
-import sys
-from pathlib import Path
+from typing import Any
 
-import django
-from django.test.utils import setup_test_environment
+from tests.support.installation import Installation
 
 
-def main():
-    os.environ["DJANGO_SETTINGS_MODULE"] = "arena.site.settings"
-    django.setup()
-    setup_test_environment()
-    from arena.db.connect import prepare_database
-    from tests.saved.reading import contents, pages
-
-    prepare_database()
-    keys = json.loads(Path(sys.argv[1]).read_text())
-    print(json.dumps(contents(keys) | {"pages": pages(keys)}))
-
-
-if __name__ == "__main__":
-    main()
+def contents_of(site: Installation, keys: object) -> Any:
+    """`keys` has the site's addresses and tokens."""
+    (site.folder / "keys.json").write_text(json.dumps(keys))
+    code = "from tests.saved.reading import print_contents; print_contents()"
+    return json.loads(site.run("shell", "--no-imports", "-c", code))

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from django.apps import apps
 from django.test import Client
+from django.test.utils import setup_test_environment
 
 from arena.arenas.models.accounts import User
 from arena.arenas.models.arenas import Arena
@@ -66,3 +67,10 @@ def pages(keys):
         if route not in GO_BY_THE_CLOCK
         and client.get(address, follow=True).status_code in (200, 202)
     }
+
+
+def print_contents():
+    """`contents_of` runs this in `pairena shell`."""
+    setup_test_environment()
+    keys = json.loads(Path("keys.json").read_text())
+    print(json.dumps(contents(keys) | {"pages": pages(keys)}))

@@ -4,8 +4,6 @@ The saved files never change. A version that breaks these tests needs a migratio
 """
 
 import json
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -13,10 +11,10 @@ import pytest
 from django.conf import global_settings
 
 from arena.arenas.models.arenas import Arena
+from tests.saved.contents import contents_of
 from tests.saved.reading import contents
 from tests.support.furnished import PROVIDERS_KEY
 from tests.support.helpers import ApiVoter, command
-from tests.support.installation import ROOT, Installation
 
 pytestmark = pytest.mark.parametrize(
     "release",
@@ -49,15 +47,12 @@ def expected_of(release):
     return {name: expected.pop(name) for name in ("addresses", "authorization")}, expected
 
 
-def test_a_saved_data_folder_opens_whole(release, tmp_path):
+def test_a_saved_data_folder_opens_whole(release, site):
     keys, expected = expected_of(release)
-    site = Installation(tmp_path)
-    (file := site.folder / "keys.json").write_text(json.dumps(keys))
     with zipfile.ZipFile(release / "home.zip") as archive:
         archive.extractall(site.home)
 
-    reading = [sys.executable, "-m", "tests.saved.contents", file]
-    found = json.loads(subprocess.check_output(reading, env=site.environment, cwd=ROOT))
+    found = contents_of(site, keys)
 
     assert list(differences(expected, found)) == []
 
