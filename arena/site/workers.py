@@ -5,6 +5,7 @@ is delivered again by the sweep, and it makes Ctrl-C immediate.
 """
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Sequence
@@ -48,6 +49,8 @@ _busy: dict[str, float] = {}  # the names of the threads that are in a task, and
 
 def start_workers(queues: Sequence[str] = QUEUES) -> None:
     import_module("choix")  # now, so that the first vote does not wait a second for it
+    # Or each thread would import every page to run Django's checks, and discard what they find.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     task_prerun.connect(_begin_task, weak=False)
     task_postrun.connect(_end_task, weak=False)
     for queue in queues:
