@@ -11,6 +11,7 @@ LIBRARIES = (
     *("pyarrow.compute", "pyarrow.csv", "pydantic", "redis", "requests", "rich.progress"),
     *("celery.app.amqp", "celery.worker.consumer", "channels_redis.core", "uvloop"),
     *("uvicorn.protocols.http.auto", "uvicorn.protocols.websockets.websockets_sansio_impl"),
+    *("anyascii", "celery.worker.components", "filelock", "kombu.transport.memory", "whitenoise"),
     *("django.contrib.admin", "django.db.migrations.executor", "django.test"),
 )
 WITHOUT_DJANGO = (
