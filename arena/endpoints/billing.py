@@ -24,7 +24,7 @@ from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.usage import Spent, spent_today
 from arena.evals.asking import Billing
 from arena.providers import Fault, Message, ProviderError, Reply
-from arena.providers.records import most_input_tokens
+from arena.providers.records import most_input_tokens, texts_in
 from arena.text.reasoning import reasons_unmarked, speaks_of_markers
 from arena.util.errors import OverBudget
 
@@ -226,7 +226,7 @@ def _note_unmarked_reasoning(calls: Sequence[PendingCall]) -> None:
         for pending in calls
         if not pending.endpoint.reasons_unmarked
         and reasons_unmarked(pending.reply.text)
-        and not any(speaks_of_markers(message.text) for message in pending.chat)
+        and not any(map(speaks_of_markers, texts_in(pending.chat)))
     }
     if found:
         Endpoint.objects.filter(pk__in=found).update(reasons_unmarked=True)

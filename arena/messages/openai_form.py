@@ -35,7 +35,7 @@ def call_id(number: str) -> str:
     return f"call{number:0>5}"
 
 
-def result_text(result: ToolResult) -> str:
+def result_in_words(result: ToolResult) -> str:
     """Say in words that a call failed, as this form has no field for it."""
     is_unsaid = result.is_error and "error" not in result.text[:20].lower()
     return f"Error: {result.text}".strip() if is_unsaid else result.text
@@ -64,7 +64,7 @@ def _content(message: Message) -> str | list[dict[str, Any]]:
         if isinstance(part, TextPart):
             blocks.append({"type": "text", "text": part.text})
         elif isinstance(part, ToolResult):
-            blocks.append({"type": "text", "text": result_text(part)})
+            blocks.append({"type": "text", "text": result_in_words(part)})
         elif isinstance(part, MediaPart):
             kind = f"{part.type}_url"
             blocks.append({"type": kind, kind: {"url": part.source}})

@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from typing import Any
 
 import httpx2
 
 from arena.providers.errors import Fault, ProviderError, error_in_stream
 from arena.providers.records import Finish, Piece, TokenChance, Usage
+from arena.providers.streamed_calls import CallFragment
 
 # Together says "eos", and Hugging Face's server "eos_token" or "stop_sequence".
 _FINISHES = {
     **dict.fromkeys(["stop", "eos", "eos_token", "stop_sequence", "end_turn"], Finish.STOP),
+    **dict.fromkeys(["tool_calls", "tool_call", "tool_use"], Finish.STOP),
     **dict.fromkeys(["length", "model_length", "max_tokens"], Finish.LENGTH),
     "content_filter": Finish.FILTERED,
 }
@@ -63,6 +65,8 @@ def _add_choice(choice: dict[str, Any], piece: Piece) -> None:
     piece.text += _text(content or delta.get("refusal"))
     reasoning = delta.get("reasoning_content") or delta.get("reasoning")
     piece.reasoning += _text(reasoning) or _thinking(content)
+    if calls := delta.get("tool_calls"):
+        piece.calls = [*piece.calls, *_fragments(calls)]
     if choice.get("error"):
         raise error_in_stream(choice["error"])
     reason = str(choice.get("finish_reason") or "").lower()
@@ -73,6 +77,16 @@ def _add_choice(choice: dict[str, Any], piece: Piece) -> None:
     logprobs = choice.get("logprobs")
     if isinstance(logprobs, dict):
         piece.chances = [*piece.chances, *map(_chance, logprobs.get("content") or ())]
+
+
+def _fragments(calls: list[dict[str, Any]]) -> Iterator[CallFragment]:
+    for call in calls:
+        function = call.get("function") or {}
+        name, arguments = function.get("name") or "", function.get("arguments")
+        if not isinstance(arguments, str | None):  # some servers send the object itself
+            arguments = json.dumps(arguments)
+        if name or arguments:
+            yield CallFragment(str(name), arguments or "", call.get("index"), call.get("id") or "")
 
 
 def _usage(counts: dict[str, Any]) -> Usage:

@@ -1,5 +1,6 @@
 """Google's Gemini API."""
 
+import json
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -10,12 +11,15 @@ from google import genai
 from google.genai import errors, types
 
 from arena.providers.errors import Fault, ProviderError, refusal, seconds_to_wait
+from arena.providers.gemini_form import gemini_contents, gemini_tools
 from arena.providers.provider import Provider, Request, unreachable
 from arena.providers.records import Finish, ModelSettings, Piece, TokenChance, Usage
+from arena.providers.streamed_calls import CallFragment
 from arena.providers.transport import http_client
 
 _FILTERS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 _FAILURES = ("OTHER", "MALFORMED_RESPONSE")
+_BAD_CALLS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
 _FINISHES = {
     "STOP": Finish.STOP,
     "MAX_TOKENS": Finish.LENGTH,
@@ -25,6 +29,8 @@ _FINISHES = {
 
 
 class Gemini(Provider):
+    picture_roles = ("user", "tool")
+
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self._http = http_client(settings.base_url)
@@ -47,6 +53,7 @@ class Gemini(Provider):
     async def _pieces(self, request: Request) -> AsyncGenerator[Piece]:
         config = types.GenerateContentConfig(
             system_instruction=request.system or None,
+            tools=gemini_tools(request),
             max_output_tokens=request.max_tokens,
             temperature=self.settings.temperature,
             top_p=self.settings.top_p,
@@ -54,10 +61,7 @@ class Gemini(Provider):
             logprobs=request.alternatives or None,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         )
-        contents: Any = [
-            types.Content(role="user" if role == "user" else "model", parts=[types.Part(text=text)])
-            for role, text in ((one.role, one.text) for one in request.turns)
-        ]
+        contents: Any = gemini_contents(request)
         chunks = await self._client.aio.models.generate_content_stream(
             model=self.settings.model, contents=contents, config=config
         )
@@ -92,6 +96,11 @@ def _piece(chunk: types.GenerateContentResponse) -> Piece:
     parts = (candidate.content and candidate.content.parts) or []
     piece.text = "".join(part.text or "" for part in parts if not part.thought)
     piece.reasoning = "".join(part.text or "" for part in parts if part.thought)
+    calls = [part.function_call for part in parts if part.function_call]
+    piece.calls = [CallFragment(call.name or "", json.dumps(call.args or {})) for call in calls]
+    if candidate.finish_reason and candidate.finish_reason in _BAD_CALLS:
+        problem = f"Gemini withheld a faulty tool call ({candidate.finish_reason.value})."
+        raise ProviderError(Fault.EMPTY, problem)
     if candidate.finish_reason in _FAILURES:
         raise ProviderError(Fault.SERVER, f"The server gave up ({candidate.finish_reason}).")
     if candidate.finish_reason:

@@ -7,14 +7,23 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from typing import Any
 
+import jinja2
 import torch
 import transformers
 
 from arena.providers.errors import Fault, ProviderError
+from arena.providers.local_chats import (
+    CALL_TAGS,
+    split_off_calls,
+    templated_prompt,
+    untemplated_prompt,
+)
 from arena.providers.provider import Provider, Request
-from arena.providers.records import Finish, Likelihood, Piece, TokenChance, Usage
+from arena.providers.records import Finish, Likelihood, Piece, Reply, TokenChance, Usage
+from arena.providers.streamed_calls import calls_of
 from arena.providers.windows import sliding_windows
 from arena.text.markers import is_part_of_marker
+from arena.text.reasoning import answer_span
 
 # Longer windows than this would need gigabytes for their logits.
 MOST_SCORED_AT_ONCE = 2048
@@ -71,9 +80,14 @@ class LocalModel(Provider):
             unwanted.set()
             writing.cancel()
 
+    def _read_calls_in_text(self, reply: Reply) -> None:
+        start = answer_span(reply.text).start  # a call that it only thinks about is none
+        said, calls = split_off_calls(reply.text[start:])
+        reply.text, reply.calls = reply.text[:start] + said, calls_of(calls)
+
     def _explain(self, error: Exception) -> ProviderError | None:
-        is_about_options = isinstance(error, ValueError | TypeError)
-        return ProviderError(Fault.REQUEST, str(error)) if is_about_options else None
+        is_about_request = isinstance(error, ValueError | TypeError | jinja2.TemplateError)
+        return ProviderError(Fault.REQUEST, str(error)) if is_about_request else None
 
 
 class _Weights:
@@ -147,10 +161,9 @@ class _Weights:
         return Likelihood(logprobs)
 
     def _encode(self, request: Request) -> list[int]:
-        if not self.tokenizer.chat_template:  # a base model simply goes on with the text
-            return list(self.tokenizer.encode("\n\n".join(one.text for one in request.messages)))
-        chat = [{"role": one.role, "content": one.text} for one in request.messages]
-        text = self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
+        if not self.tokenizer.chat_template:
+            return list(self.tokenizer.encode(untemplated_prompt(request)))
+        text = templated_prompt(request, self.tokenizer)
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
     def _decode(self, tokens: list[int]) -> str:
@@ -159,12 +172,14 @@ class _Weights:
 
     @cached_property
     def _hidden_tokens(self) -> set[int]:
-        """The special tokens, less those that tell reasoning from the answer."""
+        """The special tokens, less those that tell reasoning and calls from the answer."""
         added = self.tokenizer.added_tokens_decoder.items()
         return {
             number
             for number, token in added
-            if token.special and not is_part_of_marker(token.content)
+            if token.special
+            and not is_part_of_marker(token.content)
+            and token.content not in CALL_TAGS
         }
 
     def _chances(self, tokens: list[int], logits: Any, rivals: int) -> Iterator[TokenChance]:

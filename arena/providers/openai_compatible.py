@@ -9,11 +9,13 @@ from typing import Any
 import httpx2
 import openai
 
+from arena.messages.openai_form import openai_messages
 from arena.providers.catalogue import host_of, split_api_version
 from arena.providers.chat_chunks import add_chunk, add_lines, event_lines
 from arena.providers.errors import Fault, NotSupported, ProviderError, refusal, seconds_to_wait
 from arena.providers.provider import Provider, Request, unreachable
 from arena.providers.records import Finish, Likelihood, ModelSettings, Piece, Usage
+from arena.providers.template_form import template_messages
 from arena.providers.transport import http_client
 from arena.providers.truncation import cut_prompt_error, is_surely_cut, may_be_cut_by_ollama
 
@@ -24,6 +26,8 @@ _OPENROUTER_FIELDS = {"plugins": [{"id": "context-compression", "enabled": False
 
 
 class OpenAICompatible(Provider):
+    picture_roles = ("user",)
+
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self._address, api_version = split_api_version(settings.base_url)
@@ -123,7 +127,8 @@ class OpenAICompatible(Provider):
         address = self._address.removesuffix("/v1") + "/api/chat"
         body = {
             "model": self.settings.model,
-            "messages": _messages(request),
+            "messages": template_messages(request.messages),
+            **_tool_fields(request),
             "truncate": False,
             "stream": False,
             "options": {"num_predict": 1},
@@ -162,7 +167,8 @@ class OpenAICompatible(Provider):
             **self.settings.sampling,
             **self.settings.extra,
             "model": self.settings.model,
-            "messages": _messages(request),
+            "messages": openai_messages(request.messages),
+            **_tool_fields(request),
             self._limit_field: request.max_tokens,
             "stream": True,
         }
@@ -180,8 +186,8 @@ class OpenAICompatible(Provider):
         return None
 
 
-def _messages(request: Request) -> list[dict[str, str]]:
-    return [{"role": one.role, "content": one.text} for one in request.messages]
+def _tool_fields(request: Request) -> dict[str, Any]:
+    return {"tools": request.openai_tools} if request.tools else {}
 
 
 async def _read_to_end(events: AsyncIterator[object]) -> None:

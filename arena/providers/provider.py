@@ -9,10 +9,14 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
-from arena.messages.parts import Message
+from arena.messages.chats import normalised
+from arena.messages.json_objects import json_object, schema_of
+from arena.messages.openai_form import openai_tools
+from arena.messages.parts import Message, MessageRole, ToolCall, ToolDefinition, parts_of
 from arena.providers.errors import Fault, NotSupported, ProviderError
+from arena.providers.pictures import check_media
 from arena.providers.records import (
     Finish,
     Likelihood,
@@ -20,8 +24,12 @@ from arena.providers.records import (
     Piece,
     Reply,
     Usage,
+    likely_input_tokens,
     likely_tokens,
+    texts_in,
 )
+from arena.providers.sendable import sendable
+from arena.providers.streamed_calls import CallFragment, calls_of
 from arena.providers.watchdog import Watchdog
 from arena.text.masking import masked
 from arena.text.printable import printable, storable
@@ -47,9 +55,18 @@ class RetryPolicy:
 
 @dataclass(frozen=True)
 class Request:
-    messages: Sequence[Message]
+    messages: Sequence[Message]  # as `sendable` gives them
     max_tokens: int
     alternatives: int | None = None  # log-probabilities are wanted, with this many rivals each
+    tools: Sequence[ToolDefinition] = ()
+
+    @property
+    def has_tool_use(self) -> bool:
+        return bool(self.tools) or bool(parts_of(self.messages, ToolCall))
+
+    @property
+    def openai_tools(self) -> list[dict[str, Any]]:
+        return openai_tools([Message("system", self.tools)])
 
     @property
     def system(self) -> str:
@@ -68,6 +85,7 @@ class Provider(ABC):
 
     gives_logprobs: ClassVar[bool] = True
     slides_windows: ClassVar[bool] = False  # so that `log_likelihood` takes a text of any length
+    picture_roles: ClassVar[tuple[MessageRole, ...]] = ()  # whose messages may hold pictures
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings, self.patience = settings, RetryPolicy()
@@ -87,14 +105,13 @@ class Provider(ABC):
         Only a call that has produced nothing is tried again, so nothing is paid for twice.
 
         Args:
-            messages: The chat so far.
+            messages: The chat so far, with any tools among the parts of its system message.
             into: A `Reply` to which each piece is added before it is yielded.
             max_tokens, timeout: Values to use in place of those in the settings.
             alternatives: How many of the likeliest tokens to ask for at each place.
         """
-        reply, own = into or Reply(), self.settings.system_prompt
-        chat = _with_system_prompt(own, messages) if own else messages
-        request = Request(chat, max_tokens or self.settings.max_tokens, alternatives)
+        reply = into or Reply()
+        request = self._request(messages, max_tokens or self.settings.max_tokens, alternatives)
         await self._prepare()
         for attempt in count(1):
             await self._take_turn()
@@ -112,8 +129,9 @@ class Provider(ABC):
         is_unfinished = reply.finish != Finish.STOP and not reply.reasoning
         if self.settings.reasons_unmarked and is_unfinished and not has_closing_tag(reply.text):
             reply.reasoning, reply.text = reply.text, ""
-        if not reply.answer.strip():
-            raise ProviderError(Fault.EMPTY, _WHY_EMPTY.get(reply.finish, "The answer was empty."))
+        if request.tools:
+            self._read_calls_in_text(reply)
+        _check_is_answer(request, reply)
 
     async def complete(
         self,
@@ -175,6 +193,28 @@ class Provider(ABC):
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    def _request(
+        self, messages: Sequence[Message], limit: int, alternatives: int | None
+    ) -> Request:
+        """Refuse what the provider cannot be given, so that no model answers half a prompt."""
+        own = self.settings.system_prompt
+        chat = sendable(_with_system_prompt(own, messages) if own else messages)
+        check_media(chat, self.picture_roles)
+        tools = parts_of(messages, ToolDefinition)
+        for tool in tools:
+            if schema_of(tool) is None:
+                problem = f"The parameters of the tool {tool.name} are not a JSON object."
+                raise ProviderError(Fault.REQUEST, self._safe(problem))
+        if tools and "tools" in self.settings.extra:
+            problem = (
+                "Both the prompt and the model's extra fields define tools. Remove the latter."
+            )
+            raise ProviderError(Fault.REQUEST, problem)
+        return Request(chat, limit, alternatives, tools)
+
+    def _read_calls_in_text(self, reply: Reply) -> None:  # noqa: B027
+        """Move calls from the reply's text to its `calls`, if no server has done so."""
+
     async def _prepare(self) -> None:  # noqa: B027
         """Slow work that no time limit should cut short, such as fetching weights."""
 
@@ -193,6 +233,7 @@ class Provider(ABC):
         start, usage = time.monotonic(), None
         watchdog, room = Watchdog(limit), request.max_tokens * MOST_CHARACTERS_PER_TOKEN
         reply.finish, was_refused = None, False
+        fragments: list[CallFragment] = []
         try:
             async with aclosing(self._pieces(request)) as pieces:
                 while room > 0:
@@ -200,11 +241,14 @@ class Provider(ABC):
                         break
                     reply.finish, usage = piece.finish or reply.finish, piece.usage or usage
                     reply.chances += piece.chances
+                    if not (piece.text or piece.reasoning or piece.calls):
+                        continue
+                    _add(piece, reply, time.monotonic() - start)
+                    fragments += piece.calls
+                    room -= _length(piece)
                     if piece.text or piece.reasoning:
-                        _add(piece, reply, time.monotonic() - start)
-                        room -= len(piece.text) + len(piece.reasoning)
                         yield piece
-                        watchdog.feed()  # which empty chunks and keep-alives do not
+                    watchdog.feed()  # which empty chunks and keep-alives do not
                 else:
                     reply.finish = Finish.LENGTH
             if reply.finish is None:
@@ -218,8 +262,11 @@ class Provider(ABC):
         finally:
             watchdog.close()
             reply.seconds = time.monotonic() - start
+            reply.calls = calls_of(fragments)
             if not was_refused:
                 reply.usage = _usage(request, reply, usage)
+        if _has_cut_call(request, reply):
+            reply.finish = Finish.LENGTH
 
     async def _retrying(self, call: Callable[[], Awaitable[_Result]]) -> _Result:
         """For requests that do not stream."""
@@ -279,8 +326,32 @@ def unreachable(error: BaseException) -> ProviderError:
 def _with_system_prompt(own: str, messages: Sequence[Message]) -> list[Message]:
     """As one message, since many chat templates take no second."""
     if messages and messages[0].role == "system":
-        return [Message("system", f"{own}\n\n{messages[0].text}"), *messages[1:]]
+        return [*normalised([Message("system", own), messages[0]]), *messages[1:]]
     return [Message("system", own), *messages]
+
+
+def _check_is_answer(request: Request, reply: Reply) -> None:
+    """A call is an answer only where there were tools to call, as elsewhere only text is used."""
+    if reply.answer.strip() or (reply.calls and request.has_tool_use):
+        return
+    usual = (
+        "It only called a tool, and the prompt has none."
+        if reply.calls
+        else "The answer was empty."
+    )
+    raise ProviderError(Fault.EMPTY, _WHY_EMPTY.get(reply.finish, usual))
+
+
+def _has_cut_call(request: Request, reply: Reply) -> bool:
+    """Some servers report a call as the reason to stop even when the token limit cut it."""
+    is_at_limit = reply.usage.output_tokens >= request.max_tokens
+    return is_at_limit and any(json_object(call.arguments) is None for call in reply.calls)
+
+
+def _length(piece: Piece) -> int:
+    """A call's name is not counted beside its arguments, as it may come with each fragment."""
+    calls = sum(len(call.arguments) or len(call.name) for call in piece.calls)
+    return len(piece.text) + len(piece.reasoning) + calls
 
 
 def _add(piece: Piece, reply: Reply, elapsed: float) -> None:
@@ -295,6 +366,7 @@ def _usage(request: Request, reply: Reply, reported: Usage | None) -> Usage:
     """A stream that ends early is billed, but never gets to its own count."""
     if reported and reply.finish:
         return reported
-    known = reported or Usage(likely_tokens(*(one.text for one in request.messages)))
-    written = min(likely_tokens(reply.text, reply.reasoning), request.max_tokens)
+    given = [Message("system", request.tools), *request.messages]
+    known = reported or Usage(likely_input_tokens(given))
+    written = min(likely_tokens(*texts_in([reply.message])), request.max_tokens)
     return replace(known, output_tokens=max(known.output_tokens, written), is_estimate=True)

@@ -1,19 +1,35 @@
 """What goes to a model, and what comes back."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from arena.messages.parts import Message
+from arena.messages.chats import normalised
+from arena.messages.parts import (
+    MediaPart,
+    Message,
+    MessagePart,
+    ReasoningPart,
+    TextPart,
+    ToolCall,
+    ToolDefinition,
+    parts_of,
+)
 from arena.providers.catalogue import KINDS
+from arena.providers.sendable import sendable
+from arena.providers.streamed_calls import CallFragment
 from arena.text.reasoning import final_answer, with_reasoning
 
 # For providers that report no usage.
 BYTES_PER_TOKEN = 4
 # Generous room for what a chat template puts around each message, and around them all.
 TOKENS_PER_MESSAGE, TOKENS_PER_REQUEST = 16, 128
+# Templates wrap each tool and call in JSON, and add instructions on how to call.
+TOKENS_PER_TOOL, TOKENS_FOR_INSTRUCTIONS = 64, 1024
+# A picture's size does not bound its tokens. The most is above GPT-4o mini's, which counts dearest.
+LIKELY_PICTURE_TOKENS, MOST_PICTURE_TOKENS = 1000, 50_000
 
 
 def chat_of(prompts: Sequence[str], answers: Sequence[str]) -> list[Message]:
@@ -89,9 +105,36 @@ def likely_tokens(*texts: str) -> int:
     return math.ceil(sum(map(_size, texts)) / BYTES_PER_TOKEN)
 
 
+def likely_input_tokens(messages: Sequence[Message]) -> int:
+    texts = [*texts_in(sendable(messages)), *_texts_of_tools(messages)]
+    return likely_tokens(*texts) + LIKELY_PICTURE_TOKENS * len(parts_of(messages, MediaPart))
+
+
 def most_input_tokens(messages: Sequence[Message]) -> int:
     """A bound for any tokenizer, as no token is shorter than a byte."""
-    return TOKENS_PER_REQUEST + sum(_size(one.text) + TOKENS_PER_MESSAGE for one in messages)
+    chat = sendable(messages)
+    texts = [*texts_in(chat), *_texts_of_tools(messages)]
+    tools = len(parts_of(messages, ToolDefinition)) + len(parts_of(chat, ToolCall))
+    wrapping = TOKENS_PER_REQUEST + TOKENS_PER_MESSAGE * sum(len(one.parts) for one in chat)
+    if tools:
+        wrapping += TOKENS_FOR_INSTRUCTIONS + TOKENS_PER_TOOL * tools
+    pictures = MOST_PICTURE_TOKENS * len(parts_of(chat, MediaPart))
+    return sum(map(_size, texts)) + wrapping + pictures
+
+
+def texts_in(chat: Iterable[Message]) -> Iterator[str]:
+    """Yield the words of every part but the definitions of tools."""
+    for message in chat:
+        for part in message.parts:
+            if isinstance(part, ToolCall):
+                yield from (part.name, part.arguments)
+            elif not isinstance(part, MediaPart | ToolDefinition):
+                yield part.text
+
+
+def _texts_of_tools(messages: Sequence[Message]) -> Iterator[str]:
+    for tool in parts_of(messages, ToolDefinition):
+        yield from (tool.name, tool.description, tool.parameters)
 
 
 def _size(text: str) -> int:
@@ -115,13 +158,14 @@ class Piece:
     usage: Usage | None = None  # the total so far
     chances: Sequence[TokenChance] = ()
     fingerprint: str = ""  # by which some servers name themselves
+    calls: Sequence[CallFragment] = ()
 
 
 @dataclass
 class Reply:
     """A model's reply. It fills as a stream goes on, so a failed call still shows what it used.
 
-    Its `answer` is the text without any reasoning.
+    Its `answer` is the text without any reasoning, and its `message` is all of it as a `Message`.
 
     Attributes:
         text: What the model wrote.
@@ -130,6 +174,7 @@ class Reply:
         usage: The tokens read and written.
         chances: Each token's log-probability, if they were asked for.
         first_token_seconds, seconds: The time to the first token, and in all.
+        calls: The tools that the model asks to have run, once the stream has ended.
     """
 
     text: str = ""
@@ -139,10 +184,20 @@ class Reply:
     chances: list[TokenChance] = field(default_factory=list)
     first_token_seconds: float | None = None
     seconds: float = 0
+    calls: list[ToolCall] = field(default_factory=list)
+
+    @property
+    def message(self) -> Message:
+        """As a loaded answer would have it."""
+        parts: list[MessagePart] = [ReasoningPart(self.reasoning)] if self.reasoning else []
+        if self.text.strip():
+            # Servers that split off the reasoning leave the line breaks that followed it.
+            parts.append(TextPart(self.text.lstrip() if self.reasoning else self.text))
+        return normalised([Message("assistant", [*parts, *self.calls])])[0]
 
     @property
     def transcript(self) -> str:
-        """As answers are stored, with any reasoning in think tags."""
+        """The text, with any reasoning in think tags."""
         return with_reasoning(self.reasoning, self.text)
 
     @property

@@ -2,9 +2,10 @@
 
 import re
 
+from arena.messages.parts import Message
 from arena.providers.errors import Fault, ProviderError
 from arena.providers.provider import Request
-from arena.providers.records import Usage, most_input_tokens
+from arena.providers.records import Usage, most_input_tokens, texts_in
 
 OLLAMA_DEFAULT_CONTEXT = 4096
 # People choose contexts such as 4,096 or 10,000. Ollama keeps that many tokens of a long prompt,
@@ -36,7 +37,8 @@ def is_surely_cut(request: Request, usage: Usage) -> bool:
 
 def may_be_cut_by_ollama(request: Request, usage: Usage) -> bool:
     """Whether it is worth asking. Ollama also drops earlier turns, which leaves any count."""
-    is_long = most_input_tokens(request.messages) > OLLAMA_DEFAULT_CONTEXT
+    given = [Message("system", request.tools), *request.messages]
+    is_long = most_input_tokens(given) > OLLAMA_DEFAULT_CONTEXT
     may_have_lost_turns = is_long and len(request.turns) > 1
     return may_have_lost_turns or _is_round(usage.input_tokens) or _is_too_few(request, usage)
 
@@ -58,4 +60,6 @@ def _is_round(count: int) -> bool:
 def _is_too_few(request: Request, usage: Usage) -> bool:
     # Cached tokens should be among the input tokens, but some gateways count them apart.
     read = usage.input_tokens + usage.cached_tokens
-    return read < fewest_tokens(*(message.text for message in request.messages))
+    # Templates shorten a tool's parameters in their own ways, so those may count for nothing.
+    descriptions = (tool.description for tool in request.tools)
+    return read < fewest_tokens(*texts_in(request.messages), *descriptions)

@@ -13,50 +13,19 @@ from arena.providers import (
     Message,
     ModelSettings,
     NotSupported,
-    ProviderError,
     Reply,
     Usage,
     provider_for,
 )
 from arena.providers.errors import seconds_to_wait
 from arena.providers.provider import Request
+from tests.providers.conftest import HELLO, KEY
 from tests.support.helpers import eventually
 from tests.support.model_server import STALL, Cut, End, Gemini, OpenAI, Plain, Raw, Think
 from tests.support.services import free_port
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 every_provider = pytest.mark.parametrize("kind", ["openai", "anthropic", "gemini"])
-HELLO = [Message("user", "Hello")]
-KEY = "plain-words-for-a-key"
-
-
-@pytest.fixture
-def use(models):
-    """Calls `action` with a provider whose model gives these replies."""
-
-    def use(kind, *replies, action=lambda one: one.complete(HELLO), **options):
-        models.script("m", *replies)
-        address = models.url if kind == "openai" else models.root
-        settings = ModelSettings(kind, "m", **{"address": address, "key": KEY} | options)
-
-        async def run():
-            async with provider_for(settings) as provider:
-                return await action(provider)
-
-        return asyncio.run(run())
-
-    return use
-
-
-@pytest.fixture
-def failure(use):
-    def failure(*arguments, **options):
-        reply = Reply()
-        with pytest.raises(ProviderError) as raised:
-            use(*arguments, action=lambda one: one.complete(HELLO, into=reply), **options)
-        return raised.value, reply
-
-    return failure
 
 
 @every_provider
@@ -79,7 +48,7 @@ def test_each_request_has_its_providers_shape(use, models):
     for kind in ("openai", "anthropic", "gemini"):
         use(kind, ["Yes."], action=lambda one: one.complete(chat), **options)
     openai, anthropic, gemini = models.seen
-    turns = [{"role": role, "content": text} for role, text in chat]
+    turns = [{"role": one.role, "content": one.text} for one in chat]
     same = {"model": "m", "max_tokens": 9, "temperature": 0, "stream": True, "x": 1}
 
     assert (openai.path, openai.headers["authorization"]) == (
@@ -111,7 +80,7 @@ def test_an_answer_that_is_cut_short_says_why(use, kind, reason):
     ("kind", "reason", "finish"),
     [
         ("openai", "eos", "stop"),
-        ("openai", "tool_calls", "other"),
+        ("openai", "unheard_of", "other"),
         ("anthropic", "stop_sequence", "stop"),
         ("anthropic", "model_context_window_exceeded", "length"),
         ("anthropic", "pause_turn", "other"),

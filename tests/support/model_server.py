@@ -24,6 +24,20 @@ class Think:
 
 
 @dataclass
+class Call:
+    """A tool call, whose arguments come in two chunks where the provider streams them."""
+
+    name: str
+    arguments: str
+    index: int = 0
+
+    @property
+    def halves(self):
+        middle = len(self.arguments) // 2
+        return self.arguments[:middle], self.arguments[middle:]
+
+
+@dataclass
 class Raw:
     """An event as given, or with a text, bytes on the wire."""
 
@@ -32,7 +46,7 @@ class Raw:
 
 @dataclass
 class End:
-    reason: str = "stop"  # or "length" or "filtered", or one in the provider's own words
+    reason: str = "stop"  # or "length", "filtered" or "call", or one in the provider's own words
     usage: bool | dict = True  # or counts that replace an OpenAI-compatible server's usual ones
 
 
@@ -68,7 +82,7 @@ class Seen:
 
 
 class OpenAI:
-    REASONS = {"filtered": "content_filter"}
+    REASONS = {"filtered": "content_filter", "call": "tool_calls"}
 
     def start(self):
         return [self.chunk({"role": "assistant", "content": ""})]
@@ -82,6 +96,13 @@ class OpenAI:
     def think(self, text):
         return self.chunk({"content": None, "reasoning_content": text})
 
+    def call(self, call):
+        start = {"id": f"call_{call.index}", "type": "function", "function": {"name": call.name}}
+        rest = [{"function": {"arguments": half}} for half in call.halves]
+        return [
+            self.chunk({"tool_calls": [{"index": call.index, **one}]}) for one in (start, *rest)
+        ]
+
     def end(self, reason, usage):
         counts = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
         counts |= usage if isinstance(usage, dict) else {}
@@ -90,7 +111,12 @@ class OpenAI:
 
 
 class Anthropic:
-    REASONS = {"stop": "end_turn", "length": "max_tokens", "filtered": "refusal"}
+    REASONS = {
+        "stop": "end_turn",
+        "length": "max_tokens",
+        "filtered": "refusal",
+        "call": "tool_use",
+    }
 
     def start(self):
         usage = {"input_tokens": INPUT_TOKENS - 3, "cache_read_input_tokens": 3, "output_tokens": 1}
@@ -108,6 +134,16 @@ class Anthropic:
     def think(self, text):
         return self.text("") | {"delta": {"type": "thinking_delta", "thinking": text}}
 
+    def call(self, call, kind="tool_use"):
+        index = call.index + 1
+        block = {"type": kind, "id": f"toolu_{index}", "name": call.name, "input": {}}
+        deltas = [{"type": "input_json_delta", "partial_json": half} for half in call.halves]
+        return [
+            {"type": "content_block_start", "index": index, "content_block": block},
+            *({"type": "content_block_delta", "index": index, "delta": one} for one in deltas),
+            {"type": "content_block_stop", "index": index},
+        ]
+
     def end(self, reason, usage):
         last = {"delta": {"stop_reason": reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}
         return [
@@ -118,7 +154,7 @@ class Anthropic:
 
 
 class Gemini:
-    REASONS = {"stop": "STOP", "length": "MAX_TOKENS", "filtered": "SAFETY"}
+    REASONS = {"stop": "STOP", "length": "MAX_TOKENS", "filtered": "SAFETY", "call": "STOP"}
 
     def start(self):
         return [{"usageMetadata": {"promptTokenCount": INPUT_TOKENS}}]
@@ -128,6 +164,10 @@ class Gemini:
 
     def think(self, text):
         return self.text(text, thought=True)
+
+    def call(self, call):
+        part = {"functionCall": {"name": call.name, "args": json.loads(call.arguments or "{}")}}
+        return [{"candidates": [{"content": {"role": "model", "parts": [part]}}]}]
 
     def end(self, reason, usage):
         counts = {"candidatesTokenCount": OUTPUT_TOKENS - 2, "thoughtsTokenCount": 2}
@@ -167,6 +207,8 @@ class _Handler(BaseHTTPRequestHandler):
                     self._send(dialect, dialect.text(step))
                 case Think():
                     self._send(dialect, dialect.think(step.text))
+                case Call():
+                    self._send(dialect, *dialect.call(step))
                 case Raw():
                     self._send(dialect, step.data)
                 case Cut(cleanly=False):
