@@ -2,7 +2,7 @@ import pytest
 
 from arena.evals.games.reading import json_lines
 from arena.evals.registry import find_eval, make_eval
-from arena.providers import Fault, ProviderError
+from arena.providers import Fault, Message, ProviderError
 from arena.providers.provider import OUT_OF_TOKENS
 from arena.util.errors import UserError
 from tests.evals.answering import answered, jsonl, mark
@@ -31,10 +31,10 @@ def test_named_examples_become_turns_and_extra_keys_tags(questions):
     played, (chat,) = answered(entry, "4")
 
     assert chat == [
-        ("system", "Be brief."),
-        ("user", "1 + 1?"),
-        ("assistant", "2"),
-        ("user", "2 + 2?"),
+        Message("system", "Be brief."),
+        Message("user", "1 + 1?"),
+        Message("assistant", "2"),
+        Message("user", "2 + 2?"),
     ]
     assert played.result.scores == {"accuracy": 1}
     assert entry.samples[0].text == "Be brief.\n\n2 + 2?"
@@ -44,7 +44,7 @@ def test_named_examples_become_turns_and_extra_keys_tags(questions):
 def test_a_question_in_a_system_message_is_asked_by_the_user(questions):
     entry = questions({"input": [said("system", "Add."), said("system", "2 + 2?")], "ideal": "4"})
 
-    assert answered(entry, "4")[1] == [[("system", "Add."), ("user", "2 + 2?")]]
+    assert answered(entry, "4")[1] == [[Message("system", "Add."), Message("user", "2 + 2?")]]
 
 
 def test_pairenas_own_columns_work_with_any_grader(questions):
@@ -109,6 +109,10 @@ def test_a_json_ideal_is_a_value_or_texts_that_spell_values(questions, ideal):
         ('{"input": "a"}', "no ideal or reference"),
         ('{"input": " ", "ideal": "b"}', "input is empty"),
         ('{"input": ["a"], "ideal": "b"}', "must be text or a list"),
+        (
+            '{"input": [{"role": "assistant", "tool_calls": [{"name": "f"}]}], "ideal": "b"}',
+            "other than text",
+        ),
         ('{"input": [{"role": "tool", "content": "a"}], "ideal": "b"}', "role 'tool'"),
         ('{"input": [{"role": "user", "content": [{"image": 1}]}], "ideal": "b"}', "than text"),
         ('{"input": "a", "ideal": ""}', "can use no ideal"),

@@ -130,7 +130,7 @@ def test_matchs_own_examples_come_before_the_question(registry):
 
     (chat,) = answered(find_eval("mine", folders), "oslo")[1]
 
-    assert [text for _, text in chat] == ["Peru?", "lima", ROW["input"]]
+    assert [message.text for message in chat] == ["Peru?", "lima", ROW["input"]]
 
 
 def test_match_with_solvers_takes_a_capital_and_its_description_is_no_path(registry, tmp_path):

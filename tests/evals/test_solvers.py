@@ -11,6 +11,7 @@ from arena.evals.solvers.base import PersonsTurn, TaskState
 from arena.evals.solvers.consistency import vote_of
 from arena.evals.solvers.plain import chat_for
 from arena.evals.solvers.reasoning import after_prefix
+from arena.messages.parts import DocumentPart, TextPart, ToolCall, ToolDefinition, ToolResult
 from arena.providers import Fault, Message, ProviderError, Reply
 from arena.providers.provider import OUT_OF_TOKENS
 from arena.util.errors import UserError
@@ -34,9 +35,9 @@ def solve(spec, *replies, state=STATE):
 
 
 def is_acceptable(chat):
-    roles = [role for role, _ in chat[chat[0].role == "system" :]]
+    roles = [one.role for one in chat[chat[0].role == "system" :]]
     alternates = roles == ["user", "assistant"] * (len(roles) // 2) + ["user"]
-    return alternates and all(text.strip() for _, text in chat)
+    return alternates and all(one.text.strip() for one in chat)
 
 
 @pytest.mark.parametrize(
@@ -88,8 +89,8 @@ def test_any_messages_become_a_chat_that_every_provider_takes():
             chat = chat_for(TaskState(description, messages))
 
             assert is_acceptable(chat), messages
-            given = description + "".join(text for _, text in messages)
-            assert "".join(text for _, text in chat).count("x") == given.count("x")
+            given = description + "".join(one.text for one in messages)
+            assert "".join(one.text for one in chat).count("x") == given.count("x")
 
 
 @pytest.mark.parametrize("spec", SPECS)
@@ -99,6 +100,22 @@ def test_every_solver_sends_such_chats_and_as_many_as_it_says(spec, messages):
 
     assert len(model.chats) == parse_solver(spec).calls
     assert all(map(is_acceptable, model.chats))
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_every_solver_passes_on_every_part(spec):
+    messages = [
+        Message("system", [ToolDefinition("add")]),
+        Message("user", [DocumentPart("Sums"), TextPart("2 + 2?")]),
+        Message("assistant", [ToolCall("add", id="1")]),
+        Message("tool", [ToolResult("4", "1")]),
+    ]
+
+    _, model = solve(spec, "The answer is 1", state=TaskState("Be brief.", messages))
+
+    given = {part for message in messages for part in message.parts}
+    for chat in model.chats:
+        assert given <= {part for message in chat for part in message.parts}
 
 
 @pytest.mark.parametrize("spec", SPECS)
@@ -115,7 +132,7 @@ def test_plain_asks_once_at_the_models_temperature_and_keeps_thoughts_private(re
     solved, model = solve("plain", reply)
 
     assert (solved.output, solved.notes) == ("4", "Hmm.")
-    assert model.chats == [[("system", "Be brief."), ("user", "2 + 2?")]]
+    assert model.chats == [[Message("system", "Be brief."), Message("user", "2 + 2?")]]
     assert model.settings == [{"temperature": None}]
 
 
@@ -126,8 +143,8 @@ def test_chain_of_thought_outputs_its_second_reply_and_remembers_its_first():
 
     assert solved.output == "4"
     assert "Hidden." in solved.notes
-    assert model.chats[1][-2] == ("assistant", "Two twos.")
-    assert [text for role, text in later.chats[0] if role == "assistant"][3:] == ["Two twos.", "4"]
+    assert model.chats[1][-2] == Message("assistant", "Two twos.")
+    assert [one.text for one in later.chats[0] if one.role == "assistant"][3:] == ["Two twos.", "4"]
 
 
 def test_few_shot_follows_the_seed_and_never_shows_the_test_item():
@@ -137,7 +154,7 @@ def test_few_shot_follows_the_seed_and_never_shows_the_test_item():
 
     assert shown(1) == shown(1) != shown(2)
     for seed in range(10):
-        assert {text for _, text in shown(seed)[1::2]} == {"2", "6", "8", "10", "12"}
+        assert {one.text for one in shown(seed)[1::2]} == {"2", "6", "8", "10", "12"}
     with pytest.raises(Halted, match="--train"):
         solve("few-shot:n=6", "4")
     with pytest.raises(UserError, match=r"has none.*--train"):

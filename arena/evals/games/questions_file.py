@@ -9,15 +9,19 @@ from typing import Any
 
 from arena.evals.games.base import Sample
 from arena.evals.games.reading import WrittenFloat, json_lines
+from arena.formats.chats.messages import read_messages
 from arena.formats.json_cells import spelt_out
+from arena.formats.reading import FileReading, RowListener
 from arena.formats.records import MAX_NAME_LENGTH
+from arena.formats.row import Row
+from arena.messages.parts import Message
 from arena.util.digests import text_digest
 from arena.util.errors import BadFile, UserError
 from arena.util.names import column_key, quoted, tidy_name
 
 Turn = list[str]  # role and text
-_ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _EXAMPLE_ROLES = {"example_user": "user", "example_assistant": "assistant"}
+_NOT_TEXT = "a message holds something other than text. Remove that part."
 _COLUMNS = {"input", "prompt", "ideal", "reference", "promptid", "category", "cluster"}
 
 
@@ -75,26 +79,31 @@ def turns_of(value: Any, column: str) -> list[tuple[Turn, bool]]:
     turns = []
     for message in value:
         example_role = _EXAMPLE_ROLES.get(str(message.get("name")).strip())
-        if not (role := example_role or _ROLES.get(str(message.get("role")).strip().lower())):
-            raise UserError(
-                f"a message has the role {quoted(message.get('role'))}. "
-                "Use system, user or assistant."
-            )
-        turns.append(([role, _content(message)], bool(example_role)))
+        read = _text_message({**message, "role": example_role} if example_role else message, column)
+        turns.append(([read.role, read.text], bool(example_role)))
     if not any(text.strip() for (_, text), is_example in turns if not is_example):
         raise UserError(f"{column} is empty. Fill it in or remove the row.")
     return turns
 
 
-def _content(message: Mapping[str, Any]) -> str:
-    if "content" not in message:
+class _TextOnly(RowListener):
+    """Refuses the parts that a load would keep as placeholders."""
+
+    def note(self, remark: str, rows: int | str) -> None:
+        raise UserError(_NOT_TEXT)
+
+
+def _text_message(message: dict[str, Any], column: str) -> Message:
+    """Each is read alone, as a chat's reader would merge an example with the question after it."""
+    row = Row(0, {}, FileReading(listener=_TextOnly()))
+    read, *others = read_messages(row, [message], column)
+    if read.role == "tool":
+        raise UserError("a message has the role 'tool'. Use system, user or assistant.")
+    if others or not read.is_plain:
+        raise UserError(_NOT_TEXT)
+    if not read.text and "content" not in message:
         raise UserError("a message has no content. Add it, or remove the message.")
-    if not isinstance(content := message["content"], list):
-        return spelt_out(content)
-    texts = [part.get("text") if isinstance(part, dict) else part for part in content]
-    if not all(isinstance(text, str) for text in texts):
-        raise UserError("a message holds something other than text. Remove that part.")
-    return "\n".join(map(str, texts))
+    return read
 
 
 def _question(row: Mapping[str, Any], lists_are_values: bool) -> Sample:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from arena.evals.asking import Model
 from arena.evals.solvers.base import Solved, TaskState
+from arena.messages.chats import normalised
 from arena.providers import Message, ProviderError
 from arena.providers.provider import OUT_OF_TOKENS
+from arena.providers.sendable import BEGIN, SILENCE, with_user_first
 
-BEGIN, GO_ON, SILENCE = "(Begin.)", "(Go on.)", "(Says nothing.)"
+GO_ON = "(Go on.)"
 _TAG = re.compile(r"</?think(?:ing)?>")
 
 
@@ -31,22 +33,19 @@ class Plain:
 
 
 def chat_for(state: TaskState) -> list[Message]:
-    """At most one system message, then turns that alternate from the user's to the user's."""
+    """At most one system message, then turns that alternate from the user's to the user's.
+
+    A tool's result may stand in for the user's turn.
+    """
     chat: list[Message] = []
     for message in (Message("system", state.description), *state.messages):
-        role, text = message.role, message.text
-        if not text.strip():
-            if role == "system":
-                continue
-            text = SILENCE
-        is_open = bool(chat) and chat[-1].role != "system"
-        if role == "system" and is_open:
-            role = "user"
-        if role == "assistant" and not is_open:
-            chat.append(Message("user", BEGIN))
-        if chat and chat[-1].role == role:
-            text = f"{chat.pop().text}\n\n{text}"
-        chat.append(Message(role, text))
-    if not chat or chat[-1].role != "user":
+        is_blank = message.is_plain and not message.text.strip()
+        if is_blank and message.role == "system":
+            continue
+        is_late = message.role == "system" and bool(chat) and chat[-1].role != "system"
+        role = "user" if is_late else message.role
+        chat.append(Message(role, SILENCE if is_blank else message.parts))
+    chat = list(with_user_first(normalised(chat)))
+    if not chat or chat[-1].role not in ("user", "tool"):
         chat.append(Message("user", GO_ON if len(chat) > 1 else BEGIN))
     return chat

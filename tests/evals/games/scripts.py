@@ -21,7 +21,7 @@ class Script:
 
     @property
     def heard(self):
-        return [text for role, text in self.states[-1].messages if role == "user"]
+        return [one.text for one in self.states[-1].messages if one.role == "user"]
 
     @property
     def knew(self):

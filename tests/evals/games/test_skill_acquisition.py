@@ -3,7 +3,7 @@ import sacrebleu
 
 from arena.evals.games.sentences import is_right, readings
 from arena.evals.games.skill_acquisition import SkillAcquisition
-from arena.providers import Fault, ProviderError
+from arena.providers import Fault, Message, ProviderError
 from tests.evals.games.scripts import Script, play
 
 GAME = SkillAcquisition()
@@ -33,7 +33,7 @@ def test_the_question_is_asked_closed_book_and_then_afresh_with_files():
     assert "the Velutho language" in closed.description
     assert "jsonl" not in closed.description
     assert "- sea_birds.jsonl" in opened.description
-    assert closed.messages == opened.messages == [("user", NEGATE.text)]
+    assert closed.messages == opened.messages == [Message("user", NEGATE.text)]
     _, section, titles, no_file, no_section, last = learner.heard
     assert "Put the word osh" in section
     assert "- Nesting\n- Food" in titles
