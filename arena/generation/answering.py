@@ -9,7 +9,7 @@ from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.runner import ModelRun
 from arena.evals.asking import Halted, work_through
 from arena.evals.budgets import Expenses
-from arena.generation.partial_answers import next_chat, save_failure, save_turn
+from arena.generation.partial_answers import next_turn, save_failure, save_turn
 from arena.providers import Finish, ProviderError
 from arena.util.numbers import dollars
 
@@ -85,16 +85,16 @@ class Answerer:
         slot = self._arena, self._endpoint, prompt_id
         is_whole = is_cut_off = False
         while not is_whole:
-            chat = await self._run.in_database(next_chat, *slot)
-            if chat is None or self._client.halted_by:
+            turn = await self._run.in_database(next_turn, *slot)
+            if turn is None or self._client.halted_by:
                 return
             try:
-                reply = await self._client.ask(chat)
+                reply = await self._client.ask(turn.chat)
             finally:
                 self.progress.tokens = self._client.used.tokens
                 self.progress.cost = self._client.used.cost
             is_cut_off |= reply.finish != Finish.STOP
-            is_whole = await self._run.in_database(save_turn, *slot, chat, reply)
+            is_whole = await self._run.in_database(save_turn, *slot, turn, reply)
         self.progress.answered += 1
         self.progress.cut_off += is_cut_off
         self._run.done += 1

@@ -24,7 +24,7 @@ from arena.endpoints.runner import ModelRun
 from arena.evals.budgets import NO_BUDGET, Budget
 from arena.generation.answering import Answerer, answer_together, result_of
 from arena.generation.job_kinds import GENERATE
-from arena.generation.plan import unanswered
+from arena.generation.plan import Plan
 from arena.jobs.actions import Lease, create_job
 from arena.jobs.models import Job
 from arena.providers import ProviderError
@@ -63,7 +63,8 @@ def run_generation(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
     with lease.working():
         chosen = endpoints or saved_endpoints(arena, asked["models"])
         run = ModelRun(lease, ModelCall.Purpose.GENERATE)
-        answerers = [_answerer(run, arena, one, asked["only_failed"]) for one in chosen]
+        plan = Plan(arena)
+        answerers = [_answerer(run, plan, one, asked["only_failed"]) for one in chosen]
         earlier = {one["model"]: one for one in lease.job.result.get("models", [])}
         for answerer in answerers:
             if answerer.progress.model in earlier:
@@ -75,13 +76,13 @@ def run_generation(lease: Lease, endpoints: Sequence[Endpoint] = ()) -> None:
             publish=lambda: contents_changed(arena),
             result_so_far=lambda: result_of(answerers),
         )
-        lease.finish(result_of(answerers))
+        lease.finish(result_of(answerers) | {"note": plan.note})
 
 
-def _answerer(run: ModelRun, arena: Arena, endpoint: Endpoint, only_failed: bool) -> Answerer:
-    prompts = unanswered(arena, endpoint.contestant, only_failed).values_list("pk", flat=True)
+def _answerer(run: ModelRun, plan: Plan, endpoint: Endpoint, only_failed: bool) -> Answerer:
+    prompts = plan.prompts_left(endpoint.contestant, only_failed)
     try:
-        return Answerer(run, arena, endpoint, list(prompts))
+        return Answerer(run, plan.arena, endpoint, prompts)
     except ProviderError as error:
         raise UserError(f"{endpoint.contestant}: {error}") from None
 

@@ -1,68 +1,89 @@
 """Storing what a model writes, turn by turn."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 from arena.arenas.actions import arena_locked
 from arena.arenas.answers import ending_of, measured_answer
 from arena.arenas.models.arenas import Arena
-from arena.arenas.models.prompts import Answer, Prompt
+from arena.arenas.models.prompts import Answer, Ending
 from arena.arenas.queries import prompts_with_text
 from arena.endpoints.models.endpoints import Endpoint
 from arena.generation.models import PartialAnswer
-from arena.messages.answers import answer_of, written_texts
-from arena.providers import Message, ProviderError, Reply
-from arena.providers.records import chat_of
+from arena.generation.scripts import Script, scripts_of
+from arena.messages.answers import joined_replies, replies_of
+from arena.messages.parts import Messages
+from arena.providers import ProviderError, Reply
 
 
-def next_chat(arena: Arena, endpoint: Endpoint, prompt_id: int) -> Sequence[Message] | None:
-    """Return the messages that ask for the first missing turn, or None if the prompt has gone."""
-    prompt = prompts_with_text(arena).filter(pk=prompt_id).first()
-    if prompt is None:
+@dataclass(frozen=True)
+class NextTurn:
+    """The messages that ask for a reply, and the model's earlier replies among them."""
+
+    chat: Messages
+    replies: Sequence[Messages]
+
+
+def next_turn(arena: Arena, endpoint: Endpoint, prompt_id: int) -> NextTurn | None:
+    """Return the first missing turn, or None if the prompt can no longer be asked."""
+    script = _script(arena, prompt_id)
+    if script is None:
         return None
-    return chat_of(prompt.questions, written_texts(_draft(endpoint, prompt).messages))
+    replies = replies_of(_draft(endpoint, prompt_id).messages)[: len(script.follow_ups)]
+    return NextTurn(script.chat_after(replies), replies)
 
 
 def save_turn(
-    arena: Arena, endpoint: Endpoint, prompt_id: int, chat: Sequence[Message], reply: Reply
+    arena: Arena, endpoint: Endpoint, prompt_id: int, turn: NextTurn, reply: Reply
 ) -> bool:
-    """Store the reply to `chat`, and return whether the answer is now whole."""
+    """Store the reply, and return whether the answer is now whole."""
     with arena_locked(arena):
-        prompt = prompts_with_text(arena).filter(pk=prompt_id).first()
-        if prompt is None:
+        script = _script(arena, prompt_id)
+        if script is None or script.chat_after(turn.replies) != turn.chat:  # as after a load
             return False
-        # Counted from the call, in case a worker that lost its lease saves the same turn too.
-        turn = len(chat) // 2
-        draft = _draft(endpoint, prompt)
-        draft.messages = answer_of([*written_texts(draft.messages)[:turn], reply.transcript])
-        draft.endings = [*draft.endings[:turn], ending_of(reply.finish)]
+        # Taken from the call, in case a worker that lost its lease saves the same turn too.
+        replies = [*turn.replies, (reply.message,)]
+        draft = _draft(endpoint, prompt_id)
+        draft.messages = joined_replies(replies)
+        draft.endings = [*draft.endings[: len(turn.replies)], ending_of(reply.finish)]
         draft.error = ""
-        if turn + 1 < len(prompt.questions):
+        # No tool is run, so nothing can follow a call.
+        if len(replies) < len(script.requests) and not reply.calls:
             draft.save()
             return False
-        _publish(draft, endpoint)
+        _publish(draft, script, endpoint)
         return True
 
 
 def save_failure(arena: Arena, endpoint: Endpoint, prompt_id: int, error: ProviderError) -> None:
     with arena_locked(arena):
-        prompt = prompts_with_text(arena).filter(pk=prompt_id).first()
-        if prompt is not None:
-            draft = _draft(endpoint, prompt)
+        if prompts_with_text(arena).filter(pk=prompt_id).exists():
+            draft = _draft(endpoint, prompt_id)
             draft.error = str(error)
             draft.save()
 
 
-def _draft(endpoint: Endpoint, prompt: Prompt) -> PartialAnswer:
-    known = PartialAnswer.objects.filter(prompt=prompt, contestant=endpoint.contestant).first()
-    return known or PartialAnswer(prompt=prompt, contestant=endpoint.contestant)
+def _script(arena: Arena, prompt_id: int) -> Script | None:
+    return dict(scripts_of(prompts_with_text(arena).filter(pk=prompt_id))).get(prompt_id)
 
 
-def _publish(draft: PartialAnswer, endpoint: Endpoint) -> None:
+def _draft(endpoint: Endpoint, prompt_id: int) -> PartialAnswer:
+    slot: dict[str, Any] = {"prompt_id": prompt_id, "contestant": endpoint.contestant}
+    return PartialAnswer.objects.filter(**slot).first() or PartialAnswer(**slot)
+
+
+def _publish(draft: PartialAnswer, script: Script, endpoint: Endpoint) -> None:
     slot: dict[str, Any] = {"prompt_id": draft.prompt_id, "contestant_id": draft.contestant_id}
     taken = set(Answer.objects.filter(**slot).values_list("sample", flat=True))
     sample = next(number for number in count() if number not in taken)
     names = endpoint.contestant.name, endpoint.model
-    measured_answer(draft.messages, *names, sample=sample, endings=draft.endings, **slot).save()
+    messages = script.answer_of(replies_of(draft.messages))
+    endings = [Ending.COMPLETE] * len(replies_of(script.history)) + draft.endings
+    # The endpoint's system prompt is a setting of the model, so it is no part of the opening.
+    opening = script.own_opening
+    measured_answer(
+        messages, *names, opening=opening, sample=sample, endings=endings, **slot
+    ).save()
     PartialAnswer.objects.filter(**slot).delete()

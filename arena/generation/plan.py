@@ -6,50 +6,68 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.contestants import Contestant
-from arena.arenas.models.prompts import Answer, Prompt
+from arena.arenas.models.prompts import Answer
 from arena.arenas.queries import prompts_with_text
 from arena.endpoints.models.endpoints import Endpoint
 from arena.endpoints.usage import call_stats, calls_of
 from arena.evals.estimates import RunEstimate, describe_cost
 from arena.generation.models import PartialAnswer
-from arena.messages.items import questions_of
-from arena.providers.records import likely_tokens
+from arena.generation.scripts import scripts_of
+from arena.providers.records import likely_input_tokens, likely_tokens
 from arena.util.numbers import count_of
 
 # Taken for an answer's length until a model has written some.
 USUAL_ANSWER_TOKENS = 400
 
 
-def unanswered(arena: Arena, contestant: Contestant, only_failed: bool = False) -> QuerySet[Prompt]:
-    own = {"prompt": OuterRef("pk"), "contestant": contestant.pk}
-    answered = Answer.objects.visible().filter(is_withdrawn=False, **own)
-    prompts = prompts_with_text(arena).filter(~Exists(answered))
-    if only_failed:
-        return prompts.filter(Exists(PartialAnswer.objects.filter(**own).exclude(error="")))
-    return prompts
+class Plan:
+    """The prompts of an arena that models can be asked."""
+
+    def __init__(self, arena: Arena) -> None:
+        self.arena = arena
+        self._left_out = 0
+        self._sizes: dict[int, list[int]] = {}  # the tokens in each request, by the prompt's id
+        for pk, script in scripts_of(prompts_with_text(arena)):
+            if script is None:
+                self._left_out += 1
+            else:
+                self._sizes[pk] = [likely_input_tokens(request) for request in script.requests]
+
+    @property
+    def note(self) -> str:
+        """Which prompts no model is asked, if there are any."""
+        if not self._left_out:
+            return ""
+        return (
+            f"{count_of(self._left_out, 'prompt is', 'prompts are')} left out, because the user "
+            "said different things to each model, and so there is no one conversation to replay."
+        )
+
+    def prompts_left(self, model: Contestant, only_failed: bool = False) -> list[int]:
+        if not model.pk:
+            return list(self._sizes)
+        own = {"prompt": OuterRef("pk"), "contestant": model.pk}
+        answered = Answer.objects.visible().filter(is_withdrawn=False, **own)
+        prompts = prompts_with_text(self.arena).filter(~Exists(answered))
+        if only_failed:
+            prompts = prompts.filter(Exists(PartialAnswer.objects.filter(**own).exclude(error="")))
+        return [pk for pk in prompts.values_list("pk", flat=True) if pk in self._sizes]
+
+    def estimates(
+        self, endpoints: Sequence[Endpoint], only_failed: bool = False
+    ) -> list[RunEstimate]:
+        """Estimate what each endpoint has left to answer."""
+        estimates = []
+        for endpoint in endpoints:
+            left = self.prompts_left(endpoint.contestant, only_failed)
+            estimates.append(_estimate(endpoint, [self._sizes[pk] for pk in left]))
+        return estimates
 
 
-def estimates(
-    arena: Arena, endpoints: Sequence[Endpoint], only_failed: bool = False
-) -> list[RunEstimate]:
-    """Estimate what each endpoint has left to answer."""
-    if not endpoints:
-        return []
-    rows = prompts_with_text(arena).values_list("pk", "messages").iterator()
-    sizes = {pk: list(map(likely_tokens, questions_of(item))) for pk, item in rows}
-    return [_estimate(arena, endpoint, sizes, only_failed) for endpoint in endpoints]
-
-
-def _estimate(
-    arena: Arena, endpoint: Endpoint, sizes: dict[int, list[int]], only_failed: bool
-) -> RunEstimate:
-    """`sizes` has the tokens in each turn, by the prompt's id."""
+def _estimate(endpoint: Endpoint, prompts: list[list[int]]) -> RunEstimate:
+    """`prompts` has the tokens in each request of each prompt."""
     model = endpoint.contestant
-    prompts, stats = list(sizes.values()), None
-    if model.pk:
-        ids = unanswered(arena, model, only_failed).values_list("pk", flat=True)
-        prompts = [sizes[pk] for pk in ids if pk in sizes]
-        stats = call_stats(model, calls_of(model))
+    stats = call_stats(model, calls_of(model)) if model.pk else None
     usual_answer = (stats and stats.output_tokens) or USUAL_ANSWER_TOKENS
     likely = _tokens(endpoint, prompts, min(usual_answer, endpoint.max_tokens))
     tokens, cost = round(sum(likely)), endpoint.cost(*likely)

@@ -10,7 +10,7 @@ from arena.endpoints.queries import endpoints_of
 from arena.evals.budgets import Budget
 from arena.generation.job import create_generation
 from arena.generation.job_kinds import GENERATE
-from arena.generation.plan import estimates, failures_of
+from arena.generation.plan import Plan, failures_of
 from arena.jobs.queries import recent_jobs
 from arena.web.callers import session_caller
 from arena.web.pages import arena_page, errors_as_messages, for_owners, paginate
@@ -36,13 +36,15 @@ def generate(request: HttpRequest, arena: Arena) -> HttpResponse:
             budget, by = Budget.from_fields(form.cleaned_data), session_caller(request).user
             create_generation(arena, chosen, only_failed, budget=budget, by=by)
         return redirect("generate", arena.slug)
-    estimated = estimates(arena, endpoints)
+    plan = Plan(arena)
+    estimated = plan.estimates(endpoints)
     return arena_page(
         request,
         arena,
         "generation/generate.html",
         prompts=prompts_with_text(arena).count(),
         form=form,
+        note=plan.note,
         estimates=list(zip(endpoints, estimated, strict=True)),
         warnings=budget_warnings(arena, tokens_needed(endpoints, estimated)),
         jobs=recent_jobs(arena, GENERATE),

@@ -6,6 +6,7 @@ import math
 import pytest
 import torch
 
+from arena.messages.parts import ToolDefinition
 from arena.providers import (
     Fault,
     Finish,
@@ -77,3 +78,12 @@ def test_a_folder_with_no_model_says_so(tmp_path):
         use("local", str(tmp_path), lambda one: one.complete(QUESTION))
 
     assert raised.value.fault == Fault.SETUP
+
+
+def test_a_local_model_whose_template_has_no_tools_refuses_them():
+    chat = [Message("system", [ToolDefinition("find")]), *QUESTION]
+
+    with pytest.raises(ProviderError, match="leaves out tools") as raised:
+        use("local", real_model.weights(), lambda one: one.complete(chat))
+
+    assert raised.value.fault == Fault.REQUEST

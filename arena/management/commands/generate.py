@@ -20,7 +20,7 @@ from arena.generation.job import (
     discard_unused,
     run_generation,
 )
-from arena.generation.plan import estimates, failures_of
+from arena.generation.plan import Plan, failures_of
 from arena.jobs.cli import run_from_command
 from arena.jobs.models import Job
 from arena.management import base, flags
@@ -62,9 +62,10 @@ class Command(base.Command):
         budget = Budget.from_fields(options)
         check_budget(endpoints, budget)
         check_has_prompts(arena)
-        estimated = estimates(arena, endpoints, only_failed)
+        plan = Plan(arena)
+        estimated = plan.estimates(endpoints, only_failed)
         warnings = budget_warnings(arena, tokens_needed(endpoints, estimated))
-        self.show_estimates(estimated, warnings, options["dry_run"])
+        self.show_estimates(estimated, filter(None, [plan.note, *warnings]), options["dry_run"])
         if options["dry_run"]:
             return
         new = [one for one in endpoints if one.contestant.pk is None]
