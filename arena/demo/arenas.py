@@ -13,22 +13,34 @@ from arena.jobs.actions import Watcher
 from arena.util.digests import text_digest
 from ratings.simulation import World
 
-DEMO_SLUG = "demo"
 DEMO_FOLDER = Path(__file__).resolve().parent
 
 
 def ensure_demo() -> Arena:
-    """An arena that already has the demo's address is left as it is."""
-    if arena := Arena.objects.filter(slug=DEMO_SLUG).first():
-        return arena
-    arena = create_arena(
-        DEMO_SLUG,
+    return _ensure_arena(
+        "demo",
         "Small models",
-        description="Thirty everyday prompts, answered by five open models that run on a laptop.",
-        is_public=True,
-        show_answers=True,
+        "Thirty everyday prompts, answered by five open models that run on a laptop.",
+        ["prompts.jsonl", "answers.jsonl"],
     )
-    _fill(arena, [DEMO_FOLDER / "prompts.jsonl", DEMO_FOLDER / "answers.jsonl"])
+
+
+def ensure_agent_demo() -> Arena:
+    return _ensure_arena(
+        "demo-agents",
+        "Support agents",
+        "Two small open models serve eight customers of a made-up shop. You see every tool that "
+        "they called, and what it returned.",
+        ["agents.jsonl"],
+    )
+
+
+def _ensure_arena(slug: str, name: str, description: str, files: list[str]) -> Arena:
+    """An arena that already has the address is left as it is."""
+    if arena := Arena.objects.filter(slug=slug).first():
+        return arena
+    arena = create_arena(slug, name, description=description, is_public=True, show_answers=True)
+    _fill(arena, [DEMO_FOLDER / file for file in files])
     return arena
 
 

@@ -17,7 +17,7 @@ MODEL = "a connected model's name, or NAME@URL for an OpenAI-compatible server"
 FILE = "a file, a folder or an archive"
 ENCODING = "the file's, such as cp1251 or gbk"
 PUBLIC = "let anyone vote in the arena and read its leaderboard"
-DEMO = "add the public arena `demo`, which is ready to vote in"
+DEMO = "add the public arenas `demo` and `demo-agents`, which are ready to vote in"
 NOISE = {
     "tie_rate": "the share of ties between equal answers",
     "prompt_effect": "how much a model's strength varies by prompt, in logits",

@@ -12,6 +12,7 @@ def test_a_first_start_needs_nothing_and_ctrl_c_stops_it_cleanly(tmp_path):
     site = Installation(tmp_path)  # not a fork: it imports everything itself, and exits in full
     with site.serve("--demo") as server:
         assert "Which answer is better?" in get(server.link("demo")).text
+        assert "Support agents" in get(server.link("two agents")).text
         assert "Create the first admin" in get(server.link("first admin")).text
         assert "DEBUG" not in get(f"{server.url}/nowhere/").text
         assert eventually(lambda: get(f"{server.url}/healthz").json()["worker"] == "ok")

@@ -7,7 +7,7 @@ from scipy.special import expit
 from arena.arenas.actions import create_arena
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Answer
-from arena.demo.arenas import ensure_demo
+from arena.demo.arenas import ensure_agent_demo, ensure_demo
 from arena.util.errors import UserError
 from tests.support.helpers import (
     ApiVoter,
@@ -166,6 +166,18 @@ def test_the_demo_is_made_once_and_can_be_voted_on(db):
     assert ensure_demo() == demo
     assert (demo.prompts.count(), demo.contestants.count(), Answer.objects.count()) == (30, 5, 150)
     assert ApiVoter(demo).battle()
+
+
+def test_the_agent_demo_is_made_once_and_its_battles_show_every_call(db):
+    demo = ensure_agent_demo()
+
+    assert ensure_agent_demo() == demo
+    battles = [battle["parts"] for battle in ApiVoter(demo).vote_to_the_end()]
+    shared = [part["type"] for parts in battles for part in parts["shared"]]
+    own = [part["type"] for parts in battles for part in parts["a"] + parts["b"]]
+    assert len(battles) == 8
+    assert (shared.count("tool_definition"), shared.count("document")) == (8 * 4, 2)
+    assert own.count("tool_call") == own.count("tool_result") == 16
 
 
 def test_bad_rows_can_be_written_mended_and_loaded(arena, tmp_path):

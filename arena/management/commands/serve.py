@@ -7,7 +7,7 @@ from django.urls import reverse
 from arena.accounts.actions import invite_first_admin, shared_first_admin_invite
 from arena.db.connect import setting_up
 from arena.db.site_key import agree_on_key, has_many_processes
-from arena.demo.arenas import ensure_demo
+from arena.demo.arenas import ensure_agent_demo, ensure_demo
 from arena.jobs.recovery import release_all
 from arena.management import base, flags
 from arena.management.processes import add_new_key, check_redis
@@ -65,11 +65,12 @@ class Command(base.Command):
             agree_on_key(replace=new_secret_key)
             if not has_many_processes():
                 release_all()
-            slug = ensure_demo().slug if demo else None
+            demos = (ensure_demo(), ensure_agent_demo()) if demo else ()
             secret = shared_first_admin_invite() if has_many_processes() else invite_first_admin()
         lines = [f"Pairena is running at {address}/"]
-        if slug:
-            lines.append(f"  Vote in the demo:        {address}{reverse('vote', args=[slug])}")
+        if demos:
+            chat, agents = (address + reverse("vote", args=[arena.slug]) for arena in demos)
+            lines += [f"  Vote in the demo:        {chat}", f"  Or compare two agents:   {agents}"]
         if secret:
             lines.append(f"  Create the first admin:  {address}{reverse('join', args=[secret])}")
         lines += [f"  Data folder:             {home_path()}", "Press Ctrl-C to stop."]
