@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from arena.formats.chats.messages import read_reply
+from arena.formats.chats.messages import is_message, read_reply
 from arena.formats.json_cells import dig
 from arena.formats.row import Row
 from arena.messages.parts import Messages
@@ -19,7 +19,9 @@ class Choice:
 
 def is_response(value: Any) -> bool:
     """Tell whether this is the body of a chat completion, or of the Responses API."""
-    return isinstance(dig(value, "choices") or dig(value, "output"), list)
+    is_completion = isinstance(dig(value, "choices", 0, "message"), dict)
+    has_items = is_message(dig(value, "output", -1))
+    return is_completion or has_items or dig(value, "object") in ("response", "text_completion")
 
 
 def read_choices(row: Row, body: dict[str, Any], field: str, item: Messages) -> list[Choice]:

@@ -42,13 +42,19 @@ def read_content(row: Row, content: Any, state: ChatState) -> list[Piece]:
     if isinstance(content, dict) and "type" not in content and content.keys() & _ANSWER_KEYS:
         answer = row.as_text(content.get("answer", content.get("content")), "content")
         return [*reasoning(row.as_text(content.get("thought"), "thought")), TextPart(answer)]
-    if isinstance(content, dict) and not content.keys() & {"type", "text"}:
+    if isinstance(content, dict) and "text" not in content and not has_blocks([content]):
         return [TextPart(row.as_content(content, "content"))]
     blocks = content if isinstance(content, list) else [content]
     pieces = [piece for block in blocks for piece in _read_block(row, block, state)]
     # Anthropic cuts a text wherever a cited claim starts or ends, even within a sentence.
     is_cut_up = any(dig(block, "citations", 0) for block in blocks)
     return list(_with_texts_joined(pieces, "" if is_cut_up else "\n"))
+
+
+def has_blocks(value: Any) -> bool:
+    """Tell a list of content from other JSON, which a model may be given or may write."""
+    kinds = (str(dig(one, "type")) for one in value) if isinstance(value, list) else ()
+    return any(kind in _BLOCK_READERS or kind in MEDIA_BLOCKS for kind in kinds)
 
 
 def _with_texts_joined(pieces: list[Piece], separator: str) -> Iterator[Piece]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from arena.formats.chats.citations import relinked
-from arena.formats.chats.content import read_content
+from arena.formats.chats.content import has_blocks, read_content
 from arena.formats.chats.json_values import first_given, first_text, inside, parsed
 from arena.formats.chats.messages import read_messages
 from arena.formats.chats.state import ChatState
@@ -31,7 +31,7 @@ def read_system(row: Row, value: Any, field: str) -> tuple[MessagePart, ...]:
     given = parsed(row, value, field)
     if isinstance(given, dict) and "parts" in given:
         given = given["parts"]
-    elif isinstance(value, str) and not dig(given, 0, "type"):
+    elif isinstance(value, str) and not has_blocks(given):
         given = value
     messages = read_messages(row, [{"role": "system", "content": given}], field)
     if len(messages) != 1 or messages[0].role != "system":

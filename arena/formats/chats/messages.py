@@ -22,12 +22,14 @@ from arena.util.names import quoted
 
 ROLE_KEYS = ("role", "from", "speaker")
 _CONTENT_KEYS = ("content", "value", "text", "parts")
+_BESIDE_KEYS = ("tool_calls", "function_call", "refusal", "audio", "images")
 _CALLING_ROLES = ("function_call", "tool_call")
 _ROLES: dict[str, MessageRole] = {
     **dict.fromkeys(("user", "human", "prompter"), "user"),
     **dict.fromkeys(("assistant", "gpt", "model", "bot", "chatbot", "ai", "agent"), "assistant"),
     **dict.fromkeys(_CALLING_ROLES, "assistant"),
 }
+_OTHER_ITEMS = ("custom_tool_call", "mcp_list_tools", "mcp_approval_request")
 _SYSTEM_PREFIXES = ("system", "developer")
 _TOOL_PREFIXES = ("tool", "function", "observation", "ipython", "environment")
 
@@ -69,6 +71,8 @@ def read_if_chat(row: Row, text: str, field: str) -> Messages:
     given = parsed(row, text, field)
     if not isinstance(given, list) or not all(map(is_message, given)):
         return ()
+    if not all(one.keys() & set(_CONTENT_KEYS + _BESIDE_KEYS) for one in given):
+        return ()
     try:
         return read_messages(row, given, field)
     except BadRow:  # other JSON can have roles too
@@ -83,7 +87,7 @@ def is_message(value: Any) -> bool:
         return True
     kind = str(value.get("type"))
     is_step = kind.endswith(("_call", "_call_output")) and not kind.endswith("tool_call")
-    return is_step or kind in ("custom_tool_call", "mcp_list_tools") or _is_reasoning_item(value)
+    return is_step or kind in _OTHER_ITEMS or _is_reasoning_item(value)
 
 
 def _is_reasoning_item(value: dict[str, Any]) -> bool:
@@ -145,6 +149,8 @@ def _role(message: Row) -> MessageRole | None:
 
 def _pieces(message: Row, role: MessageRole, state: ChatState, has_tags: bool) -> list[Piece]:
     content = first_given(message, *_CONTENT_KEYS)
+    if content is None and not message.first_of(*_CONTENT_KEYS, *_BESIDE_KEYS):
+        message.note("A message has no content, value, text or parts, and is read as empty")
     if role == "tool":
         return _results(message, content, state)
     if role != "assistant":

@@ -5,6 +5,7 @@ from typing import Any
 
 from arena.formats import plain
 from arena.formats.chats.completions import Choice, is_cut_off, is_response, read_choices
+from arena.formats.chats.content import has_blocks
 from arena.formats.chats.json_values import parsed
 from arena.formats.chats.messages import is_message, read_messages, read_reply
 from arena.formats.json_cells import dig
@@ -96,6 +97,8 @@ def _choices_beside(row: Row, column: str, item: Messages) -> list[Choice]:
         return read_choices(row, given, column, item)
     last: Any = dig(given, -1) if isinstance(given, list) else given
     reply = given if is_message(last) else row.raw(column)
+    if isinstance(reply, list) and isinstance(last, dict) and not is_message(last):
+        reply = reply if has_blocks(reply) else row.as_content(reply, column)
     return [Choice(read_reply(row, reply, column, item), is_cut_off(last))]
 
 
