@@ -33,7 +33,7 @@ def measured_answer(
         wording=text_digest(" ".join(_own_words(split_at_placeholders(shown)[0])).split()),
         style=style_of_texts(final_texts(messages)),
         steps=step_count(messages),
-        is_blank=counts_as_blank(map(is_blank_reply, replies_of(messages))),
+        is_blank=counts_as_blank(map(is_blank_reply, replies_of(shown))),
         **fields,
     )
     suspects = [text for text in _own_words(shown) if names_its_author(text, names)]

@@ -1,15 +1,16 @@
 """Writing and deleting many rows, at the database's own speed."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Model, QuerySet
+from django.db.models import JSONField, Model, QuerySet
 
 from arena.util.batches import batches
 
@@ -37,6 +38,20 @@ def insert_rows(
         insert = _copy if database.vendor == "postgresql" else _insert_into_sqlite
         with database.wrap_database_errors:
             insert(database, name, columns, rows)
+
+
+def insert_objects(objects: Sequence[Model]) -> None:
+    """This is much quicker than `bulk_create`, but sets no primary keys, and suits only
+    tables of texts, numbers and JSON."""
+    table = type(objects[0])
+    fields = [field for field in table._meta.concrete_fields if not field.primary_key]
+    columns = []
+    for field in fields:
+        values = map(attrgetter(field.attname), objects)
+        if isinstance(field, JSONField):
+            values = map(json.dumps, map(field.get_prep_value, values))
+        columns.append(values)
+    insert_rows(table, [field.name for field in fields], list(zip(*columns, strict=True)))
 
 
 def _column(table: Any, field: str) -> str:

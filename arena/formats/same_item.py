@@ -18,8 +18,9 @@ from arena.formats.records import (
     Record,
     VoteRecord,
 )
-from arena.messages.contexts import ItemDigests, digests_of, has_context, with_opening
+from arena.messages.contexts import ItemDigests, digests_of, has_context
 from arena.messages.parts import Messages
+from arena.messages.shared_item import with_opening
 
 # These are places in ItemDigests.
 BY_QUESTION, BY_DOCUMENTS, BY_EVERYTHING = range(3)

@@ -42,6 +42,8 @@ def is_from_model(message: Message) -> bool:
 
 
 def replies_of(answer: Messages) -> list[Messages]:
+    if len(answer) == 1 and is_from_model(answer[0]):  # as most are, and a load asks often
+        return [answer]
     return [tuple(run) for is_reply, run in groupby(answer, is_from_model) if is_reply]
 
 
@@ -66,6 +68,8 @@ def written_texts(answer: Messages) -> list[str]:
 
 
 def _written_text(reply: Messages) -> str:
+    if len(reply) == 1 and reply[0].is_plain:
+        return reply[0].text
     said = [message for message in reply if message.role == "assistant"]
     last = ([message for message in said if message.text.strip()] or said)[-1:]
     reasoning = "\n".join(part.text for part in parts_of(last, ReasoningPart))
@@ -120,6 +124,8 @@ def _said(part: MessagePart) -> MessagePart:
     if not isinstance(part, TextPart):
         return part
     span = answer_span(part.text)
+    if not part.citations:
+        return TextPart(part.text[span])
     text = part.text[span]
     citations = (
         replace(citation, position=min(citation.position - span.start, len(text)))
@@ -129,5 +135,6 @@ def _said(part: MessagePart) -> MessagePart:
     return TextPart(text, tuple(citations))
 
 
-def is_blank_reply(reply: Messages) -> bool:
-    return all(message.is_plain and not message.text for message in without_reasoning(reply))
+def is_blank_reply(shown: Messages) -> bool:
+    """Tell whether there is nothing in a reply that has been through `without_reasoning`."""
+    return all(message.is_plain and not message.text for message in shown)

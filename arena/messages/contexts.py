@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arena.messages.answers import REQUEST_GOES_HERE, replies_of
-from arena.messages.items import item_digest, opening_of, without_context
+from arena.messages.items import item_digest, without_context
 from arena.messages.parts import DocumentPart, Message, Messages
 
 
@@ -36,11 +36,6 @@ def has_context(item: Messages) -> bool:
             if isinstance(part, DocumentPart):
                 return True
     return False
-
-
-def with_opening(item: Messages, opening: Messages) -> Messages:
-    """Return the item as it was for a model with this opening of its own, if it has one."""
-    return (*opening, *item[len(opening_of(item)) :]) if opening else item
 
 
 def with_follow_ups(answer: Messages, follow_ups: Sequence[Messages]) -> Messages:

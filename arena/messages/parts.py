@@ -113,6 +113,8 @@ class Message:
     @property
     def text(self) -> str:
         """The text parts alone."""
+        if len(self.parts) == 1 and isinstance(self.parts[0], TextPart):
+            return self.parts[0].text
         return "\n\n".join(part.text for part in self.parts if isinstance(part, TextPart))
 
     @property

@@ -6,10 +6,12 @@ from functools import lru_cache
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
+_ENCODER = json.JSONEncoder(sort_keys=True)
+
 
 def text_digest(value: object) -> str:
     """A short, stable fingerprint of anything that JSON can hold."""
-    return _digest(json.dumps(value, sort_keys=True))
+    return _digest(_ENCODER.encode(value))
 
 
 def cells_digest(cells: dict[str, Any]) -> str:

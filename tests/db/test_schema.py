@@ -4,8 +4,13 @@ import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from arena.arenas.models.loads import Load, PromptClaim
+from arena.arenas.models.prompts import Answer, Prompt
 from arena.backups.backup import own_connection
 from arena.backups.restore import scratch_database
+from arena.generation.models import PartialAnswer
+from arena.messages.answers import answer_of
+from arena.messages.items import item_of
 from tests.support.helpers import command
 
 
@@ -31,13 +36,49 @@ def empty_database(folder):
     return own_connection(connection.settings_dict | {"NAME": "migrated"})
 
 
+def add_texts(apps, alias):
+    """Add a row of each kind that held a text for each turn, before there were messages."""
+
+    def make(table, **fields):
+        return apps.get_model("arena", table).objects.using(alias).create(**fields).pk
+
+    arena = make("Arena", slug="old")
+    load = make("Load", arena_id=arena, job_id=make("Job", arena_id=arena), rows=1)
+    asked = make("Prompt", arena_id=arena, turns=["Hi", 'Say "é"'], digest="kept")
+    unknown = make("Prompt", arena_id=arena, external_id="1")
+    make("PromptClaim", load_id=load, prompt_id=asked, filled=["digest", "turns"])
+    make("PromptClaim", load_id=load, prompt_id=unknown, filled=["category"])
+    model = make("Contestant", arena_id=arena, name="P", loaded_name="P")
+    measures = {"style": [], "is_blank": False, "names_author": False}
+    for prompt, turns in ((asked, ["Yes?", ""]), (unknown, [])):  # the second is erased
+        make("Answer", prompt_id=prompt, contestant_id=model, turns=turns, **measures)
+        make("PartialAnswer", prompt_id=prompt, contestant_id=model, turns=turns[:1])
+
+
+def check_messages(alias):
+    def stored(table, *fields):
+        return list(table.objects.using(alias).order_by("pk").values_list(*fields))
+
+    assert stored(Prompt, "messages", "digest") == [(item_of(["Hi", 'Say "é"']), "kept"), ((), "")]
+    assert stored(Answer, "messages", "opening") == [(answer_of(["Yes?", ""]), ()), ((), ())]
+    assert stored(PartialAnswer, "messages") == [(answer_of(["Yes?"]),), ((),)]
+    assert stored(PromptClaim, "filled") == [(["digest", "messages"],), (["category"],)]
+    assert stored(Load, "is_text_only") == [(True,)]
+
+
 @pytest.mark.django_db(transaction=True)
-def test_the_migrations_make_the_tables_that_a_new_site_has(tmp_path):
+def test_the_migrations_make_the_tables_that_a_new_site_has_and_convert_texts(tmp_path):
     assert "No changes detected" in command("makemigrations", "--check", "--dry-run")
 
     with empty_database(tmp_path) as database:
         executor = MigrationExecutor(database)
-        executor.migrate(executor.loader.graph.leaf_nodes())
+        latest = executor.loader.graph.leaf_nodes()
+        others = [one for one in latest if one[0] != "arena"]
+        state = executor.migrate([*others, ("arena", "0020_job_exclusive")])
+        add_texts(state.apps, database.alias)
+        executor.loader.build_graph()
+        executor.migrate(latest, state=state)
+        check_messages(database.alias)
         migrated, recorded = schema(database), executor.recorder.applied_migrations()
 
     assert migrated == schema(connection)

@@ -21,6 +21,7 @@ from arena.formats.records import (
 from arena.formats.remarks import RowRemarks
 from arena.formats.row import Row
 from arena.formats.same_item import ItemKeys
+from arena.messages.chats import with_context
 from arena.util.errors import BadFile
 from arena.util.names import column_key, quoted
 
@@ -107,7 +108,8 @@ class FileScores:
             if not isinstance(one, AnswerRecord):
                 continue
             remarks, (key, prompt) = self._remarks[file], self._item_of(file, row, one)
-            tasks = tasks_of(prompt.messages, prompt.reference, one.messages, _option_count(row))
+            item = with_context(prompt.messages, prompt.context)
+            tasks = tasks_of(item, prompt.reference, one.messages, _option_count(row), one.opening)
             if not tasks:
                 remarks.skip("An answer with no reference", one.row)
                 continue

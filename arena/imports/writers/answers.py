@@ -10,7 +10,7 @@ from django.db.models import BooleanField, ExpressionWrapper, F, Q
 from arena.arenas.answers import measured_answer
 from arena.arenas.models.loads import Load
 from arena.arenas.models.prompts import Answer, Ending
-from arena.db.bulk import LOOKUP_SIZE, chunks
+from arena.db.bulk import LOOKUP_SIZE, chunks, insert_objects
 from arena.formats.compact_index import CompactIndex
 from arena.formats.records import AnswerRecord, FileKind
 from arena.imports.report import ImportReport
@@ -70,11 +70,12 @@ def equal_answers(siblings: list[KnownAnswer], answer: OwnAnswer) -> list[KnownA
     equal = [one for one in standing if one.digest == answer.digest]
     if equal or not answer.takes_any_opening:
         return equal
-    return [one for one in standing if one.has_opening and _has_messages(one, answer.messages)]
+    return [one for one in standing if _has_messages(one, answer.messages)]
 
 
 def _has_messages(known: KnownAnswer, messages: Messages) -> bool:
-    opening = Answer.objects.values_list("opening", flat=True).get(pk=known.pk)
+    openings = Answer.objects.values_list("opening", flat=True)
+    opening = openings.get(pk=known.pk) if known.has_opening else ()
     return known.digest == answer_digest(messages, opening)
 
 
@@ -123,11 +124,16 @@ class AnswerWriter:
                 known = equal[offer.copy]
             found.append(known)
         for part in chunks(new):
-            Answer.objects.bulk_create(answer for _, answer in part)
-        for known, answer in new:
-            known.pk = answer.pk
+            self._insert(part)
         self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))
         return found
+
+    def _insert(self, new: list[tuple[KnownAnswer, Answer]]) -> None:
+        insert_objects([answer for _, answer in new])
+        # Nothing else adds answers to this load, so its newest are these.
+        newest = Answer.objects.filter(load=self._load).order_by("-pk")[: len(new)]
+        for (known, _), pk in zip(reversed(new), newest.values_list("pk", flat=True), strict=True):
+            known.pk = pk
 
     def _build(self, offer: Offered, siblings: list[KnownAnswer]) -> Answer:
         messages, taken = offer.answer.messages, {answer.sample for answer in siblings}

@@ -10,6 +10,8 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Prompt
 from arena.db.bulk import chunks
+from arena.messages.contexts import has_context, question_digest
+from arena.messages.items import item_digest, opening_of
 from arena.messages.parts import Messages
 
 # Past this many, they are forgotten, and those that are needed are looked up again.
@@ -48,6 +50,16 @@ class KnownPrompt:
         """Return its messages. That takes a query, so use the digests where they will do."""
         item: Messages | None = self.unsaved.get("messages")
         return item or Prompt.objects.values_list("messages", flat=True).get(pk=self.pk)
+
+
+def item_columns(item: Messages, digest: str) -> dict[str, Any]:
+    """Return the fields of a prompt that follow from its item, which has this digest."""
+    return {
+        "messages": item,
+        "digest": digest,
+        "opening_digest": digest if len(item) == 1 else item_digest(opening_of(item)),
+        "question_digest": question_digest(item) if has_context(item) else "",
+    }
 
 
 class KnownPrompts:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from arena.formats.chats.context import with_links_kept
 from arena.formats.records import (
     AnswerRecord,
     PromptFields,
@@ -19,7 +20,7 @@ from arena.messages.answers import answer_digest, is_logged
 from arena.messages.chats import with_context
 from arena.messages.contexts import ItemDigests, has_context, question_digest, with_follow_ups
 from arena.messages.items import item_digest, opening_of, requests_of
-from arena.messages.parts import Messages
+from arena.messages.parts import Messages, TextPart, parts_of
 from arena.util.names import quoted
 
 OWN_CONTEXT_NOTE = (
@@ -76,12 +77,21 @@ class Match:
     def answer(self, record: Record, messages: Messages, opening: Messages) -> OwnAnswer:
         """Return one of the record's answers, for which it may state an `opening`."""
         takes_any_opening = not opening and _leaves_context_open(record)
+        if record.prompt and not record.prompt.messages and not opening:
+            messages = self._with_links_kept(messages, record.prompt.context)
         if self.own_item:
             opening = opening or opening_of(self.own_item)
             messages = self._with_own_follow_ups(messages)
         if opening and item_digest(opening) == self.prompt.opening_digest:
             opening = ()
         return OwnAnswer(messages, opening, answer_digest(messages, opening), takes_any_opening)
+
+    def _with_links_kept(self, answer: Messages, context: Messages) -> Messages:
+        """A row with only an id numbered its documents without those of the prompt."""
+        texts = parts_of(answer, TextPart)
+        if not self.prompt.digest or not any(text.citations for text in texts):
+            return answer
+        return with_links_kept(answer, context, self.own_item or self.prompt.read_item())
 
     def _with_own_follow_ups(self, answer: Messages) -> Messages:
         follow_ups = requests_of(self.own_item)[1:]

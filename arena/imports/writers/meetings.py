@@ -19,8 +19,9 @@ from arena.formats.same_item import (
     openings_in,
 )
 from arena.imports.writers.names import Names
-from arena.messages.contexts import ItemDigests, digests_of, question_digest, with_opening
+from arena.messages.contexts import ItemDigests, digests_of, question_digest
 from arena.messages.parts import Messages
+from arena.messages.shared_item import with_opening
 from arena.util.batches import batches
 
 # Their texts are read, and may be long.

@@ -16,13 +16,11 @@ from arena.formats.records import (
 )
 from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
-from arena.imports.writers.known_prompts import KnownPrompt, KnownPrompts
+from arena.imports.writers.known_prompts import KnownPrompt, KnownPrompts, item_columns
 from arena.imports.writers.matches import Match, Wanted, compare
 from arena.imports.writers.meetings import Meetings, RecordsAhead, prompts_with_context
 from arena.imports.writers.names import Names
-from arena.messages.contexts import digests_of, has_context, question_digest
-from arena.messages.items import item_digest, opening_of
-from arena.messages.parts import Messages
+from arena.messages.contexts import digests_of, has_context
 from arena.util.names import quoted
 
 PRIVATE_NOTE = (
@@ -201,7 +199,9 @@ class PromptIndex:
             filled["external_id"] = known.external_id = fields.prompt_id
             filled["prompt_set"] = known.prompt_set = fields.prompt_set
         if wanted.digest and not known.digest:
-            filled |= _take_item(known, fields.messages, wanted.digest)
+            filled |= item_columns(fields.messages, wanted.digest)
+            known.digest, known.opening_digest = wanted.digest, filled["opening_digest"]
+            known.question_digest = filled["question_digest"]
             known.is_private = known.unsaved["is_private"] = wanted.is_private
         if fields.category and not known.category:
             filled["category"] = known.category = fields.category
@@ -231,18 +231,6 @@ def _report_prompts(
             report.note(PRIVATE_NOTE, record.row)
         if known.load != load.pk:
             report.matched_prompts.add(known.pk)
-
-
-def _take_item(known: KnownPrompt, item: Messages, digest: str) -> dict[str, Any]:
-    known.digest = digest
-    known.opening_digest = digest if len(item) == 1 else item_digest(opening_of(item))
-    known.question_digest = question_digest(item) if has_context(item) else ""
-    return {
-        "messages": item,
-        "digest": known.digest,
-        "opening_digest": known.opening_digest,
-        "question_digest": known.question_digest,
-    }
 
 
 def _check_without_text(report: ImportReport, wanted: Wanted, need_text: bool) -> None:
