@@ -18,6 +18,7 @@ from arena.boards.refit import refit
 from arena.db.bulk import chunks, delete_rows, roomy_cache
 from arena.formats.records import SourceKind
 from arena.grading.queries import graded_here
+from arena.imports.inherited_prompts import inherit, prompts_to_inherit
 from arena.imports.job_kinds import UNDO
 from arena.imports.queries import is_half_done
 from arena.imports.removal import VOTES_AT_ONCE, discard, hand_over, release_battles
@@ -107,6 +108,7 @@ def _withdraw(load_job: Job, lease: Lease) -> None:
     derived = graded_here(answers), *judged_here(arena, answers)
     for rows in derived:
         delete_rows(rows, VOTES_AT_ONCE, int)
+    inherited = prompts_to_inherit(loads)
     hand_over(loads)  # the slow part, which no reader can see
     with transaction.atomic():
         lease.report("Undoing", 0)
@@ -120,6 +122,7 @@ def _withdraw(load_job: Job, lease: Lease) -> None:
         }
         counts |= {"verdicts": judged} if judged else {}
         _empty_what_was_filled(loads)
+        inherit(inherited, loads)
         Load.objects.filter(pk__in=loads).update(is_visible=False)
         Board.objects.filter(source__load__in=loads).delete()
         Analysis.objects.filter(board__arena=arena).delete()

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 
 import pytest
 
@@ -27,14 +26,10 @@ from tests.support.helpers import (
 )
 from tests.support.live import MODELS, Asker
 from tests.support.model_server import STALL, Plain
+from tests.support.whole_site import whole_site
 
 ORCA, WREN = MODELS
 SECRET = "xylophone"
-
-
-def whole_site():
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(backup_chunks())))
-    return "".join(archive.read(name).decode() for name in archive.namelist())
 
 
 def voted(live, prompt, winner=ORCA):
