@@ -47,6 +47,7 @@ ANSWER_LIKE = re.compile(_SYNONYMS["answer"])
 PROMPT_ID_LIKE = re.compile(_SYNONYMS["prompt_id"])
 _FOR_VOTES = {"model_a", "model_b", "winner", "answer_a", "answer_b", "voter", "time"}
 _FOR_ANSWERS = {"model", "answer", "score"}
+_MAY_BE_LEFT_OUT = {*CONTEXT_COLUMNS, "model"}
 _FIELDS = {column_key(name): name for name in plain.FIELDS}
 
 
@@ -55,7 +56,7 @@ def parse_column_map(pairs: Iterable[str]) -> dict[str, str]:
     columns = {}
     for pair in pairs:
         name, _, column = pair.partition("=")
-        if column_key(name) in CONTEXT_COLUMNS and pair.rstrip() == f"{name}=":
+        if column_key(name) in _MAY_BE_LEFT_OUT and pair.rstrip() == f"{name}=":
             column = ""
         elif column_key(name) not in _FIELDS or not column.strip() or "\0" in column:
             raise UserError(

@@ -35,11 +35,18 @@ def is_labelled(name: str) -> bool:
 
 def model_of(row: Row) -> str:
     """The row's model, else the one asked for, else the one that its file is named after."""
+    if _ignores_stated_model(row.reading):
+        return row.reading.once(_assumed_model)
     others = () if row.reading.options.model else MODEL_COLUMNS
     column = row.first_of("model", *others) or "model"
     if row.has(column) and not row.reading.options.model:
         return row.required_name(column)
     return row.name(column) or row.reading.once(_assumed_model)
+
+
+def _ignores_stated_model(reading: FileReading) -> bool:
+    """`--map model=` is for logs of two versions that both name the model beneath them."""
+    return reading.options.columns.get("model") == ""
 
 
 def _assumed_model(reading: FileReading) -> str:
@@ -49,7 +56,7 @@ def _assumed_model(reading: FileReading) -> str:
 
 
 def _model_of_file(reading: FileReading) -> str:
-    stated = reading.document.get("model")
+    stated = None if _ignores_stated_model(reading) else reading.document.get("model")
     if name := tidy_name(reading.options.model or (stated if isinstance(stated, str) else "")):
         return name[:MAX_NAME_LENGTH]
     name = re.sub(r"_\d+shots?$", "", without_label(reading.stem))

@@ -70,7 +70,7 @@ _VERDICTS = {
     **dict.fromkeys(("false", "no", "fail", "incorrect"), 0.0),
 }
 # Most files of votes lack whole groups of columns, which then take no time.
-_STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS = (
+_STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS, _REFERENCE = (
     frozenset(map(column_key, names))
     for names in (
         STANDING_COLUMNS,
@@ -79,6 +79,7 @@ _STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS = (
         {*ITEM_COLUMNS, "cluster", PRIVATE} - {"prompt_id"},
         CONTEXT_COLUMNS,
         ("answer_opening", "answer_a_opening", "answer_b_opening"),
+        ("reference", "reference_turns"),
     )
 )
 
@@ -93,7 +94,7 @@ def read_prompt(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[PromptR
 def read_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[AnswerRecord]:
     if (prompt := prompt_fields(row, match)) is None:
         raise row.error("the answer has neither a prompt nor a prompt_id. Fill in one of them.")
-    if not row.first_of("answer", "answer_turns", "answer_messages"):
+    if "answer" not in row.cells and not row.first_of("answer_turns", "answer_messages"):
         raise row.error("the answer is missing. Add it or remove the row.")
     opening = opening_in(row, "answer")
     answer = answer_in(row, "answer", _answer_texts(row), opening or prompt.messages)
@@ -252,10 +253,10 @@ def prompt_fields(row: Row, match: PromptMatch = PromptMatch.BOTH) -> PromptFiel
         prompt_id,
         whole if item else (),
         row.name("category"),
-        _reference(row, item),
+        () if _REFERENCE.isdisjoint(row.cells) else _reference(row, item),
         match if item else PromptMatch.BOTH,
         _cluster(row) if "cluster" in row.cells else "",
-        row.flag(PRIVATE, False),
+        row.raw(PRIVATE) is not None and row.flag(PRIVATE, False),
         context=() if item else whole,
         is_exact=not _OPENINGS.isdisjoint(row.cells),
     )

@@ -76,13 +76,10 @@ def _request(row: Row, column: str) -> Messages:
 
 def _steps(row: Row, column: str, item: Messages) -> Messages:
     given = row.items(column)
-    answer = given and (read_stored(given) or read_reply(row, given, column, item))
-    if answer and not is_from_model(answer[0]):
-        raise row.error(
-            f"{column} starts with a {answer[0].role} message. Start it with the model's first "
-            "step, or give the whole conversation in the column messages."
-        )
-    return tuple(answer)
+    if not given:
+        return ()
+    stored = read_stored(given)
+    return stored if stored and is_from_model(stored[0]) else read_reply(row, given, column, item)
 
 
 def _agree(texts: Sequence[str], of_messages: Sequence[str]) -> bool:

@@ -105,6 +105,14 @@ def test_a_wide_table_takes_them_for_models_only_if_asked(read_files):
     assert [(one.model, len(one.prompt.messages)) for one in asked] == [("system", 1)]
 
 
+def test_logs_that_name_one_model_can_go_by_their_files_names(read_files):
+    row = {"model": "gpt-4o", "messages": [{"role": "user", "content": "How long?"}, SAID]}
+
+    found = read_files({"new.json": [row], "old.json": [row]}, columns=parse_column_map(["model="]))
+
+    assert [one.model for one in found] == ["new", "old"]
+
+
 class TestSystemWithNoModelColumn:
     FILES = {"wmt.csv": "system,prompt_id,score\nOnline-B,1,0.5\nHuman ref. A,1,0.9\n"}
 
@@ -159,7 +167,10 @@ def test_an_answer_can_give_its_steps(read_files, cells):
     [
         ({"answer_messages": [SAID], "answer": "14 days."}, "answer differs from the text in"),
         ({"answer_messages": "30 days."}, "answer_messages must be a list"),
-        ({"answer_messages": [{"role": "user", "content": "Hi"}, SAID]}, "starts with a user"),
+        (
+            {"answer_messages": [{"role": "user", "content": "Hi"}, SAID]},
+            "start with the assistant",
+        ),
         ({"prompt_messages": [{"role": "user", "content": "Hi"}]}, "prompt differs from the text"),
         ({"prompt_messages": [SAID]}, "prompt_messages ends with the assistant"),
         ({"answer_opening": [{"role": "user", "content": []}]}, "a message with no content"),

@@ -65,6 +65,20 @@ def test_an_unknown_file_gets_a_proposal_that_can_be_changed(post):
     assert list(texts_of(Answer.objects.get())) == ["<i>007"]
 
 
+@pytest.mark.parametrize(("use", "model"), [("model", "Online-B"), ("system", "wmt")])
+def test_a_column_called_system_is_asked_about(post, use, model):
+    file = SimpleUploadedFile("wmt.csv", b"system,prompt,answer\nOnline-B,Why?,So.")
+    page = post("upload/", files=[file], preview=1)
+    [table] = page.context["tables"]
+    assert "may be the model or its system prompt" in page.text
+
+    job = f"loads/{page.context['job'].pk}/"
+    again = post(f"{job}decide/", column=table["columns"], use=[use, "", ""])
+    post(f"loads/{again.context['job'].pk}/decide/", load=1)
+
+    assert Answer.objects.get().contestant.name == model
+
+
 def test_a_dropped_folder_is_read_as_a_folder_and_stays_in_its_place(post):
     def send(*paths):
         files = [SimpleUploadedFile("x", b"prompt,answer\nWhy?,So.") for _ in paths]

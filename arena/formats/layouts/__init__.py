@@ -31,7 +31,7 @@ PROMPTS, ANSWERS, SCORES, VOTES = FileKind
 _BEYOND_PROMPTS = (
     *("model", "model_a", "model_b", "winner", "left", "right", "score"),
     *("answer", "answer_turns", "answer_a", "answer_b", "response", "output", "completion"),
-    *("response_a", "response_b", "chosen", "rejected"),
+    *("response_a", "response_b", "chosen", "rejected", "answer_messages"),
 )
 
 
@@ -60,8 +60,13 @@ def _only_prompts(row: Row) -> bool:
 
 def _names_prompt(row: Row) -> object:
     """Beside an answer or a score, which --prompts-only leaves out."""
-    named = row.first_of("prompt", "prompt_id", "prompt_turns")
+    named = row.first_of("prompt_id", *plain.QUESTION_COLUMNS)
     return named and not row.reading.options.prompts_only
+
+
+def _has_answered_chat(row: Row) -> bool:
+    """In an export, a prompt that spells a chat is still a text."""
+    return not row.has("prompt_turns", "reference_turns") and conversations.has_answered_chat(row)
 
 
 _SIDES = ("model_a", "model_b")
@@ -107,9 +112,9 @@ LAYOUTS = (
     Layout(ANSWERS, (), opentelemetry.read_answers,
            name=opentelemetry.NAME, fits=opentelemetry.has_answers),
     Layout(ANSWERS, (), conversations.read_answer,
-           name="chats", fits=conversations.has_answered_chat),
-    Layout(ANSWERS, ("answer",), plain.read_scored_answer, fits=_names_prompt),
-    Layout(ANSWERS, ("answer_turns",), plain.read_scored_answer, fits=_names_prompt),
+           name="chats", fits=_has_answered_chat),
+    *(Layout(ANSWERS, (column,), plain.read_scored_answer, fits=_names_prompt)
+      for column in ("answer", "answer_turns", "answer_messages")),
     Layout(ANSWERS, (), auto_arena.read_response,
            fits=lambda row: _names_prompt(row) and auto_arena.has_response(row)),
     Layout(ANSWERS, ("instruction", "output"), alpaca_eval.read_output, name="AlpacaEval"),
@@ -128,7 +133,7 @@ LAYOUTS = (
            fits=lambda row: _only_prompts(row) and wide.has_model_columns(row)),
     Layout(PROMPTS, ("uid", "prompt"), arena_hard.read_question,
            name="Arena-Hard", fits=_only_prompts),
-    Layout(PROMPTS, ("prompt",), plain.read_prompt, fits=_only_prompts),
-    Layout(PROMPTS, ("prompt_turns",), plain.read_prompt, fits=_only_prompts),
+    *(Layout(PROMPTS, (column,), plain.read_prompt, fits=_only_prompts)
+      for column in plain.QUESTION_COLUMNS),
 )
 # fmt: on
