@@ -30,4 +30,4 @@ def _with_masked_texts(value: _Value) -> _Value:
     """Every field is looked at, so that a new one cannot be forgotten."""
     cells = {field.name: getattr(value, field.name) for field in fields(value)}
     texts = {name: masked(cell) for name, cell in cells.items() if isinstance(cell, str)}
-    return replace(value, **texts)  # type: ignore[arg-type, return-value]
+    return replace(value, **texts)  # type: ignore[arg-type]

@@ -21,6 +21,7 @@ from arena.messages.answers import answer_of
 from arena.util.errors import BadFile, Conflict
 from tests.formats.containers import as_zip
 from tests.support.helpers import PASSWORD, ApiVoter, at_once, command, fresh_board, load_rows
+from tests.support.rich_items import full_answer, full_item, full_rows
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -40,6 +41,7 @@ def members(content):
 
 def test_a_restore_brings_back_every_cell_and_the_site_goes_on(explored, owner, tmp_path):
     load_rows(explored, [{"model": "P", "prompt": "\\N\t\n", "answer": "日\\", "score": 0.1}])
+    load_rows(explored, full_rows("Zoë"), "agents.jsonl")
     voter = ApiVoter(explored)
     voter.vote(voter.battle())
     before = contents()
@@ -48,9 +50,12 @@ def test_a_restore_brings_back_every_cell_and_the_site_goes_on(explored, owner, 
 
     with pytest.raises(Conflict, match="--replace"):
         command("restore", path)
-    assert "1 arena, 1 account, 61 answers, 261 votes" in command("restore", path, "--replace")
+    assert "1 arena, 1 account, 63 answers, 261 votes" in command("restore", path, "--replace")
 
     assert contents() == before
+    restored = Answer.objects.latest("pk")
+    assert (restored.prompt.messages, restored.messages) == (full_item("Zoë"), full_answer("Zoë"))
+    assert restored.opening[0].text == "Be brief with Zoë."
     assert voter.vote(voter.battle()).status_code == 200
     assert Client().login(username="olive", password=PASSWORD)
 

@@ -23,10 +23,12 @@ from tests.support.helpers import (
     catch_up,
     command,
     fresh_board,
+    load_files,
     load_rows,
     publish,
 )
 from tests.support.live import MODELS, Asker
+from tests.support.rich_items import full_rows, vote_on
 from tests.support.routes import ROUTES
 from tests.support.texts import texts_of
 
@@ -215,6 +217,20 @@ def test_grading_a_file_keeps_the_mark(tmp_path):
     command("grade", path, "--grader=exact", f"--output={tmp_path / 'scores.jsonl'}")
 
     assert json.loads((tmp_path / "scores.jsonl").read_text())["private_prompt"] is True
+
+
+@pytest.mark.parametrize("table", ["answers", "votes", "battles"])
+def test_every_part_of_a_private_item_stays_private_through_an_export(arena, table):
+    rows = [row | {"private_prompt": True} for row in full_rows(SECRET)]
+    load_rows(arena, rows)
+    load_rows(arena, [vote_on(*rows) | {"private_prompt": True}], "votes.jsonl")
+    copy = create_arena("copy", is_public=True)
+
+    load_files(copy, {"export.jsonl": exported(table)})
+
+    assert [prompt.is_private for prompt in Prompt.objects.all()] == [True, True]
+    assert is_closed(arena)
+    assert is_closed(copy)
 
 
 def test_no_model_is_sent_a_private_prompt(arena, models):

@@ -44,6 +44,7 @@ from tests.support.helpers import (
 from tests.support.judging import judge, prefers_lower
 from tests.support.live import MODELS, Asker, battle_loop
 from tests.support.model_server import Plain
+from tests.support.rich_items import full_rows
 from tests.support.routes import (
     CONVERSATIONS_ROUTES,
     PARTICIPANTS_ROUTES,
@@ -125,6 +126,7 @@ def _load_more(arena):
     verdict = {"idx": 0, "gpt_result": 2, "gpt_reason": "It is shorter."}
     files = {"testset-v1.json": [pair], "heron-testset-v1.json": [verdict]}
     _load(arena, files)
+    _load(arena, {"agents.jsonl": full_rows("Ann", MODELS)})
 
 
 def _ask_models(arena, models):

@@ -54,6 +54,14 @@ def full_rows(word, models=("P", "Q")):
     ]
 
 
+def vote_on(first, second):
+    row = {"model_a": first["model"], "model_b": second["model"], "winner": "a"}
+    for side, answer in zip("ab", (first, second), strict=True):
+        row[f"answer_{side}_messages"] = answer["answer_messages"]
+        row[f"answer_{side}_opening"] = answer["answer_opening"]
+    return row | {name: first.get(name) for name in ("prompt_id", "prompt_messages")}
+
+
 AWKWARD_TEXTS = (
     *("=1+1", "'=quoted", "-3", "007", "NA", '["a list"]', '{"role": "user"}', 'a,b;"c"\r\nd'),
     *(" padded ", "煎茶 🍵", "<think>Hm.</think>Yes [1].", "<tool_call>{}</tool_call>", "\\u0040"),
