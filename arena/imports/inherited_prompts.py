@@ -10,11 +10,12 @@ from arena.arenas.models.loads import PromptClaim
 from arena.arenas.models.prompts import Answer, Prompt
 from arena.db.bulk import chunks
 from arena.formats.records import FileKind
+from arena.imports.writers.known_prompts import item_columns
 from arena.messages.answers import answer_digest, is_logged
 from arena.messages.chats import split_chat
-from arena.messages.contexts import has_context, question_digest, with_opening
 from arena.messages.items import item_digest, opening_of
 from arena.messages.parts import Message, Messages
+from arena.messages.shared_item import with_opening
 
 
 def prompts_to_inherit(loads: list[int]) -> list[int]:
@@ -39,16 +40,11 @@ def _inherit(prompt: Prompt, answers: list[Answer]) -> None:
     item = _needed_item(prompt.messages, answers) if answers else prompt.messages
     if item == prompt.messages:
         return
-    opening_digest = item_digest(opening_of(item))
-    Prompt.objects.filter(pk=prompt.pk).update(
-        messages=item,
-        digest=item_digest(item),
-        opening_digest=opening_digest,
-        question_digest=question_digest(item) if has_context(item) else "",
-    )
+    columns = item_columns(item, item_digest(item))
+    Prompt.objects.filter(pk=prompt.pk).update(**columns)
     # They were given the same as before, which is now the prompt's to hold.
     for answer in answers:
-        if answer.opening and item_digest(answer.opening) == opening_digest:
+        if answer.opening and item_digest(answer.opening) == columns["opening_digest"]:
             digest = answer_digest(answer.messages)
             Answer.objects.filter(pk=answer.pk).update(opening=(), digest=digest)
 
