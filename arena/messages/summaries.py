@@ -26,9 +26,9 @@ def besides_question(item: Messages) -> str:
     facts = [count_of(count, noun) for noun, count in counts.items() if count]
     if any(message.role == "system" and message.text for message in item):
         facts.insert(0, "system prompt")
-    if documents := parts_of(item, DocumentPart):
-        names = (
-            clipped(one.title or one.text, _NAME_LENGTH) for one in documents[:_DOCUMENTS_NAMED]
-        )
-        facts.append(f"{count_of(len(documents), 'document')}: {'; '.join(names)}")
+    documents = parts_of(item, DocumentPart)
+    if documents:
+        names = dict.fromkeys(clipped(one.title or one.text, _NAME_LENGTH) for one in documents)
+        named = "; ".join(list(names)[:_DOCUMENTS_NAMED])
+        facts.append(f"{count_of(len(documents), 'document')}: {named}")
     return " · ".join(facts)

@@ -10,7 +10,7 @@ from arena.arenas.items import shared_items
 from arena.evals.rubrics.criteria import Origin
 from arena.evals.rubrics.qualities import Instructions, mean_of, specificities
 from arena.evals.rubrics.rates import CheckCounts, rate_of
-from arena.messages.parts import DocumentPart, Messages, TextPart, parts_of
+from arena.messages.parts import DocumentPart, Messages, parts_of
 from arena.rubrics.criteria import about, criteria_of
 from arena.rubrics.models import ActionabilityTrial, Criterion, Rubric
 from arena.rubrics.prompts import prompts_covered
@@ -114,4 +114,4 @@ class Qualities:
 
 
 def _texts_in(item: Messages) -> list[str]:
-    return [part.text for kind in (TextPart, DocumentPart) for part in parts_of(item, kind)]
+    return [message.text for message in item] + [one.text for one in parts_of(item, DocumentPart)]

@@ -44,7 +44,7 @@ def test_criteria_are_written_and_tried_on_what_all_models_were_given(arena, mod
 
     assert ActionabilityTrial.objects.filter(was_met=True).count() == 2
     for text in (str(seen.body) for seen in models.seen):
-        assert all(words in text for words in ("Be brief.", "Within 30 days.", "Refund me."))
+        assert all(words in text for words in ("Be brief.", "Within 30 days.", "Refund me.")), text
         assert not any(words in text for words in (" bot.", "Notes for"))
 
 

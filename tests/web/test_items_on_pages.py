@@ -79,6 +79,16 @@ def test_a_rubric_finds_and_shows_what_all_models_were_given(agents, owner_clien
     assert among(SHARED + OWN, owner_client.get(url, {"q": "refund me"})) == SHARED
 
 
+def test_conversations_that_diverge_are_known_by_one_of_their_questions(agents, owner_client):
+    url = reverse("rubric", args=["test", written(agents, ["Polite"]).pk])
+    assert "its own question" not in owner_client.get(url).text
+    answers = agents.contestants.get(name="Q").answers
+
+    answers.update(opening=item_of(["Pay me back."]))
+
+    assert "its own question, such as “<bdi>Refund me." in owner_client.get(url).text
+
+
 def test_a_private_prompts_answers_never_supply_its_item(arena):
     prompt = store_agents(arena, is_private=True)
     prompt.answers.update(opening=agent_opening("Q"))
