@@ -34,6 +34,8 @@ _FAILING_FIELDS = {
     ("is_error", "true"),
     ("isError", "true"),
 }
+# Most results have none of these keys, and need not be parsed again.
+_TELLING_KEY = re.compile(r'"(?:(?i:error)|status|success|ok|is_error|isError)": ')
 
 
 def uniform(trace: Trace) -> Trace:
@@ -66,10 +68,10 @@ def _uniform_part(part: MessagePart) -> MessagePart:
 
 
 def _reads_as_error(text: str) -> bool:
-    if not is_json(text):
-        return bool(_ERROR_TEXT.match(text))
-    if text.startswith('"'):
-        return bool(_ERROR_TEXT.match(text[1:-1]))
+    if not text.startswith("{"):
+        return bool(_ERROR_TEXT.match(text.strip('"')))
+    if not (_TELLING_KEY.search(text) and is_json(text)):
+        return False
     return any(_is_failing_field(key, value) for key, value in fields_of(text))
 
 

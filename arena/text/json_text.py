@@ -7,9 +7,9 @@ from collections.abc import Iterator
 STRING = r'"(?:[^"\\]++|\\.)*+"'
 _STRINGS = re.compile(f"({STRING})")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SPACING = str.maketrans({",": ", ", ":": ": ", " ": "", "\t": "", "\r": "", "\n": ""})
-# Numbers stay text, as Python refuses to convert very long ones.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+_NO_SPACE = str.maketrans("", "", " \t\r\n")
+# It only checks. Objects are not kept, and Python would refuse to convert a very long number.
+_DECODER = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len)
 
 
 def is_json(text: str) -> bool:
@@ -27,7 +27,8 @@ def respelt(text: str) -> str:
     """Return valid JSON on one line, with the same spacing and escapes whoever wrote it."""
     pieces = _STRINGS.split(text)
     # JSON has no NUL outside its strings, so all that lies between them can be spaced at once.
-    pieces[0::2] = "\0".join(pieces[0::2]).translate(_SPACING).split("\0")
+    between = "\0".join(pieces[0::2]).translate(_NO_SPACE)
+    pieces[0::2] = between.replace(",", ", ").replace(":", ": ").split("\0")
     pieces[1::2] = [_respelt_string(one) if "\\" in one else one for one in pieces[1::2]]
     return "".join(pieces)
 

@@ -1,9 +1,9 @@
-import json
 from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Body, Field, Router, Schema, Status
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from arena.arenas.access import arena_to_view
 from arena.db.secrets import new_secret
@@ -194,7 +194,7 @@ def report_a_battle(request: HttpRequest, token: str, body: ReportIn) -> Any:
 
 def _filled(response: HttpResponse, body: dict[str, Any]) -> HttpResponse:
     """A test holds these bodies to their schemas, which is too slow to do on every vote."""
-    response.content = json.dumps(body)
+    response.content = to_json(body)
     return response
 
 

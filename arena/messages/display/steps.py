@@ -85,7 +85,7 @@ def _remark(words: str) -> str:
 def code_block(text: str, budget: DisplayBudget) -> str:
     """Return a tool's input or output as text. JSON is indented while the budget lasts."""
     pieces = sum(map(text.count, ",:[]{}\\"))
-    can_indent = is_json(text) and budget.try_spend(_STEPS_A_PIECE * pieces)
+    can_indent = budget.try_spend(_STEPS_A_PIECE * pieces) and is_json(text)
     shown = _indented(text) if can_indent else escaped(text)
     # A block that may scroll must be reachable from the keyboard.
     may_scroll = len(text) > 200 or shown.count("\n") > 10
