@@ -15,6 +15,12 @@ HOSTILE = (
     "[link](https://example.org) \u202eevil"
 )
 FILLER = "\n\n".join(f"Paragraph {number} is the same on both sides." for number in range(40))
+LOAD_ALL = """
+from pathlib import Path
+from django.core.management import call_command
+for path in Path().glob("*.jsonl"):
+    call_command("load", path.name, "--arena", path.stem, "--public")
+"""
 
 
 def agent_rows(data, model):
@@ -53,6 +59,7 @@ def arenas(data):
         "alike": pair(
             "Sum up.", f"{FILLER} Pay **40** now. 我喜欢猫", f"{FILLER} Pay 45 now. 我喜欢狗"
         ),
+        "same": pair("Sum up.", "Yes.", "<think>Hm.</think>Yes."),
         "unlike": pair("Sum up.", FILLER, "Something else altogether, in one short line."),
     }
 
@@ -61,8 +68,8 @@ def arenas(data):
 def url(tmp_path_factory, data):
     site = ForkedInstallation(tmp_path_factory.mktemp("site"))
     for slug, rows in arenas(data).items():
-        (site.folder / "rows.jsonl").write_text(json_lines(rows))
-        site.run("load", "rows.jsonl", "--arena", slug, "--public")
+        (site.folder / f"{slug}.jsonl").write_text(json_lines(rows))
+    site.run("shell", "-c", LOAD_ALL)
     with site.serve() as server:
         yield f"{server.url}/a"
 
@@ -85,8 +92,8 @@ def test_real_agents_give_12_pairs_with_all_196_calls_in_sight(page, url):
     for _ in each_battle(page, f"{url}/agents/", 12):
         assert page.locator("summary", has_text="System prompt").count() == 1
         calls += page.locator(".step .step-name:visible").count()
-        errors += page.get_by_text("Failed", exact=True).count()
-        empty += page.get_by_text("Empty result").count()
+        errors += page.locator(".step.failed").count()
+        empty += page.locator(".remark").all_inner_texts().count("Empty result")
 
     assert (calls, errors, empty) == (196, 4, 8)
 
@@ -98,7 +105,9 @@ def test_real_questions_show_their_passages_and_history_once(page, url, data):
     shown = set()
     for _ in each_battle(page, f"{url}/rag/", 20):
         question = page.locator(".prompt .prose:not(.history *)").last.inner_text()
-        counts = (page.locator(one).count() for one in (".history .message", ".documents .fold"))
+        counts = (
+            page.locator(one).count() for one in (".history .message", ".documents .verbatim")
+        )
         shown.add((question, *counts))
 
     assert shown == expected
@@ -131,6 +140,8 @@ def test_keys_lead_to_errors_steps_and_final_answers_and_raw_text_keeps_the_step
     expect(focused).to_contain_text("A-17")
     page.keyboard.press("l")
     expect(focused).to_contain_text("B-99")
+    page.keyboard.press("d")
+    expect(wrong.locator("summary mark", has_text="4000")).to_be_visible()
     page.keyboard.press("r")
     expect(wrong.locator(".plain")).to_have_text("**Good news!** Your refund has been issued.")
     expect(page.locator(".step[open]")).to_have_count(1)
@@ -183,6 +194,7 @@ def test_on_a_phone_a_tap_changes_sides_and_each_keeps_its_place(new_visitor, ur
     ("slug", "marks", "said"),
     [
         ("alike", {"40", "45", "猫", "狗"}, "are highlighted"),
+        ("same", set(), "identical"),
         ("unlike", set(), "too different"),
     ],
 )

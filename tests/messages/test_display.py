@@ -60,6 +60,26 @@ def test_a_long_argument_does_not_push_a_short_one_off_the_line():
     assert len(line) < 120
 
 
+def test_json_is_indented_except_where_it_is_short():
+    result = '{"a":[{"b":"}, ["},{}],"c":[1.0,2],"a":"x\\ny\\\\n"}'
+
+    block = re.findall('<div class="tool-text".*?</div>', shown(step("f", "", result)), re.DOTALL)[
+        1
+    ]
+
+    assert html.unescape(re.sub("<[^>]*>", "", block)).splitlines() == [
+        "{",
+        '  "a": [',
+        '    {"b": "}, ["},',
+        "    {}",
+        "  ],",
+        '  "c": [1.0, 2],',
+        r'  "a": "x\n',
+        r'    y\\n"',
+        "}",
+    ]
+
+
 def test_parallel_calls_get_their_own_results_and_a_missing_or_empty_one_is_said():
     calls = Message("assistant", [ToolCall(name, "{}", name) for name in "fgh"])
     results = [Message("tool", [ToolResult(*one)]) for one in (("", "g"), ("7", "f"), ("8", "z"))]
@@ -83,7 +103,13 @@ def test_an_item_shows_its_system_prompt_tools_history_and_media_but_no_source()
 
     page = tag("show_item item", item=item)
 
-    starts = ["System prompt Rules Be", "1 tool refund", "refund", "2 earlier messages", "1 Policy"]
+    starts = [
+        "System prompt Rules: Be",
+        "1 tool refund",
+        "refund",
+        "2 earlier messages",
+        "1 Policy",
+    ]
     assert [line[: len(start)] for line, start in zip(lines(page), starts, strict=True)] == starts
     assert words(page).endswith("User Image, not shown Third")
     assert "dalle" not in page

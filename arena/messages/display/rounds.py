@@ -25,7 +25,7 @@ from arena.util.numbers import count_of
 
 Block = Literal["shared", "a", "b"]
 # History up to this many characters is shown. Of a longer one, only the last exchange is.
-_SHORT_HISTORY = 700
+_SHORT_HISTORY = 500
 
 
 def blocks_html(rounds: Sequence[Round], block: Block, prefix: str = "battle") -> list[str]:
@@ -56,7 +56,8 @@ def blocks_html(rounds: Sequence[Round], block: Block, prefix: str = "battle") -
         elif is_one_text and not documents and _is_one_reply(one.a) and _is_one_reply(one.b):
             shown.append(budget.markdown(messages[0].text))
         else:
-            html = _done(messages, Timeline(messages, citations, budget, before))
+            timeline = Timeline(messages, citations, budget, before)
+            html = _done(messages, timeline, is_last=one is rounds[-1])
             summary = _summary(messages, has_steps=bool(parts_of(one.a + one.b, ToolCall)))
             shown.append(_trace(summary + html + citations.take_passages()))
     return shown
@@ -114,14 +115,14 @@ def _is_short_history(messages: Messages) -> bool:
     return len(messages) <= 6 and sum(len(one.text) for one in messages) <= _SHORT_HISTORY
 
 
-def _done(messages: Messages, timeline: Timeline) -> str:
+def _done(messages: Messages, timeline: Timeline, is_last: bool) -> str:
     """Return what one side did, with its final answer marked, or a word that it has none."""
     own = [one for one in messages if one.role == "assistant"]
     if not own or (own[-1].is_plain and not own[-1].text):
         return timeline.chat(messages) + _note("No reply.")
     if parts_of(own[-1:], ToolCall):
         return timeline.chat(messages) + _note("No reply after this step.")
-    if len(messages) == 1:
+    if len(messages) == 1 or not is_last:
         return timeline.chat(messages)
     return timeline.chat(messages, "Last reply" if _user_count(messages) else "Final answer")
 

@@ -13,9 +13,11 @@ _ON_THE_LINE = 160
 _MOST_FIELDS, _FIELD_LENGTH = 6, 48
 _DEEPEST_INDENT = 12
 _STEPS_A_PIECE = 4
-# A list of short values stays on one line.
+# These two stay on one line.
+_SHORT_OBJECT = r'\{(?=[^{}]{0,60}\})(?:"[^"\\]*+"|[^{}"])*+\}'
+_LIST_OF_SHORT_VALUES = r'\[(?:"[^"\\]{0,24}"|[^][{}"])*+\]'
 _PIECE = re.compile(
-    rf'(?P<key>{STRING}): |(?P<value>{STRING}|\{{\}}|\[(?:"[^"\\]{{0,24}}"|[^][{{}}"])*+\])'
+    rf"(?P<key>{STRING}): |{STRING}|{_SHORT_OBJECT}|{_LIST_OF_SHORT_VALUES}"
     r"|(?P<opening>[{[])|(?P<closing>[]}])|(?P<comma>, )|[^][{},]+"
 )
 _ESCAPE = re.compile(r"\\.")
@@ -43,8 +45,8 @@ def step_html(
         if result.text.strip():
             body += label("Result") + code_block(result.text, budget)
     return (
-        f'<details class="step {state}"><summary><span class="step-call">{line}</span> '
-        f'{outcome}</summary><div class="step-body">{body}{"".join(found)}</div></details>'
+        f'<details class="step {state}"><summary>{line} {outcome}</summary>'
+        f'<div class="step-body">{body}{"".join(found)}</div></details>'
     )
 
 
@@ -56,7 +58,7 @@ def _key_arguments(arguments: str) -> str:
     is_whole = len(arguments) <= _ON_THE_LINE
     length = _ON_THE_LINE if is_whole else max(_FIELD_LENGTH, _ON_THE_LINE // (len(fields) + 1))
     shown = [
-        f'<span class="step-field"><span class="json-key">{escaped(clipped(key, length))}:</span> '
+        f'<span><span class="json-key">{escaped(clipped(key, length))}:</span> '
         f'<span class="step-value">{escaped(clipped(value, length))}</span></span>'
         for key, value in (fields if is_whole else fields[:_MOST_FIELDS])
     ]
@@ -72,10 +74,10 @@ def _outcome(result: ToolResult, found_count: int) -> str:
         return f'<span class="step-result">{flag} <span>{escaped(clipped(text))}</span></span>'
     if not text:
         return _remark(f"{found_count} found" if found_count else "Empty result")
-    arrow = '<span class="unseen">Result: </span>'
+    heading = '<span class="unseen">Result: </span>'
     if len(text) <= _ON_THE_LINE:
-        return f'<span class="step-result">{arrow}<span>{escaped(text)}</span></span>'
-    return f'<span class="step-result long">{arrow}{preview(text)}</span>'
+        return f'<span class="step-result">{heading}<span>{escaped(text)}</span></span>'
+    return f'<span class="step-result long">{heading}{preview(text)}</span>'
 
 
 def _remark(words: str) -> str:

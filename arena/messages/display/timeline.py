@@ -1,5 +1,6 @@
 """Messages in the order in which they came: what was said, and the steps between."""
 
+import re
 from collections.abc import Sequence
 
 from arena.messages.display.budget import DisplayBudget
@@ -29,7 +30,8 @@ from arena.messages.parts import (
 from arena.util.numbers import count_of
 
 # More documents than this are folded together.
-_MOST_LISTED = 8
+_MOST_LISTED = 5
+_HEADING = re.compile(r"^#+ +(.*[^\s:]):?", re.MULTILINE)
 
 
 class Timeline:
@@ -109,8 +111,8 @@ class Timeline:
         is_brief = sum(len(one.text) for one in documents) < 600
         listed = "".join(self._document(one, is_open=is_brief) for one in documents)
         if len(documents) > _MOST_LISTED:
-            titles = ", ".join(clipped(one.title or one.text, 30) for one in documents[:20])
-            return fold(heading, titles, listed)
+            titles = " · ".join(clipped(one.title or one.text, 40) for one in documents[:20])
+            return f'<div class="documents">{fold(heading, titles, listed)}</div>'
         return f'<div class="documents">{heading}{listed}</div>'
 
     def _document(self, document: DocumentPart, is_open: bool = False) -> str:
@@ -124,7 +126,7 @@ class Timeline:
         message = Message("system", parts)
         html = ""
         if said := self.said(message):
-            gist = " ".join(line.lstrip("# ") for line in message.text[:1000].splitlines())
+            gist = _HEADING.sub(r"\1:", message.text[:1000])
             html = fold(label("System prompt"), gist, said, is_open=is_short(message.text))
         if tools := parts_of([message], ToolDefinition):
             names = ", ".join(tool.name for tool in tools)
