@@ -18,6 +18,7 @@ from arena.formats.row import BadRow, Row
 from arena.messages.answers import is_from_model
 from arena.messages.chats import normalised
 from arena.messages.parts import DocumentPart, Message, MessageRole, Messages, TextPart, parts_of
+from arena.text.printable import storable
 from arena.util.names import quoted
 
 ROLE_KEYS = ("role", "from", "speaker")
@@ -37,6 +38,9 @@ _TOOL_PREFIXES = ("tool", "function", "observation", "ipython", "environment")
 def read_messages(row: Row, value: Any, field: str) -> Messages:
     """Read a list of messages, or the JSON text of one. An empty cell holds no messages."""
     given = _listed(row, value, field)
+    bare = _bare_texts(given)
+    if bare is not None:
+        return bare
     stored = read_stored(given)
     if stored is not None:
         return stored
@@ -101,6 +105,21 @@ def _listed(row: Row, value: Any, field: str) -> list[Any]:
     if not isinstance(given, list):
         raise _not_messages(row, field)
     return given
+
+
+def _bare_texts(given: list[Any]) -> Messages | None:
+    """Read quickly the usual chat, in which the user and the assistant take turns with texts."""
+    messages: list[Message] = []
+    for one in given:
+        if not isinstance(one, dict) or len(one) != 2:
+            return None
+        role, text = one.get("role"), one.get("content")
+        if role not in ("user", "assistant") or not isinstance(text, str):
+            return None
+        if messages and messages[-1].role == role:
+            return None
+        messages.append(Message(_ROLES[role], storable(str(text))))
+    return tuple(messages)
 
 
 def _not_messages(row: Row, field: str) -> BadRow:

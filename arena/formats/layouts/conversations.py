@@ -74,8 +74,9 @@ def read_answer(row: Row) -> list[Record]:
     else:
         if column:
             row.note(f"The chat ends with its answer, so the column {column} is not read")
-        # A log has no placeholders: an empty message is a reply that said nothing.
-        item, answer = split_chat(normalised(chat))
+        if not all(message.parts for message in chat):
+            chat = normalised(chat)  # in a log, an empty message is no placeholder
+        item, answer = split_chat(chat)
         last = dig(row.nested(_column(row)), -1)
         choices = [Choice(answer or answer_of([""]), is_cut_off(last))]
         match = _match(row, may_diverge=bool(answer) and len(chat) > 2)
