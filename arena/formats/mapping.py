@@ -35,6 +35,7 @@ _SYNONYMS = {
     "model": rf"{_MODEL}(?:name|id)?",
     "prompt_id": r"(?:prompt|question|task|item|query|example|segment|doc|q)(?:id|no)|segment|uid",
     "prompt": r"(?:user)?(?:prompt|question|instruction|query|input|problem|task|q)(?:text)?",
+    "messages": r"traj|trajectory|transcript|chat|dialog(?:ue)?",
     "answer": rf"(?:model|generated|llm)?{_ANSWER}s?(?:text)?",
     "reference": r"(?:gold|expected|correct|reference|ideal)(?:answer|output)?|target|groundtruth",
     "category": r"topic|subject|domain|type",

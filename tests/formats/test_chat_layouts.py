@@ -126,6 +126,8 @@ def test_a_named_id_joins_conversations_that_may_diverge(read_files, row, match)
 def test_agents_transcripts_load_with_one_mapping(read_files, data):
     files = {path.name: path.read_bytes() for path in (data / "rich/agents").glob("*.json")}
 
+    with pytest.raises(BadFile, match="--map messages=traj"):
+        read_files(files)
     answers = read_files(files, columns={"messages": "traj"})
 
     assert len({(one.model, one.prompt.prompt_id) for one in answers}) == len(answers) == 24
