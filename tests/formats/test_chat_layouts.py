@@ -183,6 +183,7 @@ def test_prompts_only_takes_all_up_to_the_last_question(read_files):
             Message("assistant", '{"type": "cat", "output": [1]}'),
             False,
         ),
+        ('{"from":"Oslo"}', Message("assistant", '{"from":"Oslo"}'), False),
         (json.dumps([calling(4)]), call(4), False),
         (said("assistant", "So", stop_reason="max_tokens"), Message("assistant", "So"), True),
         ({"choices": [{"message": calling(4), "finish_reason": "length"}]}, call(4), True),

@@ -21,7 +21,7 @@ from arena.messages.parts import DocumentPart, Message, MessageRole, Messages, T
 from arena.text.printable import storable
 from arena.util.names import quoted
 
-ROLE_KEYS = ("role", "from", "speaker")
+_ROLE_KEYS = ("role", "from", "speaker")
 _CONTENT_KEYS = ("content", "value", "text", "parts")
 _BESIDE_KEYS = ("tool_calls", "function_call", "refusal", "audio", "images")
 _CALLING_ROLES = ("function_call", "tool_call")
@@ -75,8 +75,6 @@ def read_if_chat(row: Row, text: str, field: str) -> Messages:
     given = parsed(row, text, field)
     if not isinstance(given, list) or not all(map(is_message, given)):
         return ()
-    if not all(one.keys() & set(_CONTENT_KEYS + _BESIDE_KEYS) for one in given):
-        return ()
     try:
         return read_messages(row, given, field)
     except BadRow:  # other JSON can have roles too
@@ -87,7 +85,8 @@ def is_message(value: Any) -> bool:
     """Tell a message, or an item of the Responses API, from a block of content or other JSON."""
     if not isinstance(value, dict):
         return False
-    if any(key.casefold() in ROLE_KEYS and value[key] for key in value):
+    keys = {key.casefold() for key in value}
+    if not keys.isdisjoint(_ROLE_KEYS) and not keys.isdisjoint(_CONTENT_KEYS + _BESIDE_KEYS):
         return True
     kind = str(value.get("type"))
     is_step = kind.endswith(("_call", "_call_output")) and not kind.endswith("tool_call")
@@ -147,7 +146,7 @@ def _normalised(row: Row, given: list[Any], field: str, state: ChatState) -> Mes
 
 
 def _role_name(message: Row) -> str:
-    return first_text(message, *ROLE_KEYS).strip().casefold()
+    return first_text(message, *_ROLE_KEYS).strip().casefold()
 
 
 def _role(message: Row) -> MessageRole | None:
