@@ -24,7 +24,7 @@ def test_an_owner_grades_mmlu_pro_and_follows_a_difference_down_to_its_answers(s
         page.get_by_role("button", name="Show the answers").click()
         page.get_by_role("button", name="Next").click()
         expect(page.get_by_text("11 to 20 of")).to_be_visible()
-        expect(page.locator(".item .prose")).to_have_count(20)
+        expect(page.locator(".item .side .prose")).to_have_count(20)
         expect(page.locator(".item .tag.success")).to_have_count(10)
 
         page.get_by_role("link", name="Ratings").click()
