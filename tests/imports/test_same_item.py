@@ -28,6 +28,7 @@ from arena.messages.parts import (
     ToolResult,
     parts_of,
 )
+from arena.messages.serialize import to_json
 from arena.util.errors import BadFile
 from tests.support.helpers import command, json_lines, load_files, load_rows
 
@@ -211,6 +212,32 @@ def test_two_batches_with_their_own_system_prompts_meet(arena):
 
     assert {report["added"] for report in load_files(arena, files)} == {0}
     assert items() == ["P/brief Q/kind"]
+
+
+def test_a_load_says_how_to_make_two_logs_of_one_model_meet(arena):
+    files = {f"{system}.jsonl": json_lines(rows(f"P/{system}")) for system in ("brief", "kind")}
+
+    load_files(arena, files, dry_run=True)
+    load_files(arena, files, columns={"model": ""})
+
+    [hint], after = (job.result["coverage"]["hints"] for job in Job.objects.order_by("pk"))
+    assert "load them with --map model=" in hint
+    assert after == []
+    assert items() == ["brief/brief kind/kind"]
+
+
+def test_a_load_says_how_to_make_conversations_that_part_meet(arena):
+    def log(model, *texts):
+        return {"model": model, "messages": to_json(chat(*texts))}
+
+    alike = [log(model, question, "So.") for model in "PQ" for question in ("Why?", "How?")]
+    load_rows(
+        arena, [*alike, log("P", "Hi", "Yes?", "Go", "OK"), log("Q", "Hi", "Eh?", "No", "OK")]
+    )
+
+    coverage = Job.objects.get().result["coverage"]
+    assert coverage["models"][0]["missing"] == ["Hi"]
+    assert coverage["hints"][0].endswith("give them the same prompt_id.")
 
 
 def test_an_id_is_the_item_whatever_the_context_but_not_whatever_the_question(arena):

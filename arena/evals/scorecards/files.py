@@ -179,7 +179,7 @@ class FileScores:
             alike = given.reference, given.category, given.cluster
             self._unnamed[model, alike] += 1
             number = self._ids.setdefault(
-                (repr((alike, self._unnamed[model, alike])),), len(self._ids) + 1
+                repr((alike, self._unnamed[model, alike])), len(self._ids) + 1
             )
             return (NO_PROMPT, number), replace(given, prompt_id=str(number))
         text = self._keys.key(given)

@@ -141,3 +141,5 @@ class Command(base.Command):
             self.tell(f"  {one['model']} answers {one['answered']:,}{lacks}")
         if len(short) > MODELS_LISTED:
             self.tell("  The manage page has the rest.")
+        for hint in coverage["hints"]:
+            self.tell(hint)
