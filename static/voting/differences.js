@@ -19,17 +19,26 @@ const LEAST_SHARED = 0.5;
 export function markDifferences({ parts }) {
   if (JSON.stringify(parts.a) === JSON.stringify(parts.b)) return "The two sides are identical.";
   const budget = { steps: MOST_STEPS, characters: MOST_CHARACTERS, marks: MOST_MARKS };
-  const turns = [...document.querySelectorAll(".turn")].map((turn) => changedRuns(turn, budget));
-  turns.forEach((runs) => runs?.reverse().forEach(mark));
-  const unmarked = turns.flatMap((runs, index) => (runs ? [] : [index + 1]));
-  const isMarked = turns.some((runs) => runs?.length);
-  if (unmarked.length === turns.length) return "The sides are too different to highlight.";
-  if (unmarked.length) {
-    const rest = isMarked ? "Other differences are highlighted." : "The rest has the same words.";
-    return `The sides are too different to highlight in turn ${unmarked.join(", ")}. ${rest}`;
-  }
-  return isMarked ? "The differences are highlighted." : "The words are the same. Only formatting, spacing or links differ.";
+  const turns = [...document.querySelectorAll(".turn")];
+  const unlike = [];
+  let isMarked = false;
+  turns.forEach((turn, index) => {
+    const [a, b] = ["a", "b"].map((side) => blocksOf(turn.querySelector(`[data-part=${side}]`)));
+    let runs = changedRuns(a, b, budget);
+    if (!runs) {
+      unlike.push(index + 1);
+      // Two agents may say quite different things and still take nearly the same steps.
+      runs = changedRuns(a.filter(isStep), b.filter(isStep), budget) ?? [];
+    }
+    runs.reverse().forEach(mark);
+    isMarked ||= runs.length > 0;
+  });
+  if (!unlike.length) return isMarked ? "The differences are highlighted." : "The words are the same. Only formatting, spacing or links differ.";
+  if (unlike.length < turns.length) return `The texts are too different to highlight in turn ${unlike.join(", ")}.`;
+  return isMarked ? "The texts are too different, so only the steps are highlighted." : "The sides are too different to highlight.";
 }
+
+const isStep = ({ element }) => element.matches(".step");
 
 export function clearDifferences() {
   const parents = new Set();
@@ -42,8 +51,7 @@ export function clearDifferences() {
 }
 
 /** The stretches of text that only one side has, or null if the sides have too little in common. */
-function changedRuns(turn, budget) {
-  const [a, b] = ["a", "b"].map((side) => blocksOf(turn.querySelector(`[data-part=${side}]`)));
+function changedRuns(a, b, budget) {
   const same = commonItems(a.map(({ text }) => text), b.map(({ text }) => text), budget);
   const runs = [];
   let [fromA, fromB] = [0, 0];
