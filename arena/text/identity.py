@@ -26,7 +26,6 @@ _AI_FOLLOWS = re.compile(r" ?AI(?![A-Za-z])")
 _NEXT_CAPITALISED_WORD = re.compile(r" ([A-Z][a-zà-ÿ]+)")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`|https?://[!-~]+", re.DOTALL)
 _BETWEEN_SENTENCES = re.compile(r"(?<!A\.I)[.!?]\s|[\n。।]")
-_TIDY = str.maketrans({"*": "", "’": "'", "‐": "-"})
 _KNOWN_WORDS = {name.text for name in KNOWN_NAMES}
 # The maker of a model that is known only by its name in the arena.
 _UNKNOWN_MAKER = ""
@@ -152,7 +151,7 @@ def _gives_away(mention: _Mention, author: _Author, in_english: bool) -> bool:
 
 def _mentions(text: str, names: Iterable[Name]) -> list[_Mention]:
     """Find the names outside code and addresses."""
-    tidy = unicodedata.normalize("NFKC", text).translate(_TIDY)
+    tidy = unicodedata.normalize("NFKC", text).replace("*", "").replace("’", "'").replace("‐", "-")
     lower = tidy.lower()
     # Most texts hold no name, and this test is far quicker than the patterns.
     present = [name for name in names if name.text.lower() in lower and _pattern(name).search(tidy)]

@@ -12,16 +12,17 @@ from ratings.votes import Votes
 STYLE_FEATURES = ("length", "headers", "lists", "bold")
 BLANK_STYLE = (0,) * len(STYLE_FEATURES)
 _CODE = re.compile(r"```.*?```", re.DOTALL)
+# A line break is found much sooner than the start of a line.
 _MARKUP = (
-    re.compile(r"^ {0,3}#{1,6}\s", re.MULTILINE),
-    re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]", re.MULTILINE),
+    re.compile(r"\n {0,3}#{1,6}(?=\s)"),
+    re.compile(r"\n[ \t]*(?:[-*+]|\d+[.)])[ \t]"),
     re.compile(r"\*\*[^*\n]+\*\*|__[^_\n]+__"),
 )
 
 
 def measure_style(text: str) -> list[int]:
     """Characters, then the headers, list items and bold spans outside code."""
-    prose = _CODE.sub("", text)
+    prose = "\n" + _CODE.sub("", text)
     return [len(text), *(len(pattern.findall(prose)) for pattern in _MARKUP)]
 
 

@@ -218,7 +218,7 @@ def test_a_load_says_how_to_make_two_logs_of_one_model_meet(arena):
     files = {f"{system}.jsonl": json_lines(rows(f"P/{system}")) for system in ("brief", "kind")}
 
     load_files(arena, files, dry_run=True)
-    load_files(arena, files, columns={"model": ""})
+    load_files(arena, files, columns={"model": "", "system": "system"})
 
     [hint], after = (job.result["coverage"]["hints"] for job in Job.objects.order_by("pk"))
     assert "load them with --map model=" in hint

@@ -70,7 +70,8 @@ def equal_answers(siblings: list[KnownAnswer], answer: OwnAnswer) -> list[KnownA
     equal = [one for one in standing if one.digest == answer.digest]
     if equal or not answer.takes_any_opening:
         return equal
-    return [one for one in standing if _has_messages(one, answer.messages)]
+    with_openings = (one for one in standing if one.has_opening or answer.opening)
+    return [one for one in with_openings if _has_messages(one, answer.messages)]
 
 
 def _has_messages(known: KnownAnswer, messages: Messages) -> bool:
