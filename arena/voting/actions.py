@@ -1,5 +1,7 @@
 """Dealing battles and taking votes."""
 
+from functools import cache
+
 import numpy as np
 from django.conf import settings
 from django.utils import timezone
@@ -48,12 +50,18 @@ def next_battle(
 
 
 def _draw(arena: Arena, voter: Voter, seat: VoterState) -> tuple[PoolAnswer, PoolAnswer] | None:
-    history, rng = history_of(arena, voter, seat.past), np.random.default_rng()
+    history, rng = history_of(arena, voter, seat.past), _generator()
     sample = sampled_pairs(arena)
     sides = sample.draw(history, rng) if sample else None
     for pool, weights in weighted_pools(arena, seat.latest_snapshot):
         sides = sides or pool.draw(weights, history, rng)
     return sides
+
+
+@cache
+def _generator() -> np.random.Generator:
+    """Seeding one takes a fifth of a draw. It is made on first use, so each process has its own."""
+    return np.random.default_rng()
 
 
 def create_battle(voter: Voter, a: Answer, b: Answer) -> Battle:

@@ -15,6 +15,7 @@ from arena.messages.parts import (
     DocumentPart,
     Message,
     MessagePart,
+    MessageRole,
     Messages,
     ToolCall,
     ToolResult,
@@ -34,32 +35,31 @@ def blocks_html(rounds: Sequence[Round], block: Block, prefix: str = "battle") -
     The messages must be `uniform`. `prefix` starts each id, and must be unique on the page.
     """
     budget = DisplayBudget()
-    side = "a" if block == "shared" else block
-    documents: list[DocumentPart] = []
-    counts_before = []
-    for one in rounds:
-        given = parts_of(one.shared, DocumentPart)
-        counts_before.append(len(documents) + (0 if block == "shared" else len(given)))
-        documents += given + parts_of(getattr(one, side), DocumentPart)
+    if all(map(_is_plain_round, rounds)):
+        return [budget.markdown(getattr(one, block)[0].text) for one in rounds]
+    documents, counts_before = _documents(rounds, block)
     citations = Citations(f"{prefix}-{block}", documents, budget)
-
     shown = []
     for one, before in zip(rounds, counts_before, strict=True):
         messages: Messages = getattr(one, block)
-        is_one_text = len(messages) == 1 and messages[0].is_plain
-        if block == "shared" and is_one_text and messages[0].role == "user":
+        if block == "shared":
+            is_text_alone = _is_one_text(messages, "user")
+        else:
+            # The sides are drawn alike, and a text may cite a document.
+            sides = [side for side in (one.a, one.b) if side]
+            are_texts = all(_is_one_text(side, "assistant") for side in sides)
+            is_text_alone = bool(messages) and are_texts and not documents
+        if is_text_alone:
             shown.append(budget.markdown(messages[0].text))
-        elif block == "shared":
+            continue
+        if block == "shared":
             later = frozenset(result.id for result in parts_of(one.a + one.b, ToolResult))
             html = _given(messages, Timeline(messages, citations, budget, before, later))
-            shown.append(_trace(html + citations.take_passages()))
-        elif is_one_text and not documents and _is_one_reply(one.a) and _is_one_reply(one.b):
-            shown.append(budget.markdown(messages[0].text))
         else:
             timeline = Timeline(messages, citations, budget, before)
-            html = _done(messages, timeline, is_last=one is rounds[-1])
-            summary = _summary(messages, has_steps=bool(parts_of(one.a + one.b, ToolCall)))
-            shown.append(_trace(summary + html + citations.take_passages()))
+            html = _summary(messages, has_steps=bool(parts_of(one.a + one.b, ToolCall)))
+            html += _done(messages, timeline, is_last=one is rounds[-1])
+        shown.append(html and f'<div class="trace">{html}{citations.take_passages()}</div>')
     return shown
 
 
@@ -71,12 +71,24 @@ def withheld_html(parts: Sequence[MessagePart], prefix: str) -> str:
     return html and f'<div class="trace withheld">{label("Given to this side only")}{html}</div>'
 
 
-def _trace(html: str) -> str:
-    return html and f'<div class="trace">{html}</div>'
+def _is_plain_round(one: Round) -> bool:
+    are_texts = _is_one_text(one.a, "assistant") and _is_one_text(one.b, "assistant")
+    return are_texts and _is_one_text(one.shared, "user")
 
 
-def _is_one_reply(messages: Messages) -> bool:
-    return len(messages) <= 1 and all(one.role == "assistant" and one.is_plain for one in messages)
+def _is_one_text(messages: Messages, role: MessageRole) -> bool:
+    return len(messages) == 1 and messages[0].role == role and messages[0].is_plain
+
+
+def _documents(rounds: Sequence[Round], block: Block) -> tuple[list[DocumentPart], list[int]]:
+    """Return the conversation's documents, and how many come before the block in each round."""
+    documents: list[DocumentPart] = []
+    counts_before = []
+    for one in rounds:
+        given = parts_of(one.shared, DocumentPart)
+        counts_before.append(len(documents) + (0 if block == "shared" else len(given)))
+        documents += given + parts_of(one.b if block == "b" else one.a, DocumentPart)
+    return documents, counts_before
 
 
 def _given(messages: Messages, timeline: Timeline) -> str:
