@@ -2,12 +2,12 @@
 
 import json
 
-from arena.messages.parts import Message, ToolCall, ToolResult
+from arena.messages.parts import Message, Messages, ToolCall, ToolResult
 
 ASKED = (Message("user", "Refund order A-17."),)
 
 
-def step(name, arguments, result):
+def step(name: str, arguments: str, result: str) -> Messages:
     """A call and its result, as two messages."""
     return (
         Message("assistant", [ToolCall(name, arguments, "call_x")]),
@@ -15,11 +15,11 @@ def step(name, arguments, result):
     )
 
 
-def said(text):
+def said(text: str) -> Messages:
     return (Message("assistant", text),)
 
 
-def large_answers(size=1_000_000, author="P"):
+def large_answers(size: int = 1_000_000, author: str = "P") -> dict[str, Messages]:
     """Answers of about `size` characters that are costly to show, each in its own way."""
     orders = [{"id": number, "items": [{"sku": "A-1", "eur": 1.5}]} for number in range(size // 56)]
     nested = "[" * 400 + "1" + "]" * 400
