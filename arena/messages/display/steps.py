@@ -56,7 +56,7 @@ def _key_arguments(arguments: str) -> str:
         return f'<span class="step-value">{escaped(clipped(arguments))}</span>'
     fields = list(islice(fields_of(arguments), _ON_THE_LINE))
     is_whole = len(arguments) <= _ON_THE_LINE
-    length = _ON_THE_LINE if is_whole else max(_FIELD_LENGTH, _ON_THE_LINE // (len(fields) + 1))
+    length = _ON_THE_LINE if is_whole else _FIELD_LENGTH
     shown = [
         f'<span><span class="json-key">{escaped(clipped(key, length))}:</span> '
         f'<span class="step-value">{escaped(clipped(value, length))}</span></span>'
