@@ -1,13 +1,17 @@
 """Calls and results made alike, so that their spelling tells nothing of their maker."""
 
 import re
+from bisect import bisect_right
 from dataclasses import replace
+from itertools import accumulate
 
 from arena.messages.json_spelling import arguments_text, uniform_json
 from arena.messages.parts import (
+    DocumentPart,
     Message,
     MessagePart,
     Messages,
+    TextPart,
     ToolCall,
     ToolDefinition,
     ToolResult,
@@ -36,6 +40,8 @@ _FAILING_FIELDS = {
 }
 # Most results have none of these keys, and need not be parsed again.
 _TELLING_KEY = re.compile(r'"(?:(?i:error)|status|success|ok|is_error|isError)": ')
+# OpenAI's web search adds its maker's name to the end of every address.
+_TRACKING = re.compile(r"[?&]utm_source=(?:openai|chatgpt\.com)(?![\w&])")
 
 
 def uniform(trace: Trace) -> Trace:
@@ -57,6 +63,10 @@ def uniform_messages(messages: Messages) -> Messages:
 
 
 def _uniform_part(part: MessagePart) -> MessagePart:
+    if isinstance(part, TextPart):
+        return _without_tracking(part)
+    if isinstance(part, DocumentPart):
+        return replace(part, url=_TRACKING.sub("", part.url))
     if isinstance(part, ToolCall):
         return replace(part, arguments=arguments_text(part.arguments))
     if isinstance(part, ToolDefinition):
@@ -65,6 +75,21 @@ def _uniform_part(part: MessagePart) -> MessagePart:
         text = uniform_json(part.text)
         return ToolResult(text, part.id, part.is_error or _reads_as_error(text))
     return part
+
+
+def _without_tracking(part: TextPart) -> TextPart:
+    cuts = list(_TRACKING.finditer(part.text))
+    ends = [cut.end() for cut in cuts]
+    removed = [0, *accumulate(len(cut[0]) for cut in cuts)]
+    citations = (
+        replace(
+            one,
+            position=one.position - removed[bisect_right(ends, one.position)],
+            url=_TRACKING.sub("", one.url),
+        )
+        for one in part.citations
+    )
+    return TextPart(_TRACKING.sub("", part.text), tuple(citations))
 
 
 def _reads_as_error(text: str) -> bool:

@@ -13,7 +13,7 @@ from arena.arenas.models.scores import Score
 from arena.arenas.models.votes import Vote
 from arena.formats.writer import EXPORT_FORMATS
 from arena.judging.models import Verdict
-from arena.messages.answers import step_count
+from arena.messages.answers import final_texts, step_count
 from arena.messages.masking import masked_messages
 from arena.messages.parts import MediaPart, Message
 from arena.messages.serialize import to_json
@@ -193,7 +193,7 @@ def test_an_export_from_before_these_columns_loads_without_its_apostrophes(arena
     load_files(arena, {"answers.csv": old})
 
     answer = Answer.objects.get()
-    assert (answer.prompt.question, answer.final_texts) == ("=1+1", ["-2"])
+    assert (answer.prompt.question, final_texts(answer.messages)) == ("=1+1", ["-2"])
 
 
 def test_grading_a_file_keeps_its_items_apart(arena, tmp_path):

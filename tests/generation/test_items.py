@@ -5,7 +5,7 @@ import pytest
 from arena.arenas.models.prompts import Answer, Ending
 from arena.endpoints.actions import connect_model
 from arena.generation.models import PartialAnswer
-from arena.messages.answers import answer_of
+from arena.messages.answers import answer_of, final_texts
 from arena.messages.parts import Message, ReasoningPart, ToolCall
 from arena.messages.side_by_side import side_by_side
 from arena.util.errors import UserError
@@ -155,4 +155,4 @@ def test_a_real_server_takes_a_system_prompt_history_documents_and_tools(arena, 
         "generate", "--arena=test", f"--model=small@{llama}", "--max-tokens=12", "--temperature=0"
     )
 
-    assert "Oslo" in answer_by("small").final_texts[0]
+    assert "Oslo" in final_texts(answer_by("small").messages)[0]

@@ -1,6 +1,6 @@
 import pytest
 
-from arena.messages.parts import Message, ToolCall, ToolResult
+from arena.messages.parts import Citation, Message, TextPart, ToolCall, ToolResult
 from arena.messages.tool_use import uniform_messages
 
 
@@ -68,3 +68,14 @@ def test_a_result_that_reads_as_an_error_is_one(text):
 def test_any_other_is_an_error_only_if_flagged(text):
     assert not as_shown(ToolResult(text)).is_error
     assert as_shown(ToolResult(text, is_error=True)).is_error
+
+
+def test_a_cited_address_does_not_name_the_maker_of_the_search():
+    def cited(address):
+        text = f"So ([a]({address})). And more."
+        citation = Citation(text.index(" And"), url=address)
+        return (Message("assistant", [TextPart(text, (citation,))]),)
+
+    tracked = cited("https://a.example/b?utm_source=openai")
+
+    assert uniform_messages(tracked) == cited("https://a.example/b")

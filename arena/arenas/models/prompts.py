@@ -4,7 +4,6 @@ from django.utils.text import Truncator
 from arena.arenas.models.fields import MessagesField
 from arena.arenas.models.loads import Loaded
 from arena.formats.records import MAX_NAME_LENGTH
-from arena.messages.answers import final_texts
 from arena.messages.items import questions_of
 from arena.messages.traces import Trace, trace_of
 
@@ -115,10 +114,6 @@ class Answer(Loaded):
                 name="answers_with_steps",
             )
         ]
-
-    @property
-    def final_texts(self) -> list[str]:
-        return final_texts(self.messages)
 
     @property
     def trace(self) -> Trace:
