@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from arena.formats.options import ReadOptions
+from arena.formats.questions import Question
 
 if TYPE_CHECKING:
     from arena.formats.row import BadRow, Row
@@ -21,6 +22,10 @@ class RowListener:
 
     def refuse(self, error: "BadRow") -> None:
         raise error
+
+    def ask(self, question: Question) -> None:
+        """Stop with the question. A dry run goes on instead, to ask all its questions at once."""
+        raise question
 
     def skip(self, reason: str, row: int) -> None:
         """The row, or a part of it, is sound but holds nothing to load."""

@@ -12,6 +12,7 @@ from arena.formats.delimited import read_delimited
 from arena.formats.encoding import detect_encoding, encoding_notes, open_text
 from arena.formats.eval_archive import is_eval_archive, read_eval_archive
 from arena.formats.json_rows import Outline, looks_like_json, outline_of, read_json
+from arena.formats.questions import Question
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
 from arena.formats.unpacking import (
@@ -95,6 +96,8 @@ def naming_errors(name: str) -> Iterator[None]:
         yield
     except BadFile:
         raise
+    except Question as question:
+        raise question.about(name) from None
     except UserError as error:
         row = error.row if isinstance(error, BadRow) else None
         raise BadFile(name, storable(str(error)), row) from error

@@ -23,6 +23,7 @@ from arena.db.outages import outage_cause
 from arena.formats.collection import glimpses, open_collection
 from arena.formats.limits import MEGABYTE
 from arena.formats.options import ReadOptions, check_names
+from arena.formats.questions import Question
 from arena.formats.reader import DataFile
 from arena.formats.records import MAIN_BOARD_KINDS, FileKind, Record, SourceKind
 from arena.formats.same_item import records_ahead
@@ -119,7 +120,13 @@ def run_load(lease: Lease) -> list[dict[str, Any]]:
             if request.is_preview:
                 result["tables"] = list(islice(glimpses(request.paths, request.read_options), 20))
             loader = _Loader(arena, request, lease, loads)
-            result |= loader.write()
+            try:
+                result |= loader.write()
+            except Question as question:
+                loader.questions.append(question)
+            if loader.questions:
+                result["questions"] = [question.as_dict() for question in loader.questions]
+                raise UserError("\n".join(map(str, loader.questions)))
             if request.dry_run:
                 discard(lease.job.loads.all(), lambda _: lease.report("Clearing up", 0))
                 _stop_if_refused(request, result["files"])
@@ -150,6 +157,7 @@ class _Loader:
     def __init__(self, arena: Arena, request: LoadRequest, lease: Lease, loads: list[int]) -> None:
         self._arena, self._request, self._lease, self._loads = arena, request, lease, loads
         self._files: list[DataFile] = []
+        self.questions: list[Question] = []
         self._names = Names(arena)
         self._text_only = TextOnlyLoads(arena, self._names)
         self._prompts = PromptIndex(arena, self._names, self._records_ahead, request.open_prompts)
@@ -205,6 +213,7 @@ class _Loader:
         report = ImportReport(
             file.name, file.kind, file.layout.name, self._lease.job.pk,
             skip_bad_rows=request.skip_bad_rows or request.dry_run, advice=file.advice(),
+            questions={} if request.dry_run else None,
         )  # fmt: skip
         given = {"source": request.source, "prompt_set": request.prompt_set}
         report.assumed |= {name: value for name, value in given.items() if value}
@@ -228,7 +237,9 @@ class _Loader:
             with file.naming_errors():
                 writer.write(batch)
             self._lease.report(stage, done, max(done, round(total)))
-        writer.finish()
+        with file.naming_errors():
+            writer.finish()
+        self.questions += [one.about(file.name) for one in (report.questions or {}).values()]
         if report.kind == FileKind.VOTES and report.added:
             report.advice += self._twin_warnings(load, earlier, report)
         return report
