@@ -78,6 +78,19 @@ class Coded:
         self.values, self.codes = values, codes
 
     @staticmethod
+    def of(entries: Column) -> "Coded":
+        places = Places()
+        codes = places.of(entries)
+        return Coded(list(places), codes)
+
+    @staticmethod
+    def joined(columns: list["Coded"]) -> "Coded":
+        """These columns end to end."""
+        places = Places()
+        parts = [places.of(column.values).take(column.codes) for column in columns]
+        return Coded(list(places), np.concatenate([np.empty(0, np.int32), *parts]))
+
+    @staticmethod
     def together(columns: list["Coded"], size: int) -> "Coded":
         """A column of tuples, with an entry from each of these."""
         values: list[Any] = [()]
@@ -95,10 +108,17 @@ class Coded:
         return len(self.codes)
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self.values.__getitem__, self.codes)
+        return map(self.values.__getitem__, self.codes.tolist())
 
     def __contains__(self, value: object) -> bool:
         return value in self.values
+
+    def take(self, places: Ints) -> "Coded":
+        """The entries at these places."""
+        codes = self.codes[places]
+        is_used = np.bincount(codes, minlength=len(self.values)) > 0
+        values = [self.values[code] for code in np.flatnonzero(is_used).tolist()]
+        return Coded(values, (np.cumsum(is_used, dtype=np.int32) - 1).take(codes))
 
     def map(self, function: Callable[[Any], Hashable]) -> "Coded":
         """Calls the function once for each distinct value."""

@@ -24,7 +24,9 @@ from arena.formats.reading import FileReading, Lenient, RowListener, file_stem
 from arena.formats.records import FileKind, Record
 from arena.formats.row import BadRow, Row
 from arena.formats.tables import FileTable, naming_errors, tables_at
+from arena.formats.vote_batch import VoteBatch
 from arena.text.printable import storable
+from arena.util.batches import batches
 from arena.util.errors import BadFile, UserError
 from arena.util.names import column_key
 from ratings.numbering import Coded
@@ -160,6 +162,11 @@ class DataFile:
                     listener.refuse(error)
                 else:
                     yield row, records
+
+    def vote_batches(self, listener: RowListener) -> Iterator[VoteBatch]:
+        """The sound votes of a file of votes. No batch is empty."""
+        read = batches(self.read(listener), 4096, 1 << 24, lambda one: one[0].size)
+        return filter(None, map(VoteBatch.of, read))
 
     def columns(self, fields: Iterable[str]) -> dict[str, Coded] | None:
         """Those of the fields that the file has, by key; None if only `records` can read it."""
