@@ -39,7 +39,7 @@ def battle_row(vote: dict[str, Any], is_people: bool) -> ExportRow:
         "judge": vote["voter"] if is_people else vote["source"],
         "turn": turns or 1,
         "anony": True,
-        "tstamp": datetime.fromisoformat(vote["time"]).timestamp(),
+        "tstamp": vote["time"] and datetime.fromisoformat(vote["time"]).timestamp(),
     }
 
 

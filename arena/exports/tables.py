@@ -39,7 +39,7 @@ _PROMPT = tuple(
     )
 )
 _VOTE = (
-    *("contestant_a", "contestant_b", "outcome", "voter", "time", "received_at", "key", "source"),
+    *("contestant_a", "contestant_b", "outcome", "voter", "time", "key", "source"),
     *("answer_a__messages", "answer_b__messages", "answer_a__opening", "answer_b__opening"),
     *("is_excluded", "is_blind", "weight", "share_a"),
 )
@@ -90,7 +90,7 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             "winner": Outcome(vote.outcome).label,
             **_prompt_cells(options, *vote[len(_VOTE) :]),
             "voter": vote.voter and pseudonym(vote.voter),
-            "time": (vote.time or vote.received_at).isoformat(),
+            "time": vote.time and vote.time.isoformat(),
             "vote_id": vote.key,
             **_answer_cells(options, "answer_a", vote.answer_a__messages, vote.answer_a__opening),
             **_answer_cells(options, "answer_b", vote.answer_b__messages, vote.answer_b__opening),
