@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from django.db.models import Exists, OuterRef
+
 from arena.arenas.models.arenas import Arena
 from arena.util.batches import batches
 
@@ -16,11 +18,18 @@ _AT_ONCE = 900
 
 
 def voter_names(arena: Arena, ids: Collection[int]) -> dict[int, str]:
+    """Return what owners see each voter called, with their source if another has their name."""
     names = {pk: pseudonym(pk) for pk in ids}
+    namesakes = arena.voters.visible().exclude(imported_name="").exclude(pk=OuterRef("pk"))
+    namesakes = namesakes.filter(imported_name=OuterRef("imported_name"))
     for part in batches(ids, _AT_ONCE):
-        for pk, *known in arena.voters.filter(pk__in=part).values_list("pk", *_NAMES):
+        voters = arena.voters.filter(pk__in=part)
+        found = voters.values_list("pk", "source__name", Exists(namesakes), *_NAMES)
+        for pk, source, has_namesake, *known in found:
             name = next(filter(None, known), names[pk])
             names[pk] = f"Voter {name}" if name.isdecimal() else name
+            if source and has_namesake:
+                names[pk] += f" ({source})"
     return names
 
 

@@ -1,6 +1,7 @@
 """Whoever votes: a browser, an account, or a name in a file."""
 
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from arena.arenas.models.loads import Loaded
@@ -14,6 +15,8 @@ class Voter(Loaded):
     user = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
     cookie_digest = models.CharField(max_length=64, blank=True)
     imported_name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    # Where an imported name such as 7 or P4 holds. In another source it is another voter.
+    source = models.ForeignKey("Source", models.RESTRICT, null=True, related_name="+")
     # Of the network address they first came from, keyed, and different in each arena.
     address_digest = models.CharField(max_length=40, blank=True, db_default="", default="")
     # [prompt, wording] of the answers they have read on a model's page.
@@ -30,7 +33,9 @@ class Voter(Loaded):
                 name="one_voter_per_cookie",
             ),
             models.UniqueConstraint(
-                fields=["arena", "imported_name"],
+                "arena",
+                "imported_name",
+                Coalesce("source", 0),
                 condition=~models.Q(imported_name=""),
                 name="one_voter_per_imported_name",
             ),

@@ -21,6 +21,7 @@ from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.sources import SourceChooser
 from arena.imports.writers.text_only_loads import TextOnlyLoads
 from arena.imports.writers.versions import Version
+from arena.imports.writers.voters import FileVoters
 from arena.util.names import quoted
 
 _FIELDS = (
@@ -60,17 +61,16 @@ class VoteWriter:
         self._sources, self._keys, self._only_count = sources, VoteKeys(), only_count
         self._answers = AnswerWriter(load, report, prompts, names)
         self._text_only, self._earlier, self._place = text_only, earlier, -1
+        self._voters = FileVoters(load)
         self._waiting: list[tuple[Any, ...]] = []
 
     def write(self, records: Sequence[VoteRecord]) -> None:
         names, load, report = self._names, self._load, self._report
-        names.look_up_voters(record.voter for record in records)
         new = self._with_prompts(self._unstored(self._keyed(records)))
         sides = (name for one in new for name in (one.record.model_a, one.record.model_b))
         names.add_models(load, report, sides)
         self._link_answers(new)
         if not self._only_count:
-            names.add_voters(load, (one.record.voter for one in new))
             self._waiting += self._rows(new)
         report.count(FileKind.VOTES, len(new), 0)
         if len(self._waiting) >= min(max(report.added // 4, LEAST_PER_COMMIT), MOST_PER_COMMIT):
@@ -127,14 +127,15 @@ class VoteWriter:
             for part in chunks(keys[source])
             for one in columns.filter(source=source, key__in=part)
         }
+        voters = self._voters.ids(((one.record.voter, one.source) for one in votes), add=False)
         for vote in votes:
             if earlier := stored.get((vote.source, vote.key)):
-                self._compare(vote.record, earlier)
+                self._compare(vote.record, earlier, voters.get((vote.record.voter, vote.source)))
         return [vote for vote in votes if (vote.source, vote.key) not in stored]
 
-    def _compare(self, record: VoteRecord, earlier: Any) -> None:
+    def _compare(self, record: VoteRecord, earlier: Any, voter: int | None) -> None:
         """Skipping a different vote that happens to have the same id would lose it."""
-        if record.vote_id and not self._names.are_those_of(record, earlier):
+        if record.vote_id and not self._names.are_those_of(record, earlier, voter):
             problem = (
                 f"the vote_id {quoted(record.vote_id)} belongs to a different vote in this "
                 "source. Give the file a source of its own, or leave the column out."
@@ -185,14 +186,16 @@ class VoteWriter:
                 setattr(vote, side, answers[0].pk)
 
     def _rows(self, votes: list[_Pending]) -> list[tuple[Any, ...]]:
-        load, models, voter = self._load, self._names.models, self._names.voters.get
+        load, models = self._load, self._names.models
+        voters = self._voters.ids((one.record.voter, one.source) for one in votes)
         stamp = connection.ops.adapt_datetimefield_value
         arena, pk, received = load.arena_id, load.pk, stamp(load.created_at)
         return [
             (
                 arena, pk, received, one.source, one.key, one.match and one.match.prompt.pk,
                 one.answer_a, one.answer_b,
-                models[(vote := one.record).model_a], models[vote.model_b], voter(vote.voter),
+                models[(vote := one.record).model_a], models[vote.model_b],
+                voters.get((vote.voter, one.source)),
                 str(vote.outcome), vote.weight, vote.share_a,
                 vote.blind, vote.excluded, vote.time and stamp(vote.time),
             )
