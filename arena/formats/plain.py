@@ -225,7 +225,8 @@ def weighing(row: Row) -> tuple[float, float | None]:
 
 def standing(row: Row) -> tuple[SourceKind | None, bool, bool]:
     """What decides whether a vote counts: its source's kind, and if it is excluded, and blind."""
-    return source_of(row)[0], row.flag("excluded", False), row.flag("blind", True)
+    is_blind = row.flag("blind", True) or row.reading.options.count_named
+    return source_of(row)[0], row.flag("excluded", False), is_blind
 
 
 def source_of(row: Row) -> tuple[SourceKind | None, str]:

@@ -30,6 +30,9 @@ class RowListener:
     def skip(self, reason: str, row: int) -> None:
         """The row, or a part of it, is sound but holds nothing to load."""
 
+    def discount(self, reason: str, row: int) -> None:
+        """The row is loaded, but gives a vote or a score that does not count."""
+
     def note(self, remark: str, rows: int | str) -> None:
         """The row is loaded, with something that its user should know."""
 

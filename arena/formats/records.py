@@ -126,6 +126,8 @@ class VoteRecord:
     weight: float = 1.0
     share_a: float | None = None
     on_stored_answers: bool = False  # its answers are in another file, one per model and prompt
+    # The keys under which an earlier version of Pairena stored this vote, if they were others.
+    released_keys: tuple[str, ...] = ()
 
 
 Record = PromptRecord | AnswerRecord | ScoreRecord | VoteRecord

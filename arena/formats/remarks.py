@@ -43,6 +43,10 @@ class RowRemarks(RowListener):
         self._left_out.add(f"{reason}, skipped")
         self.note(f"{reason}, skipped", row)
 
+    def discount(self, reason: str, row: int) -> None:
+        self._left_out.add(f"{reason}, not counted")
+        self.note(f"{reason}, not counted", row)
+
     def note(self, remark: str, rows: int | str) -> None:
         if remark in self._counts or len(self._counts) < MOST_REMARKS:
             self._counts[remark] += 1

@@ -67,6 +67,10 @@ class Row:
         self.reading.listener.skip(reason, self.number)
         return []
 
+    def discount(self, reason: str) -> None:
+        """Say why this row's vote or score does not count."""
+        self.reading.listener.discount(reason, self.number)
+
     def note(self, remark: str) -> None:
         self.reading.listener.note(remark, self.number)
 

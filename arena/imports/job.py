@@ -69,6 +69,8 @@ class LoadRequest:
     wide: Sequence[str] = ()
     prompts_only: bool = False
     baseline: str = ""
+    count_named: bool = False
+    people: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_names(self.source, *self.read_options.wide)

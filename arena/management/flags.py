@@ -91,6 +91,14 @@ def add_reading_options(parser: CommandParser) -> None:
     add("--decimal", choices=DECIMAL_MARKS, default="", help="how to read 1,234")
     add("--encoding", default="", metavar="NAME", help=ENCODING)
     add("--baseline", default="", metavar="MODEL", help="for Arena-Hard judgments that name none")
+    add("--count-named", action="store_true", help="count votes that were not blind")
+    add(
+        "--people",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a judge in AutoArena's files who is a person; may be repeated",
+    )
     add("--skip-bad-rows", action="store_true", help="go on without the rows that are refused")
 
 
@@ -100,4 +108,6 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
         "columns": parse_column_map(options["map"]),
         "winners": parse_winners(options["winner"]),
         **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline")},
+        "count_named": options["count_named"],
+        "people": options["people"],
     }
