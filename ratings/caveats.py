@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ratings.bootstrap import count_clusters
+from ratings.numbering import UNKNOWN
 from ratings.results import BradleyTerry
 from ratings.uncertainty import MEASURABLE_CLUSTERS
 from ratings.votes import Votes
@@ -23,11 +24,14 @@ def board_warnings(votes: Votes, rated: BradleyTerry, anchored: bool, side: bool
             "Ratings and ranks compare models only within a group."
             + (" Groups without the anchor average 1000." if anchored else "")
         )
-    if side and rated.side is None:
+    # Rankings do not say who was on which side.
+    has_sides = votes.ranking is None or (votes.ranking == UNKNOWN).any()
+    if side and has_sides and rated.side is None:
         yield "The left side's advantage cannot be measured, as the models do not change sides."
     if rated.clusters == ["vote"]:
+        units = "votes" if votes.ranking is None else "rankings"
         yield (
-            "The intervals treat votes as independent. They are too narrow if votes share "
+            f"The intervals treat {units} as independent. They are too narrow if {units} share "
             "prompts or voters."
         )
     elif rated.clusters:

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from ratings.arrays import CHUNK, Floats, Ints, chunks
+from ratings.numbering import UNKNOWN
 from ratings.votes import SHARES, Votes
 
 
@@ -114,12 +115,13 @@ class Kinds:
 
     @classmethod
     def of(cls, votes: Votes, side: bool = False, ties: bool = False) -> Self:
-        """With `side`, a last feature of 1 stands for being on side A."""
+        """With `side`, a last feature of 1 stands for being on side A. A ranking has no sides."""
         models, kinds = len(votes.models), None
         units = np.sqrt(np.einsum("vf,vf->f", votes.features, votes.features) / len(votes))
         units[units == 0] = 1
         is_plain = votes.given_share is None and votes.given_weight is None
-        if is_plain and not votes.features.shape[1] and len(votes) > models**2:
+        are_alike = not votes.features.shape[1] and not (side and votes.ranking is not None)
+        if is_plain and are_alike and len(votes) > models**2:
             kinds = np.flatnonzero(votes.tally)
             pair, outcome = np.divmod(kinds.astype(np.int32), np.int32(len(SHARES)))
             count = votes.tally.take(kinds).astype(np.float64)
@@ -130,7 +132,8 @@ class Kinds:
             a, b = votes.a.astype(np.intp), votes.b.astype(np.intp)
             games = Games(models, a, b, votes.share, votes.weight, votes.features / units)
         if side:
-            games = replace(games, features=np.vstack([games.features.T, np.ones(len(games))]).T)
+            on_a = np.ones(len(games)) if votes.ranking is None else votes.ranking == UNKNOWN
+            games = replace(games, features=np.vstack([games.features.T, on_a]).T)
         if ties:
             # A tie with a share of its own can be no more of a tie than that share allows.
             tied = (SHARES[outcome] == 0.5) * (1 - np.abs(2 * games.share - 1))

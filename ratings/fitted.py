@@ -45,7 +45,7 @@ class Fitted:
 
 def _sides_vary(games: Games) -> bool:
     """False if strengths alone could mimic an advantage, as when a baseline is always on side A."""
-    met = (games.per_pair(games.weight) > 0).astype(np.float64)
+    met = (games.per_pair(games.weight * games.features[:, -1]) > 0).astype(np.float64)
     either = met + met.T
     on_a = met.sum(axis=1) - met.sum(axis=0)
     mimic = np.linalg.solve(np.diag(either.sum(axis=1) + 1e-10) - either, on_a)

@@ -36,6 +36,7 @@ def bradley_terry(
     *,
     weight: Column | None = None,
     share_a: Column | None = None,
+    ranking: Column | None = None,
     anchor: Hashable | None = None,
     side: bool = False,
     ties: str = "half",
@@ -55,6 +56,8 @@ def bradley_terry(
         seed: The seed of the resampling.
         weight: Each vote's weight relative to the others, above 0.
         share_a: Side A's share of each win, from 0 to 1, where it is not the outcome's own.
+        ranking: Labels for the votes that are pairs of one ranking. These are resampled together,
+            and are on no side. Any may be missing.
         anchor: A model to pin at 1000. Otherwise ratings average 1000 in each group.
         side: Whether to take out the advantage of being on side A.
         ties: "half" counts a tie or "both_bad" as half a win each. "davidson" makes them a third
@@ -69,6 +72,7 @@ def bradley_terry(
     votes = encode_votes(
         model_a, model_b, winner,
         prompt=prompt, voter=voter, features=features, weight=weight, share_a=share_a,
+        ranking=ranking,
     )  # fmt: skip
     result = rate_strengths(votes, rounds, seed, anchor, side=side, ties=ties)
     return replace(result, feature_names=list(map(str, getattr(features, "columns", ()))))

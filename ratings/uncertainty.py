@@ -15,7 +15,6 @@ from ratings.bootstrap import Resampled, resample
 from ratings.comparisons import Games, Kinds
 from ratings.fitted import Fitted
 from ratings.likelihood import PRIOR_PRECISION, DerivativeTerms, gap_variances, steady_fit, terms
-from ratings.numbering import UNKNOWN
 
 LEVEL = 0.95
 # With fewer effective prompts or voters than this, their spread cannot be measured at all.
@@ -180,7 +179,6 @@ def measure_uncertainty(fitted: Fitted, rounds: int, seed: int) -> Uncertainty:
     votes, games = kinds.votes, kinds.games
     steady = steady_fit(pooled, plain)
     response, found = reference @ steady.covariance, terms(games, steady.parameters)
-    groupings = votes.clusters or {"vote": np.full(len(votes), UNKNOWN, np.int32)}
     single, independent = _score_covariances(kinds, found)
     return Uncertainty(
         rounds,
@@ -188,7 +186,7 @@ def measure_uncertainty(fitted: Fitted, rounds: int, seed: int) -> Uncertainty:
         games.models,
         reference,
         np.array([reference @ plain.parameters, reference @ steady.parameters]),
-        resample(kinds, found, response, groupings, rounds, seed),
+        resample(kinds, found, response, votes.groupings(), rounds, seed),
         response @ single @ response.T,
         response @ independent @ response.T,
         np.diag(steady.curvature),

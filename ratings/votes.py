@@ -43,6 +43,7 @@ class Votes:
     features: Floats  # a column per feature
     clusters: dict[str, Ints]  # "prompt" and "voter", each if known for any vote; else UNKNOWN
     cluster_names: Mapping[str, list[Any]]
+    ranking: Ints | None = None  # the one that each vote is a pair of, or UNKNOWN; None if none is
 
     def __len__(self) -> int:
         return len(self.a)
@@ -110,14 +111,31 @@ class Votes:
         share, weight = (
             None if one is None else one[rows] for one in (self.given_share, self.given_weight)
         )
+        ranking = None if self.ranking is None else self.ranking[rows]
         return Votes(
-            models, a, b, self.outcome[rows], share, weight, self.features[rows], clusters, names
-        )
+            models, a, b, self.outcome[rows], share, weight, self.features[rows], clusters, names,
+            None if ranking is None or (ranking == UNKNOWN).all() else ranking,
+        )  # fmt: skip
+
+    def groupings(self) -> dict[str, Ints]:
+        """Return what is resampled: the clusters, or else the votes. A ranking is never divided."""
+        groupings = self.clusters or {"vote": np.full(len(self), UNKNOWN, np.int32)}
+        if self.ranking is None:
+            return groupings
+        return {name: _with_rankings(one, self.ranking) for name, one in groupings.items()}
 
     def resampling(self, cluster: str) -> "Votes":
         """The same votes with only the named grouping; all with "auto", none with "vote"."""
         kept = {name: one for name, one in self.clusters.items() if cluster in ("auto", name)}
         return self if len(kept) == len(self.clusters) else replace(self, clusters=kept)
+
+
+def _with_rankings(cluster: Ints, ranking: Ints) -> Ints:
+    """Make a cluster of each ranking whose votes have none."""
+    is_loose = (cluster == UNKNOWN) & (ranking != UNKNOWN)
+    cluster = cluster.astype(np.int32)
+    cluster[is_loose] = cluster.max() + 1 + np.unique(ranking[is_loose], return_inverse=True)[1]
+    return cluster
 
 
 def encode_votes(
@@ -130,13 +148,14 @@ def encode_votes(
     features: ArrayLike | None = None,
     weight: Column | None = None,
     share_a: Column | None = None,
+    ranking: Column | None = None,
 ) -> Votes:
-    """Check the columns and number them. In `prompt`, `voter`, `weight` and `share_a`, single
-    entries may be missing."""
-    model_a, model_b, winner, prompt, voter = map(
-        _plain_column, (model_a, model_b, winner, prompt, voter)
+    """Check the columns and number them. In `prompt`, `voter`, `weight`, `share_a` and `ranking`,
+    single entries may be missing."""
+    model_a, model_b, winner, prompt, voter, ranking = map(
+        _plain_column, (model_a, model_b, winner, prompt, voter, ranking)
     )
-    groupings = {"voter": voter, "prompt": prompt}
+    groupings = {"voter": voter, "prompt": prompt, "ranking": ranking}
     others = {"model_b": model_b, "winner": winner, "weight": weight, "share_a": share_a}
     size = _common_length({"model_a": model_a} | others | groupings)
     given = {name: column for name, column in groupings.items() if column is not None}
@@ -146,6 +165,7 @@ def encode_votes(
         found = {name: one for name, one in zip(given, numbered, strict=True) if one[0]}
     models, a, b = _number_models({"model_a": (model_a, side_a), "model_b": (model_b, side_b)})
     outcome = _number_outcomes(winner, *outcomes)
+    _, in_ranking = found.pop("ranking", ([], None))
     return Votes(
         models,
         a,
@@ -156,6 +176,7 @@ def encode_votes(
         _feature_matrix(features, size),
         {name: found[name][1] for name in sorted(found)},
         {name: found[name][0] for name in sorted(found)},
+        in_ranking,
     )
 
 

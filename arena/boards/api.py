@@ -45,6 +45,7 @@ class LeaderboardOut(Schema):
 
 class Which(Schema):
     source: str = Field("", description="Such as `judge:NAME`; by default all of people's votes.")
+    aspect: str = Field("", description="Such as `helpfulness`; by default the overall votes.")
     category: str = ""
     since: str = Field("", description="A day in UTC, such as 2025-03-31.")
     until: str = Field("", description="The last day to include.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from arena.arenas.models.boards import Board
 from arena.arenas.models.contestants import Contestant
 from arena.boards.vote_batches import released_columns
-from arena.boards.vote_cache import votes_of
+from arena.boards.vote_cache import read_votes, votes_of
 from arena.boards.vote_columns import Columns
 from arena.boards.vote_filter import FilteredVotes, filter_votes
 from arena.text.style import hold_style_equal
@@ -43,5 +43,6 @@ def selection_of(filtered: FilteredVotes) -> Selection:
 
 
 def _cached_votes(board: Board) -> Columns:
-    columns = votes_of(board.parent or board)
+    # Other variants take a part of their parent's votes, and an aspect takes none of them.
+    columns = read_votes(board) if board.options.aspect else votes_of(board.parent or board)
     return released_columns(board.arena, columns) if board.is_in_batches else columns

@@ -10,11 +10,11 @@ from arena.arenas.models.arenas import Arena
 from arena.arenas.models.boards import IN_BATCHES, Board, Snapshot
 from arena.arenas.models.prompts import Prompt
 from arena.arenas.models.scores import Score
-from arena.arenas.models.votes import Source, Vote
+from arena.arenas.models.votes import Source, Vote, by_people
 from arena.arenas.scores import has_scores
 from arena.boards.score_votes import rests_on_scores
 from arena.formats.boards import SIMULATED_WARNING
-from arena.formats.records import MAIN_BOARD_KINDS, split_source
+from arena.formats.records import split_source
 from arena.util.errors import NotFound, NotReady
 from ratings import board as rated
 from ratings.votes import encode_votes
@@ -66,15 +66,18 @@ def categories_of(arena: Arena) -> list[str]:
 def voted_categories(board: Board) -> list[str]:
     """Return the categories in which this board's source has votes, or scores to read as votes."""
     latest = (board.parent or board).latest_id
-    return _voted_categories(board.arena, board.source, board.arena.revision, latest)
+    arena = board.arena
+    return _voted_categories(arena, board.source, board.options.aspect, arena.revision, latest)
 
 
 @lru_cache(maxsize=64)
-def _voted_categories(arena: Arena, source: Source | None, *_state: object) -> list[str]:
+def _voted_categories(
+    arena: Arena, source: Source | None, aspect: str, *_state: object
+) -> list[str]:
     excluded = exclusions_in(arena)
     prompts = Prompt.objects.visible().filter(arena=arena)
     prompts = prompts.exclude(pk__in=excluded.exclude(prompt=None).values("prompt"))
-    sources = [source] if source else arena.sources.filter(kind__in=MAIN_BOARD_KINDS)
+    sources = [source] if source else arena.sources.filter(by_people(aspect))
     votes = Vote.objects.visible().filter(is_blind=True, is_excluded=False)
     votes = votes.exclude(voter__in=excluded.exclude(voter=None).values("voter"))
     is_scored = rests_on_scores(Board(arena=arena, source=source))
@@ -92,6 +95,16 @@ def check_category(arena: Arena, category: str) -> None:
     if category and not Prompt.objects.visible().filter(arena=arena, category=category).exists():
         known = ", ".join(categories_of(arena)[:20]) or "none"
         raise NotFound(f"This arena has no category {category!r}. Its categories are: {known}.")
+
+
+def check_aspect(arena: Arena, aspect: str) -> None:
+    sources = Source.objects.visible().filter(arena=arena)
+    if aspect and not sources.filter(by_people(aspect)).exists():
+        known = ", ".join(map(str, sources.exclude(aspect="")[:20])) or "none"
+        raise NotFound(
+            f"People have not voted on the aspect {aspect!r} in this arena. "
+            f"Its sources with an aspect are: {known}."
+        )
 
 
 def sources_with_votes(arena: Arena) -> list[Source]:

@@ -10,13 +10,14 @@ from django.utils import timezone
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.boards import IN_BATCHES, READ_FOR, Board
 from arena.arenas.models.votes import Source
-from arena.boards.queries import board_of, boards, check_category, source_of
+from arena.boards.queries import board_of, boards, check_aspect, check_category, source_of
 from arena.boards.readers import FIT, OWNER, BoardReader
 from arena.boards.refit import announce, board_in_batches, refit
 from arena.boards.vote_batches import hides_votes_of
 from arena.db.events import enqueue
 from arena.db.writing import write_turn
 from arena.formats.board_options import BoardOptions
+from arena.formats.records import name_with_aspect
 from arena.jobs.cached_results import SHORT_CLAIM, Rest, claim
 from arena.util.digests import text_digest
 
@@ -26,8 +27,11 @@ MOST_VARIANTS = 200
 def board_for(arena: Arena, options: BoardOptions, reader: BoardReader = OWNER) -> Board:
     """Return the board with these options, as this reader may see it. If it has no snapshot yet,
     one is on its way."""
-    source = source_of(arena, options.source) if options.source else None
-    options = replace(options, source=str(source or ""))
+    source = None
+    if options.source:
+        # Each aspect of a source's votes is a source itself.
+        source = source_of(arena, name_with_aspect(options.source, options.aspect))
+        options = replace(options, source=str(source), aspect="")
     is_apart = source is not None and source.stands_apart
     parent = board_of(arena, options.source if is_apart else "")
     is_in_batches = not reader.is_owner and hides_votes_of(arena, source)
@@ -48,6 +52,7 @@ def _variant(
     key = text_digest(given)
     board = boards().filter(parent=parent, key=key).first()
     if board is None:
+        check_aspect(parent.arena, given.get("aspect", ""))
         check_category(parent.arena, given.get("category", ""))
     if board is None or _is_outdated(board, parent):
         reader.charge(FIT.on(parent))

@@ -9,15 +9,15 @@ from django.db.models import F, Q, QuerySet
 from numpy.typing import NDArray
 
 from arena.arenas.models.boards import Board
-from arena.arenas.models.votes import Vote
-from arena.formats.records import MAIN_BOARD_KINDS
+from arena.arenas.models.votes import Vote, by_people
 from ratings.votes import OUTCOMES
 
 PAGE = 100_000
 # The bits of the column "marks". The lowest two are a place in OUTCOMES.
 OUTCOME, EXCLUDED, NOT_BLIND, NO_TIME, WEIGHTED = 3, 4, 8, 16, 32
 _IDS = ("id", "source_id", "contestant_a_id", "contestant_b_id")
-_OPTIONAL_IDS = ("prompt_id", "voter_id", "answer_a_id", "answer_b_id")  # 0 if there is none
+# These are 0 where there is none.
+_OPTIONAL_IDS = ("prompt_id", "voter_id", "answer_a_id", "answer_b_id", "ranking")
 STORED = (
     *(*_IDS, *_OPTIONAL_IDS),
     *("outcome", "is_excluded", "is_blind", "weight", "share_a", "time", "received_at"),
@@ -46,10 +46,12 @@ Columns = dict[str, NDArray[Any]]
 
 
 def stored_votes(board: Board) -> QuerySet[Vote]:
-    """All that a board without options, or any variant of it, may count."""
+    """All that a board may count, given its source or its aspect."""
     if board.source_id:
         return Vote.objects.visible().filter(source=board.source_id)
-    sources = board.arena.sources.filter(kind__in=MAIN_BOARD_KINDS).values_list("pk", flat=True)
+    sources = board.arena.sources.filter(by_people(board.options.aspect)).values_list(
+        "pk", flat=True
+    )
     if connection.vendor == "postgresql":
         # If it cannot tell how many votes these have, it scans the whole table for every page.
         return Vote.objects.visible().filter(source__in=list(sources))

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time
 from typing import Self
 from urllib.parse import urlencode
 
+from arena.formats.records import aspect_named
 from arena.util.errors import UserError
 from arena.util.names import quoted, tidy_name
 from ratings.board import CLUSTER_CHOICES
@@ -23,6 +24,7 @@ class BoardOptions:
     """Each is in one spelling, and the defaults give the main board."""
 
     source: str = ""
+    aspect: str = ""
     category: str = ""
     since: str = ""  # days in UTC, both included
     until: str = ""
@@ -33,6 +35,7 @@ class BoardOptions:
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> Self:
         text = {one.name: tidy_name(str(given.get(one.name) or one.default)) for one in fields(cls)}
+        text["aspect"] = aspect_named(text["aspect"])
         text["style"] = text["style"].casefold()
         allowed = {"style": ("1", "0"), "ties": TIE_MODELS, "cluster": CLUSTER_CHOICES}
         for name, choices in allowed.items():
@@ -69,6 +72,7 @@ class BoardOptions:
             "source": self.source.replace(
                 "judge:", "model-judged: ", self.source.startswith("judge:")
             ),
+            "aspect": self.aspect,
             "category": self.category,
             "since": f"from {self.since}",
             "until": f"to {self.until}",

@@ -21,6 +21,7 @@ class Explained:
     source_kind: SourceKind | None = SourceKind.JUDGE
     reasoning: str = ""
     error: str = ""
+    aspect: str = ""
 
 
 def _pandalm(row: Row, votes: Sequence[VoteRecord]) -> Iterator[Explained]:

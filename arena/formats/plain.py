@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from arena.formats.chats.context import CONTEXT_COLUMNS, with_columns
+from arena.formats.judges import JUDGE_COLUMNS, model_judge
 from arena.formats.model_names import model_of
 from arena.formats.plain_messages import answer_in, item_in, opening_in, texts_in
 from arena.formats.records import (
+    MAX_ASPECT_LENGTH,
     AnswerRecord,
     PromptFields,
     PromptMatch,
@@ -15,13 +17,13 @@ from arena.formats.records import (
     ScoreRecord,
     SourceKind,
     VoteRecord,
+    aspect_named,
     split_source,
 )
 from arena.formats.row import BadRow, Disputed, Row
 from arena.formats.winners import outcome_of
 from arena.messages.items import requests_of
 from arena.messages.parts import Messages
-from arena.text.identity import looks_like_model
 from arena.util.digests import text_digest
 from arena.util.names import column_key, quoted
 from arena.util.numbers import is_ambiguous
@@ -36,8 +38,11 @@ PROMPT_COLUMNS = (
     "reference_turns",
 )
 PRIVATE = "private_prompt"
+# In votes and scores, these stand for prompt_id.
+OTHER_ID_COLUMNS = ("question_id", "task_id", "item_id", "query_id", "example_id", "problem_id")
+ASPECT_COLUMNS = ("aspect", "dimension", "criterion")
 # All that bears on which prompt a row is about.
-ITEM_COLUMNS = (*PROMPT_COLUMNS, "prompt_messages", *CONTEXT_COLUMNS)
+ITEM_COLUMNS = (*PROMPT_COLUMNS, *OTHER_ID_COLUMNS, "prompt_messages", *CONTEXT_COLUMNS)
 # A row with one of these has its prompt's text.
 QUESTION_COLUMNS = ("prompt", "prompt_turns", "prompt_messages")
 SIDE_MESSAGES_COLUMNS = (
@@ -52,17 +57,24 @@ VOTE_COLUMNS = (
     *PROMPT_COLUMNS,
     *("voter", "time", "vote_id", "answer_a", "answer_b", "answer_a_turns", "answer_b_turns"),
     *("source", "source_kind", "excluded", "blind", "weight", "share_a", PRIVATE),
-    *("prompt_messages", *SIDE_MESSAGES_COLUMNS),
+    *("prompt_messages", *SIDE_MESSAGES_COLUMNS, "aspect", "ranking_id"),
 )
 SCORE_COLUMNS = (
     *("model", *PROMPT_COLUMNS, "sample", "score"),
     *("source", "source_kind", "reason", "extracted", "valid_answer", "cluster", PRIVATE),
-    "prompt_messages",
+    *("prompt_messages", "aspect"),
+)
+# These are read, and never written.
+_ALSO_READ = (
+    *("messages", "judge_model", "ranking"),
+    *("chosen", "rejected", "chosen_model", "rejected_model"),
 )
 FIELDS = tuple(
-    dict.fromkeys((*ANSWER_COLUMNS, *CONTEXT_COLUMNS, *VOTE_COLUMNS, *SCORE_COLUMNS, "messages"))
+    dict.fromkeys((*ANSWER_COLUMNS, *CONTEXT_COLUMNS, *VOTE_COLUMNS, *SCORE_COLUMNS, *_ALSO_READ))
 )
-STANDING_COLUMNS = ("source", "source_kind", "excluded", "blind", "judge")
+STANDING_COLUMNS = ("source", "source_kind", "excluded", "blind", *JUDGE_COLUMNS)
+# A ranking's number fits the 15 digits that a spreadsheet keeps.
+_RANKING_HEX_DIGITS = 12
 MAX_SAMPLE = 1_000_000
 MAX_WEIGHT = 1e9
 _VERDICTS = {
@@ -76,7 +88,7 @@ _STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS, _REFERENCE =
         STANDING_COLUMNS,
         ("weight", "share_a"),
         [f"answer_{side}{form}" for side in "ab" for form in ("", "_turns", "_messages")],
-        {*ITEM_COLUMNS, "cluster", PRIVATE} - {"prompt_id"},
+        {*ITEM_COLUMNS, "cluster", PRIVATE} - {"prompt_id", *OTHER_ID_COLUMNS},
         CONTEXT_COLUMNS,
         ("answer_opening", "answer_a_opening", "answer_b_opening"),
         ("reference", "reference_turns"),
@@ -136,7 +148,7 @@ def score_for(
 
 
 def read_score(row: Row) -> list[ScoreRecord]:
-    if (prompt := prompt_fields(row)) is None:
+    if (prompt := judged_prompt(row)) is None:
         raise row.error("the score has neither a prompt nor a prompt_id. Fill in one of them.")
     return [_score(row, prompt)]
 
@@ -159,6 +171,7 @@ def _score(row: Row, prompt: PromptFields) -> ScoreRecord:
         extracted=row.text("extracted"),
         sample=_sample(row),
         is_valid=row.flag("valid_answer", True) if row.name("valid_answer") else None,
+        aspect=aspect_of(row),
     )
 
 
@@ -175,10 +188,12 @@ def read_vote(
         model_a,
         model_b,
         outcome_of(row, model_a, model_b),
-        prompt_fields(row, match),
-        row.identifier("voter"),
+        judged_prompt(row, match),
+        voter_of(row),
         row.time("time") if "time" in cells else None,
         row.identifier("vote_id"),
+        aspect=aspect_of(row),
+        ranking=ranking_of(row),
     )
     if not _WEIGHING.isdisjoint(cells):
         vote.weight, vote.share_a = weighing(row)
@@ -232,11 +247,40 @@ def standing(row: Row) -> tuple[SourceKind | None, bool, bool]:
 def source_of(row: Row) -> tuple[SourceKind | None, str]:
     kind, name = split_source(row.name("source"))
     kind = _source_kind(row) or kind
-    # FastChat's column holds a voter or a model, and a model's verdict is never a person's.
-    judge = row.raw("judge")
-    if kind is None and isinstance(judge, str) and looks_like_model(judge):
-        return SourceKind.JUDGE, name or row.name("judge")
-    return kind, name
+    judge = None if kind else model_judge(row)
+    return (kind, name) if judge is None else (SourceKind.JUDGE, name or judge)
+
+
+def voter_of(row: Row) -> str:
+    """A model that judges is a source, and no voter."""
+    voter = row.identifier("voter")
+    return "" if voter and source_of(row) == (SourceKind.JUDGE, voter) else voter
+
+
+def aspect_of(row: Row) -> str:
+    column = row.first_of(*ASPECT_COLUMNS)
+    aspect = aspect_named(row.name(column)) if column else ""
+    if len(aspect) > MAX_ASPECT_LENGTH:
+        raise row.error(
+            f"{column} names what was judged, and is longer than the limit of "
+            f"{MAX_ASPECT_LENGTH} characters. Shorten it, or leave the column out."
+        )
+    return aspect
+
+
+def ranking_of(row: Row) -> int:
+    """Return the number that the pairs of a ranking share, or 0. An export's stays as it is."""
+    label = row.identifier("ranking_id")
+    if not label:
+        return 0
+    is_number = label.isascii() and label.isdigit() and 0 < int(label) <= 16**_RANKING_HEX_DIGITS
+    return int(label) if is_number else int(text_digest(label)[:_RANKING_HEX_DIGITS], 16) + 1
+
+
+def judged_prompt(row: Row, match: PromptMatch = PromptMatch.BOTH) -> PromptFields | None:
+    """Return the prompt of a vote or a score, whose id may be in a column such as question_id."""
+    column = "" if row.has("prompt_id") else row.first_of(*OTHER_ID_COLUMNS)
+    return prompt_fields(row.filled(prompt_id=row.raw(column)) if column else row, match)
 
 
 def prompt_fields(row: Row, match: PromptMatch = PromptMatch.BOTH) -> PromptFields | None:

@@ -6,9 +6,11 @@ from enum import StrEnum
 
 from arena.messages.items import item_digest
 from arena.messages.parts import Messages
+from arena.util.numbers import MISSING
 from ratings.outcomes import Outcome
 
 MAX_NAME_LENGTH = 200
+MAX_ASPECT_LENGTH = 100
 
 
 class FileKind(StrEnum):
@@ -100,6 +102,7 @@ class ScoreRecord:
     answer: Messages = ()  # the one that was scored, if the file has it
     is_valid: bool | None = None  # whether anything could be read from it, if that is known
     opening: Messages = ()  # that of `answer`
+    aspect: str = ""  # what was judged, such as helpfulness; empty for the answer overall
 
 
 # Not frozen, which is slower to make, and a file may have millions.
@@ -126,11 +129,26 @@ class VoteRecord:
     weight: float = 1.0
     share_a: float | None = None
     on_stored_answers: bool = False  # its answers are in another file, one per model and prompt
+    aspect: str = ""  # what was judged, such as helpfulness; empty for the answers overall
+    # The pairs of one ranking share this number, and were on no sides. It is 0 for other votes.
+    ranking: int = 0
     # The keys under which an earlier version of Pairena stored this vote, if they were others.
     released_keys: tuple[str, ...] = ()
 
 
 Record = PromptRecord | AnswerRecord | ScoreRecord | VoteRecord
+
+
+def name_with_aspect(name: str, aspect: str) -> str:
+    """Return the name of the source that holds this aspect of a source's judgements."""
+    ending = f" ({aspect})" if aspect else ""
+    return name[: MAX_NAME_LENGTH - len(ending)] + ending
+
+
+def aspect_named(name: str) -> str:
+    """Return an aspect in its one spelling, which is empty for the answers overall."""
+    aspect = name.casefold()
+    return "" if aspect == "overall" or aspect in MISSING else aspect
 
 
 def split_source(label: str) -> tuple[SourceKind | None, str]:

@@ -33,6 +33,7 @@ class LoadOptions(Schema):
     wide: list[str] = Field([], description="Columns that each hold one model's answers.")
     prompts_only: bool = False
     baseline: str = ""
+    judged_by: list[str] = Field([], description="Judges that are models; or `model`, or `people`.")
     count_named: bool = Field(False, description="Count votes that were not blind.")
     people: list[str] = Field([], description="The judges in AutoArena's files who are people.")
 

@@ -14,18 +14,19 @@ from arena.arenas.actions import contents_changed
 from arena.arenas.models.accounts import User
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.loads import Load
-from arena.arenas.models.votes import Vote
+from arena.arenas.models.votes import ON_MAIN_BOARD, Vote
 from arena.arenas.revisions import open_board
 from arena.boards.queries import has_judgements
 from arena.db.bulk import roomy_cache
 from arena.db.disk_space import check_room, give_back_room
 from arena.db.outages import outage_cause
 from arena.formats.collection import glimpses, open_collection
+from arena.formats.judges import MODEL
 from arena.formats.limits import MEGABYTE
 from arena.formats.options import ReadOptions, check_names
 from arena.formats.questions import Question
 from arena.formats.reader import DataFile
-from arena.formats.records import MAIN_BOARD_KINDS, FileKind, Record, SourceKind
+from arena.formats.records import FileKind, Record, SourceKind, split_source
 from arena.formats.same_item import records_ahead
 from arena.imports import overview
 from arena.imports.job_kinds import LOAD
@@ -69,6 +70,7 @@ class LoadRequest:
     wide: Sequence[str] = ()
     prompts_only: bool = False
     baseline: str = ""
+    judged_by: Sequence[str] = ()
     count_named: bool = False
     people: Sequence[str] = ()
 
@@ -86,7 +88,10 @@ class LoadRequest:
     @property
     def read_options(self) -> ReadOptions:
         names = (one.name for one in fields(ReadOptions))
-        return ReadOptions(**{name: getattr(self, name) for name in names if hasattr(self, name)})
+        options = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        if split_source(self.source)[0] == SourceKind.JUDGE:
+            options["judged_by"] = self.judged_by or [MODEL]
+        return ReadOptions(**options)
 
     @property
     def paths(self) -> list[tuple[Path, str]]:
@@ -183,9 +188,7 @@ class _Loader:
         self._prompts.save_completions()
         Load.objects.filter(pk__in=self._loads).update(is_visible=True)
         sources = self._arena.sources.filter(Exists(Vote.objects.filter(source=OuterRef("pk"))))
-        for source in self._arena.sources.filter(has_judgements()).exclude(
-            kind__in=MAIN_BOARD_KINDS
-        ):
+        for source in self._arena.sources.filter(has_judgements()).exclude(ON_MAIN_BOARD):
             open_board(source)
         if sources.filter(kind=SourceKind.SIMULATED).exists():
             Arena.objects.filter(pk=self._arena.pk).update(is_simulated=True)

@@ -15,6 +15,7 @@ from ratings.strengths import TIE_MODELS
 SLUG = "the arena's name, as in its address /a/SLUG/"
 MODEL = "a connected model's name, or NAME@URL for an OpenAI-compatible server"
 FILE = "a file, a folder or an archive"
+ASPECT = "only votes on this aspect, such as helpfulness; default: overall"
 ENCODING = "the file's, such as cp1251 or gbk"
 PUBLIC = "let anyone vote in the arena and read its leaderboard"
 DEMO = "add the public arenas `demo` and `demo-agents`, which are ready to vote in"
@@ -43,6 +44,7 @@ def add_board_format(parser: CommandParser) -> None:
 def add_board_options(parser: CommandParser) -> None:
     add = parser.add_argument_group("which votes").add_argument
     add("--source", metavar="NAME", help="only this source, as in judge:NAME; default: people")
+    add("--aspect", metavar="NAME", help=ASPECT)
     add("--category", metavar="NAME", help="only prompts of this category")
     add("--since", metavar="DAY", help="only from this day on, as in 2025-03-01, in UTC")
     add("--until", metavar="DAY", help="only up to the end of this day")
@@ -99,6 +101,13 @@ def add_reading_options(parser: CommandParser) -> None:
         metavar="NAME",
         help="a judge in AutoArena's files who is a person; may be repeated",
     )
+    add(
+        "--judged-by",
+        action="append",
+        default=[],
+        metavar="WHO",
+        help="people, model, or the name of a judge that is a model; may be repeated",
+    )
     add("--skip-bad-rows", action="store_true", help="go on without the rows that are refused")
 
 
@@ -106,6 +115,7 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
     """What `add_reading_options` read, as arguments of ReadOptions."""
     return {
         "columns": parse_column_map(options["map"]),
+        "judged_by": options["judged_by"],
         "winners": parse_winners(options["winner"]),
         **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline")},
         "count_named": options["count_named"],

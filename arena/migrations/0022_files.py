@@ -7,6 +7,12 @@ class Migration(migrations.Migration):
     dependencies = [("arena", "0021_messages")]
 
     operations = [
+        migrations.AddField(
+            "source",
+            "aspect",
+            models.CharField(blank=True, db_default="", default="", max_length=100),
+        ),
+        migrations.AddField("vote", "ranking", models.BigIntegerField(null=True)),
         migrations.RemoveConstraint(model_name="voter", name="one_voter_per_imported_name"),
         migrations.AddField(
             model_name="voter",

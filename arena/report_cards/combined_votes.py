@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.combined_board import CombinedBoard
 from arena.arenas.models.prompts import Answer
-from arena.arenas.models.votes import SITE_SOURCE, Source, Vote
+from arena.arenas.models.votes import ON_MAIN_BOARD, SITE_SOURCE, Source, Vote
 from arena.boards.queries import arena_warnings, has_judgements
-from arena.formats.records import MAIN_BOARD_KINDS, SourceKind
+from arena.formats.records import SourceKind
 from arena.report_cards.matching import counted_votes
 from arena.util.errors import NotFound, UserError
 from ratings import board as rated
@@ -29,7 +29,7 @@ def combinable_sources(arena: Arena) -> QuerySet[Source]:
     kinds = SourceKind.JUDGE, SourceKind.GRADER
     return (
         Source.objects.visible()
-        .filter(has_judgements(), arena=arena, kind__in=kinds)
+        .filter(has_judgements(), arena=arena, kind__in=kinds, aspect="")
         .order_by("name")
     )
 
@@ -48,7 +48,7 @@ def combination_of(arena: Arena) -> CombinedBoard:
 
 def imported_votes(arena: Arena) -> QuerySet[Vote]:
     """People's votes from files and studies, whose pairs this site did not draw."""
-    voted = Vote.objects.filter(arena=arena, source__kind__in=MAIN_BOARD_KINDS)
+    voted = Vote.objects.filter(arena=arena, source__in=arena.sources.filter(ON_MAIN_BOARD))
     return voted.exclude(source__name=SITE_SOURCE, load=None)
 
 

@@ -29,7 +29,7 @@ def card_sources(arena: Arena) -> QuerySet[Source]:
     own_board = Board.objects.filter(source=OuterRef("pk"))
     return (
         sources.exclude(kind__in=[*MAIN_BOARD_KINDS, SourceKind.GAME])
-        .filter(measurement=None)
+        .filter(measurement=None, aspect="")
         .annotate(has_scores=has_scores(), has_board=Exists(own_board))
         .select_related("arena", "grading", "judge__model")
         .order_by("kind", "name")
@@ -43,7 +43,10 @@ def card_source_in(arena: Arena, pk: int) -> Source:
 
 
 def card_source_named(arena: Arena, label: str) -> Source:
-    if (source := source_of(arena, label)).stands_apart:
+    source = source_of(arena, label)
+    if source.aspect:
+        raise UserError(f"{source} is about one aspect, and report cards compare overall verdicts.")
+    if source.stands_apart:
         return source
     known = ", ".join(map(str, card_sources(arena)[:20])) or "none"
     raise UserError(f"{source} is not a judge or a grader. This arena's are: {known}.")

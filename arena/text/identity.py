@@ -21,6 +21,12 @@ _OPENAI_REASONER = r"(?<![a-z])o[134](?:-|$)"
 _MODEL_NAME = re.compile(
     rf"(?<![a-z])(?:(?:chat)?gpt|(?:{_FAMILIES})(?:{_VERSION}))|{_OPENAI_REASONER}", re.IGNORECASE
 )
+_WHOLE_MODEL_NAME = re.compile(
+    r"(?:[\w.-]+[/:])*(?:meta-)?"
+    rf"(?:chatgpt|o[134]-(?:mini|preview|pro)|gpt-oss|gpt[-_ ]?\d+o|(?:{_FAMILIES})(?:{_VERSION}))"
+    r"(?:[-_ .:][\w .:()-]*)?",
+    re.IGNORECASE,
+)
 _VERSION_FOLLOWS = re.compile(_VERSION, re.IGNORECASE)
 _AI_FOLLOWS = re.compile(r" ?AI(?![A-Za-z])")
 _NEXT_CAPITALISED_WORD = re.compile(r" ([A-Z][a-zà-ÿ]+)")
@@ -85,6 +91,11 @@ class _Mention:
 def looks_like_model(name: str) -> bool:
     """A family with a version or tier, as Claude and Gemma alone are also people."""
     return bool(_MODEL_NAME.search(name))
+
+
+def is_model_name(name: str) -> bool:
+    """A stricter test for where people's names are expected: "gemma1990" and "gpt_fan" fail it."""
+    return bool(_WHOLE_MODEL_NAME.fullmatch(name))
 
 
 def names_its_author(text: str, model_names: Iterable[str], prompts: Sequence[str] = ()) -> bool:

@@ -4,11 +4,19 @@ from django.db import models
 from django.utils import timezone
 
 from arena.arenas.models.loads import Loaded
-from arena.formats.records import MAIN_BOARD_KINDS, MAX_NAME_LENGTH, SourceKind
+from arena.formats.records import MAIN_BOARD_KINDS, MAX_ASPECT_LENGTH, MAX_NAME_LENGTH, SourceKind
 from ratings.outcomes import Outcome
 
 # The source of votes cast in the arena itself.
 SITE_SOURCE = "site"
+
+
+def by_people(aspect: str) -> models.Q:
+    """Select the sources whose votes count together on people's board for this aspect."""
+    return models.Q(kind__in=MAIN_BOARD_KINDS, aspect=aspect)
+
+
+ON_MAIN_BOARD = by_people(aspect="")
 
 
 class Source(Loaded):
@@ -17,6 +25,8 @@ class Source(Loaded):
     arena = models.ForeignKey("Arena", models.CASCADE, related_name="sources")
     kind = models.CharField(max_length=20, choices=[(one.value, one.value) for one in SourceKind])
     name = models.CharField(max_length=MAX_NAME_LENGTH)
+    # What was judged, such as helpfulness; empty for the answers overall. The name ends with it.
+    aspect = models.CharField(max_length=MAX_ASPECT_LENGTH, blank=True, default="", db_default="")
     # Rises whenever a judge, grader or game here shows more of its work.
     version = models.PositiveBigIntegerField(default=0, db_default=0)
 
@@ -30,8 +40,12 @@ class Source(Loaded):
 
     @property
     def stands_apart(self) -> bool:
-        """Whether its votes never pool with people's."""
-        return self.kind not in MAIN_BOARD_KINDS
+        """Whether its votes stay off the main board. `ON_MAIN_BOARD` selects the others."""
+        return self.kind not in MAIN_BOARD_KINDS or bool(self.aspect)
+
+    @property
+    def name_without_aspect(self) -> str:
+        return self.name.removesuffix(f" ({self.aspect})")
 
     @property
     def revision(self) -> UUID:
@@ -50,6 +64,7 @@ class Vote(Loaded):
     outcome = models.CharField(max_length=10, choices=[(one.value, one.label) for one in Outcome])
     weight = models.FloatField(default=1)
     share_a = models.FloatField(null=True)  # overrides the outcome's 1, 0 or 0.5
+    ranking = models.BigIntegerField(null=True)  # shared by the pairs of one ranking
     prompt = models.ForeignKey("Prompt", models.RESTRICT, null=True, related_name="+")
     voter = models.ForeignKey("Voter", models.RESTRICT, null=True, related_name="votes")
     answer_a = models.ForeignKey("Answer", models.RESTRICT, null=True, related_name="+")

@@ -16,6 +16,7 @@ from arena.formats.records import (
     PromptMatch,
     PromptRecord,
     ScoreRecord,
+    name_with_aspect,
     split_source,
 )
 from arena.formats.remarks import RowRemarks
@@ -88,7 +89,8 @@ class FileScores:
                 key, prompt = self._item_of(file, row, one)
                 self._describe(key, prompt, None, row)
                 found = ItemScore(one.model, key, one.value, one.is_valid, one.extracted)
-                by_source.setdefault(one.source or "scores", []).append(found)
+                label = name_with_aspect(one.source or "scores", one.aspect)
+                by_source.setdefault(label, []).append(found)
         known, name = ", ".join(list(by_source)[:20]), split_source(source)[1]
         if not by_source:
             raise BadFile(

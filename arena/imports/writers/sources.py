@@ -12,12 +12,15 @@ from arena.formats.records import (
     ScoreRecord,
     SourceKind,
     VoteRecord,
+    name_with_aspect,
     split_source,
 )
+from arena.util.errors import UserError
 from arena.util.names import tidy_name
 
 # Files of scores often hold a model each, and belong together.
 SCORES_SOURCE = "scores"
+MOST_ASPECTS = 50
 
 
 class SourceChooser:
@@ -34,30 +37,38 @@ class SourceChooser:
         if name or not self._has_votes:
             self._name = name or SCORES_SOURCE
         elif earlier:
-            self._kind, self._name = SourceKind(earlier.kind), earlier.name
+            self._kind, self._name = SourceKind(earlier.kind), earlier.name_without_aspect
         else:
             self._name = self._unused_name(own_name or file_stem(load.file_name))
         self.used: dict[int, Source] = {}
-        self._chosen: dict[tuple[SourceKind | None, str], Source] = {}
+        self._chosen: dict[tuple[SourceKind | None, str, str], Source] = {}
 
     def source_of(self, vote: VoteRecord | ScoreRecord | Explained) -> Source:
-        if (given := (vote.source_kind, vote.source)) not in self._chosen:
+        if (given := (vote.source_kind, vote.source, vote.aspect)) not in self._chosen:
             self._chosen[given] = self._choose(*given)
         return self._chosen[given]
 
-    def _choose(self, own_kind: SourceKind | None, own_name: str) -> Source:
-        key = kind, name = own_kind or self._kind, own_name or self._name
+    def _choose(self, own_kind: SourceKind | None, own_name: str, aspect: str) -> Source:
+        key = kind, name = own_kind or self._kind, name_with_aspect(own_name or self._name, aspect)
         if key not in self._known:
             self._known[key] = Source.objects.create(
-                arena=self._load.arena, load=self._load, kind=kind, name=name
+                arena=self._load.arena, load=self._load, kind=kind, name=name, aspect=aspect
             )
         source = self.used[self._known[key].pk] = self._known[key]
+        if source.aspect != aspect:
+            raise UserError(f"the source {source} holds another aspect. Name a different source.")
+        if len({one.aspect for one in self.used.values()}) > MOST_ASPECTS:
+            raise UserError(
+                f"this has more than {MOST_ASPECTS} aspects, and each would get a leaderboard. "
+                "If its aspect, dimension or criterion column means something else, leave it out."
+            )
         if self._has_votes and self._load.default_source is None and not own_name:
             self._load.default_source = source
             self._load.save(update_fields=["default_source"])
         return source
 
     def _unused_name(self, stem: str) -> str:
-        stem, taken = tidy_name(stem)[: MAX_NAME_LENGTH - 10], {name for _, name in self._known}
+        stem = tidy_name(stem)[: MAX_NAME_LENGTH - 10]
+        taken = {source.name_without_aspect for source in self._known.values()}
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         return next(name for name in names if name not in taken)

@@ -27,7 +27,7 @@ from arena.util.names import quoted
 _FIELDS = (
     *("arena", "load", "received_at", "source", "key", "prompt", "answer_a", "answer_b"),
     *("contestant_a", "contestant_b", "voter", "outcome", "weight", "share_a"),
-    *("is_blind", "is_excluded", "time"),
+    *("is_blind", "is_excluded", "time", "ranking"),
 )
 # Each commit rewrites much of the indexes, so commits grow with the load. On SQLite, a vote on the
 # site may have to wait for one.
@@ -197,7 +197,7 @@ class VoteWriter:
                 models[(vote := one.record).model_a], models[vote.model_b],
                 voters.get((vote.voter, one.source)),
                 str(vote.outcome), vote.weight, vote.share_a,
-                vote.blind, vote.excluded, vote.time and stamp(vote.time),
+                vote.blind, vote.excluded, vote.time and stamp(vote.time), vote.ranking or None,
             )
             for one in votes
         ]  # fmt: skip

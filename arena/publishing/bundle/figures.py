@@ -82,6 +82,7 @@ def _rated(
         voter=[one.voter or None for one in entries],
         weight=[float(one.weight) for one in entries],
         share_a=[float(one.share_a or "nan") for one in entries],
+        ranking=[one.ranking_id or None for one in entries],
     )
     features: list[str] = []
     if settings.style:

@@ -31,6 +31,7 @@ class VoteRow(NamedTuple):
     answer_pair: str  # the same for votes on the same two answers
     style_counts_a: str
     style_counts_b: str
+    ranking_id: str = ""  # a plain column too, which earlier bundles lack
 
     @property
     def counts(self) -> bool:
@@ -45,14 +46,15 @@ def write_ledger(entries: Iterable[VoteRow]) -> bytes:
 
 def read_ledger(data: bytes) -> list[VoteRow]:
     rows = csv.reader(io.StringIO(data.decode("utf-8-sig", "replace"), newline=""))
-    if tuple(next(rows, ())) != VoteRow._fields:
+    header = tuple(next(rows, ()))
+    if header not in (VoteRow._fields, VoteRow._fields[:-1]):
         raise BadFile(NAME, "its columns are not those that were published.")
     entries, cells = [], _Cells()
     for number, row in enumerate(rows, start=2):
-        if len(row) == len(VoteRow._fields):
-            entries.append(VoteRow._make(map(cells.__getitem__, row)))
+        if len(row) == len(header):
+            entries.append(VoteRow(*map(cells.__getitem__, row)))
         elif row:
-            raise BadFile(NAME, f"this has {len(row)} cells, not {len(VoteRow._fields)}.", number)
+            raise BadFile(NAME, f"this has {len(row)} cells, not {len(header)}.", number)
     return entries
 
 

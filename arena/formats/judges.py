@@ -1,0 +1,84 @@
+"""Telling a model's verdicts from people's votes, by the column that says who judged."""
+
+import re
+from collections.abc import Sequence
+
+from arena.formats.questions import Choice, Question
+from arena.formats.row import Row
+from arena.text.identity import is_model_name, looks_like_model
+from arena.text.makers import KNOWN_NAMES
+from arena.util.names import column_key, quoted
+
+# What `ReadOptions.judged_by` can hold beside names.
+PEOPLE, MODEL = "people", "model"
+_ROLES = ("judge", "evaluator", "grader", "annotator", "rater", "reviewer", "labeler", "voter")
+# These can only hold a model.
+_MODEL_COLUMNS = (
+    *(f"{role}_{what}" for role in _ROLES for what in ("model", "model_name", "model_id", "llm")),
+    *("llm_judge", "model_judge"),
+)
+_ANYONE_COLUMNS = (
+    *(f"{role}{ending}" for role in _ROLES for ending in ("", "_name", "_id")),
+    *("worker", "judged_by"),
+)
+JUDGE_COLUMNS = (*_MODEL_COLUMNS, *_ANYONE_COLUMNS)
+_KEYS = frozenset(map(column_key, JUDGE_COLUMNS))
+_MODEL_KEYS = frozenset(map(column_key, _MODEL_COLUMNS))
+_NOT_MODELS = {"", "human", "humans", PEOPLE, "none", "n/a"}
+_MACHINE = re.compile(r"(?:^|[\W_])(?:llm|auto|bot|model|\d+b)(?:$|[\W_])|^ai$", re.IGNORECASE)
+_FAMILIES = {name.text.casefold() for name in KNOWN_NAMES if name.is_family}
+_SIDES = ("model_a", "model_b", "left", "right", "chosen_model", "rejected_model")
+_RATINGS = ("chosen_rating", "chosen_score", "score_chosen")
+
+
+def model_judge(row: Row) -> str | None:
+    """Return the model that gave this verdict: "" if it has no name, and None for a person."""
+    told = row.reading.options.judged_by
+    if PEOPLE in told:
+        return None
+    named = _judges(row)
+    for key, name in named.items():
+        # FastChat and AlpacaEval give their judges names such as "alpaca_eval_gpt4".
+        is_known = looks_like_model(name) if key == "judge" else is_model_name(name)
+        is_model = key in _MODEL_KEYS and name.casefold() not in _NOT_MODELS
+        if is_known or is_model or name in told:
+            return name
+    if told and not named:
+        return "" if told[0] == MODEL else told[0]
+    return None
+
+
+def _judges(row: Row) -> dict[str, str]:
+    """Return who the row says judged, by column key. The columns for models come first."""
+    keys = sorted(_KEYS.intersection(row.cells), key=lambda key: (key not in _MODEL_KEYS, key))
+    names = {key: row.identifier(key) for key in keys if isinstance(row.cells[key], str)}
+    return {key: name for key, name in names.items() if name}
+
+
+def check_judges(sample: Sequence[Row]) -> None:
+    """Ask who judged, if a file's first rows would count as people's and may be a model's."""
+    rows = [row for row in sample if not row.name("source_kind") and model_judge(row) is None]
+    if not rows or rows[0].reading.options.judged_by:
+        return
+    by_people = Choice("People did", {"judged_by": [PEOPLE]})
+    names = {name for row in rows for name in _judges(row).values()}
+    contestants = {row.name(side) for row in rows for side in _SIDES}
+    doubtful = sorted(name for name in names if name in contestants or _may_be_model(name))
+    # Among many voters, one odd name is no sign.
+    if doubtful and len(names) <= 3 * len(doubtful):
+        listed = ", ".join(map(quoted, doubtful))
+        raise Question(
+            f"Did people or a model cast the votes by {listed}?",
+            Choice("A model did, so give it a leaderboard of its own", {"judged_by": doubtful}),
+            by_people,
+        )
+    if not names and rows[0].first_of(*_RATINGS):
+        raise Question(
+            "These preferences come with ratings, which are often a model's. Who judged?",
+            Choice("A model did, so give it a leaderboard of its own", {"judged_by": [MODEL]}),
+            by_people,
+        )
+
+
+def _may_be_model(name: str) -> bool:
+    return looks_like_model(name) or name.casefold() in _FAMILIES or bool(_MACHINE.search(name))
