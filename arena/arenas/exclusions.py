@@ -12,9 +12,12 @@ class Excluded:
 
     voters: dict[int, int]
     prompts: dict[int, int]
+    answers: dict[int, int]
 
-    def covers(self, voter: int | None, prompt: int | None) -> bool:
-        return voter in self.voters or prompt in self.prompts
+    def decision_on(self, voter: int, prompt: int, answer_a: int, answer_b: int) -> int | None:
+        """Return the decision that leaves out such a vote, if there is one."""
+        by_answer = self.answers.get(answer_a) or self.answers.get(answer_b)
+        return self.voters.get(voter) or self.prompts.get(prompt) or by_answer
 
 
 def exclusions_in(arena: Arena) -> QuerySet[Exclusion]:
@@ -23,11 +26,18 @@ def exclusions_in(arena: Arena) -> QuerySet[Exclusion]:
 
 
 def excluded_in(arena: Arena) -> Excluded:
-    rows = list(exclusions_in(arena).values_list("voter", "prompt", "decision"))
+    rows = list(exclusions_in(arena).values_list("voter", "prompt", "answer", "decision"))
     return Excluded(
-        {voter: decision for voter, _, decision in rows if voter},
-        {prompt: decision for _, prompt, decision in rows if prompt},
+        {voter: decision for voter, _, _, decision in rows if voter},
+        {prompt: decision for _, prompt, _, decision in rows if prompt},
+        {answer: decision for _, _, answer, decision in rows if answer},
     )
+
+
+def is_on_excluded_answer(arena: Arena, side_a: str = "answer_a", side_b: str = "answer_b") -> Q:
+    """Match the rows that have an excluded answer in either of these fields."""
+    excluded = exclusions_in(arena).exclude(answer=None).values("answer")
+    return Q(**{f"{side_a}__in": excluded}) | Q(**{f"{side_b}__in": excluded})
 
 
 def decisions_of(arena: Arena) -> QuerySet[ExclusionDecision]:

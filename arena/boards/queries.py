@@ -5,7 +5,7 @@ from functools import lru_cache
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from arena.arenas.exclusions import exclusions_in
+from arena.arenas.exclusions import exclusions_in, is_on_excluded_answer
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.boards import IN_BATCHES, Board, Snapshot
 from arena.arenas.models.prompts import Prompt
@@ -80,6 +80,7 @@ def _voted_categories(
     sources = [source] if source else arena.sources.filter(by_people(aspect))
     votes = Vote.objects.visible().filter(is_blind=True, is_excluded=False)
     votes = votes.exclude(voter__in=excluded.exclude(voter=None).values("voter"))
+    votes = votes.exclude(is_on_excluded_answer(arena))
     is_scored = rests_on_scores(Board(arena=arena, source=source))
     judgements = Score.objects.visible() if is_scored else votes
     judged = judgements.filter(prompt=OuterRef("pk"), source__in=sources)

@@ -21,7 +21,7 @@ from arena.arenas.models.boards import IN_BATCHES
 from arena.arenas.models.votes import SITE_SOURCE, Source, Vote
 from arena.boards.queries import board_of
 from arena.boards.vote_columns import Columns
-from arena.boards.vote_filter import is_excluded_by_decision, is_not_blind
+from arena.boards.vote_filter import DECISION_COLUMNS, is_excluded_by_decision, is_not_blind
 from arena.db.secrets import keyed_digest
 from arena.formats.records import SourceKind
 from ratings.arrays import Ints
@@ -128,7 +128,7 @@ def _site_votes(arena_id: int, _revision: UUID) -> tuple[int, int, Ints]:
 
 def _ends_by_category(arena: Arena, columns: Columns, hidden: Ints) -> Ints:
     """Return for each hidden vote the place of its batch's last vote, or WAITING."""
-    votes = {name: columns[name][hidden] for name in ("voter_id", "prompt_id", "marks")}
+    votes = {name: columns[name][hidden] for name in (*DECISION_COLUMNS, "marks")}
     voters, prompts = votes["voter_id"], votes["prompt_id"]
     # A vote that no board counts hides no other.
     is_counted = ~is_not_blind(votes) & ~is_excluded_by_decision(votes, excluded_in(arena))

@@ -24,7 +24,8 @@ from ratings.numbering import Coded, distinct
 from ratings.votes import OUTCOMES, Votes, encode_votes
 
 # All that `with_reasons` reads, unless the board holds style equal.
-RULE_COLUMNS = ("id", "marks", "contestant_a_id", "contestant_b_id", "prompt_id", "voter_id")
+DECISION_COLUMNS = ("voter_id", "prompt_id", "answer_a_id", "answer_b_id")
+RULE_COLUMNS = ("id", "marks", "contestant_a_id", "contestant_b_id", *DECISION_COLUMNS)
 
 
 class Reason(IntEnum):
@@ -35,7 +36,7 @@ class Reason(IntEnum):
     NOT_BLIND = 2
     MERGED = 3  # its two models now count as one
     NO_ANSWERS = 4  # the board holds style equal, and this vote's is unknown
-    DECISION = 5  # an owner has excluded its voter or its prompt
+    DECISION = 5  # an owner has excluded its voter, its prompt or one of its answers
 
 
 @dataclass(frozen=True)
@@ -128,9 +129,12 @@ def is_not_blind(columns: Columns) -> Flags:
 
 
 def is_excluded_by_decision(columns: Columns, excluded: Excluded) -> Flags:
-    by_voter = np.isin(columns["voter_id"], np.array(list(excluded.voters), np.int64))
-    by_prompt = np.isin(columns["prompt_id"], np.array(list(excluded.prompts), np.int64))
-    return by_voter | by_prompt
+    found = np.zeros(len(columns["marks"]), bool)
+    subjects = excluded.voters, excluded.prompts, excluded.answers, excluded.answers
+    for name, ids in zip(DECISION_COLUMNS, subjects, strict=True):
+        if ids:
+            found |= np.isin(columns[name], np.array(list(ids), np.int64))
+    return found
 
 
 def _matching(board: Board, columns: Columns) -> tuple[Columns, int]:
@@ -167,9 +171,11 @@ def _styles(arena: Arena, columns: Columns) -> tuple[list[Ints], Flags]:
     by_id: dict[int, Any] = {}
     only: dict[tuple[int, int], Any] = {}
     answers = Answer.objects.visible().filter(contestant__arena=arena)
-    for pk, prompt, model, style in answers.values_list("pk", "prompt", "contestant", "style"):
+    rows = answers.values_list("pk", "prompt", "contestant", "style", "is_withdrawn")
+    for pk, prompt, model, style, is_withdrawn in rows:
         by_id[pk] = style
-        only[prompt, model] = None if (prompt, model) in only else style
+        if not is_withdrawn:
+            only[prompt, model] = None if (prompt, model) in only else style
 
     def style_of(answer: int, prompt: int, contestant: int) -> Any:
         return by_id.get(answer) or only.get((prompt, contestant))

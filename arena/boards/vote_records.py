@@ -29,7 +29,7 @@ class StoredVote(NamedTuple):
     is_blind: bool
     time: datetime | None
     reason: Reason
-    decision: int | None  # the one that excludes its voter, or else its prompt
+    decision: int | None  # the one that excludes its voter, or else its prompt or an answer
 
     @property
     def answer_pair(self) -> Hashable:
@@ -48,12 +48,13 @@ def records_of(votes: FilteredVotes) -> Iterator[StoredVote]:
             row = dict(zip(columns, cells, strict=True))
             a, b = row["contestant_a_id"], row["contestant_b_id"]
             prompt, voter, marks = row["prompt_id"], row["voter_id"], row["marks"]
+            answers = row["answer_a_id"], row["answer_b_id"]
             yield StoredVote(
                 pk=row["id"],
                 source=row["source_id"],
                 contestants=(a, b),
                 models=(names[a], names[b]),
-                answers=(row["answer_a_id"], row["answer_b_id"]),
+                answers=answers,
                 prompt=votes.standing_for.get(prompt, prompt),
                 voter=voter,
                 outcome=OUTCOMES[marks & OUTCOME],
@@ -62,5 +63,5 @@ def records_of(votes: FilteredVotes) -> Iterator[StoredVote]:
                 is_blind=not marks & NOT_BLIND,
                 time=None if marks & NO_TIME else _EPOCH + timedelta(microseconds=row["moment"]),
                 reason=Reason(row["reason"]),
-                decision=excluded.voters.get(voter) or excluded.prompts.get(prompt),
+                decision=excluded.decision_on(voter, prompt, *answers),
             )

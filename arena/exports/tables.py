@@ -41,6 +41,7 @@ _PROMPT = tuple(
 _VOTE = (
     *("contestant_a", "contestant_b", "outcome", "voter", "time", "key", "source"),
     *("answer_a__messages", "answer_b__messages", "answer_a__opening", "answer_b__opening"),
+    *("answer_a", "answer_b", "answer_a__is_withdrawn", "answer_b__is_withdrawn"),
     *("is_excluded", "is_blind", "weight", "share_a"),
 )
 _VERDICTS_PROMPT = ("prompt_set", "prompt_id", "prompt", "category", plain.PRIVATE)
@@ -84,6 +85,9 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
         # A vote between two models that were merged keeps their own names, and counts nowhere.
         merged = sides[0].canonical == sides[1].canonical
         model_a, model_b = (side.name if merged else side.canonical.name for side in sides)
+        decision = excluded.decision_on(vote.voter, vote.prompt__pk, vote.answer_a, vote.answer_b)
+        # A live battle's answers are never served here, but their prompt is private in any case.
+        is_live = bool(vote.prompt__live_key)
         yield {
             "model_a": model_a,
             "model_b": model_b,
@@ -96,10 +100,12 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             **_answer_cells(options, "answer_b", vote.answer_b__messages, vote.answer_b__opening),
             "source": source.name,
             "source_kind": source.kind,
-            "excluded": vote.is_excluded or merged or excluded.covers(vote.voter, vote.prompt__pk),
+            "excluded": vote.is_excluded or merged or decision is not None,
             "blind": vote.is_blind,
             "weight": vote.weight,
             "share_a": vote.share_a,
+            "answer_a_withdrawn": (vote.answer_a__is_withdrawn and not is_live) or None,
+            "answer_b_withdrawn": (vote.answer_b__is_withdrawn and not is_live) or None,
         }
 
 

@@ -128,6 +128,7 @@ class VoteRecord:
     blind: bool = True
     weight: float = 1.0
     share_a: float | None = None
+    withdrawn: tuple[str, ...] = ()  # "answer_a" or "answer_b", if it is not to be served
     on_stored_answers: bool = False  # its answers are in another file, one per model and prompt
     aspect: str = ""  # what was judged, such as helpfulness; empty for the answers overall
     # The pairs of one ranking share this number, and were on no sides. It is 0 for other votes.

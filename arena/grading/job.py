@@ -97,9 +97,11 @@ def _grade(lease: Lease, grading: Grading, grader: Grader) -> None:
         done += len(part)
         with transaction.atomic():
             lease.report("Grading", done, len(listed))
-            # Less any whose load has been undone meanwhile.
-            still = waiting.filter(pk__in=scores).values_list("pk", flat=True)
-            Score.objects.bulk_create([scores[pk] for pk in still], ignore_conflicts=True)
+            lock_arena(lease.job.arena)
+            # Less any that have been undone or replaced meanwhile, or have another reference.
+            still = waiting.filter(pk__in=scores).values_list("pk", "prompt__reference")
+            current = [scores[pk] for pk, key in still if key == scores[pk].reference]
+            Score.objects.bulk_create(current, ignore_conflicts=True)
 
 
 def _clear(lease: Lease, grading: Grading, grader: Grader) -> None:

@@ -26,6 +26,9 @@ class LoadOptions(Schema):
     dry_run: bool = False
     skip_bad_rows: bool = False
     open_prompts: bool = Field(False, description="Also those that people typed into a chat.")
+    replace: bool = Field(False, description="Replace what differs from an earlier load's.")
+    samples: bool = Field(False, description="Keep an answer that differs as a further sample.")
+    leave_out_votes: bool = Field(False, description="Those on the answers that are replaced.")
     winner: list[str] = Field([], description="LABEL=OUTCOME pairs.")
     dates: Literal["", "day-first", "month-first"] = ""
     decimal: Literal["", "comma", "point"] = ""
@@ -66,10 +69,10 @@ def follow_a_job(request: HttpRequest, slug: str, job: int) -> Job:
 
 
 @router.post(f"{JOB}/undo", response={202: JobOut, **OWNER_REFUSALS}, url_name="undo")
-def undo_a_load(request: HttpRequest, slug: str, job: int) -> Any:
-    """Start a job that takes away what this one loaded."""
+def undo_a_load(request: HttpRequest, slug: str, job: int, file: str = "") -> Any:
+    """Start a job that takes away what this one loaded, or just one `file` of its report."""
     owner = ownership_of(request)
-    return Status(202, create_undo(job_in(owner.arena, job), owner.user))
+    return Status(202, create_undo(job_in(owner.arena, job), owner.user, file=file))
 
 
 @router.get(f"{JOB}/bad-rows", response={200: None, **OWNER_REFUSALS}, url_name="bad-rows")

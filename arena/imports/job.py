@@ -10,7 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from arena.arenas.actions import contents_changed
+from arena.arenas.actions import contents_changed, lock_arena
 from arena.arenas.models.accounts import User
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.loads import Load
@@ -29,10 +29,14 @@ from arena.formats.reader import DataFile
 from arena.formats.records import FileKind, Record, SourceKind, split_source
 from arena.formats.same_item import records_ahead
 from arena.imports import overview
+from arena.imports.correction_report import correction_report
+from arena.imports.corrections import apply_corrections, check_not_in_use, find_bare_votes
 from arena.imports.job_kinds import LOAD
+from arena.imports.outdated_results import run_queued_gradings
 from arena.imports.removal import discard
 from arena.imports.report import ImportReport
 from arena.imports.upload_parts import fetched
+from arena.imports.writers.differences import Differences
 from arena.imports.writers.files import FileWriter
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
@@ -61,6 +65,9 @@ class LoadRequest:
     dry_run: bool = False
     skip_bad_rows: bool = False
     open_prompts: bool = False  # also those that a chat log or a column marks as private
+    replace: bool = False  # whatever differs from an earlier load's
+    samples: bool = False  # an answer that differs is a further sample
+    leave_out_votes: bool = False  # those on the answers that it replaces
     is_preview: bool = False  # a dry run whose uploaded files are kept, to be loaded next
     # As in ReadOptions.
     winners: dict[str, str] = field(default_factory=dict)
@@ -76,6 +83,10 @@ class LoadRequest:
 
     def __post_init__(self) -> None:
         check_names(self.source, *self.read_options.wide)
+        if self.leave_out_votes and not self.replace:
+            raise UserError(
+                "Votes are left out only with the answers that are replaced (--replace)."
+            )
         if self.source.strip().endswith(":"):
             raise UserError(f"The source {self.source!r} has no name. Write it like judge:gpt-4.")
 
@@ -148,6 +159,7 @@ def run_load(lease: Lease) -> list[dict[str, Any]]:
             finally:
                 lease.fail(error, result)
             raise
+    run_queued_gradings(lease)
     return list(result["files"])
 
 
@@ -167,7 +179,10 @@ class _Loader:
         self.questions: list[Question] = []
         self._names = Names(arena)
         self._text_only = TextOnlyLoads(arena, self._names)
-        self._prompts = PromptIndex(arena, self._names, self._records_ahead, request.open_prompts)
+        self._differences = Differences(loads, request.replace, request.samples)
+        self._prompts = PromptIndex(
+            arena, self._names, self._records_ahead, request.open_prompts, self._differences
+        )
 
     def write(self) -> dict[str, Any]:
         self._lease.report(f"Opening {self._request.title}", 0)
@@ -177,6 +192,7 @@ class _Loader:
         self._lease.report("Finishing", 0)
         return {
             "files": [report.as_dict() for report in reports],
+            "corrections": self._settle_corrections(),
             "passed_over": found.passed_over,
             "similar_names": overview.similar_names(self._arena, self._loads),
             "coverage": overview.coverage(self._arena, self._loads, self._prompts.texts_to_come),
@@ -185,14 +201,33 @@ class _Loader:
     @transaction.atomic
     def publish(self, result: dict[str, Any]) -> None:
         self._lease.finish(result)
+        lock_arena(self._arena)
         self._prompts.save_completions()
         Load.objects.filter(pk__in=self._loads).update(is_visible=True)
+        if result["corrections"]:
+            apply_corrections(self._lease, self._loads, self._request.leave_out_votes)
         sources = self._arena.sources.filter(Exists(Vote.objects.filter(source=OuterRef("pk"))))
         for source in self._arena.sources.filter(has_judgements()).exclude(ON_MAIN_BOARD):
             open_board(source)
         if sources.filter(kind=SourceKind.SIMULATED).exists():
             Arena.objects.filter(pk=self._arena.pk).update(is_simulated=True)
         contents_changed(self._arena)
+
+    def _settle_corrections(self) -> dict[str, Any] | None:
+        """Return the report on what the load replaces, or add the question whether it may."""
+        differences = self._differences
+        differences.settle_answers()
+        if not differences.counts and not differences.blanks_filled:
+            return None
+        self._prompts.changes.save()
+        find_bare_votes(self._loads)
+        report = correction_report(self._arena, differences, self._request.leave_out_votes)
+        question = differences.question(report["votes"])
+        if question:
+            self.questions.append(question)
+            return None
+        check_not_in_use(self._arena, self._loads)
+        return report
 
     def _records_ahead(self) -> Iterator[tuple[DataFile, Record]]:
         for done, (file, record) in enumerate(records_ahead(self._files)):
@@ -206,6 +241,8 @@ class _Loader:
             self._request,
             f"{'Checking' if self._request.dry_run else 'Loading'} {file.name}",
         )
+        if file.kind != FileKind.ANSWERS:
+            self._differences.settle_answers()
         earlier = self._earlier_version(file)
         load = Load.objects.create(
             arena=self._arena,

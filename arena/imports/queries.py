@@ -14,9 +14,11 @@ def listed_jobs(arena: Arena) -> QuerySet[Job]:
     return loads.exclude(result__has_key="closed").order_by("-pk")
 
 
-def standing_loads(arena: Arena) -> QuerySet[Job]:
-    """Return the loads that could be undone, oldest first."""
+def standing_loads(arena: Arena, file: str = "") -> QuerySet[Job]:
+    """Return the loads that could be undone, oldest first; with a `file`, those that have it."""
     visible = arena.loads.filter(is_visible=True)
+    if file:
+        visible = visible.filter(file_name=file[-255:])
     return arena.jobs.filter(pk__in=visible.values("job")).order_by("pk")
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet, Subquery
 
 from arena.arenas.models.boards import Board, Snapshot
 from arena.arenas.models.contestants import Contestant
 from arena.arenas.models.loads import Load, PromptClaim
-from arena.arenas.models.prompts import Answer, Prompt
+from arena.arenas.models.prompts import WITHDRAWN_SAMPLE, Answer, Prompt
 from arena.arenas.models.scores import Score
 from arena.arenas.models.voters import Voter
 from arena.arenas.models.votes import Source, Vote
@@ -63,7 +63,13 @@ def release_battles(loads: list[int]) -> int:
     kept = answers.filter(voted)
     Prompt.objects.filter(load__in=loads, pk__in=kept.values("prompt")).update(load=None)
     Contestant.objects.filter(load__in=loads, pk__in=kept.values("contestant")).update(load=None)
-    return kept.update(load=None, is_withdrawn=True)
+    withdraw(kept)
+    return kept.update(load=None)
+
+
+def withdraw(answers: QuerySet[Answer]) -> None:
+    """Stop serving these answers, and free their sample numbers."""
+    answers.update(is_withdrawn=True, sample=WITHDRAWN_SAMPLE + F("pk"))
 
 
 def hand_over(loads: list[int]) -> None:

@@ -1,4 +1,4 @@
-"""Undoing a load: all of its files at once, as they arrived."""
+"""Undoing a load: all of its files at once, or one of them."""
 
 from typing import Any
 
@@ -18,16 +18,20 @@ from arena.boards.refit import refit
 from arena.db.bulk import chunks, delete_rows, roomy_cache
 from arena.formats.records import SourceKind
 from arena.grading.queries import graded_here
+from arena.imports.correction_report import restored_counts
+from arena.imports.corrections import revert_corrections
 from arena.imports.inherited_prompts import inherit, prompts_to_inherit
 from arena.imports.job_kinds import UNDO
+from arena.imports.outdated_results import run_queued_gradings
 from arena.imports.queries import is_half_done
 from arena.imports.removal import VOTES_AT_ONCE, discard, hand_over, release_battles
+from arena.imports.set_aside import bring_back
+from arena.imports.undo_checks import undoable_loads
 from arena.jobs.actions import Lease, create_job
 from arena.jobs.models import Job
 from arena.jobs.queries import active_jobs
-from arena.judging.models import Verdict
+from arena.judging.models import CORRECTED, Verdict
 from arena.judging.queries import judged_here
-from arena.util.errors import Conflict
 from arena.util.numbers import count_of
 
 _TEXT = {"messages", "digest", "opening_digest", "question_digest"}
@@ -45,38 +49,15 @@ _CLEARED = {
 }
 
 
-def create_undo(load_job: Job, by: User | None = None, attended: bool = False) -> Job:
-    check_undoable(load_job)
-    arguments = {"job": load_job.pk}
-    return create_job(load_job.arena, UNDO, load_job.title, arguments, by, attended)
-
-
-def check_undoable(load_job: Job) -> None:
+def create_undo(
+    load_job: Job, by: User | None = None, attended: bool = False, file: str = ""
+) -> Job:
+    """`file` is a name in the load's report. Without one, all its files are undone."""
     with_workers = active_jobs().filter(kind=UNDO.name, is_attended=False)
-    if is_half_done(load_job) and not with_workers.filter(arguments__job=load_job.pk).exists():
-        return
-    loads = load_job.loads.filter(is_visible=True)
-    if not loads.exists():
-        raise Conflict(f"Load {load_job.pk} was never completed, or has already been undone.")
-    later = Load.objects.filter(relies_on__in=loads, is_visible=True).exclude(job=load_job)
-    if other := later.order_by("pk").last():
-        raise Conflict(
-            f"{other.file_name} has some of the same rows, and would lose them too. "
-            f"Undo its load, number {other.job_id}, first."
-        )
-    used = Q(items__first__load__in=loads) | Q(items__second__load__in=loads)
-    if study := load_job.arena.studies.filter(used, closed_at=None).first():
-        raise Conflict(f"The study “{study}” uses its answers. Close or delete that first.")
-    same = {field: OuterRef(field) for field in ("prompt", "contestant", "sample")}
-    scored = Score.objects.visible().filter(
-        source__arena=load_job.arena_id, load__job__gt=load_job.pk
-    )
-    scored = scored.filter(Exists(Answer.objects.filter(load__in=loads, **same)))
-    if other := Load.objects.filter(pk__in=scored.values("load")).last():
-        raise Conflict(
-            f"{other.file_name} has scores for its answers. "
-            f"Undo that load, number {other.job_id}, first."
-        )
+    if not is_half_done(load_job) or with_workers.filter(arguments__job=load_job.pk).exists():
+        undoable_loads(load_job, file)
+    arguments = {"job": load_job.pk, "file": file}
+    return create_job(load_job.arena, UNDO, file or load_job.title, arguments, by, attended)
 
 
 def run_undo(lease: Lease) -> None:
@@ -85,22 +66,23 @@ def run_undo(lease: Lease) -> None:
     with lease.working(), roomy_cache():
         lease.report("Undoing", 0)
         load_job = arena.jobs.get(pk=lease.job.arguments["job"])
-        if load_job.result.get("undone_by") != lease.job.pk:
+        if not lease.job.result:  # which is stored in the step that hides the rows
             if is_half_done(load_job):
                 Job.objects.filter(pk=lease.job.pk).update(result=_CLEARED)
             else:
-                check_undoable(load_job)
-                _withdraw(load_job, lease)
+                loads = undoable_loads(load_job, lease.job.arguments.get("file", ""))
+                _withdraw(load_job, loads, lease)
         # Before the snapshots that name its models go, so that no board is ever empty.
         for board in arena.boards.filter(parent=None).values_list("pk", flat=True):
             refit(board)
         discard(arena.loads.all(), lambda _: lease.report("Clearing up", 0))
         lease.job.refresh_from_db()
         lease.finish(lease.job.result)
+    run_queued_gradings(lease)
 
 
-def _withdraw(load_job: Job, lease: Lease) -> None:
-    arena, loads = load_job.arena, list(load_job.loads.values_list("pk", flat=True))
+def _withdraw(load_job: Job, loads: list[int], lease: Lease) -> None:
+    arena = load_job.arena
     answers = Answer.objects.filter(load__in=loads)
     verdicts = Verdict.objects.filter(Q(answer__in=answers) | Q(rival__in=answers))
     lease.before_commit()
@@ -115,15 +97,21 @@ def _withdraw(load_job: Job, lease: Lease) -> None:
         lock_arena(arena)
         for rows in derived:  # any that have been added meanwhile
             rows.delete()
-        judged = verdicts.delete()[0]
+        judged = verdicts.exclude(error=CORRECTED).count()
+        verdicts.delete()
+        restored = restored_counts(loads)
+        scores = Score.objects.filter(load__in=loads).count()  # before its successors lose theirs
+        revert_corrections(lease, loads)
         kept = release_battles(loads)
         counts = {
             name: table.objects.filter(load__in=loads).count() for name, table in _COUNTED.items()
         }
+        counts["scores"] = scores
         counts |= {"verdicts": judged} if judged else {}
         _empty_what_was_filled(loads)
         inherit(inherited, loads)
         Load.objects.filter(pk__in=loads).update(is_visible=False)
+        bring_back(loads)
         Board.objects.filter(source__load__in=loads).delete()
         Analysis.objects.filter(board__arena=arena).delete()
         arena.contestants.filter(load__in=loads).update(merge_target=None, merged_into=None)
@@ -131,11 +119,20 @@ def _withdraw(load_job: Job, lease: Lease) -> None:
         simulated = arena.sources.filter(kind=SourceKind.SIMULATED)
         if simulated.exists() and not simulated.exclude(load__in=loads).exists():
             Arena.objects.filter(pk=arena.pk).update(is_simulated=False)
-        Job.objects.filter(pk=lease.job.pk).update(result=_result(counts, kept))
-        Job.objects.filter(pk=load_job.pk).update(
-            result=load_job.result | {"undone_by": lease.job.pk}
-        )
+        Job.objects.filter(pk=lease.job.pk).update(result=_result(counts, kept, restored))
+        _mark_undone(load_job, lease.job)
         contents_changed(arena)
+
+
+def _mark_undone(load_job: Job, undo: Job) -> None:
+    result = load_job.result
+    if load_job.loads.filter(is_visible=True).exists():
+        for report in result["files"]:
+            if report["file"] == undo.arguments["file"]:
+                report["is_undone"] = True
+    else:
+        result["undone_by"] = undo.pk
+    Job.objects.filter(pk=load_job.pk).update(result=result)
 
 
 def _empty_what_was_filled(loads: list[int]) -> None:
@@ -152,14 +149,18 @@ def _empty_what_was_filled(loads: list[int]) -> None:
             Prompt.objects.filter(pk__in=part).update(**blanks)
 
 
-def _result(counts: dict[str, int], kept: int) -> dict[str, Any]:
-    removed = ", ".join(
-        count_of(count, name.removesuffix("s")) for name, count in counts.items() if count
-    )
-    summary = f"Removed {removed or 'nothing that was not there before'}."
+def _result(counts: dict[str, int], kept: int, restored: dict[str, int]) -> dict[str, Any]:
+    summary = f"Removed {_listed(counts) or 'nothing that was not there before'}."
+    if any(restored.values()):
+        summary += f" Restored {_listed(restored)}."
     if kept:
         summary += (
             f" People have voted on {count_of(kept, 'answer')}, which will not be shown again."
             " Their votes still count."
         )
     return {"removed": counts, "withdrawn_answers": kept, "summary": summary}
+
+
+def _listed(counts: dict[str, int]) -> str:
+    found = (count_of(count, name.removesuffix("s")) for name, count in counts.items() if count)
+    return ", ".join(found)

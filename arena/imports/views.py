@@ -15,6 +15,8 @@ from arena.arenas import queries
 from arena.arenas.models.arenas import Arena
 from arena.imports import uploads
 from arena.imports.bad_rows import refused_table
+from arena.imports.correction_report import standing_of_corrections
+from arena.imports.corrections import count_votes_again, leave_out_votes
 from arena.imports.forms import USES, asked_for, form_for
 from arena.imports.job_kinds import LOAD, UNDO
 from arena.imports.prompt_privacy import open_prompts, private_prompts_of
@@ -103,6 +105,7 @@ def load_page(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
         refused=sum(one.get("refused", 0) for one in files),
         has_refused_rows=found.refused_rows.exists(),
         can_undo=found.loads.filter(is_visible=True).exists(),
+        corrections=found.result.get("corrections") and standing_of_corrections(found),
         private_prompts=private_prompts_of(found).count(),
     )
 
@@ -125,8 +128,18 @@ def decide(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
 @require_POST
 @for_owners
 def undo(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
-    create_undo(job_in(arena, job), session_caller(request).user)
+    create_undo(job_in(arena, job), session_caller(request).user, file=request.POST.get("file", ""))
     return redirect("manage", arena.slug)
+
+
+@require_POST
+@for_owners
+def replaced_votes(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
+    """Leaves out the votes on the answers that a load replaced, or counts them again."""
+    loads = list(job_in(arena, job).loads.filter(is_visible=True).values_list("pk", flat=True))
+    change = leave_out_votes if "leave_out" in request.POST else count_votes_again
+    change(arena, loads, session_caller(request).user)
+    return redirect("load", arena.slug, job)
 
 
 @require_POST

@@ -4,6 +4,8 @@ from arena.formats.records import MAX_NAME_LENGTH
 
 # How the keys of votes begin that stand for a verdict in each order.
 BOTH_ORDERS = "both-orders-"
+# The error of a verdict that is missing through no fault of the judge.
+CORRECTED = "The answer or its prompt has been corrected since the judge saw it."
 
 
 class JudgePrompt(models.Model):

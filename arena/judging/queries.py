@@ -14,7 +14,7 @@ from arena.arenas.models.prompts import Answer
 from arena.arenas.models.scores import Score
 from arena.arenas.models.votes import Vote
 from arena.evals.judges import METHODS, JudgedUnit, MatchScores, Method, make_method, mean_overlap
-from arena.judging.models import Judge, JudgePrompt, Verdict
+from arena.judging.models import CORRECTED, Judge, JudgePrompt, Verdict
 from arena.rubrics.models import Rubric
 from arena.util.errors import NotFound, UserError
 
@@ -133,7 +133,12 @@ def judge_among(alike: Sequence[Judge], model: Contestant) -> Judge | None:
 def verdict_counts(judge: Judge) -> dict[str, int]:
     """A panel's are its members'."""
     verdicts = Verdict.objects.filter(judge__in=[judge, *judge.members.all()])
-    return verdicts.aggregate(given=Count("value"), failed=Count("pk", filter=Q(value=None))) | {
+    counts = verdicts.aggregate(
+        given=Count("value"),
+        failed=Count("pk", filter=Q(value=None) & ~Q(error=CORRECTED)),
+        missing=Count("pk", filter=Q(error=CORRECTED)),
+    )
+    return counts | {
         "votes": judge.source.votes.count(),
         "scores": judge.source.scores.exclude(value=None).count(),
     }

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, When
 
 from arena.arenas.access import Caller
-from arena.arenas.exclusions import exclusions_in
+from arena.arenas.exclusions import exclusions_in, is_on_excluded_answer
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.loads import Load
 from arena.arenas.models.prompts import Prompt
@@ -174,7 +174,8 @@ def _marks(rubric: Rubric) -> QuerySet[CriterionVote]:
     voters = exclusions_in(rubric.arena).exclude(voter=None).values("voter")
     marks = CriterionVote.objects.filter(_counts(rubric), criterion__is_removed=False)
     counted = marks.filter(battle__vote__is_blind=True, battle__vote__is_excluded=False)
-    return counted.exclude(battle__vote__voter__in=voters)
+    on_excluded = is_on_excluded_answer(rubric.arena, "battle__answer_a", "battle__answer_b")
+    return counted.exclude(battle__vote__voter__in=voters).exclude(on_excluded)
 
 
 def _counts(rubric: Rubric) -> Q:

@@ -34,4 +34,93 @@ class Migration(migrations.Migration):
                 name="one_voter_per_imported_name",
             ),
         ),
+        migrations.AddField(
+            "exclusiondecision", "answers", models.PositiveIntegerField(db_default=0, default=0)
+        ),
+        migrations.AddField(
+            "exclusion",
+            "answer",
+            models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="arena.answer",
+            ),
+        ),
+        migrations.AddConstraint(
+            "exclusion",
+            models.UniqueConstraint(
+                condition=models.Q(("lifted_by", None)),
+                fields=("answer",),
+                name="one_exclusion_per_answer",
+            ),
+        ),
+        migrations.CreateModel(
+            "Correction",
+            [
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sample", models.PositiveIntegerField(null=True)),
+                ("before", models.JSONField(default=dict)),
+                (
+                    "load",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="corrections",
+                        to="arena.load",
+                    ),
+                ),
+                (
+                    "prompt",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="arena.prompt",
+                    ),
+                ),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="arena.answer",
+                    ),
+                ),
+                (
+                    "successor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="arena.answer",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            "SetAside",
+            [
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("table", models.CharField(max_length=20)),
+                ("cells", models.TextField()),
+                (
+                    "load",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="arena.load",
+                    ),
+                ),
+            ],
+        ),
     ]

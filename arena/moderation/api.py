@@ -37,6 +37,7 @@ class DecisionOut(Schema):
     grounds: list[Ground]
     voters: int
     prompts: int
+    answers: int
     created_at: datetime
 
 

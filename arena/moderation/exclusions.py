@@ -1,4 +1,4 @@
-"""Excluding voters and prompts, and restoring them. No vote is changed or deleted."""
+"""Excluding voters, prompts and answers, and restoring them. No vote is changed or deleted."""
 
 from collections.abc import Collection, Iterable
 
@@ -24,17 +24,21 @@ def exclude(
     by: User | None,
     note: str = "",
     grounds: Iterable[Ground] = (),
+    answers: Collection[int] = (),
 ) -> ExclusionDecision:
     lock_arena(arena)
     _check_own(arena, voters, prompts)
     before = excluded_in(arena)
     voters, prompts = set(voters) - before.voters.keys(), set(prompts) - before.prompts.keys()
-    if not voters and not prompts:
+    answers = set(answers) - before.answers.keys()
+    if not voters and not prompts and not answers:
         raise Conflict("Choose a voter or a prompt that is not excluded yet.")
-    decision = _log(arena, True, voters, prompts, by, note, sorted(set(grounds)) or [Ground.CHOSEN])
+    grounds = sorted(set(grounds)) or [Ground.CHOSEN]
+    decision = _log(arena, True, voters, prompts, answers, by, note, grounds)
     Exclusion.objects.bulk_create(
         [Exclusion(decision=decision, voter_id=pk) for pk in voters]
         + [Exclusion(decision=decision, prompt_id=pk) for pk in prompts]
+        + [Exclusion(decision=decision, answer_id=pk) for pk in answers]
     )
     _take_effect(arena)
     return decision
@@ -42,15 +46,21 @@ def exclude(
 
 @transaction.atomic
 def restore(
-    arena: Arena, voters: Collection[int], prompts: Collection[int], by: User | None, note: str = ""
+    arena: Arena,
+    voters: Collection[int],
+    prompts: Collection[int],
+    by: User | None,
+    note: str = "",
+    answers: Collection[int] = (),
 ) -> ExclusionDecision:
     lock_arena(arena)
     before = excluded_in(arena)
     voters, prompts = set(voters) & before.voters.keys(), set(prompts) & before.prompts.keys()
-    if not voters and not prompts:
+    answers = set(answers) & before.answers.keys()
+    if not voters and not prompts and not answers:
         raise Conflict("Choose a voter or a prompt that is excluded.")
-    decision = _log(arena, False, voters, prompts, by, note, [])
-    for field, ids in (("voter", voters), ("prompt", prompts)):
+    decision = _log(arena, False, voters, prompts, answers, by, note, [])
+    for field, ids in (("voter", voters), ("prompt", prompts), ("answer", answers)):
         for part in chunks(ids):
             exclusions_in(arena).filter(**{f"{field}__in": part}).update(lifted_by=decision)
     _take_effect(arena)
@@ -62,11 +72,11 @@ def reverse_decision(arena: Arena, pk: int, by: User | None, note: str = "") -> 
     if not arena.decisions.filter(pk=pk).exists():
         raise NotFound("There is no such decision in this arena.")
     excluded = excluded_in(arena)
-    voters, prompts = (
+    voters, prompts, answers = (
         [subject for subject, decision in table.items() if decision == pk]
-        for table in (excluded.voters, excluded.prompts)
+        for table in (excluded.voters, excluded.prompts, excluded.answers)
     )
-    return restore(arena, voters, prompts, by, note)
+    return restore(arena, voters, prompts, by, note, answers)
 
 
 def _check_own(arena: Arena, voters: Collection[int], prompts: Collection[int]) -> None:
@@ -81,6 +91,7 @@ def _log(
     excludes: bool,
     voters: Collection[int],
     prompts: Collection[int],
+    answers: Collection[int],
     by: User | None,
     note: str,
     grounds: list[Ground],
@@ -92,6 +103,7 @@ def _log(
         grounds=grounds,
         voters=len(voters),
         prompts=len(prompts),
+        answers=len(answers),
     )
 
 

@@ -82,16 +82,17 @@ class AnswerIndex:
 
     def __init__(self, arena: Arena) -> None:
         answers = Answer.objects.visible().filter(contestant__arena=arena)
-        rows = list(answers.values_list("pk", "prompt", "contestant", "style__0"))
+        rows = list(answers.values_list("pk", "prompt", "contestant", "style__0", "is_withdrawn"))
         names = {pk: one.name for pk, one in canonical_contestants(arena).items()}
         self.slots: dict[int, tuple[int, str]] = {}
         self._lengths: dict[int, int] = {}
         self._only: dict[tuple[int, str], int] = {}
-        for pk, prompt, model, length in rows:
+        for pk, prompt, model, length, is_withdrawn in rows:
             if model in names:
                 self.slots[pk] = slot = prompt, names[model]
-                self._only[slot] = 0 if slot in self._only else pk
                 self._lengths[pk] = int(length)
+                if not is_withdrawn:
+                    self._only[slot] = 0 if slot in self._only else pk
 
     def filled(self, placed: Placed) -> Placed:
         prompts = placed.prompt.tolist()

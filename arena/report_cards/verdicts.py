@@ -10,7 +10,7 @@ from django.db.models import Count, QuerySet
 from arena.arenas.exclusions import excluded_in
 from arena.arenas.models.scores import Score
 from arena.arenas.models.votes import Source
-from arena.judging.models import BOTH_ORDERS, Verdict
+from arena.judging.models import BOTH_ORDERS, CORRECTED, Verdict
 from arena.report_cards.evidence import AnswerIndex, CardEvidence, judges_behind
 from arena.report_cards.sources import explanations
 from ratings.judging.biases import Position, position_bias
@@ -43,7 +43,8 @@ def verdicts_of(source: Source, evidence: CardEvidence, answers: AnswerIndex) ->
 
 
 def _given_here(source: Source, verdicts: QuerySet[Verdict], answers: AnswerIndex) -> Verdicts:
-    failed, given = verdicts.filter(value=None), verdicts.exclude(value=None)
+    failed = verdicts.filter(value=None).exclude(error=CORRECTED)
+    given = verdicts.exclude(value=None)
     counts = _counts(given.count(), failed.count()) | {"by_rule": given.filter(calls=0).count()}
     unsettled = failed.exclude(rival=None).values_list("answer", "rival")
     counts["failed_pairs"] = len(set(map(frozenset, unsettled))) or None

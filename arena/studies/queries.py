@@ -3,7 +3,7 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.lookups import Exact
 
-from arena.arenas.exclusions import exclusions_in
+from arena.arenas.exclusions import exclusions_in, is_on_excluded_answer
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.exclusions import Exclusion
 from arena.arenas.queries import counts_as
@@ -63,6 +63,7 @@ def counted_votes(arena: Arena) -> QuerySet[Assignment]:
     return votes.filter(
         ~Exists(excluded.filter(voter=OuterRef("participant__voter"))),
         ~Exists(excluded.filter(prompt=OuterRef("item__prompt"))),
+        ~is_on_excluded_answer(arena, "item__first", "item__second"),
     ).exclude(Exact(counts_as("item__first__contestant"), counts_as("item__second__contestant")))
 
 

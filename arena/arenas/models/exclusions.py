@@ -7,7 +7,7 @@ MAX_DECISION_NOTE_LENGTH = 500
 
 
 class Ground(models.TextChoices):
-    """Why a voter or a prompt is flagged or excluded."""
+    """Why a voter, a prompt or an answer is flagged or excluded."""
 
     ONE_SIDED = "one_sided", "Always gives the same vote"
     TOO_FAST = "too_fast", "Votes too fast to have read"
@@ -16,10 +16,11 @@ class Ground(models.TextChoices):
     RING = "ring", "Fresh identities push one model"
     REPEATED = "repeated", "Repeated prompt"
     CHOSEN = "chosen", "An owner's own choice"
+    REPLACED = "replaced", "The answer was replaced"
 
 
 class ExclusionDecision(models.Model):
-    """One step in which an owner excluded or restored voters and prompts. Never changed."""
+    """One step in which an owner excluded or restored voters, prompts or answers. Never changed."""
 
     arena = models.ForeignKey("Arena", models.CASCADE, related_name="decisions")
     excludes = models.BooleanField()
@@ -28,6 +29,7 @@ class ExclusionDecision(models.Model):
     grounds = models.JSONField(default=list)
     voters = models.PositiveIntegerField()
     prompts = models.PositiveIntegerField()
+    answers = models.PositiveIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -35,7 +37,7 @@ class ExclusionDecision(models.Model):
 
     @property
     def subjects(self) -> str:
-        counts = {"voter": self.voters, "prompt": self.prompts}
+        counts = {"voter": self.voters, "prompt": self.prompts, "answer": self.answers}
         return " and ".join(count_of(n, noun) for noun, n in counts.items() if n)
 
     @property
@@ -44,7 +46,7 @@ class ExclusionDecision(models.Model):
 
 
 class Exclusion(models.Model):
-    """Until it is lifted, no vote by this voter or on this prompt counts, however late."""
+    """Until it is lifted, no vote by this voter, or on this prompt or answer, counts."""
 
     decision = models.ForeignKey(ExclusionDecision, models.CASCADE, related_name="exclusions")
     lifted_by = models.ForeignKey(
@@ -52,11 +54,12 @@ class Exclusion(models.Model):
     )
     voter = models.ForeignKey("Voter", models.CASCADE, null=True, related_name="exclusions")
     prompt = models.ForeignKey("Prompt", models.CASCADE, null=True, related_name="+")
+    answer = models.ForeignKey("Answer", models.CASCADE, null=True, related_name="+")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
                 fields=[name], condition=models.Q(lifted_by=None), name=f"one_exclusion_per_{name}"
             )
-            for name in ("voter", "prompt")
+            for name in ("voter", "prompt", "answer")
         ]

@@ -9,6 +9,8 @@ from arena.messages.traces import Trace, trace_of
 
 # What exports call the prompts that voters typed. Wherever it loads, this set is private.
 LIVE_PROMPT_SET = "pairena-live"
+# A withdrawn answer gives up its sample number for one near this, which no file can name.
+WITHDRAWN_SAMPLE = 1_000_000_000
 
 
 class Ending(models.TextChoices):
@@ -97,7 +99,7 @@ class Answer(Loaded):
     names_author = models.BooleanField()
     style = models.JSONField()  # a count for each of STYLE_FEATURES
     steps = models.PositiveIntegerField(default=0, db_default=0)  # its tool calls
-    # Kept for its votes alone: it comes from a live battle, or its load was undone.
+    # Kept for its votes alone: it comes from a live battle, was replaced, or its load was undone.
     is_withdrawn = models.BooleanField(default=False)
     endings = models.JSONField(default=list)  # an Ending for each turn, if that is known
 

@@ -1,29 +1,23 @@
 """Adding answers. One that the arena already has, to the letter, is not added again."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count
-
-from django.db.models import BooleanField, ExpressionWrapper, F, Q
+from itertools import chain, count
 
 from arena.arenas.answers import measured_answer
 from arena.arenas.models.loads import Load
-from arena.arenas.models.prompts import Answer, Ending
-from arena.db.bulk import LOOKUP_SIZE, chunks, insert_objects
+from arena.arenas.models.prompts import WITHDRAWN_SAMPLE, Answer, Ending
+from arena.db.bulk import chunks, insert_objects
 from arena.formats.compact_index import CompactIndex
 from arena.formats.records import AnswerRecord, FileKind
+from arena.imports.models import Correction
 from arena.imports.report import ImportReport
+from arena.imports.writers.differences import NewAnswer
+from arena.imports.writers.known_answers import KnownAnswer, Slot, equal_answers, stored_answers
 from arena.imports.writers.matches import OwnAnswer
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
-from arena.messages.answers import answer_digest, replies_of
-from arena.messages.parts import Messages
-from arena.util.batches import batches
-
-Slot = tuple[int, int]  # a prompt and a contestant
-_HAS_OPENING = ExpressionWrapper(~Q(opening=[]), BooleanField())
-_KNOWN = ("pk", "sample", "load", "digest", "is_withdrawn", _HAS_OPENING)
+from arena.messages.answers import replies_of
 
 
 @dataclass(slots=True)
@@ -37,47 +31,7 @@ class Offered:
     sample: int | None = None
     is_cut_off: bool = False
     copy: int = 0  # how many equal answers came before it in the file
-
-
-@dataclass(slots=True)
-class KnownAnswer:
-    """An answer without its text."""
-
-    pk: int
-    sample: int
-    load_id: int | None
-    digest: str
-    is_withdrawn: bool = False
-    has_opening: bool = False
-
-
-def stored_answers(slots: Iterable[Slot]) -> defaultdict[Slot, list[KnownAnswer]]:
-    """Return each slot's answers, oldest first."""
-    stored = defaultdict[Slot, list[KnownAnswer]](list)
-    for part in batches(sorted(set(slots)), LOOKUP_SIZE // 2):
-        prompts, models = map(set, zip(*part, strict=True))
-        # The sum keeps SQLite from the index by model, in which it would read all their answers.
-        answers = Answer.objects.alias(model=F("contestant") + 0)
-        found, here = answers.filter(prompt__in=prompts, model__in=models), set(part)
-        for prompt, model, *values in sorted(found.values_list("prompt", "contestant", *_KNOWN)):
-            if (prompt, model) in here:
-                stored[prompt, model].append(KnownAnswer(*values))
-    return stored
-
-
-def equal_answers(siblings: list[KnownAnswer], answer: OwnAnswer) -> list[KnownAnswer]:
-    standing = [one for one in siblings if not one.is_withdrawn]
-    equal = [one for one in standing if one.digest == answer.digest]
-    if equal or not answer.takes_any_opening:
-        return equal
-    with_openings = (one for one in standing if one.has_opening or answer.opening)
-    return [one for one in with_openings if _has_messages(one, answer.messages)]
-
-
-def _has_messages(known: KnownAnswer, messages: Messages) -> bool:
-    openings = Answer.objects.values_list("opening", flat=True)
-    opening = openings.get(pk=known.pk) if known.has_opening else ()
-    return known.digest == answer_digest(messages, opening)
+    is_withdrawn: bool = False  # where its file was exported
 
 
 class AnswerWriter:
@@ -86,6 +40,7 @@ class AnswerWriter:
     ) -> None:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
         self._seen, self._copies = CompactIndex(), CompactIndex()
+        self._differences = prompts.differences
 
     def write(self, records: Sequence[AnswerRecord]) -> None:
         """Add a batch from a file of answers."""
@@ -109,25 +64,80 @@ class AnswerWriter:
     def store(self, offers: Sequence[Offered]) -> list[KnownAnswer]:
         """Return the stored answer for each offer, added if it is new."""
         stored = stored_answers(offer.slot for offer in offers)
+        find = self._find_quoted if self._load.kind == FileKind.VOTES else self._find
         found = []
         new: list[tuple[KnownAnswer, Answer]] = []
         for offer in offers:
             siblings = stored[offer.slot]
-            equal = equal_answers(siblings, offer.answer)
-            # A further run often gives the same short answer, under a number of its own.
-            is_numbered_anew = offer.sample not in (None, *(one.sample for one in siblings))
-            if len(equal) <= offer.copy or is_numbered_anew:
+            known = find(offer, siblings)
+            if known is None:
                 answer = self._build(offer, siblings)
-                known = KnownAnswer(0, answer.sample, answer.load_id, answer.digest)
+                known = KnownAnswer(
+                    0, answer.sample, answer.load_id, answer.digest, answer.is_blank,
+                    answer.is_withdrawn,
+                )  # fmt: skip
+                self._compare(offer, known, siblings)
                 new.append((known, answer))
                 siblings.append(known)
-            else:
-                known = equal[offer.copy]
             found.append(known)
         for part in chunks(new):
             self._insert(part)
         self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))
         return found
+
+    def only_answers(self, slots: Iterable[Slot]) -> dict[Slot, int]:
+        """Return the id of the answer in each slot that has just one."""
+        stored = stored_answers(slots).items()
+        standing = {slot: self._differences.standing(slot, answers) for slot, answers in stored}
+        return {slot: answers[0].pk for slot, answers in standing.items() if len(answers) == 1}
+
+    def _find(self, offer: Offered, siblings: list[KnownAnswer]) -> KnownAnswer | None:
+        equal = equal_answers(siblings, offer.answer)
+        holder = next((one for one in siblings if one.sample == offer.sample), None)
+        # A further run often gives the same short answer, under a number of its own.
+        if offer.sample is not None and holder is None:
+            return None
+        if holder in equal and holder.pk not in self._differences.repeated:
+            known = holder
+        elif len(equal) > offer.copy:
+            known = equal[offer.copy]
+        else:
+            return None
+        # Equal to a neighbour of the sample that it names, it is still a correction of that one.
+        is_correction = holder and holder is not known and self._may_go(holder)
+        if (
+            holder
+            and is_correction
+            and (self._differences.replace or holder.load_id == known.load_id)
+        ):
+            return None
+        if self._differences.is_earlier(known.load_id):
+            self._differences.repeated.add(known.pk)
+        return known
+
+    def _find_quoted(self, offer: Offered, siblings: list[KnownAnswer]) -> KnownAnswer | None:
+        """A vote that quotes a replaced answer does not bring it back."""
+        withdrawn = equal_answers(siblings, offer.answer, withdrawn=True)
+        if offer.is_withdrawn:
+            return next(iter(withdrawn), None)
+        replaced = (one for one in withdrawn if Correction.objects.filter(answer=one.pk).exists())
+        return next(chain(equal_answers(siblings, offer.answer), replaced), None)
+
+    def _may_go(self, answer: KnownAnswer) -> bool:
+        """Tell whether this load could replace an answer, for all that is known so far."""
+        differences = self._differences
+        if differences.samples or answer.is_withdrawn or self._load.kind == FileKind.VOTES:
+            return False
+        return differences.is_earlier(answer.load_id) and answer.pk not in differences.repeated
+
+    def _compare(self, offer: Offered, known: KnownAnswer, siblings: list[KnownAnswer]) -> None:
+        differences = self._differences
+        earlier = [one for one in siblings if differences.is_earlier(one.load_id)]
+        if any(map(self._may_go, earlier)):
+            new = NewAnswer(self._load, offer.row, offer.model, known, offer.sample)
+            differences.add_answer(offer.slot, new, earlier)
+        elif not offer.is_withdrawn and not all(one.is_withdrawn for one in earlier):
+            self._report.note("Differs from an earlier load's answer, kept as a sample", offer.row)
 
     def _insert(self, new: list[tuple[KnownAnswer, Answer]]) -> None:
         insert_objects([answer for _, answer in new])
@@ -138,6 +148,7 @@ class AnswerWriter:
 
     def _build(self, offer: Offered, siblings: list[KnownAnswer]) -> Answer:
         messages, taken = offer.answer.messages, {answer.sample for answer in siblings}
+        numbers = count(WITHDRAWN_SAMPLE, -1) if offer.is_withdrawn else count(offer.sample or 0)
         answer = measured_answer(
             messages,
             offer.model,
@@ -145,7 +156,8 @@ class AnswerWriter:
             load_id=self._load.pk,
             prompt_id=offer.slot[0],
             contestant_id=offer.slot[1],
-            sample=next(number for number in count(offer.sample or 0) if number not in taken),
+            sample=next(number for number in numbers if number not in taken),
+            is_withdrawn=offer.is_withdrawn,
         )
         if offer.is_cut_off:
             answer.endings = [Ending.COMPLETE] * (len(replies_of(messages)) - 1) + [Ending.LENGTH]
@@ -155,7 +167,4 @@ class AnswerWriter:
             self._report.note(
                 "Answer names its author, so site votes on it will not count", offer.row
             )
-        loads = {sibling.load_id for sibling in siblings if not sibling.is_withdrawn}
-        if loads - {None, self._load.pk}:
-            self._report.note("Differs from an earlier load's answer, kept as a sample", offer.row)
         return answer

@@ -1,11 +1,11 @@
 """Looking up an arena's prompts a batch at a time, and remembering them without their texts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import Q
 
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Prompt
@@ -18,7 +18,7 @@ from arena.messages.parts import Messages
 MOST_REMEMBERED = 50_000
 _COLUMNS = (
     *("pk", "prompt_set", "load", "external_id", "digest", "opening_digest", "question_digest"),
-    *("category", "cluster", ExpressionWrapper(~Q(reference=[]), BooleanField()), "is_private"),
+    *("category", "cluster", "is_private", "reference"),
 )
 
 PromptId = tuple[str, str]  # a prompt set, and an id in it
@@ -38,9 +38,10 @@ class KnownPrompt:
     question_digest: str = ""
     category: str = ""
     cluster: str = ""
-    has_reference: bool = False
     is_private: bool = False
+    reference_key: tuple[int, ...] = ()
     unsaved: dict[str, Any] = field(default_factory=dict)
+    given_in: dict[str, tuple[str, int]] = field(default_factory=dict)  # by field, a file and row
 
     @property
     def has_follow_ups(self) -> bool:
@@ -50,6 +51,15 @@ class KnownPrompt:
         """Return its messages. That takes a query, so use the digests where they will do."""
         item: Messages | None = self.unsaved.get("messages")
         return item or Prompt.objects.values_list("messages", flat=True).get(pk=self.pk)
+
+    def read_reference(self) -> Sequence[str]:
+        reference: Sequence[str] | None = self.unsaved.get("reference")
+        return reference or Prompt.objects.values_list("reference", flat=True).get(pk=self.pk)
+
+
+def reference_key(reference: Iterable[str]) -> tuple[int, ...]:
+    """Return what references are compared by. Spaces around them and blank turns do not count."""
+    return tuple(hash(text.strip()) for text in reference if text.strip())
 
 
 def item_columns(item: Messages, digest: str) -> dict[str, Any]:
@@ -112,8 +122,9 @@ class KnownPrompts:
     def _fetch(self, condition: Q, by_text: bool = False) -> None:
         # By text, the arena is checked here, lest the database prefer its index to the digest's.
         prompts = Prompt.objects.all() if by_text else self._arena.prompts.all()
-        for arena, *values in prompts.filter(condition).values_list("arena", *_COLUMNS):
+        for arena, *values, reference in prompts.filter(condition).values_list("arena", *_COLUMNS):
             if arena == self._arena.pk:
+                values.append(reference_key(reference))
                 self.remember(self._by_pk.setdefault(values[0], KnownPrompt(*values)))
 
     def _forget(self) -> None:

@@ -13,7 +13,6 @@ from arena.formats.records import (
     ScoreRecord,
     VoteRecord,
 )
-from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
 from arena.imports.writers.known_prompts import KnownPrompt
 from arena.messages.answers import answer_digest, is_logged
@@ -21,7 +20,6 @@ from arena.messages.chats import with_context
 from arena.messages.contexts import ItemDigests, has_context, question_digest, with_follow_ups
 from arena.messages.items import item_digest, opening_of, requests_of
 from arena.messages.parts import Messages, TextPart, parts_of
-from arena.util.names import quoted
 
 OWN_CONTEXT_NOTE = (
     "Same question with another system prompt, tools or documents, which are kept as this model's "
@@ -112,8 +110,19 @@ def _leaves_context_open(record: Record) -> bool:
     return not fields.messages
 
 
+def asks_something_else(wanted: Wanted, known: KnownPrompt) -> bool:
+    """Tell whether a row has another question than its prompt, where the two must agree."""
+    fields = wanted.fields
+    if wanted.digest in ("", known.digest) or not known.digest:
+        return False
+    if fields.match in (PromptMatch.ID, PromptMatch.CONVERSATION):
+        return False
+    only_opening = any(map(is_logged, answers_in(wanted.record)))
+    return _difference(known, fields.messages, wanted.digest, only_opening) == Difference.QUESTION
+
+
 def compare(report: ImportReport, wanted: Wanted, known: KnownPrompt) -> Match:
-    """Say how a row differs from its prompt, or refuse it if it asks something else."""
+    """Say how a row differs from its prompt, and return what it keeps of its own."""
     fields, record = wanted.fields, wanted.record
     item, digest = fields.messages, wanted.digest
     if fields.context and known.digest and not item:
@@ -123,15 +132,8 @@ def compare(report: ImportReport, wanted: Wanted, known: KnownPrompt) -> Match:
         return Match(known)
     answers = answers_in(record)
     found = _difference(known, item, digest, only_opening=any(map(is_logged, answers)))
-    may_differ = fields.match == PromptMatch.CONVERSATION or not fields.messages
-    if found == Difference.QUESTION and fields.match == PromptMatch.ID and not may_differ:
+    if found == Difference.QUESTION and fields.match == PromptMatch.ID and fields.messages:
         return Match(known)  # a model's own template is not for voters to see
-    if found == Difference.QUESTION and not may_differ:
-        raise BadRow(
-            record.row,
-            f"the prompt_id {quoted(fields.prompt_id)} already belongs to a different text. "
-            "If this is another data set, name it in a prompt_set column or with --prompt-set.",
-        )
     if found != Difference.NONE:
         _note_difference(report, record, item, found)
     return Match(known, item)

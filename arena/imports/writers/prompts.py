@@ -16,10 +16,17 @@ from arena.formats.records import (
 )
 from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
-from arena.imports.writers.known_prompts import KnownPrompt, KnownPrompts, item_columns
+from arena.imports.writers.differences import TEXT, Differences
+from arena.imports.writers.known_prompts import (
+    KnownPrompt,
+    KnownPrompts,
+    item_columns,
+    reference_key,
+)
 from arena.imports.writers.matches import Match, Wanted, compare
 from arena.imports.writers.meetings import Meetings, RecordsAhead, prompts_with_context
 from arena.imports.writers.names import Names
+from arena.imports.writers.prompt_changes import PromptChanges
 from arena.messages.contexts import digests_of, has_context
 from arena.util.names import quoted
 
@@ -44,10 +51,19 @@ class PromptIndex:
         ahead: Reads the records of all the load's files, which only rows with context call for.
     """
 
-    def __init__(self, arena: Arena, names: Names, ahead: RecordsAhead, open_prompts: bool) -> None:
+    def __init__(
+        self,
+        arena: Arena,
+        names: Names,
+        ahead: RecordsAhead,
+        open_prompts: bool,
+        differences: Differences,
+    ) -> None:
         self._arena, self._names, self._ahead = arena, names, ahead
         self._open_prompts = open_prompts
         self._known = KnownPrompts(arena)
+        self.differences = differences
+        self.changes = PromptChanges(differences, self._known)
         self._meetings: dict[bool, Meetings] = {}  # by whether the prompts are private
         self._claims: dict[tuple[int, int], list[str]] = {}  # by load and prompt
 
@@ -79,10 +95,11 @@ class PromptIndex:
     @property
     def texts_to_come(self) -> int:
         """How many prompts that the database has only an id for will gain their text."""
-        return sum("digest" in known.unsaved for known in self._known.completed.values())
+        with_new_text = sum("digest" in one.unsaved for one in self._known.completed.values())
+        return with_new_text - self.differences.counts[TEXT]
 
     def save_completions(self) -> None:
-        """Fill the gaps in existing prompts. These cannot be hidden, so they wait for the end."""
+        """Complete and correct stored prompts. That cannot be hidden, so it waits for the end."""
         for known in self._known.completed.values():
             Prompt.objects.filter(pk=known.pk).update(**known.unsaved)
         claims = (
@@ -152,6 +169,7 @@ class PromptIndex:
         if not wanted.digest and not (known and known.digest):
             _check_without_text(report, wanted, need_text)
         known = known or KnownPrompt(unsaved={"prompt_set": wanted.fields.prompt_set})
+        self.changes.check(load, report, wanted, known)
         match = compare(report, wanted, known)
         filled = self._complete(known, wanted)
         if "digest" in filled and wanted.is_private in self._meetings:
@@ -207,8 +225,9 @@ class PromptIndex:
             filled["category"] = known.category = fields.category
         if fields.cluster and not known.cluster:
             filled["cluster"] = known.cluster = fields.cluster
-        if fields.reference and not known.has_reference:
-            known.has_reference, filled["reference"] = True, fields.reference
+        if fields.reference and not known.reference_key:
+            filled["reference"] = fields.reference
+            known.reference_key = reference_key(fields.reference)
         if filled:
             known.unsaved |= filled
             self._known.remember(known)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -14,7 +15,8 @@ from arena.formats.compact_index import CompactIndex
 from arena.formats.records import FileKind, ScoreRecord
 from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
-from arena.imports.writers.answers import KnownAnswer, Slot, equal_answers, stored_answers
+from arena.imports.writers.differences import SCORE, WAITING_SAMPLE, Example
+from arena.imports.writers.known_answers import KnownAnswer, Slot, equal_answers, stored_answers
 from arena.imports.writers.matches import Match
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
@@ -22,6 +24,7 @@ from arena.imports.writers.sources import SourceChooser
 from arena.util.batches import batches
 
 Key = tuple[int, int, int, int]  # a source, prompt, contestant and sample
+Stored = dict[Key, tuple[int | None, float | None]]  # each score's load and value
 _KEY = ("source", "prompt", "contestant", "sample")
 _FIELDS = (*_KEY, "load", "value", "extracted", "reason", "is_valid")
 
@@ -37,6 +40,7 @@ class ScoreWriter:
     ) -> None:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
         self._sources, self._seen, self._next = sources, CompactIndex(), Counter[tuple[int, Slot]]()
+        self._differences = prompts.differences
 
     def write(self, records: Sequence[ScoreRecord]) -> None:
         report = self._report
@@ -52,6 +56,7 @@ class ScoreWriter:
             for record, match, slot in placed
         }
         stored, new = _stored(list(keyed)), list[tuple[Any, ...]]()
+        self._make_wait(keyed, stored)
         for key, record in keyed.items():
             if key not in stored:
                 found = record.value, record.extracted, record.reason, record.is_valid
@@ -72,7 +77,23 @@ class ScoreWriter:
                 break
             self._next[source, slot] = sample + 1
             self._report.note("Same model and prompt, kept as samples", f"{first} and {record.row}")
-        return source, *slot, sample
+        # The score of an answer that is being replaced is its successor's.
+        successor = self._differences.withdrawn.get((slot, sample))
+        return source, *slot, sample if successor is None else successor
+
+    def _make_wait(self, keyed: dict[Key, ScoreRecord], stored: Stored) -> None:
+        """Give each score that differs from an earlier load's the key under which it waits."""
+        differences, waiting = self._differences, {}
+        for key, record in keyed.items():
+            load, value = stored.get(key, (self._load.pk, None))
+            if differences.is_earlier(load) and value != record.value:
+                waiting[key] = (*key[:3], key[3] + WAITING_SAMPLE)
+        stored |= _stored(list(waiting.values()))
+        for key, waiting_key in waiting.items():
+            record = keyed[waiting_key] = keyed.pop(key)
+            old, new = _as_text(stored[key][1]), _as_text(record.value)
+            example = partial(Example, self._load.file_name, record.row, old, new, record.model)
+            differences.add(SCORE, example)
 
     def _first_row(self, source: int, slot: Slot, sample: int, row: int) -> int | None:
         return self._seen.first_row(f"{source}{slot}{sample}", row)
@@ -85,10 +106,14 @@ class ScoreWriter:
             self._report.note("The answer already has another score, which stands", record.row)
         else:
             problem = (
-                "this model and prompt already have another score from this source. Give these "
-                "scores a source of their own with --source, or undo the earlier load."
+                "another file of this load has another score for this model and prompt. Correct "
+                "one, or load them apart, each as a source of its own (--source NAME)."
             )
             self._report.refuse(BadRow(record.row, problem))
+
+
+def _as_text(value: float | None) -> str:
+    return "unscored" if value is None else str(value).removesuffix(".0")
 
 
 def _scored_answers(
@@ -99,7 +124,7 @@ def _scored_answers(
     return equal_answers(siblings, match.answer(record, record.answer, record.opening))
 
 
-def _stored(keys: list[Key]) -> dict[Key, tuple[int | None, float | None]]:
+def _stored(keys: list[Key]) -> Stored:
     stored: dict[Any, Any] = {}
     for part in batches(keys, LOOKUP_SIZE // 3):
         sources, prompts, models, _ = map(set, zip(*part, strict=True))

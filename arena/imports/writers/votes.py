@@ -14,7 +14,7 @@ from arena.formats.records import FileKind, VoteRecord
 from arena.formats.row import BadRow
 from arena.formats.vote_keys import VoteKeys
 from arena.imports.report import ImportReport
-from arena.imports.writers.answers import AnswerWriter, Offered, stored_answers
+from arena.imports.writers.answers import AnswerWriter, Offered
 from arena.imports.writers.matches import Match
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
@@ -174,16 +174,19 @@ class VoteWriter:
                 slot = vote.match.prompt.pk, self._names.models[model]
                 if messages:
                     answer = vote.match.answer(record, messages, opening)
-                    offers.append(Offered(record.row, model, slot, answer))
+                    offers.append(
+                        Offered(
+                            record.row, model, slot, answer, is_withdrawn=side in record.withdrawn
+                        )
+                    )
                     places.append((vote, side))
                 elif record.on_stored_answers:
                     joins.append((vote, side, slot))
         for (vote, side), kept in zip(places, self._answers.store(offers), strict=True):
             setattr(vote, side, kept.pk)
-        stored = stored_answers(slot for _, _, slot in joins)
+        only = self._answers.only_answers(slot for _, _, slot in joins)
         for vote, side, slot in joins:
-            if len(answers := [one for one in stored[slot] if not one.is_withdrawn]) == 1:
-                setattr(vote, side, answers[0].pk)
+            setattr(vote, side, only.get(slot))
 
     def _rows(self, votes: list[_Pending]) -> list[tuple[Any, ...]]:
         load, models = self._load, self._names.models

@@ -68,6 +68,19 @@ class Command(base.Command):
             help="let voters and readers see the prompts of a chat log, which are private",
         )
         parser.add_argument(
+            "--replace",
+            action="store_true",
+            help="replace answers, references, texts and scores that differ from the arena's",
+        )
+        parser.add_argument(
+            "--samples", action="store_true", help="keep an answer that differs as a further sample"
+        )
+        parser.add_argument(
+            "--leave-out-votes",
+            action="store_true",
+            help="with --replace, stop counting the votes on the old answers",
+        )
+        parser.add_argument(
             "--dry-run", action="store_true", help="report what would happen, and keep nothing"
         )
         parser.add_argument(
@@ -83,6 +96,7 @@ class Command(base.Command):
             [(str(path), name) for path, name in base.named(files)],
             **{name: options[name] for name in own},
             open_prompts=options["open_prompts"],
+            **{name: options[name] for name in ("replace", "samples", "leave_out_votes")},
             **flags.reading_options(options),
         )
         if options["bad_rows"] and options["bad_rows"].resolve() in map(Path.resolve, files):
@@ -119,6 +133,8 @@ class Command(base.Command):
                 self.tell(f"  Row {refusal['row']} is refused: {refusal['problem']}")
             if more := report["refused"] - len(report["refusals"]):
                 self.tell(f"  And {more:,} more. --bad-rows FILE writes them all.")
+        for sentence in (job.result.get("corrections") or {}).get("sentences", []):
+            print(sentence, file=self.output, flush=True)
         for name, reason in job.result.get("passed_over", {}).items():
             self.tell(f"{name} is passed over. {reason}")
         for doubt in job.result.get("similar_names", []):
