@@ -82,6 +82,8 @@ class FilteredVotes:
             prompt = prompt.map(lambda pk: self.standing_for.get(pk, pk))
         voter = _coded(columns["voter_id"][rows], lambda pk: pk or None)
         given: dict[str, Any] = {"prompt": prompt, "voter": voter}
+        if columns["ranking"].any():
+            given["ranking"] = _coded(columns["ranking"][rows], lambda number: number or None)
         if (marks & WEIGHTED).any():
             given |= {name: columns[name][rows] for name in ("weight", "share_a")}
         return encode_votes(model_a, model_b, winner, **given)

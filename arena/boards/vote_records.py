@@ -26,6 +26,7 @@ class StoredVote(NamedTuple):
     outcome: Outcome
     weight: float
     share_a: float  # NaN if the outcome's own share stands
+    ranking: int
     is_blind: bool
     time: datetime | None
     reason: Reason
@@ -60,6 +61,7 @@ def records_of(votes: FilteredVotes) -> Iterator[StoredVote]:
                 outcome=OUTCOMES[marks & OUTCOME],
                 weight=row["weight"],
                 share_a=row["share_a"],
+                ranking=row["ranking"],
                 is_blind=not marks & NOT_BLIND,
                 time=None if marks & NO_TIME else _EPOCH + timedelta(microseconds=row["moment"]),
                 reason=Reason(row["reason"]),

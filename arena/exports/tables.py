@@ -42,7 +42,7 @@ _VOTE = (
     *("contestant_a", "contestant_b", "outcome", "voter", "time", "key", "source"),
     *("answer_a__messages", "answer_b__messages", "answer_a__opening", "answer_b__opening"),
     *("answer_a", "answer_b", "answer_a__is_withdrawn", "answer_b__is_withdrawn"),
-    *("is_excluded", "is_blind", "weight", "share_a"),
+    *("is_excluded", "is_blind", "weight", "share_a", "ranking"),
 )
 _VERDICTS_PROMPT = ("prompt_set", "prompt_id", "prompt", "category", plain.PRIVATE)
 _VERDICT = {
@@ -98,12 +98,14 @@ def vote_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             "vote_id": vote.key,
             **_answer_cells(options, "answer_a", vote.answer_a__messages, vote.answer_a__opening),
             **_answer_cells(options, "answer_b", vote.answer_b__messages, vote.answer_b__opening),
-            "source": source.name,
+            "source": source.name_without_aspect,
             "source_kind": source.kind,
             "excluded": vote.is_excluded or merged or decision is not None,
             "blind": vote.is_blind,
             "weight": vote.weight,
             "share_a": vote.share_a,
+            "aspect": source.aspect,
+            "ranking_id": vote.ranking and str(vote.ranking),
             "answer_a_withdrawn": (vote.answer_a__is_withdrawn and not is_live) or None,
             "answer_b_withdrawn": (vote.answer_b__is_withdrawn and not is_live) or None,
         }
@@ -114,7 +116,8 @@ def battle_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
     with closing(vote_rows(arena, options)) as votes:
         for vote in votes:
             is_people = vote["source_kind"] in MAIN_BOARD_KINDS
-            if vote["blind"] and not vote["excluded"] and (is_people or options.source):
+            is_on_board = options.source or (is_people and not vote["aspect"])
+            if vote["blind"] and not vote["excluded"] and is_on_board:
                 yield battle_row(vote, is_people)
 
 
@@ -144,7 +147,8 @@ def score_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
             "sample": sample,
             "score": value,
             "valid_answer": is_valid,
-            "source": names.source(source).name,
+            "source": names.source(source).name_without_aspect,
+            "aspect": names.source(source).aspect,
             "source_kind": names.source(source).kind,
             **dict(zip(("reason", "extracted"), options.texts([reason, extracted]), strict=True)),
         }

@@ -73,6 +73,7 @@ class FileReading:
     rows_again: Callable[[], Iterable["Row"]] = tuple
     sample: Collection["Row"] = ()
     companions: Callable[[str, str], list[Iterable["Row"]]] = lambda layout, name: []
+    is_csv: bool = False
     has_namesake: bool = False  # another folder in the load has a file of the same name
     # These two are set by whatever reads the rows.
     document: dict[str, Any] = field(default_factory=dict)  # what a JSON file has around its rows

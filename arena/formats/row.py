@@ -12,6 +12,7 @@ from typing import Any
 from arena.formats.json_cells import written_out
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH
+from arena.formats.spreadsheets import ERRORS, ErrorCell, Formatted
 from arena.formats.times import AmbiguousDate, date_order, parse_time
 from arena.messages.json_spelling import json_text
 from arena.text.printable import storable
@@ -119,11 +120,30 @@ class Row:
         return value or []
 
     def text(self, field: str) -> str:
-        """The cell exactly as written; empty if it is absent or null."""
+        """The cell exactly as written, or as its sheet shows it; empty if it is absent or null."""
         value = self.cells.get(column_key(field))
         return "" if value is None else self.as_text(value, field)
 
     def as_text(self, value: Any, field: str) -> str:
+        if isinstance(value, Formatted):
+            return storable(value.shown)
+        if isinstance(value, ErrorCell) or (self.reading.is_csv and self._is_saved_error(value)):
+            raise self.error(
+                f"{field} is {value}, which is a spreadsheet's error. Put the text back in, with "
+                "an apostrophe in front if it starts with =, + or -."
+            )
+        return self._spelt(value, field)
+
+    def _is_saved_error(self, value: Any) -> bool:
+        """An export, which has prompt_turns, holds only what models and people wrote."""
+        is_error = isinstance(value, str) and value[:10] in ERRORS
+        return is_error and value in self.cells.values() and not self.has("prompt_turns")
+
+    def value(self, field: str) -> str:
+        """The cell without its spreadsheet's format, which may hide digits or seconds."""
+        return self._spelt(self.cells.get(column_key(field)), field)
+
+    def _spelt(self, value: Any, field: str) -> str:
         if isinstance(value, str):
             if type(value) is Disputed:
                 raise self.error(f"the column {field!r} appears twice. Remove or rename one.")
@@ -140,7 +160,7 @@ class Row:
         """A name or id: one line, in which the kind and amount of space are slips."""
         if (value := self.cells.get(column_key(field))) is None:
             return ""
-        name = tidy_name(self.as_text(value, field))
+        name = tidy_name(self._spelt(value, field))
         if len(name) > MAX_NAME_LENGTH:
             raise self.error(f"{field} is longer than the limit of {MAX_NAME_LENGTH} characters.")
         return name
@@ -167,7 +187,7 @@ class Row:
         return tuple(read(turn, f"each turn in {field}") for turn in value)
 
     def decimal(self, field: str) -> float | None:
-        if (text := self.text(field).strip()).casefold() in MISSING:
+        if (text := self.value(field).strip()).casefold() in MISSING:
             return None
         mark = self.reading.options.decimal
         if is_ambiguous(text) and not (mark := mark or self._settled(field, decimal_mark)):
@@ -180,13 +200,13 @@ class Row:
         return value
 
     def flag(self, field: str, default: bool) -> bool:
-        text = self.text(field).strip()
+        text = self.value(field).strip()
         if text.casefold() not in _TRUTH and text.casefold() not in MISSING:
             raise self.error(f"{field} is {quoted(text)}; use true or false.")
         return _TRUTH.get(text.casefold(), default)
 
     def time(self, field: str) -> datetime | None:
-        if (text := self.text(field).strip()).casefold() in MISSING:
+        if (text := self.value(field).strip()).casefold() in MISSING:
             return None
         try:
             return parse_time(text, self.reading.options.dates)

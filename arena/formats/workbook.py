@@ -1,5 +1,6 @@
 """Excel workbooks, a sheet at a time."""
 
+import math
 import re
 import warnings
 from collections.abc import Iterator
@@ -10,8 +11,10 @@ from typing import Any
 
 from arena.formats.grid import HEADER_SEARCH_ROWS, grid_rows, header_merit, is_quiz
 from arena.formats.limits import MEGABYTE, ROW_SIZE, Limit, RowLimits
+from arena.formats.number_formats import shown_date, shown_number
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
+from arena.formats.spreadsheets import ErrorCell, Formatted
 from arena.formats.unpacking import Archive, Stored
 from arena.text.identity import looks_like_model
 from arena.util.errors import UserError
@@ -63,7 +66,7 @@ class Workbook:
             for number, row in enumerate(sheet.iter_rows(), start=1):
                 if number > _LAST_ROW:
                     raise BadRow(number, "no sheet has this many rows. Save it again.")
-                cells = list(map(_as_shown, row))
+                cells = list(map(_cell, row))
                 while cells and not cells[-1]:
                     cells.pop()
                 if refusal := limits.broken_by(cells):
@@ -80,7 +83,19 @@ def _check_row_sizes(archive: Archive, sheet: Any) -> None:
                 ROW_SIZE.check(size := 0 if _ROW_END.search(block) else size + len(block))
 
 
-def _as_shown(cell: Any) -> str:
+def _cell(cell: Any) -> str:
+    written, code = _written(cell), cell.number_format or "General"
+    shown = None
+    if cell.data_type == "e":
+        return ErrorCell(written)
+    if isinstance(cell.value, date | time):
+        shown = shown_date(cell.value, code)
+    elif type(cell.value) in (int, float) and math.isfinite(cell.value):
+        shown = shown_number(cell.value, code)
+    return written if shown in (None, written) else Formatted(written, str(shown))
+
+
+def _written(cell: Any) -> str:
     value = cell.value
     if isinstance(value, str):
         return _CONTROL.sub(lambda found: chr(int(found[1], 16)), value)

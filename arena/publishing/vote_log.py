@@ -41,7 +41,7 @@ class Ledger:
         self._prompts = dict(self._named_prompts())
         self._voters, self._pairs, self._unnamed = _Numbers(), _Numbers(), _Numbers()
         self._took_part: set[int] = set()
-        self._decisions = _Numbers()
+        self._decisions, self._rankings = _Numbers(), _Numbers()
         self._kinds = dict(board.arena.sources.values_list("pk", "kind"))
         excluded = board.arena.votes.filter(is_excluded=True)
         self._excluded_in_files = set(excluded.exclude(load=None).values_list("pk", flat=True))
@@ -127,6 +127,7 @@ class Ledger:
             answer_pair=self._pairs[vote.answer_pair] if vote.prompt else "",
             style_counts_a=style_a,
             style_counts_b=style_b,
+            ranking_id=self._rankings[vote.ranking] if vote.ranking else "",
         )
 
     def _reason(self, vote: StoredVote) -> str:

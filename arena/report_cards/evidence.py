@@ -9,11 +9,11 @@ from arena.arenas.exclusions import excluded_in
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.boards import Board
 from arena.arenas.models.prompts import Answer
-from arena.arenas.models.votes import Source
+from arena.arenas.models.votes import ON_MAIN_BOARD, Source
 from arena.arenas.queries import canonical_contestants, contestants_of
 from arena.boards.score_votes import MOST_CONTESTS, rests_on_scores
 from arena.evals.scorecards.sheet import Sheet
-from arena.formats.records import MAIN_BOARD_KINDS, SourceKind
+from arena.formats.records import SourceKind
 from arena.grading.queries import grader_of, marks_of, metric_of, score_sources
 from arena.judging.models import Judge
 from arena.report_cards.matching import counted_votes
@@ -61,7 +61,7 @@ def peoples_evidence(arena: Arena, in_batches: bool) -> CardEvidence:
     """Their votes, or else their largest source of scores."""
     if len((found := evidence_of(arena, None, in_batches)).votes):
         return found
-    scored = score_sources(arena).filter(kind__in=MAIN_BOARD_KINDS)
+    scored = score_sources(arena).filter(ON_MAIN_BOARD)
     largest = scored.annotate(size=Count("scores")).order_by("-size", "pk").first()
     return evidence_of(arena, largest, in_batches) if largest else found
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from arena.arenas.exclusions import excluded_in
 from arena.arenas.models.scores import Score
@@ -38,7 +38,9 @@ def verdicts_of(source: Source, evidence: CardEvidence, answers: AnswerIndex) ->
     votes, unread = evidence.votes, explanations().filter(source=source).exclude(error="")
     counts = _counts(len(votes), unread.count()) | _split(votes)
     # A judge's votes that were exported from another arena no longer tell what it saw first.
-    has_order = len(votes) and not source.votes.filter(key__startswith=BOTH_ORDERS).exists()
+    # Nor do rankings and preference pairs.
+    has_no_order = Q(key__startswith=BOTH_ORDERS) | Q(ranking__isnull=False)
+    has_order = len(votes) and not source.votes.filter(has_no_order).exists()
     return Verdicts(counts, _reasons(unread, "error"), position_bias(votes) if has_order else None)
 
 
