@@ -1,6 +1,7 @@
 """Numbering the values of a column, at close to the cost of reading it."""
 
 from collections.abc import Callable, Hashable, Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -115,10 +116,13 @@ class Coded:
 
     def take(self, places: Ints) -> "Coded":
         """The entries at these places."""
-        codes = self.codes[places]
-        is_used = np.bincount(codes, minlength=len(self.values)) > 0
-        values = [self.values[code] for code in np.flatnonzero(is_used).tolist()]
-        return Coded(values, (np.cumsum(is_used, dtype=np.int32) - 1).take(codes))
+        return Coded(self.values, self.codes[places]).compacted()
+
+    def compacted(self) -> "Coded":
+        """Without the values that no entry has."""
+        is_used = np.bincount(self.codes, minlength=len(self.values)) > 0
+        values = list(compress(self.values, is_used.tolist()))
+        return Coded(values, (np.cumsum(is_used, dtype=np.int32) - 1).take(self.codes))
 
     def map(self, function: Callable[[Any], Hashable]) -> "Coded":
         """Calls the function once for each distinct value."""

@@ -46,7 +46,7 @@ def rate_file(
         raise BadFile(file.name, f"this holds {file.kind}. Votes need model_a, model_b and winner.")
     files = [one for one in file.beside or [file] if one.kind == FileKind.VOTES]
     remarks = {one: RowRemarks(skip_bad_rows=skip_bad_rows, advice=one.advice()) for one in files}
-    table = read_table(file, style, remarks)
+    table = read_table(remarks, style)
     counted, warnings = _counted(file, table, source)
     times = table["time"].array(lambda time: time.timestamp() if time else math.inf)
     rows = np.flatnonzero(counted)[np.argsort(times[counted], kind="stable")]
@@ -75,7 +75,7 @@ def rate_file(
 
 def _chosen(file: DataFile, table: dict[str, Coded], label: str) -> tuple[Flags, list[Source]]:
     """The votes from the source with this label, or all of them; and their sources."""
-    kinds = table["standing"].map(lambda one: one[0] or SourceKind.PEOPLE)
+    kinds = table["source_kind"].map(lambda kind: kind or SourceKind.PEOPLE)
     names = table["source"].map(lambda name: name or file.source_name)
     sources, (kind, name) = Coded.together([kinds, names], len(kinds)), split_source(label)
     chosen = [one for one in sources.values if name in ("", one[1]) and kind in (None, one[0])]
@@ -86,14 +86,14 @@ def _chosen(file: DataFile, table: dict[str, Coded], label: str) -> tuple[Flags,
 
 
 def _counted(file: DataFile, table: dict[str, Coded], source: str) -> tuple[Flags, list[str]]:
-    standing, (counted, sources) = table["standing"], _chosen(file, table, source)
+    counted, sources = _chosen(file, table, source)
     kinds = {kind for kind, _ in sources}
     # A judge's file can be rated, but its verdicts never pool with people's votes.
     others = set() if kinds.isdisjoint(MAIN_BOARD_KINDS) else kinds - set(MAIN_BOARD_KINDS)
     reasons = {
-        "not_people": standing.array(lambda one: one[0] in others, bool),
-        "excluded": standing.array(lambda one: one[1], bool),
-        "not_blind": standing.array(lambda one: not one[2], bool),
+        "not_people": table["source_kind"].array(others.__contains__, bool),
+        "excluded": table["excluded"].array(bool, bool),
+        "not_blind": ~table["blind"].array(bool, bool),
     }
     if "style_a" in table:
         answered = table["style_a"].array(bool, bool) | table["style_b"].array(bool, bool)
@@ -113,10 +113,10 @@ def _counted(file: DataFile, table: dict[str, Coded], source: str) -> tuple[Flag
 
 
 def _encoded(table: dict[str, Coded], keys: ItemKeys) -> Votes:
-    weight, share_a = table["weighing"].array(tuple).reshape(-1, 2).T
+    weight, share_a = (table[name].array(lambda value: value) for name in ("weight", "share_a"))
     return encode_votes(
-        table["model_a"], table["model_b"], table["winner"], prompt=_prompts(table["prompt"], keys),
-        voter=table["voter"], weight=weight, share_a=share_a,
+        table["model_a"], table["model_b"], table["outcome"], voter=table["voter"],
+        prompt=_prompts(table["prompt"], keys), weight=weight, share_a=share_a,
     )  # fmt: skip
 
 

@@ -1,79 +1,139 @@
-"""An orderly CSV file as whole columns, through Arrow's reader."""
+"""A table's cells in batches of columns, whichever parser found them."""
 
-import csv
-from collections import deque
-from collections.abc import Collection, Iterator
-from typing import TextIO
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from arena.formats.delimited import find_header, is_guarded, unguarded
-from arena.formats.limits import CELL_SIZE
-from arena.util.names import column_key
+from arena.formats.limits import MEGABYTE
+from arena.formats.reading import FileReading, RowListener
+from arena.formats.row import BadRow, Row
+from arena.messages.json_spelling import Numeral
+from ratings.arrays import Ints
 from ratings.numbering import Coded
 
-BLOCK_BYTES = 1 << 22
+# The most that a batch holds. Rows as Python objects take far more memory than Arrow's columns.
+ARROW_ROWS, PYTHON_ROWS, BATCH_SIZE = 1 << 17, 1 << 12, 16 * MEGABYTE
+_SIMPLE = {str, Numeral, bool, type(None)}
 
 
-def read_columns(
-    file: TextIO, known_columns: Collection[str], wanted: Collection[str]
-) -> dict[str, Coded] | None:
-    """The wanted columns that the file has, by key; None if only `read_delimited` can judge it."""
-    import pyarrow.csv  # here, as few commands need it
+class Mark(Enum):
+    """Stands in a column in place of a cell."""
 
-    if CELL_SIZE.most < 2 * BLOCK_BYTES:  # Arrow gives up only on a row that spans a whole block
-        return None
-    delimiter, header_row, padded = find_header(file, known_columns)
-    if padded or header_row != 1 or (header := _header_if_sound(file, delimiter)) is None:
-        return None
-    places = {column_key(name): str(place) for place, name in enumerate(header)}
-    places = {key: place for key, place in places.items() if key in wanted}
-    names, text = list(map(str, range(len(header)))), pyarrow.large_string()
+    ABSENT = auto()  # the row has no such key, which is not the same as null
+    COMPLEX = auto()  # such as a list, which only its row can give
+
+
+@dataclass
+class CellBatch:
+    """Some columns of a run of rows. A blank row may be in the columns, but is never in `rows`."""
+
+    numbers: Ints
+    columns: dict[str, Coded]  # by column key
+    rows: Callable[[Ints], list[Row]]  # the whole rows at these places
+    size: int  # roughly, in characters
+    refused: list[BadRow] = field(default_factory=list)  # nearby rows that could not be parsed
+    progress: float = 0
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+
+# Reads a table. It may give a run of rows as a batch with the columns that have these keys.
+Source = Callable[[FileReading, Collection[str]], Iterator[Row | CellBatch]]
+
+
+def cell_batches(
+    source: Source, reading: FileReading, keys: Collection[str]
+) -> Iterator[CellBatch]:
+    """Return all of a table in batches. Whoever reads them must pass on their `refused`."""
+    waiting = _Waiting(reading, keys)
+    parsing = replace(reading, listener=waiting)
     try:
-        table = pyarrow.csv.read_csv(
-            pyarrow.input_stream(file.name, compression=None),
-            pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows_after_names=1,
-                encoding=file.encoding.removesuffix("-sig"), block_size=BLOCK_BYTES,
-            ),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                include_columns=list(places.values()), column_types=dict.fromkeys(names, text)
-            ),
-        )  # fmt: skip
-    except pyarrow.ArrowInvalid:
-        return None
-    columns, is_own = {}, is_guarded(file)
-    for key, place in places.items():
-        cells = table[place].combine_chunks().dictionary_encode()
-        # By way of the buffer, since to_numpy would import pandas.
-        codes = np.frombuffer(cells.indices.buffers()[1], np.int32, len(cells))
-        values = cells.dictionary.to_pylist()
-        columns[key] = Coded(list(map(unguarded, values)) if is_own else values, codes)
-    return columns
+        for found in source(parsing, keys):
+            if isinstance(found, CellBatch):
+                yield from waiting.batches(parsing.progress())
+                rows = partial(_rows_for, reading, found)
+                yield replace(found, rows=rows, progress=parsing.progress())
+            elif waiting.add(found):
+                yield from waiting.batches(parsing.progress())
+    except BadRow:
+        yield from waiting.batches(0)  # the rows above may have a fault of their own
+        raise
+    yield from waiting.batches(1)
 
 
-def _header_if_sound(file: TextIO, delimiter: str) -> list[str] | None:
-    """Arrow would let a stray quotation mark swallow rows, so those are checked beforehand."""
-    file.seek(0)
-    has_quotes = any('"' in block for block in iter(lambda: file.read(BLOCK_BYTES), ""))
-    file.seek(0)
-    rows = csv.reader(_short_lines(file), delimiter=delimiter, strict=True)
-    try:
-        header = next(rows)
-        if has_quotes:
-            deque(rows, maxlen=0)
-    except csv.Error:
-        return None
-    return header
+def _rows_for(reading: FileReading, batch: CellBatch, places: Ints) -> list[Row]:
+    return [replace(row, reading=reading) for row in batch.rows(places)]
 
 
-def _short_lines(file: TextIO) -> Iterator[str]:
-    """Stops before an open quotation or an endless line can fill the memory."""
-    quoted = 0
-    while line := file.readline(BLOCK_BYTES):
-        inside = bool(quoted) != bool(line.count('"') % 2)
-        quoted = quoted + len(line) if inside else 0
-        if max(quoted, len(line)) >= BLOCK_BYTES:
-            raise csv.Error
-        yield line
+class _Waiting(RowListener):
+    """Gathers rows, and holds back refusals so that all faults are told in the file's order."""
+
+    def __init__(self, reading: FileReading, keys: Collection[str]) -> None:
+        self._reading, self._keys = reading, keys
+        self._rows: list[Row] = []
+        self._refused: list[BadRow] = []
+        self._size = 0
+
+    def refuse(self, error: BadRow) -> None:
+        self._refused.append(error)
+        self._size += sum(len(str(cell)) for cell in error.written.values())
+        # With no sound row to end the batch, they would fill the memory.
+        if len(self._refused) > PYTHON_ROWS or self._size > 2 * BATCH_SIZE:
+            refused, self._refused = self._refused, []
+            self._size = sum(row.size for row in self._rows)
+            for one in refused:
+                self._reading.listener.refuse(one)
+
+    def add(self, row: Row) -> bool:
+        """Return whether that fills the batch."""
+        row.reading = self._reading
+        self._rows.append(row)
+        self._size += row.size
+        return len(self._rows) + len(self._refused) >= PYTHON_ROWS or self._size >= BATCH_SIZE
+
+    def batches(self, progress: float) -> Iterator[CellBatch]:
+        """Give what is waiting as one batch, if anything is."""
+        rows, refused, size = self._rows, self._refused, self._size
+        self._rows, self._refused, self._size = [], [], 0
+        if rows or refused:
+            present = set[str]().union(*(row.cells for row in rows))
+            yield CellBatch(
+                np.array([row.number for row in rows], np.int64),
+                {key: _column_of(rows, key) for key in present.intersection(self._keys)},
+                lambda places: [rows[place] for place in places.tolist()],
+                size,
+                refused,
+                progress,
+            )
+
+
+def _column_of(rows: list[Row], key: str) -> Coded:
+    cells = [row.cells.get(key, Mark.ABSENT) for row in rows]
+    if not _SIMPLE.issuperset(map(type, cells)):
+        cells = [
+            cell if type(cell) in _SIMPLE or cell is Mark.ABSENT else Mark.COMPLEX for cell in cells
+        ]
+    return Coded.of(cells)
+
+
+def coded(array: Any, cells: Callable[[Any], list[Any]], missing: object = None) -> Coded:
+    """Return an Arrow array as a column. `cells` converts the array of its distinct values."""
+    encoded = array.dictionary_encode()
+    codes = as_numpy(encoded.indices.cast("int32"), np.int32)
+    if encoded.null_count:
+        codes = np.where(is_valid(encoded), codes, len(encoded.dictionary))
+    return Coded([*cells(encoded.dictionary), missing], codes).compacted()
+
+
+def as_numpy(array: Any, dtype: type) -> Any:
+    """Return an Arrow array of numbers. Arrow's own `to_numpy` would import pandas."""
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def is_valid(array: Any) -> Any:
+    return as_numpy(array.is_valid().cast("uint8"), np.bool_)

@@ -1,5 +1,6 @@
 """CSV and its relatives."""
 
+import codecs
 import csv
 import io
 import re
@@ -7,16 +8,21 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TextIO
 
+import numpy as np
+
+from arena.formats.columnar import coded
 from arena.formats.grid import HEADER_SEARCH_ROWS, grid_rows, header_merit, is_quiz
 from arena.formats.limits import MEGABYTE, ROW_SIZE, RowLimits
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
+from arena.formats.text_blocks import LINE_WEIGHT, line_ends
+from arena.util.names import column_key
+from ratings.arrays import Ints
+from ratings.numbering import Coded
 
 DELIMITERS = ",\t;|"
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe leads.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
-# So that a quotation left open above millions of short lines is given up soon.
-_LINE_WEIGHT = 32
 # Only exports have these columns, which outlast a spreadsheet. Any other header from
 # `write_header` has needless quotation marks around its last name alone.
 _OWN_COLUMNS = re.compile(
@@ -30,41 +36,104 @@ _PAIRING = (
 csv.field_size_limit(2**31 - 1)  # the limit on a row comes first
 
 
-def read_delimited(
-    file: TextIO, known_columns: Collection[str], reading: FileReading | None = None
-) -> Iterator[Row]:
-    reading = reading or FileReading(known_columns=known_columns)
-    delimiter, header_row, padded = find_header(file, known_columns)
-    return grid_rows(_cells(file, delimiter, padded, reading), header_row, reading)
+class Delimited:
+    """The parser of one file, as `read_blocks` needs it."""
 
+    def __init__(self, file: TextIO, reading: FileReading) -> None:
+        self._reading, self._is_own = reading, is_guarded(file)
+        self._delimiter, self._header_row, self._padded = find_header(file, reading.known_columns)
+        self._has_quoting = self._delimiter != "\t" or not _quotes_are_text(file)
+        self._header: list[str] = []  # once it has been passed
 
-def _cells(file: TextIO, delimiter: str, padded: bool, reading: FileReading) -> Iterator[list[str]]:
-    limits, number, size, is_own = RowLimits(), 1, 0, is_guarded(file)
+    def records(self, lines: Iterator[str], first: int) -> Iterator[list[str]]:
+        limits, number, size = RowLimits(), first, 0
 
-    def lines() -> Iterator[str]:
-        nonlocal size
-        while line := file.readline(limits.row + 1):
-            if len(line) > limits.values and (refusal := limits.overfull(line, delimiter)):
-                raise BadRow(number, refusal)
-            if (size := size + len(line) + _LINE_WEIGHT) > limits.row:
-                raise BadRow(number, f"{ROW_SIZE.refusal} Or a quotation is left open. {_PAIRING}")
-            yield line
+        def checked_lines() -> Iterator[str]:
+            nonlocal size
+            for line in lines:
+                is_long = len(line) > limits.values
+                if is_long and (refusal := limits.overfull(line, self._delimiter)):
+                    raise BadRow(number, refusal)
+                size += len(line) + LINE_WEIGHT
+                if size > limits.row:
+                    problem = f"{ROW_SIZE.refusal} Or a quotation is left open. {_PAIRING}"
+                    raise BadRow(number, problem)
+                yield line
 
-    quoting: Any = (
-        csv.QUOTE_NONE if delimiter == "\t" and _quotes_are_text(file) else csv.QUOTE_MINIMAL
-    )
-    file.seek(0)
-    try:
-        for cells in csv.reader(
-            lines(), delimiter=delimiter, strict=True, skipinitialspace=padded, quoting=quoting
-        ):
-            if size > limits.cell and (refusal := limits.broken_by(cells)):
-                reading.listener.refuse(BadRow(number, refusal))
-                cells = []
-            yield list(map(unguarded, cells)) if is_own else cells
-            number, size = number + 1, 0
-    except csv.Error as error:  # there is no telling where the next row starts
-        raise BadRow(number, f"the quotation marks do not pair up ({error}). {_PAIRING}") from None
+        reader = csv.reader(
+            checked_lines(),
+            delimiter=self._delimiter,
+            strict=True,
+            skipinitialspace=self._padded,
+            quoting=csv.QUOTE_MINIMAL if self._has_quoting else csv.QUOTE_NONE,
+        )
+        try:
+            for cells in reader:
+                if size > limits.cell and (refusal := limits.broken_by(cells)):
+                    self._reading.listener.refuse(BadRow(number, refusal))
+                    cells = []
+                if self._is_own:
+                    cells = list(map(unguarded, cells))
+                if number == self._header_row:
+                    self._header = cells
+                yield cells
+                number, size = number + 1, 0
+        except csv.Error as error:  # there is no telling where the next row starts
+            problem = f"the quotation marks do not pair up ({error}). {_PAIRING}"
+            raise BadRow(number, problem) from None
+
+    def rows(self, records: Iterator[list[str]], first: int) -> Iterator[Row]:
+        if not self._header:
+            return grid_rows(records, self._header_row, self._reading, first)
+        return grid_rows(chain([self._header], records), first - 1, self._reading, first - 1)
+
+    def ends(self, block: bytes) -> Ints:
+        ends = line_ends(block)
+        if not self._has_quoting or b'"' not in block:
+            return ends
+        data = np.frombuffer(block + b"\n", np.uint8)
+        quotes = np.flatnonzero(data == ord('"'))
+        # Arrow would let a stray quotation mark swallow rows, so each must be at a cell's edge.
+        outside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
+        if not np.isin(outside, list(f'{self._delimiter}"\r\n'.encode())).all():
+            return ends[:0]
+        return ends[np.searchsorted(quotes, ends) % 2 == 0]
+
+    def columns(self, block: bytes, ends: Ints, keys: Collection[str]) -> dict[str, Coded] | None:
+        import pyarrow.csv
+
+        own_keys = list(map(column_key, self._header))
+        places = [place for place, key in enumerate(own_keys) if key in keys]
+        has_twins = len({own_keys[place] for place in places}) < len(places)
+        # Arrow drops a byte-order mark, and some of its versions trip over a zero byte.
+        is_odd = block.startswith(codecs.BOM_UTF8) or b"\0" in block
+        if not places or has_twins or is_odd or self._padded:
+            return None
+        names = list(map(str, range(len(own_keys))))
+        table = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(block),
+            # As one block of its own, since Arrow can lose a line break where two of them meet.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(block) + 1),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._delimiter,
+                quote_char='"' if self._has_quoting else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            pyarrow.csv.ConvertOptions(
+                include_columns=[names[place] for place in places],
+                column_types=dict.fromkeys(names, pyarrow.string()),
+            ),
+        )
+        columns = {at: coded(table[names[at]].combine_chunks(), self._cells) for at in places}
+        may_repeat_header = all(self._header[place] in columns[place] for place in places)
+        if len(table) != len(ends) or may_repeat_header:
+            return None
+        return {own_keys[place]: columns[place] for place in places}
+
+    def _cells(self, array: Any) -> list[str]:
+        cells: list[str] = array.to_pylist()
+        return list(map(unguarded, cells)) if self._is_own else cells
 
 
 def _start(file: TextIO, size: int = MEGABYTE) -> str:

@@ -7,24 +7,28 @@ from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, RowListener
 from arena.formats.records import VoteRecord
 from arena.formats.row import BadRow
+from arena.formats.vote_batch import VoteBatch
 from arena.formats.vote_keys import VoteKeys
 
 
-def distinct_votes(listeners: Mapping[DataFile, RowListener]) -> Iterator[VoteRecord]:
+def distinct_batches(listeners: Mapping[DataFile, RowListener]) -> Iterator[VoteBatch]:
     """A vote that two files give to one source counts once."""
     seen, several = CompactIndex(), len(listeners) > 1
     origins = _origins(list(listeners)) if several else {}
     for file, listener in listeners.items():
         keys = VoteKeys()
-        for vote in file.records(listener):
-            assert isinstance(vote, VoteRecord)
-            if not vote.vote_id and not several:
-                yield vote
-            elif key := _key(keys, vote, file, listener):
-                shared = vote.source or (file.source_name if file.layout.shares_source else "")
-                if not several or seen.earlier(f"{shared or id(origins[file])}\n{key}") is None:
-                    vote.source = vote.source or (origins[file].source_name if several else "")
-                    yield vote
+        for batch in file.vote_batches(listener):
+            if not several and batch["vote_id"].values == [""]:
+                yield batch
+                continue
+            kept = []
+            for row, vote in zip(batch.rows(), batch.records(), strict=True):
+                if key := _key(keys, vote, file, listener):
+                    shared = vote.source or (file.source_name if file.layout.shares_source else "")
+                    if not several or seen.earlier(f"{shared or id(origins[file])}\n{key}") is None:
+                        vote.source = vote.source or (origins[file].source_name if several else "")
+                        kept.append((row, [vote]))
+            yield VoteBatch.of(kept)
 
 
 def _key(keys: VoteKeys, vote: VoteRecord, file: DataFile, listener: RowListener) -> str | None:

@@ -45,11 +45,13 @@ def _is_remark(cells: Sequence[str]) -> bool:
     return _filled(cells) <= 2
 
 
-def grid_rows(grid: Iterable[list[str]], header_row: int, reading: FileReading) -> Iterator[Row]:
+def grid_rows(
+    grid: Iterable[list[str]], header_row: int, reading: FileReading, first: int = 1
+) -> Iterator[Row]:
     """Numbered as a spreadsheet would. With `header_row` 0, the grid is a quiz."""
     header, keys = QUIZ_HEADER, list(map(column_key, QUIZ_HEADER))
     has_begun, repeats = False, list[tuple[int, str]]()
-    for number, cells in enumerate(grid, start=1):
+    for number, cells in enumerate(grid, start=first):
         if number == header_row:
             header, keys = cells, _keys(number, cells, reading)
             last = {key: place for place, key in enumerate(keys)}

@@ -2,14 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TextIO
 
+from arena.formats.columnar import CellBatch
+from arena.formats.json_columns import json_columns
 from arena.formats.json_stream import DECODER, InvalidJson, JsonStream
 from arena.formats.limits import NESTING, RowLimits
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
+from arena.formats.text_blocks import line_ends, read_blocks
 from arena.util.names import column_key
 
 _REMARKS = ("//", "#", "```")
@@ -66,19 +69,35 @@ def outline_of(file: TextIO) -> Outline:
 
 
 def read_json(
-    file: TextIO, reading: FileReading | None = None, outline: Outline | None = None
-) -> Iterator[Row]:
+    file: TextIO, reading: FileReading, outline: Outline, keys: Collection[str] = ()
+) -> Iterator[Row | CellBatch]:
     """Rows are numbered by line, or by place in the array."""
-    reading, outline, limits = reading or FileReading(), outline or outline_of(file), RowLimits()
-    reading.document = outline.document
+    reading.document, limits = outline.document, RowLimits()
     first_line = _first_line(file)
-    if outline.path or first_line.startswith("[") or first_line == "{":
-        values = _in_stream(JsonStream(file), outline.path)
-    else:
-        values = _by_line(file, reading, limits)
-    for number, value, text in values:
+    if not (outline.path or first_line.startswith("[") or first_line == "{"):
+        yield from read_blocks(file, JsonLines(reading), keys)
+        return
+    for number, value, text in _in_stream(JsonStream(file), outline.path):
         if row := json_row(number, value, text, reading, limits):
             yield row
+
+
+class JsonLines:
+    """The parser of one file, as `read_blocks` needs it."""
+
+    ends, columns = staticmethod(line_ends), staticmethod(json_columns)
+
+    def __init__(self, reading: FileReading) -> None:
+        self._reading = reading
+
+    def records(self, lines: Iterator[str], first: int) -> Iterator[str]:
+        return lines
+
+    def rows(self, records: Iterator[str], first: int) -> Iterator[Row]:
+        limits = RowLimits()
+        for number, value, text in _by_line(records, first, self._reading, limits):
+            if row := json_row(number, value, text, self._reading, limits):
+                yield row
 
 
 def json_row(
@@ -116,10 +135,9 @@ def _json_on(line: str) -> str:
 
 
 def _by_line(
-    file: TextIO, reading: FileReading, limits: RowLimits
+    lines: Iterator[str], first: int, reading: FileReading, limits: RowLimits
 ) -> Iterator[tuple[int, Any, str]]:
-    file.seek(0)
-    for number, line in enumerate(iter(lambda: file.readline(limits.row + 1), ""), start=1):
+    for number, line in enumerate(lines, start=first):
         if refusal := limits.overfull(line):
             raise BadRow(number, refusal)
         text = _json_on(line)

@@ -2,11 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from typing import IO, Any
 
+import numpy as np
+
+from arena.formats.columnar import ARROW_ROWS, CellBatch, as_numpy, coded
 from arena.formats.limits import CELL_SIZE, MEGABYTE, ROW_SIZE, UNPACKED_SIZE, Allowance, RowLimits
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
@@ -14,8 +19,11 @@ from arena.messages.json_spelling import Numeral
 from arena.util.batches import Outbox, batches
 from arena.util.errors import UserError
 from arena.util.names import column_key
+from ratings.arrays import Ints
 
 MARK = b"PAR1"
+# Fewer rows than this are read sooner than Arrow's functions on columns are imported.
+COLUMNS_FROM = 10_000
 _BATCH_BYTES = 64 * MEGABYTE
 _BATCH_ROWS = 4096
 _GROUP_ROWS, _GROUP_CHARACTERS = 50_000, 32 * MEGABYTE
@@ -23,33 +31,24 @@ _GROUP_ROWS, _GROUP_CHARACTERS = 50_000, 32 * MEGABYTE
 _JSON_COLUMNS = ("_messages", "_opening")
 
 
-def read_parquet(file: IO[bytes], size: int, reading: FileReading) -> Iterator[Row]:
+def read_parquet(
+    file: IO[bytes], size: int, reading: FileReading, keys: Collection[str] = ()
+) -> Iterator[Row | CellBatch]:
+    """Give batches with the columns in `keys` for as long as that is safe, and the rest as rows."""
     import pyarrow.parquet  # here, as few commands need it
 
-    limits, number, unpacked = RowLimits(), 0, 0
+    done = 0
     try:
         table = pyarrow.parquet.ParquetFile(file, buffer_size=MEGABYTE, pre_buffer=False)
-        header, batch_rows = table.schema_arrow.names, _batch_rows(table.metadata, size)
-        keys = list(map(column_key, header))
-        reading.progress = lambda: number / max(table.metadata.num_rows, 1)
-        small = table.iter_batches(batch_rows, use_threads=False)
-        for parts in batches(small, _BATCH_ROWS // batch_rows, MEGABYTE, _size):
-            batch = pyarrow.Table.from_batches(parts).combine_chunks()
-            UNPACKED_SIZE.check(unpacked := unpacked + (batch_size := batch.nbytes))
-            if batch_size > limits.row * len(batch):
-                raise BadRow(number + 1, ROW_SIZE.refusal)
-            if batch_size > limits.cell and (place := _overlong(batch, limits.cell)) is not None:
-                raise BadRow(number + place + 1, CELL_SIZE.refusal)
-            is_suspect = batch_size > limits.cell or any(
-                column.type.num_fields for column in batch.columns
-            )
-            for values in zip(*map(_cells, batch.columns), strict=True):
-                number += 1
-                if is_suspect and (refusal := limits.broken_by(list(values))):
-                    reading.listener.refuse(BadRow(number, refusal))
-                elif any(values):
-                    cells = dict(zip(keys, values, strict=True))
-                    yield Row(number, cells, reading, header, values, batch_size // len(batch))
+        batch_rows, total = _batch_rows(table.metadata, size), table.metadata.num_rows
+        reading.progress = lambda: done / max(total, 1)
+        for batch in _batches(file, table, reading, keys) if keys and total >= COLUMNS_FROM else ():
+            done += len(batch)
+            yield batch
+        for row in _rows(table, batch_rows, reading) if done < total else ():
+            if row.number > done:
+                done = row.number
+                yield row
     except MemoryError:
         raise
     except (pyarrow.ArrowException, OSError, OverflowError, ValueError) as error:
@@ -57,10 +56,103 @@ def read_parquet(file: IO[bytes], size: int, reading: FileReading) -> Iterator[R
         raise UserError(f"this Parquet file is damaged ({cause}). Write it again.") from None
 
 
+def _batches(
+    file: IO[bytes], table: Any, reading: FileReading, keys: Collection[str]
+) -> Iterator[CellBatch]:
+    """Texts stay in their dictionaries, so that a large batch fits even if it repeats a huge one.
+
+    This stops short of anything that may break a limit, which `_rows` then looks into.
+    """
+    import pyarrow.parquet
+
+    limits, first, unpacked = RowLimits(), 1, 0
+    if max(_group_sizes(table.metadata)) > _BATCH_BYTES:
+        return
+    options = {"metadata": table.metadata, "read_dictionary": range(table.metadata.num_columns)}
+    table = pyarrow.parquet.ParquetFile(file, pre_buffer=False, **options)
+    if not all(_is_simple(field.type) for field in table.schema_arrow):
+        return
+    most = min(ARROW_ROWS, _BATCH_BYTES // 8 // len(table.schema_arrow) + 1)
+    with suppress(pyarrow.ArrowException, OSError):  # some encodings cannot give a dictionary
+        for batch in table.iter_batches(most):
+            sizes = sum(map(_cell_sizes, batch.columns), np.zeros(len(batch), np.int64))
+            unpacked += sizes.sum()
+            if sizes.max() > min(limits.cell, limits.row) or unpacked > UNPACKED_SIZE.most:
+                return
+            yield _cell_batch(batch, first, int(sizes.sum()), reading, keys)
+            first += len(batch)
+
+
+def _is_simple(kind: Any) -> bool:
+    from pyarrow import types
+
+    return bool(types.is_dictionary(kind) or types.is_primitive(kind) or types.is_null(kind))
+
+
+def _cell_sizes(column: Any) -> Any:
+    """Return the bytes that each cell takes once it is unpacked, with its place in the column."""
+    import pyarrow.compute
+
+    if not pyarrow.types.is_dictionary(column.type):
+        return 8
+    lengths = pyarrow.compute.binary_length(column.dictionary).cast("int64")
+    return as_numpy(lengths.take(column.indices), np.int64) + 8
+
+
+def _cell_batch(
+    batch: Any, first: int, size: int, reading: FileReading, keys: Collection[str]
+) -> CellBatch:
+    header = batch.schema.names
+    own_keys = list(map(column_key, header))
+    column = cache(lambda place: coded(batch.column(place), _cells))
+
+    def rows(places: Ints) -> list[Row]:
+        columns = (column(place).take(places) for place in range(len(header)))
+        each = size // len(batch)
+        return [
+            Row(number, dict(zip(own_keys, values, strict=True)), reading, header, values, each)
+            for number, *values in zip((places + first).tolist(), *columns, strict=True)
+            if any(values)
+        ]
+
+    columns = {key: column(place) for place, key in enumerate(own_keys) if key in keys}
+    return CellBatch(np.arange(first, first + len(batch)), columns, rows, size)
+
+
+def _rows(table: Any, batch_rows: int, reading: FileReading) -> Iterator[Row]:
+    import pyarrow
+
+    limits, number, unpacked = RowLimits(), 0, 0
+    header = table.schema_arrow.names
+    keys = list(map(column_key, header))
+    small = table.iter_batches(batch_rows, use_threads=False)
+    for parts in batches(small, _BATCH_ROWS // batch_rows, MEGABYTE, _size):
+        batch = pyarrow.Table.from_batches(parts).combine_chunks()
+        UNPACKED_SIZE.check(unpacked := unpacked + (batch_size := batch.nbytes))
+        if batch_size > limits.row * len(batch):
+            raise BadRow(number + 1, ROW_SIZE.refusal)
+        if batch_size > limits.cell and (place := _overlong(batch, limits.cell)) is not None:
+            raise BadRow(number + place + 1, CELL_SIZE.refusal)
+        is_suspect = batch_size > limits.cell or any(
+            column.type.num_fields for column in batch.columns
+        )
+        for values in zip(*map(_cells, batch.columns), strict=True):
+            number += 1
+            if is_suspect and (refusal := limits.broken_by(list(values))):
+                reading.listener.refuse(BadRow(number, refusal))
+            elif any(values):
+                cells = dict(zip(keys, values, strict=True))
+                yield Row(number, cells, reading, header, values, batch_size // len(batch))
+
+
+def _group_sizes(metadata: Any) -> list[int]:
+    # Not by column: asked for a damaged column's details, Arrow ends the whole process.
+    return [metadata.row_group(place).total_byte_size for place in range(metadata.num_row_groups)]
+
+
 def _batch_rows(metadata: Any, size: int) -> int:
     """Few enough to fit in memory even if every row repeats one huge value."""
-    # Not by column: asked for a damaged column's details, Arrow ends the whole process.
-    sizes = [metadata.row_group(place).total_byte_size for place in range(metadata.num_row_groups)]
+    sizes = _group_sizes(metadata)
     Allowance(size).spend(max(sum(sizes), metadata.num_rows * metadata.num_columns))
     return min(max(_BATCH_BYTES // max([1, *sizes]), 8), _BATCH_ROWS)
 

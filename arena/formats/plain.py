@@ -1,7 +1,9 @@
 """The plain columns: Pairena's own layout for prompts, answers, scores and votes."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from arena.formats.chats.context import CONTEXT_COLUMNS, with_columns
 from arena.formats.judges import JUDGE_COLUMNS, model_judge
@@ -72,7 +74,6 @@ _ALSO_READ = (
 FIELDS = tuple(
     dict.fromkeys((*ANSWER_COLUMNS, *CONTEXT_COLUMNS, *VOTE_COLUMNS, *SCORE_COLUMNS, *_ALSO_READ))
 )
-STANDING_COLUMNS = ("source", "source_kind", "excluded", "blind", *JUDGE_COLUMNS)
 # A ranking's number fits the 15 digits that a spreadsheet keeps.
 _RANKING_HEX_DIGITS = 12
 MAX_SAMPLE = 1_000_000
@@ -82,11 +83,9 @@ _VERDICTS = {
     **dict.fromkeys(("false", "no", "fail", "incorrect"), 0.0),
 }
 # Most files of votes lack whole groups of columns, which then take no time.
-_STANDING, _WEIGHING, _ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS, _REFERENCE = (
+_ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS, _REFERENCE = (
     frozenset(map(column_key, names))
     for names in (
-        STANDING_COLUMNS,
-        ("weight", "share_a"),
         [f"answer_{side}{form}" for side in "ab" for form in ("", "_turns", "_messages")],
         {*ITEM_COLUMNS, "cluster", PRIVATE} - {"prompt_id", *OTHER_ID_COLUMNS},
         CONTEXT_COLUMNS,
@@ -181,30 +180,26 @@ def read_vote(
     model_a, model_b = row.required_name("model_a"), row.required_name("model_b")
     if model_a == model_b:
         raise row.error(f"{quoted(model_a)} is on both sides. Correct or remove the row.")
-    cells = row.cells
-    vote = VoteRecord(
-        row.number,
-        digest or row.digest(),
-        model_a,
-        model_b,
-        outcome_of(row, model_a, model_b),
-        judged_prompt(row, match),
-        voter_of(row),
-        row.time("time") if "time" in cells else None,
-        row.identifier("vote_id"),
-        aspect=aspect_of(row),
-        ranking=ranking_of(row),
-    )
-    if not _WEIGHING.isdisjoint(cells):
-        vote.weight, vote.share_a = weighing(row)
-    if not _STANDING.isdisjoint(cells):
-        vote.source_kind, vote.excluded, vote.blind = standing(row)
-        vote.source = source_of(row)[1]
-    if not _ANSWERS.isdisjoint(cells):
-        item = vote.prompt.messages if vote.prompt else ()
-        vote.answer_a, vote.opening_a = _side(row, "answer_a", item)
-        vote.answer_b, vote.opening_b = _side(row, "answer_b", item)
+    outcome = outcome_of(row, model_a, model_b)
+    vote = VoteRecord(row.number, digest or row.digest(), model_a, model_b, outcome)
+    vote.prompt, vote.answer_a, vote.opening_a, vote.answer_b, vote.opening_b = _shown(row, match)
+    vote.voter, vote.source_kind, vote.source = _who_voted(row)
+    for part in VOTE_PARTS:
+        if not part.keys.isdisjoint(row.cells):
+            for field, value in zip(part.fields, part.read(row), strict=True):
+                setattr(vote, field, value)
     return [vote]
+
+
+def _shown(
+    row: Row, match: PromptMatch = PromptMatch.BOTH
+) -> tuple[PromptFields | None, Messages, Messages, Messages, Messages]:
+    """Return a vote's prompt, and each side's answer and opening."""
+    prompt = judged_prompt(row, match)
+    if _ANSWERS.isdisjoint(row.cells):
+        return prompt, (), (), (), ()
+    item = prompt.messages if prompt else ()
+    return prompt, *_side(row, "answer_a", item), *_side(row, "answer_b", item)
 
 
 def _side(row: Row, field: str, item: Messages) -> tuple[Messages, Messages]:
@@ -238,10 +233,10 @@ def weighing(row: Row) -> tuple[float, float | None]:
     return weight or 1.0, share_a
 
 
-def standing(row: Row) -> tuple[SourceKind | None, bool, bool]:
-    """What decides whether a vote counts: its source's kind, and if it is excluded, and blind."""
+def _standing(row: Row) -> tuple[bool, bool]:
+    """Return whether a vote is excluded, and whether it is blind."""
     is_blind = row.flag("blind", True) or row.reading.options.count_named
-    return source_of(row)[0], row.flag("excluded", False), is_blind
+    return row.flag("excluded", False), is_blind
 
 
 def source_of(row: Row) -> tuple[SourceKind | None, str]:
@@ -251,10 +246,10 @@ def source_of(row: Row) -> tuple[SourceKind | None, str]:
     return (kind, name) if judge is None else (SourceKind.JUDGE, name or judge)
 
 
-def voter_of(row: Row) -> str:
-    """A model that judges is a source, and no voter."""
-    voter = row.identifier("voter")
-    return "" if voter and source_of(row) == (SourceKind.JUDGE, voter) else voter
+def _who_voted(row: Row) -> tuple[str, SourceKind | None, str]:
+    """Return the voter, and the source's kind and name. A model that judges is no voter."""
+    voter, source = row.identifier("voter"), source_of(row)
+    return "" if source == (SourceKind.JUDGE, voter) else voter, *source
 
 
 def aspect_of(row: Row) -> str:
@@ -347,3 +342,32 @@ def _source_kind(row: Row) -> SourceKind | None:
     if kind and kind not in tuple(SourceKind):
         raise row.error(f"source_kind is {quoted(kind)}; use one of {', '.join(SourceKind)}.")
     return SourceKind(kind) if kind else None
+
+
+class VotePart:
+    """Some fields of a `VoteRecord`, and the function that reads them from these columns alone."""
+
+    def __init__(
+        self, fields: Sequence[str], columns: Iterable[str], read: Callable[[Row], tuple[Any, ...]]
+    ) -> None:
+        self.fields, self.keys, self.read = fields, frozenset(map(column_key, columns)), read
+
+
+ITEM_PART = VotePart(
+    ("prompt", "answer_a", "opening_a", "answer_b", "opening_b"),
+    (*ITEM_COLUMNS, *_ABOUT_PROMPT, *_ANSWERS, *_OPENINGS),
+    _shown,
+)
+VOTER_PART = VotePart(
+    ("voter", "source_kind", "source"), ("source", "source_kind", *JUDGE_COLUMNS), _who_voted
+)
+# A new field needs only a line here, to be read from rows and from columns. Without its columns,
+# a field keeps its default.
+VOTE_PARTS = (
+    VotePart(["time"], ["time"], lambda row: (row.time("time"),)),
+    VotePart(["vote_id"], ["vote_id"], lambda row: (row.identifier("vote_id"),)),
+    VotePart(["aspect"], ASPECT_COLUMNS, lambda row: (aspect_of(row),)),
+    VotePart(["ranking"], ["ranking_id"], lambda row: (ranking_of(row),)),
+    VotePart(["weight", "share_a"], ["weight", "share_a"], weighing),
+    VotePart(["excluded", "blind"], ["excluded", "blind"], _standing),
+)

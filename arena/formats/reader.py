@@ -1,14 +1,14 @@
 """Recognising a file from its content, and reading its records."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from arena.formats import plain
-from arena.formats.columnar import read_columns
+from arena.formats.columnar import BATCH_SIZE, PYTHON_ROWS
 from arena.formats.layouts import LAYOUTS, Layout
 from arena.formats.layouts.conversations import ANSWER_COLUMNS
 from arena.formats.mapping import (
@@ -23,13 +23,14 @@ from arena.formats.options import ReadOptions
 from arena.formats.reading import FileReading, Lenient, RowListener, file_stem
 from arena.formats.records import FileKind, Record
 from arena.formats.row import BadRow, Row
+from arena.formats.spellings import Speller, Spellings, new_spellings
 from arena.formats.tables import FileTable, naming_errors, tables_at
 from arena.formats.vote_batch import VoteBatch
+from arena.formats.vote_columns import VoteColumns
 from arena.text.printable import storable
 from arena.util.batches import batches
 from arena.util.errors import BadFile, UserError
 from arena.util.names import column_key
-from ratings.numbering import Coded
 
 NO_PROMPT = "(no prompt)"  # the id of a bare answer's
 SAMPLE_ROWS = 20
@@ -67,6 +68,7 @@ class DataFile:
         self.name = self.table.name
         self.beside: Sequence[DataFile] = ()  # the files that are read together with it
         self.has_namesake = False
+        self.spellings: Mapping[str, Spellings] = new_spellings()
         with self.naming_errors():
             sample = self.sample()
             self.header = list(dict.fromkeys(name for row in sample for name in row.header))
@@ -151,32 +153,37 @@ class DataFile:
 
     def read(self, listener: RowListener) -> Iterator[tuple[Row, Sequence[Record]]]:
         """Each sound row with its records."""
-        read = self.layout.read
         with self.naming_errors():
-            reading = self._reading(listener)
-            reading.sample = list(map(self._with_options, self.sample()))
-            for row in self._rows(reading):
-                try:
-                    records = read(row)
-                except BadRow as error:
-                    listener.refuse(error)
-                else:
-                    yield row, records
+            yield from Speller(self.spellings, listener).rows(self._read(listener))
 
     def vote_batches(self, listener: RowListener) -> Iterator[VoteBatch]:
         """The sound votes of a file of votes. No batch is empty."""
-        read = batches(self.read(listener), 4096, 1 << 24, lambda one: one[0].size)
-        return filter(None, map(VoteBatch.of, read))
+        speller = Speller(self.spellings, listener)
+        with self.naming_errors():
+            yield from filter(None, map(speller.votes, filter(None, self._vote_batches(listener))))
 
-    def columns(self, fields: Iterable[str]) -> dict[str, Coded] | None:
-        """Those of the fields that the file has, by key; None if only `records` can read it."""
-        text, mapped = self.table.text, self.options.columns.values()
-        if text is None or text.outline or not text.stored.path or any("." in c for c in mapped):
-            return None
-        wanted = set(map(column_key, (*fields, *mapped)))
-        with self.naming_errors(), text.open() as file:
-            found = read_columns(file, known_columns(self.options), wanted)
-        return found and mapped_cells(Row(0, found), self.options.columns)
+    def _read(self, listener: RowListener) -> Iterator[tuple[Row, Sequence[Record]]]:
+        read = self.layout.read
+        for row in self._rows(self._reading_with_sample(listener)):
+            try:
+                records = read(row)
+            except BadRow as error:
+                listener.refuse(error)
+            else:
+                yield row, records
+
+    def _vote_batches(self, listener: RowListener) -> Iterator[VoteBatch]:
+        if self.as_plain is None:
+            read = batches(self._read(listener), PYTHON_ROWS, BATCH_SIZE, lambda one: one[0].size)
+            return map(VoteBatch.of, read)
+        reading = self._reading_with_sample(listener)
+        votes = VoteColumns(self.layout, reading, self._with_options)
+        return map(votes.read, self.table.batches(reading, votes.keys))
+
+    def _reading_with_sample(self, listener: RowListener) -> FileReading:
+        reading = self._reading(listener)
+        reading.sample = list(map(self._with_options, self.sample()))
+        return reading
 
     def naming_errors(self) -> AbstractContextManager[None]:
         return naming_errors(self.name)
@@ -194,10 +201,7 @@ class DataFile:
         )
 
     def _rows(self, reading: FileReading) -> Iterator[Row]:
-        rows = self.table.rows(reading)
-        options = self.options
-        has_options = options.columns or options.prompt_set or options.bare_answers
-        return map(self._with_options, rows) if has_options else rows
+        return map(self._with_options, self.table.rows(reading))
 
     def _rows_again(self) -> Iterator[Row]:
         with self.naming_errors():
@@ -211,6 +215,8 @@ class DataFile:
 
     def _with_options(self, row: Row) -> Row:
         options = self.options
+        if not (options.columns or options.prompt_set or options.bare_answers):
+            return row
         cells = mapped_cells(row, options.columns)
         if options.prompt_set and not row.raw("prompt_set"):
             cells[column_key("prompt_set")] = options.prompt_set

@@ -1,20 +1,22 @@
 """The tables in a file, found by its content whatever it is called."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from arena.formats import parquet, workbook
-from arena.formats.delimited import read_delimited
+from arena.formats.columnar import CellBatch, Source, cell_batches
+from arena.formats.delimited import Delimited
 from arena.formats.encoding import detect_encoding, encoding_notes, open_text
 from arena.formats.eval_archive import is_eval_archive, read_eval_archive
 from arena.formats.json_rows import Outline, looks_like_json, outline_of, read_json
 from arena.formats.questions import Question
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
+from arena.formats.text_blocks import ARROW_FROM, read_blocks
 from arena.formats.unpacking import (
     DAMAGE,
     GZIP,
@@ -71,22 +73,30 @@ class Text:
     def advice(self) -> list[str]:
         return [] if self._given_encoding else encoding_notes(self.encoding)
 
-    def rows(self, reading: FileReading) -> Iterator[Row]:
+    def read(self, reading: FileReading, keys: Collection[str]) -> Iterator[Row | CellBatch]:
+        keys = keys if self.stored.size >= ARROW_FROM else ()
         with self.open() as file:
             size = max(self.stored.size, 1)
             reading.progress = lambda: 1 if file.closed else file.buffer.tell() / size
             if self.outline:
-                yield from read_json(file, reading, self.outline)
+                yield from read_json(file, reading, self.outline, keys)
             else:
-                yield from read_delimited(file, reading.known_columns, reading)
+                yield from read_blocks(file, Delimited(file, reading), keys)
 
 
 @dataclass(frozen=True)
 class FileTable:
     name: str
     folder: str
-    rows: Callable[[FileReading], Iterator[Row]]
+    source: Source
     text: Text | None = None
+
+    def rows(self, reading: FileReading) -> Iterator[Row]:
+        # A source that is asked for no columns gives only rows.
+        return cast(Iterator[Row], self.source(reading, ()))
+
+    def batches(self, reading: FileReading, keys: Collection[str]) -> Iterator[CellBatch]:
+        return cell_batches(self.source, reading, keys)
 
 
 @contextmanager
@@ -131,21 +141,27 @@ def _tables_in(stored: Stored, encoding: str) -> Iterator[FileTable]:
         if start.startswith(GZIP):
             yield from _tables_in(gunzipped(stored), encoding)
         elif start == parquet.MARK:
-            yield table(partial(_parquet_rows, stored))
+            yield table(partial(_read_parquet, stored))
         elif start != ZIP:
-            yield table((text := Text(stored, encoding)).rows, text)
+            yield table((text := Text(stored, encoding)).read, text)
         elif is_eval_archive(archive := open_archive(stored)):
-            yield table(partial(read_eval_archive, archive))
+            yield table(_of_rows(read_eval_archive, archive))
         elif workbook.MARK in archive.namelist():
             book = workbook.Workbook(stored, archive)
             for sheet in book.sheets:
                 name = f"{stored.name}/{sheet}" if len(book.sheets) > 1 else stored.name
-                yield FileTable(name, stored.folder, partial(book.rows, sheet))
+                yield FileTable(name, stored.folder, _of_rows(book.rows, sheet))
         else:
             for member in members(stored, archive):
                 yield from _tables_in(member, encoding)
 
 
-def _parquet_rows(stored: Stored, reading: FileReading) -> Iterator[Row]:
+def _of_rows(read: Callable[..., Iterator[Row]], *arguments: object) -> Source:
+    return lambda reading, keys: read(*arguments, reading)
+
+
+def _read_parquet(
+    stored: Stored, reading: FileReading, keys: Collection[str]
+) -> Iterator[Row | CellBatch]:
     with stored.open_anywhere() as file:
-        yield from parquet.read_parquet(file, stored.size, reading)
+        yield from parquet.read_parquet(file, stored.size, reading, keys)

@@ -8,7 +8,7 @@ from arena.formats.row import Row
 from arena.util.names import column_key
 
 _NUMBER = re.compile(r"(\d+)(?:\.0)?")
-_PLAIN_NAMES = {"left": "model_a", "right": "model_b", "worker": "voter"}
+PLAIN_NAMES = {"left": "model_a", "right": "model_b", "worker": "voter"}
 
 
 def read_vote(row: Row) -> list[VoteRecord]:
@@ -19,7 +19,7 @@ def read_vote(row: Row) -> list[VoteRecord]:
 
 def as_plain(row: Row) -> Row:
     cells = dict(row.cells)
-    for own, plain_name in _PLAIN_NAMES.items():
+    for own, plain_name in PLAIN_NAMES.items():
         cells.setdefault(column_key(plain_name), cells.pop(own, None))
     # These files number their prompts in a column called "prompt".
     if not row.has("prompt_id") and (number := _NUMBER.fullmatch(row.text("prompt").strip())):

@@ -1,0 +1,206 @@
+"""Reading votes in the plain columns from batches of cells, each distinct cell once.
+
+The functions that read a row are given rows of just a few cells. If they find a fault or have
+anything to say, the whole row is read as any other, so that it is told under its own number.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+from functools import cache
+from typing import Any, NoReturn
+
+import numpy as np
+
+from arena.formats import plain
+from arena.formats.columnar import CellBatch, Mark
+from arena.formats.layouts import Layout
+from arena.formats.layouts.left_right import PLAIN_NAMES
+from arena.formats.limits import MEGABYTE
+from arena.formats.plain import VotePart
+from arena.formats.reading import FileReading, RowListener
+from arena.formats.records import Record, VoteRecord
+from arena.formats.row import BadRow, Row
+from arena.formats.vote_batch import VoteBatch
+from arena.formats.winners import outcome_of
+from arena.util.errors import UserError
+from arena.util.names import column_key, tidy_name
+from ratings.arrays import Flags, Ints
+from ratings.numbering import Coded, Places
+
+# How much one part remembers from batch to batch.
+_MOST_CELLS, _MOST_CHARACTERS = 200_000, 32 * MEGABYTE
+_DEFAULTS = {one.name: one.default for one in fields(VoteRecord)}
+_SIDES = (
+    VotePart(("model_a",), ("model_a",), lambda row: (row.required_name("model_a"),)),
+    VotePart(("model_b",), ("model_b",), lambda row: (row.required_name("model_b"),)),
+)
+_WINNER = VotePart(("winner",), ("winner",), lambda row: (tidy_name(row.text("winner")),))
+_BY_LABEL = VotePart(("outcome",), ("winner",), lambda row: (outcome_of(row, "\0", "\0"),))
+_BY_NAME = VotePart(
+    ("outcome",),
+    ("model_a", "model_b", "winner"),
+    lambda row: (outcome_of(row, row.name("model_a"), row.name("model_b")),),
+)
+
+
+class VoteColumns:
+    """Reads one file's votes.
+
+    Args:
+        with_options: Applies the mappings and other options to a row.
+    """
+
+    def __init__(
+        self, layout: Layout, reading: FileReading, with_options: Callable[[Row], Row]
+    ) -> None:
+        assert layout.as_plain
+        self._as_plain = layout.as_plain
+        self._layout, self._reading, self._with_options = layout, reading, with_options
+        self._trial = replace(reading, listener=_Silence())
+        self._parts = (*_SIDES, _WINNER, plain.ITEM_PART, plain.VOTER_PART, *plain.VOTE_PARTS)
+        self._keys = {part: self._keys_for(part) for part in (*self._parts, _BY_LABEL, _BY_NAME)}
+        self._known: dict[VotePart, _Known] = {}
+        self.keys = set[str]().union(*self._keys.values())
+
+    def read(self, cells: CellBatch) -> VoteBatch:
+        columns, is_unread = self._columns(cells)
+        whole_rows = cache(lambda: list(map(self._with_options, cells.rows(sound))))
+
+        def column(name: str) -> Coded:
+            if name == "row":
+                return Coded(numbers.tolist(), np.arange(len(numbers)))
+            if name == "digest":
+                return Coded.of([self._as_plain(row).digest() for row in whole_rows()])
+            if name not in columns:
+                return Coded([_DEFAULTS[name]], np.zeros(len(numbers), np.int32)).compacted()
+            return columns[name].take(sound)
+
+        sound = np.flatnonzero(~is_unread)
+        numbers = cells.numbers[sound]
+        votes = VoteBatch(numbers, column, whole_rows, cells.size, cells.progress)
+        unread = cells.rows(np.flatnonzero(is_unread))
+        others = VoteBatch.of(list(self._read_rows(unread, cells.refused)))
+        if not others:
+            return votes
+        both = VoteBatch.joined([votes, others]) if votes else others
+        in_order = both.take(np.argsort(both.numbers, kind="stable"))
+        return replace(in_order, size=cells.size, progress=cells.progress)
+
+    def _columns(self, cells: CellBatch) -> tuple[dict[str, Coded], Flags]:
+        """Return the fields, which may have unused values, and the rows that they do not hold."""
+        columns, is_unread = dict[str, Coded](), np.zeros(len(cells), bool)
+        for part in self._parts:
+            found, has_failed = self._read_part(part, cells)
+            columns |= found
+            is_unread |= has_failed
+        models = Places()
+        sides = columns["model_a"], columns["model_b"]
+        a, b = (models.of(side.values).take(side.codes) for side in sides)
+        # The models bear on the outcome only if the winner is no label, or is also a model's name.
+        found, has_failed = self._read_part(_BY_LABEL, cells)
+        names_a_model = any(winner in models for winner in columns["winner"].values if winner)
+        if names_a_model or (has_failed & ~is_unread).any():
+            found, has_failed = self._read_part(_BY_NAME, cells)
+        return columns | found, is_unread | has_failed | (a == b)
+
+    def _read_part(self, part: VotePart, cells: CellBatch) -> tuple[dict[str, Coded], Flags]:
+        keys = [key for key in self._keys[part] if key in cells.columns]
+        known = self._known.get(part)
+        if known is None or known.keys_read != keys or known.is_full:
+            known = self._known[part] = _Known(part, keys, self._row_of)
+        return known.columns(cells)
+
+    def _read_rows(
+        self, rows: Iterable[Row], refused: Iterable[BadRow]
+    ) -> Iterator[tuple[Row, Sequence[Record]]]:
+        for one in sorted([*refused, *rows], key=_number):
+            try:
+                if isinstance(one, BadRow):
+                    raise one
+                row = self._with_options(one)
+                records = self._layout.read(row)
+            except BadRow as error:
+                self._reading.listener.refuse(error)
+            else:
+                yield row, records
+
+    def _row_of(self, cells: dict[str, Any]) -> Row:
+        return self._as_plain(self._with_options(Row(0, cells, self._trial)))
+
+    def _keys_for(self, part: VotePart) -> list[str]:
+        """Return the keys that a part's columns may have in the file."""
+        keys = set(part.keys)
+        keys |= {own for own, name in PLAIN_NAMES.items() if column_key(name) in keys}
+        for name, column in self._reading.options.columns.items():
+            if column and column_key(name) in keys:
+                keys |= {column_key(column), column_key(column.partition(".")[0])}
+        return sorted(keys)
+
+
+def _number(one: Row | BadRow) -> int:
+    return one.row if isinstance(one, BadRow) else one.number
+
+
+class _Known(dict[Hashable, int]):
+    """What one part has made of each distinct cell, or tuple of cells, by their place here."""
+
+    def __init__(
+        self, part: VotePart, keys: list[str], row_of: Callable[[dict[str, Any]], Row]
+    ) -> None:
+        self.keys_read, self._part, self._row_of = keys, part, row_of
+        self._values = [Places() for _ in part.fields]
+        self._codes = np.empty((0, len(part.fields)), np.int32)
+        self._has_failed = np.empty(0, bool)
+        self._new: list[tuple[Any, ...] | None] = []
+        self._characters = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) > _MOST_CELLS or self._characters > _MOST_CHARACTERS
+
+    def columns(self, batch: CellBatch) -> tuple[dict[str, Coded], Flags]:
+        """Return the part's fields, and the rows where it failed."""
+        given = [batch.columns[key] for key in self.keys_read]
+        cells = given[0] if len(given) == 1 else Coded.together(given, len(batch))
+        places: Ints = np.fromiter(map(self.__getitem__, cells.values), np.intp, len(cells.values))
+        self._characters += batch.size * len(self._new) // max(len(batch), 1)
+        self._number_new()
+        columns = {
+            name: Coded(list(values), codes.take(places).take(cells.codes))
+            for name, values, codes in zip(
+                self._part.fields, self._values, self._codes.T, strict=True
+            )
+        }
+        return columns, self._has_failed.take(places).take(cells.codes)
+
+    def __missing__(self, cells: Any) -> int:
+        self._new.append(self._read((cells,) if len(self.keys_read) == 1 else cells))
+        self[cells] = place = len(self)
+        return place
+
+    def _read(self, cells: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        by_key = dict(zip(self.keys_read, cells, strict=True))
+        if Mark in map(type, cells):
+            if Mark.COMPLEX in cells:
+                return None
+            by_key = {key: cell for key, cell in by_key.items() if cell is not Mark.ABSENT}
+        try:
+            return self._part.read(self._row_of(by_key))
+        except UserError:
+            return None
+
+    def _number_new(self) -> None:
+        new, self._new = self._new, []
+        if new:
+            blank = (None,) * len(self._values)
+            by_field = zip(*(one or blank for one in new), strict=True)
+            codes = np.column_stack(list(map(Places.of, self._values, by_field)))
+            self._codes = np.concatenate([self._codes, codes])
+            self._has_failed = np.append(self._has_failed, [one is None for one in new])
+
+
+class _Silence(RowListener):
+    """Stops the reading of a cell that calls for a remark of any kind."""
+
+    def __getattribute__(self, name: str) -> NoReturn:
+        raise UserError("There is something to say about this cell.")
