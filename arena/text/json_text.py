@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-STRING = r'"(?:[^"\\]++|\\.)*+"'
+STRING = r'"(?>(?:[^"\\]++|\\.)*)"'
 _STRINGS = re.compile(f"({STRING})")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_SPACE = str.maketrans("", "", " \t\r\n")

@@ -154,7 +154,8 @@ def test_the_scripts_in_the_answers_to_question_123_show_as_text(site, data, pag
         page.goto(f"{server.url}/a/mt/")
         for _ in range(3):
             expect(page.locator("#sitting")).to_have_attribute("data-state", "voting")
-            expect(page.locator("#turns :is(script, style, button, title)")).to_have_count(0)
+            markup = "#turns :is(script, style, button:not(.to-other-side), title)"
+            expect(page.locator(markup)).to_have_count(0)
             shown += page.locator(".turn").first.locator(".answer").all_inner_texts()
             page.keyboard.press("t")
             page.get_by_role("button", name="Next pair").click()

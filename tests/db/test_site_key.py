@@ -52,7 +52,7 @@ def test_a_folder_is_previewed_and_loaded_by_hosts_that_share_no_disk(arena, mov
     move_to("other worker")
     tasks.run_job(job.pk)
 
-    assert dict(Answer.objects.values_list("contestant__name", "turns__0")) == {
+    assert {one.contestant.name: one.messages[0].text for one in Answer.objects.all()} == {
         "P": "日本語",
         "Q": "So",
     }

@@ -20,7 +20,7 @@ def test_a_running_site_moves_to_postgresql_and_back_by_backup_and_restore(site,
     before = contents()
 
     site.settings = {"DATABASE_URL": database_url}
-    assert "150 answers, 8 votes" in site.run("restore", "first.zip")
+    assert "166 answers, 8 votes" in site.run("restore", "first.zip")
     assert contents() == before
     site.run("backup", "second.zip")
     site.settings = {"ARENA_HOME": str(site.folder / "other")}

@@ -13,7 +13,7 @@ _PLACE = "\ue000"
 _TAG = re.compile(r'(<(?:"[^"]*"|[^">])*>)')
 _NOT_PROSE = re.compile(r"<(/?)(?:a|code|math|pre)\b")
 # As "[1]", "[1, 3]" or "[1][3]", but not as in "x[1]", "f()[1]", "x = [1]" or "[1](file)".
-_MARKS = re.compile(r"(?<![A-Za-z0-9_\])])(?<!= )(?:\[[0-9]{1,4}(?:, ?[0-9]{1,4})*+\])++(?!\()")
+_MARKS = re.compile(r"(?<![A-Za-z0-9_\])])(?<!= )(?>(?:\[[0-9]{1,4}(?:, ?[0-9]{1,4})*\])+)(?!\()")
 _NUMBER = re.compile("[0-9]+")
 _CONTEXT = 150
 _STEPS_A_CITATION = 20

@@ -14,8 +14,8 @@ _MOST_FIELDS, _FIELD_LENGTH = 6, 48
 _DEEPEST_INDENT = 12
 _STEPS_A_PIECE = 4
 # These two stay on one line.
-_SHORT_OBJECT = r'\{(?=[^{}]{0,60}\})(?:"[^"\\]*+"|[^{}"])*+\}'
-_LIST_OF_SHORT_VALUES = r'\[(?:"[^"\\]{0,24}"|[^][{}"])*+\]'
+_SHORT_OBJECT = r'\{(?=[^{}]{0,60}\})(?>(?:"[^"\\]*+"|[^{}"])*)\}'
+_LIST_OF_SHORT_VALUES = r'\[(?>(?:"[^"\\]{0,24}"|[^][{}"])*)\]'
 _PIECE = re.compile(
     rf"(?P<key>{STRING}): |{STRING}|{_SHORT_OBJECT}|{_LIST_OF_SHORT_VALUES}"
     r"|(?P<opening>[{[])|(?P<closing>[]}])|(?P<comma>, )|[^][{},]+"
