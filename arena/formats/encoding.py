@@ -40,7 +40,7 @@ def detect_encoding(source: Path | Stored) -> str:
             return _WESTERN
         raise UserError(
             "this is not UTF-8, and does not look like Windows-1252. Save it as UTF-8, or name its "
-            f"encoding, as in --encoding {encoding}."
+            f"encoding, which may be {encoding} (--encoding {encoding})."
         )
     # ASCII may go on as UTF-8 after the sample. Text with control characters can get no name.
     return "utf-8" if encoding in ("ascii", None) else encoding
@@ -50,7 +50,7 @@ def encoding_notes(detected: str) -> list[str]:
     """Return a note for the user if the encoding is not Unicode, and so may be the wrong one."""
     if detected != _WESTERN:
         return []
-    return ["Read as Windows-1252. If letters look wrong, give --encoding."]
+    return ["Read as Windows-1252. If letters look wrong, name the encoding (--encoding NAME)."]
 
 
 @contextmanager
@@ -64,7 +64,7 @@ def open_text(source: Path | Stored, encoding: str, newline: str | None = "") ->
         name = encoding.removesuffix("-sig").upper()
         raise UserError(
             f"line {line} is not {name} text. Save the whole file as UTF-8, or name its encoding "
-            "where the command has --encoding."
+            "if you can (--encoding NAME)."
         ) from None
 
 

@@ -1,8 +1,8 @@
 """Reading a field from a column with another name, and proposing which."""
 
 import re
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from arena.formats import plain
@@ -34,7 +34,7 @@ _SYNONYMS = {
     "winner": r"winner.*|outcome|result|verdict|preference|preferred|choice|vote|label|better",
     "model": rf"{_MODEL}(?:name|id)?",
     "prompt_id": r"(?:prompt|question|task|item|query|example|segment|doc|q)(?:id|no)|segment|uid",
-    "prompt": r"(?:user)?(?:prompt|question|instruction|query|input|problem|task|q)(?:text)?",
+    "prompt": r"(?:user)?(?:prompt|question|instruction|query|input|problem|task|q)s?(?:text)?",
     "messages": r"traj|trajectory|transcript|chat|dialog(?:ue)?",
     "answer": rf"(?:model|generated|llm)?{_ANSWER}s?(?:text)?",
     "reference": r"(?:gold|expected|correct|reference|ideal)(?:answer|output)?|target|groundtruth",
@@ -46,6 +46,7 @@ _SYNONYMS = {
 }
 ANSWER_LIKE = re.compile(_SYNONYMS["answer"])
 PROMPT_ID_LIKE = re.compile(_SYNONYMS["prompt_id"])
+_PHRASE = re.compile(r"\w \w|[?？。]")
 _FOR_VOTES = {"model_a", "model_b", "winner", "answer_a", "answer_b", "voter", "time"}
 _FOR_ANSWERS = {"model", "answer", "score"}
 _MAY_BE_LEFT_OUT = {*CONTEXT_COLUMNS, "model"}
@@ -68,6 +69,11 @@ def parse_column_map(pairs: Iterable[str]) -> dict[str, str]:
     return columns
 
 
+def field_named(column: str) -> str:
+    """Return the plain field that has this column's name, if there is one."""
+    return _FIELDS.get(column_key(column), "")
+
+
 def has_column(row: Row, column: str) -> bool:
     return row.has(column) or isinstance(row.nested(column.partition(".")[0]), list | dict)
 
@@ -88,9 +94,15 @@ def mapped_cells(row: Row, columns: Mapping[str, str]) -> dict[str, Any]:
     return cells
 
 
-def propose_mapping(header: Sequence[str], sample: Iterable[Row] = ()) -> dict[str, str]:
+def propose_mapping(
+    header: Sequence[str], sample: Sequence[Row] = (), given: Mapping[str, str] | None = None
+) -> dict[str, str]:
     """The likeliest column for each field, a column with the field's own name included."""
-    found = {_FIELDS[key]: name for name in header if (key := column_key(name)) in _FIELDS}
+    named = {column_key(name): name for name in header}
+    found = {_FIELDS[key]: name for key, name in named.items() if key in _FIELDS}
+    for field, column in (given or {}).items():
+        if name := named.get(column_key(column)):
+            found = {other: one for other, one in found.items() if one != name} | {field: name}
     # Beside a model's output, a column called "answer" is the key.
     outputs = [one for one in header if ANSWER_LIKE.fullmatch(column_key(one))]
     if "answer" in found and len(outputs) > 1 and "reference" not in found:
@@ -104,12 +116,23 @@ def propose_mapping(header: Sequence[str], sample: Iterable[Row] = ()) -> dict[s
     systems = (row.raw("system") for row in sample)
     if lacks_model and is_named_system and not holds_system_prompts(systems):
         found["model"] = found.pop("system")
+    if found.keys().isdisjoint({*plain.QUESTION_COLUMNS, "prompt_id", "messages", "winner"}):
+        free = (name for name in header if name not in found.values())
+        for name in islice((name for name in free if _holds_questions(name, sample)), 1):
+            found["prompt"] = name
+    for field in found.keys() & {"prompt", "answer"}:
+        if _holds_turns(found[field], sample):
+            found.setdefault(f"{field}_turns", found.pop(field))
     unwanted = _FOR_ANSWERS if found.keys() >= {"model_a", "model_b"} else _FOR_VOTES
     return {field: name for field, name in found.items() if field not in unwanted}
 
 
-def as_flags(columns: Mapping[str, str]) -> str:
-    renamed = {
-        field: name for field, name in columns.items() if column_key(name) != column_key(field)
-    }
-    return " ".join(f"--map {shlex.quote(f'{field}={name}')}" for field, name in renamed.items())
+def _holds_questions(column: str, sample: Sequence[Row]) -> bool:
+    cells = [row.raw(column) for row in sample]
+    is_text = all(isinstance(cell, str) and _PHRASE.search(cell) for cell in cells)
+    return is_text and 2 * len(set(cells)) > len(cells)
+
+
+def _holds_turns(column: str, sample: Sequence[Row]) -> bool:
+    cells = [row.nested(column) for row in sample]
+    return bool(cells) and all(isinstance(dig(cell, 0), str) for cell in cells)

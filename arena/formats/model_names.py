@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 
+from arena.formats.questions import Choice, Question
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.row import Row
 from arena.formats.system_column import check_system_column
 from arena.text.identity import looks_like_model
-from arena.util.errors import UserError
-from arena.util.names import quoted, tidy_name
+from arena.util.names import column_key, quoted, tidy_name
 
 # Words that say what a file or column holds, not whose it is.
 _CONTENTS = (
@@ -46,7 +46,8 @@ def model_of(row: Row) -> str:
 
 def _ignores_stated_model(reading: FileReading) -> bool:
     """`--map model=` is for logs of two versions that both name the model beneath them."""
-    return reading.options.columns.get("model") == ""
+    options = reading.options
+    return options.columns.get("model") == "" or "model" in map(column_key, options.leave_out)
 
 
 def _assumed_model(reading: FileReading) -> str:
@@ -66,9 +67,12 @@ def _model_of_file(reading: FileReading) -> str:
     if _NAMELESS.fullmatch(name) and reading.options.bare_answers:
         name = reading.stem or "model"
     elif _NAMELESS.fullmatch(name):
-        raise UserError("the answers name no model. Add a model column, or give --model NAME.")
+        name = reading.stem or "model"
+        sentence = "The answers name no model. Add a model column, or name it (--model NAME)."
+        reading.listener.ask(Question(sentence, Choice(f"Call it {quoted(name)}", {"model": name})))
     reading.listener.advise(
-        f"The model is taken to be {quoted(name)}, after the file. --model gives another name."
+        f"The model is taken to be {quoted(name)}, after the file. You can give it another name "
+        "(--model NAME)."
     )
     return name[:MAX_NAME_LENGTH]
 

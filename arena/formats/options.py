@@ -2,11 +2,13 @@
 
 import codecs
 import io
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from arena.formats.column_uses import Uses, options_for, split_columns
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.util.errors import UserError
+from arena.util.names import column_key
 from ratings.outcomes import parse_outcome
 
 DATE_ORDERS = ("day-first", "month-first")
@@ -23,6 +25,8 @@ class ReadOptions:
     decimal: str = ""
     encoding: str = ""
     wide: Sequence[str] = ()  # the columns that each hold one model's answers
+    leave_out: Sequence[str] = ()  # the columns that are not to be read
+    uses: Mapping[str, Uses] = field(default_factory=dict)  # by table; these overrule the above
     prompts_only: bool = False
     baseline: str = ""  # for verdicts that do not name the model they compare with
     count_named: bool = False  # votes that were not blind count as if they were
@@ -34,11 +38,35 @@ class ReadOptions:
         check_names(*self.judged_by, self.model, self.prompt_set, self.baseline, *self.people)
         for name, choices in (("dates", DATE_ORDERS), ("decimal", DECIMAL_MARKS)):
             if getattr(self, name) not in ("", *choices):
-                raise UserError(f"--{name} takes {' or '.join(choices)}.")
+                raise UserError(f"The option {name} takes {' or '.join(choices)}.")
         try:
             io.TextIOWrapper(io.BytesIO(), codecs.lookup(self.encoding or "utf-8").name)
         except (LookupError, ValueError):
             raise UserError(f"{self.encoding!r} is not an encoding, as cp1251 or gbk is.") from None
+
+    def for_table(self, name: str, header: Collection[str]) -> "ReadOptions":
+        """Return the options as they hold for one table, with each column named apart."""
+        wide, leave_out = split_columns(self.wide, header), split_columns(self.leave_out, header)
+        options = replace(self, wide=wide, leave_out=leave_out, uses={})
+        return options.with_uses(self.uses.get(name, {}))
+
+    def with_uses(self, uses: Uses) -> "ReadOptions":
+        """Return the options with these columns given these uses, in place of any others."""
+        chosen = options_for(uses)
+        use_of = {column_key(column): use for column, use in uses.items()}
+        columns = {
+            use: column
+            for use, column in self.columns.items()
+            if use_of.get(column_key(column), use) == use
+        }
+        wide = [column for column in self.wide if column_key(column) not in use_of]
+        leave_out = [column for column in self.leave_out if column_key(column) not in use_of]
+        return replace(
+            self,
+            columns=columns | chosen.get("columns", {}),
+            wide=wide + chosen.get("wide", []),
+            leave_out=leave_out + chosen.get("leave_out", []),
+        )
 
 
 def check_names(*names: str) -> None:

@@ -6,8 +6,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from arena.util.errors import UserError
+from arena.util.names import quoted
 
 _FLAG_NAMES = {"columns": "map", "winners": "winner"}
+_COLUMN_LISTS = ("wide", "leave_out")
+MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,27 @@ class Question(UserError):
         return {"file": self.file, "question": self.sentence, "choices": choices}
 
 
+def listed(names: Sequence[str]) -> str:
+    """Quote names for a sentence, as in 'a', 'b' and 'c'."""
+    words = list(map(quoted, names[:MOST_LISTED]))
+    if len(names) > MOST_LISTED:
+        words.append(f"{len(names) - MOST_LISTED:,} more")
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def with_choice(options: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options with a choice's own added. Lists and mappings grow."""
+    merged = dict(options)
+    for name, value in chosen.items():
+        if isinstance(value, Mapping):
+            merged[name] = {**options.get(name, {}), **value}
+        elif isinstance(value, list | tuple):
+            merged[name] = list(dict.fromkeys([*options.get(name, ()), *value]))
+        else:
+            merged[name] = value
+    return merged
+
+
 def as_flags(options: Mapping[str, Any]) -> str:
     """Spell a load's options as they are typed in a shell."""
     words = []
@@ -44,6 +68,8 @@ def as_flags(options: Mapping[str, Any]) -> str:
         if value is True:
             words.append(flag)
         elif value:
+            if name in _COLUMN_LISTS and not any("," in column for column in value):
+                value = ",".join(value)
             for argument in _arguments(value):
                 words += [f"{flag}={argument}"] if argument.startswith("-") else [flag, argument]
     return shlex.join(words)

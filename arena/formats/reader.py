@@ -1,27 +1,30 @@
 """Recognising a file from its content, and reading its records."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from arena.formats import plain
+from arena.formats.column_uses import split_columns
 from arena.formats.columnar import BATCH_SIZE, PYTHON_ROWS
 from arena.formats.layouts import LAYOUTS, Layout
 from arena.formats.layouts.conversations import ANSWER_COLUMNS
 from arena.formats.mapping import (
     ANSWER_LIKE,
     CONTEXT_SYNONYMS,
-    as_flags,
     has_column,
     mapped_cells,
-    propose_mapping,
 )
 from arena.formats.options import ReadOptions
+from arena.formats.questions import as_flags
 from arena.formats.reading import FileReading, Lenient, RowListener, file_stem
 from arena.formats.records import FileKind, Record
+from arena.formats.remarks import RowRemarks
 from arena.formats.row import BadRow, Row
 from arena.formats.spellings import Speller, Spellings, new_spellings
 from arena.formats.tables import FileTable, naming_errors, tables_at
@@ -30,10 +33,11 @@ from arena.formats.vote_columns import VoteColumns
 from arena.text.printable import storable
 from arena.util.batches import batches
 from arena.util.errors import BadFile, UserError
-from arena.util.names import column_key
+from arena.util.names import column_key, quoted, tidy_name
 
 NO_PROMPT = "(no prompt)"  # the id of a bare answer's
 SAMPLE_ROWS = 20
+MOST_COLUMNS = 500  # that are accounted for; the keys of JSON rows can be endless
 SAMPLE_PATIENCE = 1000  # bad rows in place of those
 _PLAIN_COLUMNS = set(map(column_key, plain.FIELDS))
 _KNOWN_COLUMNS = _PLAIN_COLUMNS | {column_key(name) for one in LAYOUTS for name in one.columns}
@@ -69,6 +73,8 @@ class DataFile:
         self.beside: Sequence[DataFile] = ()  # the files that are read together with it
         self.has_namesake = False
         self.spellings: Mapping[str, Spellings] = new_spellings()
+        # Each column that a pass has met after the first rows, with the row that brought it.
+        self._late_columns: dict[str, Row] = {}
         with self.naming_errors():
             sample = self.sample()
             self.header = list(dict.fromkeys(name for row in sample for name in row.header))
@@ -77,6 +83,8 @@ class DataFile:
                 for name, column in self.options.columns.items()
                 if any(has_column(row, column or name) for row in sample)
             }
+            self.options = self.options.for_table(self.name, self.header)
+            sample[0].reading.options = self.options
             self.layout, self._keys = self._recognise(sample)
         self.kind, self.as_plain = self.layout.kind, self.layout.as_plain
 
@@ -90,62 +98,92 @@ class DataFile:
         """Whether it seems to give its prompts by id alone."""
         return set(self._keys).isdisjoint(_PROMPT_TEXTS)
 
+    @property
+    def all_columns(self) -> list[str]:
+        """The columns that have been met so far."""
+        return [*self.header, *self._late_columns][:MOST_COLUMNS]
+
     def sample(self) -> list[Row]:
         """The first sound rows, as they are written."""
-        listener = Lenient(patience=SAMPLE_PATIENCE)
-        rows: list[Row] = []
-        try:
-            rows.extend(islice(self.table.rows(self._reading(listener)), SAMPLE_ROWS))
-        except BadRow as error:
-            listener.first = listener.first or error
-        if not rows:
-            raise listener.first or Unrecognised("there are no rows to read.")
-        return rows
+        return _first_rows(self.table, self._reading(Lenient()))
+
+    def trial_rows(self) -> list[Row]:
+        """The first rows and those that brought a further column. Reading them reports nothing."""
+        with self.naming_errors():
+            sample = self.sample()
+        reading = sample[0].reading
+        reading.listener = RowRemarks(skip_bad_rows=True, questions={})
+        reading.sample = list(map(self.with_options, sample))
+        late = {row.number: row for row in self._late_columns.values()}.values()
+        return [*sample, *(replace(row, reading=reading) for row in late)]
+
+    def read_row(self, row: Row) -> Sequence[Record]:
+        return self.layout.read(self.with_options(row))
+
+    def note_columns(self, row: Row) -> None:
+        """Remember a row, as it is written, if it has a column that no earlier row had."""
+        if len(self.header) + len(self._late_columns) < MOST_COLUMNS:
+            for name in row.header:
+                if name not in self.header:
+                    self._late_columns.setdefault(name, row)
 
     def advice(self) -> list[str]:
         """Return what the user should check about how the file as a whole is read."""
         about_text = self.table.text.advice() if self.table.text else []
-        return [*about_text, *self._column_advice(), *self._context_advice()]
+        return [*about_text, *self._column_advice(), *self._context_advice(), *self._model_advice()]
+
+    def _model_advice(self) -> list[str]:
+        """Say so if the file's own names overrule the model that its user named."""
+        models = set()
+        for row in self.trial_rows() if self.options.model else ():
+            with suppress(UserError):
+                models |= {getattr(record, "model", "") for record in self.read_row(row)}
+        if not models - {"", tidy_name(self.options.model)}:
+            return []
+        return [
+            f"The name {quoted(self.options.model)} is not used for rows that name their own "
+            "model. To use it for all, leave their column of models out (--map model=)."
+        ]
 
     def _context_advice(self) -> list[str]:
         """Name the columns that seem to hold more of the prompt, and are not read."""
         if self.layout.name not in (Layout.name, "chats"):
             return []
         return [
-            f"The column {name} is not read. If the models were given it, "
-            f"use {as_flags({field: name})}."
+            f"If the models were given the column {name}, read it as the {field} "
+            f"({as_flags({'columns': {field: name}})})."
             for field, pattern in CONTEXT_SYNONYMS.items()
-            for name in self.header
-            if re.fullmatch(pattern, column_key(name))
-            and column_key(name) in self._keys
-            and field not in self._keys
+            for name in self._further_columns()
+            if re.fullmatch(pattern, column_key(name)) and field not in self._keys
         ]
 
     def _column_advice(self) -> list[str]:
         """Columns that are not read, where that may lose answers or narrow the intervals."""
         if self.layout.name != Layout.name:
             return []
-        unread = [key for key in self._keys if key and key not in _PLAIN_COLUMNS]
-        if self.kind == FileKind.PROMPTS and unread and not self.options.prompts_only:
-            return [
-                f"Read as prompts only, without the columns {_listed(unread)}. "
-                "If one holds a model's answers, give --wide COLUMN."
-            ]
+        further = self._further_columns()
         if self.kind == FileKind.ANSWERS and "answer" in self._keys:
-            rivals = list(filter(ANSWER_LIKE.fullmatch, unread))
+            rivals = [name for name in further if ANSWER_LIKE.fullmatch(column_key(name))]
+            if not rivals:
+                return []
+            flags = as_flags({"columns": {"answer": rivals[0], "reference": "answer"}})
             return [
-                f"The column {key} is not read. If it holds the model's text and answer holds the "
-                f"key, give --map answer={key} --map reference=answer."
-                for key in rivals[:1]
+                f"If the column {rivals[0]} holds the model's text, read it as the answer, and the "
+                f"column answer as the correct one ({flags})."
             ]
         if self.kind != FileKind.VOTES:
             return []
         return [
-            f"No column names the {name}. If {key} does, give --map {name}={key}."
-            for name, (columns, look_alike) in _CLUSTER_COLUMNS.items()
+            f"No column names the {field}. If {name} does, read it so "
+            f"({as_flags({'columns': {field: name}})})."
+            for field, (columns, look_alike) in _CLUSTER_COLUMNS.items()
             if not any(column_key(column) in self._keys for column in columns)
-            for key in list(filter(look_alike.search, self._keys))[:1]
+            for name in [one for one in further if look_alike.search(column_key(one))][:1]
         ]
+
+    def _further_columns(self) -> list[str]:
+        keys = set(self._keys) - _PLAIN_COLUMNS
+        return [name for name in self.header if column_key(name) in keys]
 
     def records(self, listener: RowListener | None = None) -> Iterator[Record]:
         for _, records in self.read(listener or RowListener()):
@@ -177,12 +215,12 @@ class DataFile:
             read = batches(self._read(listener), PYTHON_ROWS, BATCH_SIZE, lambda one: one[0].size)
             return map(VoteBatch.of, read)
         reading = self._reading_with_sample(listener)
-        votes = VoteColumns(self.layout, reading, self._with_options)
+        votes = VoteColumns(self.layout, reading, self.with_options)
         return map(votes.read, self.table.batches(reading, votes.keys))
 
     def _reading_with_sample(self, listener: RowListener) -> FileReading:
         reading = self._reading(listener)
-        reading.sample = list(map(self._with_options, self.sample()))
+        reading.sample = list(map(self.with_options, self.sample()))
         return reading
 
     def naming_errors(self) -> AbstractContextManager[None]:
@@ -201,7 +239,12 @@ class DataFile:
         )
 
     def _rows(self, reading: FileReading) -> Iterator[Row]:
-        return map(self._with_options, self.table.rows(reading))
+        known = set(self.header)
+        for row in self.table.rows(reading):
+            if not known.issuperset(row.header):
+                self.note_columns(row)
+                known = set(self.all_columns)
+            yield self.with_options(row)
 
     def _rows_again(self) -> Iterator[Row]:
         with self.naming_errors():
@@ -213,8 +256,10 @@ class DataFile:
             files = [DataFile(path)]
         return [one._rows_again() for one in files]
 
-    def _with_options(self, row: Row) -> Row:
+    def with_options(self, row: Row) -> Row:
         options = self.options
+        if options.leave_out:
+            row = row.without(*options.leave_out)
         if not (options.columns or options.prompt_set or options.bare_answers):
             return row
         cells = mapped_cells(row, options.columns)
@@ -225,7 +270,7 @@ class DataFile:
 
     def _recognise(self, sample: list[Row]) -> tuple[Layout, list[str]]:
         """The layout, and the column keys of the row that showed it."""
-        rows = sample[0].reading.sample = list(map(self._with_options, sample))
+        rows = sample[0].reading.sample = list(map(self.with_options, sample))
         if {type(cell) for cell in sample[0].values} == {dict} and not self.mapped_fields:
             raise Unrecognised(
                 'this holds columns, not rows. In pandas, save it with orient="records".'
@@ -233,18 +278,36 @@ class DataFile:
         for row in rows:
             if layout := next(filter(partial(_fits, row), LAYOUTS), None):
                 return layout, list(row.cells)
-        flags = as_flags(propose_mapping(self.header, sample))
-        cure = f"This may be what you mean: {flags}" if flags else "Give --map FIELD=COLUMN."
         raise Unrecognised(
-            f"cannot tell what this holds from its columns ({_listed(self.header)}). Votes need "
-            "model_a, model_b and winner; answers need answer, and prompt or prompt_id; scores "
-            f"need model, prompt_id and score; prompts need prompt. {cure}"
+            f"Pairena cannot tell what this holds from its columns ({_listed(self.header)}). Votes "
+            "need model_a, model_b and winner; answers need answer, and prompt or prompt_id; "
+            "scores need model, prompt_id and score; prompts need prompt. Say what each column "
+            "holds (--map FIELD=COLUMN)."
         )
+
+
+def first_rows(table: FileTable, options: ReadOptions) -> list[Row]:
+    """The first sound rows of a table that may be of no known layout."""
+    with naming_errors(table.name):
+        return _first_rows(table, FileReading(options, known_columns=known_columns(options)))
+
+
+def _first_rows(table: FileTable, reading: FileReading) -> list[Row]:
+    listener = reading.listener = Lenient(patience=SAMPLE_PATIENCE)
+    rows: list[Row] = []
+    try:
+        rows.extend(islice(table.rows(reading), SAMPLE_ROWS))
+    except BadRow as error:
+        listener.first = listener.first or error
+    if not rows:
+        raise listener.first or Unrecognised("there are no rows to read.")
+    return rows
 
 
 def known_columns(options: ReadOptions) -> set[str]:
     """The keys by which a header is told from a title."""
-    return {*_KNOWN_COLUMNS, *map(column_key, (*options.columns.values(), *options.wide))}
+    named = (*options.columns.values(), *options.wide, *split_columns(options.wide, ()))
+    return {*_KNOWN_COLUMNS, *map(column_key, named)}
 
 
 def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
@@ -253,10 +316,18 @@ def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
     for name, column in options.columns.items():
         if column and not any(name in file.mapped_fields for file in files):
             raise BadFile(names, f"there is no column {column!r} to use as {name}.")
-    columns = {column_key(name) for file in files for name in file.header}
-    for column in options.wide:
-        if column_key(column) not in columns:
-            raise BadFile(names, f"there is no column {column!r} to read as a model's answers.")
+    if missing := _missing_columns(files, options):
+        for file in files:  # the rows of JSON can gain keys
+            deque(file._rows_again(), maxlen=0)
+        missing = _missing_columns(files, options)
+    if missing:
+        raise BadFile(names, f"there is no column {missing[0]!r}.")
+
+
+def _missing_columns(files: Sequence[DataFile], options: ReadOptions) -> list[str]:
+    header = [name for file in files for name in file.all_columns]
+    keys = set(map(column_key, header))
+    return [name for name in split_columns(options.wide, header) if column_key(name) not in keys]
 
 
 def _is_bare(row: Row) -> bool:

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from arena.formats.json_cells import written_out
+from arena.formats.questions import Choice, Question
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.spreadsheets import ERRORS, ErrorCell, Formatted
@@ -27,6 +28,10 @@ _TRUTH = {
 }
 _NO_ID = {"NA", "NaN", "<NA>"}
 _WHOLE_FLOAT = re.compile(r"(?:0|[1-9]\d*)\.0")
+_SPELLINGS = {
+    "dates": {"day-first": "The day", "month-first": "The month"},
+    "decimal": {"point": "A point, as in 0.5", "comma": "A comma, as in 0,5"},
+}
 _UNBOUND = FileReading()
 
 
@@ -190,11 +195,9 @@ class Row:
         if (text := self.value(field).strip()).casefold() in MISSING:
             return None
         mark = self.reading.options.decimal
-        if is_ambiguous(text) and not (mark := mark or self._settled(field, decimal_mark)):
-            raise self.error(
-                f"{field} is {text}, which can be read two ways. "
-                "Give --decimal comma or --decimal point."
-            )
+        if is_ambiguous(text) and not mark:
+            question = f"The column {field} has numbers such as {text}. What is the decimal mark?"
+            mark = self._settled(field, decimal_mark, question, "decimal")
         if (value := parse_number(text, mark)) is None:
             raise self.error(f"{field} is {quoted(text)}, which is not a number.")
         return value
@@ -210,13 +213,12 @@ class Row:
             return None
         try:
             return parse_time(text, self.reading.options.dates)
-        except AmbiguousDate as error:
-            if order := self._settled(field, date_order):
-                return parse_time(text, order)
-            cause = f"{error}. Give --dates day-first or --dates month-first"
+        except AmbiguousDate:
+            question = f"The column {field} has dates such as {quoted(text)}. Which comes first?"
+            return parse_time(text, self._settled(field, date_order, question, "dates"))
         except ValueError as error:
-            cause = f"{error}. Write it like 2025-03-31T14:05:00Z"
-        raise self.error(f"{field} is {quoted(text)}, {cause}.")
+            cure = "Write it like 2025-03-31T14:05:00Z."
+            raise self.error(f"{field} is {quoted(text)}, {error}. {cure}") from None
 
     def digest(self) -> str:
         cells = self.cells
@@ -235,8 +237,16 @@ class Row:
             text = text.replace(mark, "")
         return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
 
-    def _settled(self, field: str, clue: Callable[[str], str]) -> str:
-        return self.reading.once(_agreed_clue, field, clue)
+    def _settled(self, field: str, clue: Callable[[str], str], question: str, option: str) -> str:
+        """Return how the rest of the column is spelt, or else ask for the option that says so."""
+        reading, labels = self.reading, _SPELLINGS[option]
+        if agreed := reading.once(_agreed_clue, field, clue):
+            return agreed
+        if not reading.counts[option, field]:
+            choices = (Choice(label, {option: value}) for value, label in labels.items())
+            reading.listener.ask(Question(question, *choices))
+            reading.count(option, field)
+        return next(iter(labels))  # only a dry run gets here, and it ends with the question
 
 
 def _agreed_clue(reading: FileReading, field: str, clue: Callable[[str], str]) -> str:

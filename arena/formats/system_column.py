@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from arena.formats.questions import Choice, Question
 from arena.formats.reading import FileReading
-from arena.util.errors import UserError
 from arena.util.names import quoted
 
 _SENTENCE = re.compile(r"\Ayou\s|\n|[。！？]|\S\s+\S+[.!?]\Z|(?:\S+\s+){7}", re.IGNORECASE)
@@ -27,11 +27,14 @@ def check_system_column(reading: FileReading) -> None:
         return
     if reading.options.model:
         reading.listener.advise(
-            "The column system is read as the system prompt. If it names the model, give "
-            "--map model=system in place of --model."
+            "The column system is read as the system prompt. If it names the model, read it so, "
+            "and give no other name (--map model=system)."
         )
         return
-    raise UserError(
-        f"the column system, which holds {quoted(cells[0])}, may be the model or its system "
-        "prompt. Give --map model=system or --map system=system."
+    reading.listener.ask(
+        Question(
+            f"The column system holds {quoted(cells[0])}. Is that the model or its system prompt?",
+            Choice("The model's name", {"columns": {"model": "system"}}),
+            Choice("The system prompt", {"columns": {"system": "system"}}),
+        )
     )

@@ -34,6 +34,7 @@ class LoadOptions(Schema):
     decimal: Literal["", "comma", "point"] = ""
     encoding: str = ""
     wide: list[str] = Field([], description="Columns that each hold one model's answers.")
+    leave_out: list[str] = Field([], description="Columns that are not to be read.")
     prompts_only: bool = False
     baseline: str = ""
     judged_by: list[str] = Field([], description="Judges that are models; or `model`, or `people`.")

@@ -1,22 +1,30 @@
-"""The options of a load, and the choice of a use for each column, as forms."""
+"""The upload screen's form: a use for each column, the answers to questions, and the options."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
 from arena.formats import plain
+from arena.formats.column_uses import UNUSED, USE_WORDS, WIDE, Uses, words_for
 from arena.formats.mapping import parse_column_map
 from arena.formats.options import parse_winners
+from arena.formats.questions import listed, with_choice
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.imports.job import LoadRequest
 from arena.jobs.models import Job
 from arena.util.errors import UserError
-from arena.util.names import column_key, quoted
+from arena.util.names import column_key
 from arena.web.pages import cleaned
 
-WIDE = "wide"
-USES = [("", "As it is"), *((name, name) for name in plain.FIELDS), (WIDE, "one model’s answers")]
+_NAMED = {use for group in USE_WORDS.values() for use in group}
+USE_GROUPS = USE_WORDS | {
+    "Less common": USE_WORDS["Less common"]
+    | {use: words_for(use) for use in plain.FIELDS if use not in _NAMED}
+}
+_USES = {"", UNUSED, WIDE, *plain.FIELDS}
 
 
 def _name(label: str, help_text: str) -> forms.CharField:
@@ -33,75 +41,121 @@ def _choice(label: str, **choices: str) -> forms.ChoiceField:
 
 
 class OptionsForm(forms.Form):
-    model = _name(
-        "Model (--model)", "For answers with no model column. By default, the file’s name."
-    )
-    prompt_set = _name(
-        "Prompt set (--prompt-set)", "Keeps these prompt ids apart from those of another data set."
-    )
-    source = _name(
-        "Source (--source)",
-        "Where votes or scores are from. Write judge:NAME for a model’s verdicts.",
-    )
+    model = _name("Model’s name", "For answers with no model column. By default, the file’s name.")
+    prompt_set = _name("Prompt set", "Keeps these prompt ids apart from those of another data set.")
+    source = _name("Source", "Where votes or scores are from. Write judge:NAME for a model’s.")
     winners = forms.CharField(
         required=False,
-        label="Winner labels (--winner)",
+        label="Winner labels",
         help_text="If the file has its own, for example: 0=model_a, 1=model_b, 2=tie",
     )
-    dates = _choice("Dates (--dates)", day_first="Day first", month_first="Month first")
-    decimal = _choice("Decimal mark (--decimal)", comma="Comma", point="Point")
-    encoding = _name("Encoding (--encoding)", "Such as cp1251, if letters come out wrong.")
-    baseline = _name("Baseline (--baseline)", "For Arena-Hard judgments that name none.")
+    dates = _choice("Dates", day_first="Day first", month_first="Month first")
+    decimal = _choice("Decimal mark", comma="Comma", point="Point")
+    encoding = _name("Encoding", "Such as cp1251, if letters come out wrong.")
+    baseline = _name("Baseline", "For Arena-Hard judgments that name none.")
     columns = forms.CharField(
         required=False,
-        label="Further columns (--map)",
-        help_text="Also parts of a cell, as in answer=response.text. context= leaves that out.",
+        label="Parts of a cell",
+        help_text="To reach into JSON, as in answer=response.choices.0.text",
     )
-    prompts_only = forms.BooleanField(
-        required=False, label="Read only the prompts (--prompts-only)"
+    prompts_only = forms.BooleanField(required=False, label="Read only the prompts")
+    count_named = forms.BooleanField(
+        required=False, label="Count votes cast with the names showing"
+    )
+    replace = forms.BooleanField(
+        required=False, label="Replace whatever differs from an earlier load"
     )
 
-
-def asked_for(data: QueryDict) -> LoadRequest:
-    """The options, with each `column` that was given a `use` beside it."""
-    options = cleaned(OptionsForm(data))
-    pairs, wide = list(filter(str.strip, options.pop("columns").split(","))), []
-    chosen: dict[str, str] = {}
-    for column, use in zip(data.getlist("column"), data.getlist("use"), strict=False):
-        if use == WIDE:
-            wide.append(column)
-        elif use and column_key(chosen.setdefault(use, column)) != column_key(column):
-            raise UserError(
-                f"Both {quoted(chosen[use])} and {quoted(column)} are chosen as {use}. Choose one, "
-                "or upload the files apart."
-            )
-    # A column called "system" may also be the model, so that choice counts even under its own name.
-    pairs += [
-        f"{use}={name}"
-        for use, name in chosen.items()
-        if column_key(name) != column_key(use) or use == "system"
-    ]
-    winners = parse_winners(filter(str.strip, options.pop("winners").split(",")))
-    return LoadRequest([], parse_column_map(pairs), wide=wide, winners=winners, **options)
+    def options(self) -> dict[str, Any]:
+        """Return the fields of `LoadRequest` that the form sets."""
+        options = cleaned(self)
+        for name, parse in (("columns", parse_column_map), ("winners", parse_winners)):
+            options[name] = parse(filter(str.strip, options[name].split(",")))
+        return options
 
 
-def form_for(job: Job) -> tuple[OptionsForm, list[dict[str, Any]]]:
-    """A preview's options, and its tables with the use chosen or proposed for each column."""
-    asked, shown = LoadRequest(**job.arguments), set[str]()
-    tables: list[dict[str, Any]] = []
-    for table in job.result.get("tables", []):
-        is_unknown = job.error.startswith(f"{table['file']}: cannot tell")
-        mapping = (table["proposal"] if is_unknown else {}) | asked.columns
-        uses = {column_key(name): use for use, name in mapping.items()}
-        uses |= dict.fromkeys(map(column_key, asked.wide), WIDE)
-        if table["columns"] and all(table["columns"] != one["columns"] for one in tables):
-            columns = [(name, uses.get(column_key(name), "")) for name in table["columns"]]
-            tables.append(table | {"uses": columns, "is_proposed": is_unknown})
-            shown.update(map(column_key, table["columns"]))
-    others = {use: name for use, name in asked.columns.items() if column_key(name) not in shown}
-    initial = vars(asked) | {"columns": _pairs(others), "winners": _pairs(asked.winners)}
-    return OptionsForm(initial=initial), sorted(tables, key=lambda one: not one["is_proposed"])
+def tried_request(preview: Job) -> LoadRequest:
+    """Return what the preview tried, with the readings that it proposed."""
+    request = LoadRequest(**preview.arguments)
+    return replace(request, uses=request.uses | preview.result.get("proposed", {}))
 
 
-def _pairs(mapping: dict[str, str]) -> str:
+def options_form(request: LoadRequest, data: QueryDict | None = None) -> OptionsForm:
+    pairs = {"columns": _pairs(request.columns), "winners": _pairs(request.winners)}
+    return OptionsForm(data, initial=vars(request) | pairs)
+
+
+def questions_of(preview: Job) -> list[dict[str, Any]]:
+    """Return the questions that have been answered, which can still change, and the open ones."""
+    return [*preview.arguments.get("answered", ()), *preview.result.get("questions", ())]
+
+
+def revised_request(preview: Job, data: QueryDict) -> LoadRequest:
+    """Return what the preview tried, with whatever its user has changed on the screen."""
+    request = tried_request(preview)
+    if "model" in data:  # the options were sent
+        form = options_form(request, data)
+        options = form.options()
+        request = replace(request, **{name: options[name] for name in form.changed_data})
+    for place, glimpse in enumerate(preview.result.get("glimpses", ())):
+        if uses := _changed_uses(glimpse, data.getlist(f"use-{place}")):
+            request = replace(request, uses=request.uses | dict.fromkeys(glimpse["files"], uses))
+    return _with_answers(request, questions_of(preview), data)
+
+
+def _changed_uses(glimpse: Mapping[str, Any], chosen: list[str]) -> Uses:
+    """Return the table's uses, or none if they are as they were shown."""
+    columns = glimpse["columns"]
+    if not chosen or chosen == [column["use"] for column in columns]:
+        return {}
+    if len(chosen) != len(columns) or not _USES.issuperset(chosen):
+        raise UserError("These choices are not for this table. Reload the page.")
+    for use in set(chosen) - {"", UNUSED, WIDE}:
+        names = [one["name"] for one, own in zip(columns, chosen, strict=True) if own == use]
+        if len(names) > 1:
+            raise UserError(f"Only one of {listed(names)} can be “{words_for(use)}”.")
+    return {column["name"]: use for column, use in zip(columns, chosen, strict=True)}
+
+
+def _with_answers(
+    request: LoadRequest, questions: list[dict[str, Any]], data: QueryDict
+) -> LoadRequest:
+    options, answered = vars(request), []
+    for place, question in enumerate(questions):
+        choices = {str(at): one["options"] for at, one in enumerate(question["choices"])}
+        before = question.get("chosen", "")
+        chosen = data.get(f"answer-{place}", before)
+        if chosen not in choices:
+            continue
+        answered.append(question | {"chosen": chosen})
+        if chosen != before:
+            options = with_choice(_without(options, choices.get(before, {})), choices[chosen])
+            options["uses"] = _yielding(options["uses"], choices[chosen])
+    return LoadRequest(**options | {"answered": answered})
+
+
+def _without(options: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options as they were before a choice."""
+    rest = dict(options)
+    for name, value in chosen.items():
+        if isinstance(value, dict):
+            rest[name] = {key: one for key, one in rest[name].items() if key not in value}
+        elif isinstance(value, list):
+            rest[name] = [one for one in rest[name] if one not in value]
+        else:
+            rest[name] = getattr(LoadRequest([]), name)
+    return rest
+
+
+def _yielding(uses: Mapping[str, Uses], chosen: Mapping[str, Any]) -> dict[str, Uses]:
+    """Return the uses less those of the columns that a choice speaks of, as they would overrule."""
+    named = [*chosen.get("columns", {}).values(), *chosen.get("wide", ())]
+    keys = set(map(column_key, [*named, *chosen.get("leave_out", ())]))
+    return {
+        table: {column: use for column, use in own.items() if column_key(column) not in keys}
+        for table, own in uses.items()
+    }
+
+
+def _pairs(mapping: Mapping[str, str]) -> str:
     return ", ".join(map("=".join, mapping.items()))

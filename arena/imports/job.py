@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, fields, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +19,13 @@ from arena.boards.queries import has_judgements
 from arena.db.bulk import roomy_cache
 from arena.db.disk_space import check_room, give_back_room
 from arena.db.outages import outage_cause
-from arena.formats.collection import glimpses, open_collection
+from arena.formats.accounting import account_for
+from arena.formats.collection import open_collection, proposed_uses
+from arena.formats.column_uses import Uses, split_columns
 from arena.formats.judges import MODEL
 from arena.formats.limits import MEGABYTE
 from arena.formats.options import ReadOptions, check_names
+from arena.formats.proposals import doubt_about
 from arena.formats.questions import Question
 from arena.formats.reader import DataFile
 from arena.formats.records import FileKind, Record, SourceKind, split_source
@@ -31,6 +33,7 @@ from arena.formats.same_item import records_ahead
 from arena.imports import overview
 from arena.imports.correction_report import correction_report
 from arena.imports.corrections import apply_corrections, check_not_in_use, find_bare_votes
+from arena.imports.glimpses import glimpses, sample_battle
 from arena.imports.job_kinds import LOAD
 from arena.imports.outdated_results import run_queued_gradings
 from arena.imports.removal import discard
@@ -69,12 +72,15 @@ class LoadRequest:
     samples: bool = False  # an answer that differs is a further sample
     leave_out_votes: bool = False  # those on the answers that it replaces
     is_preview: bool = False  # a dry run whose uploaded files are kept, to be loaded next
+    answered: Sequence[dict[str, Any]] = ()  # a preview's questions, each with its `chosen`
     # As in ReadOptions.
     winners: dict[str, str] = field(default_factory=dict)
     dates: str = ""
     decimal: str = ""
     encoding: str = ""
     wide: Sequence[str] = ()
+    leave_out: Sequence[str] = ()
+    uses: dict[str, Uses] = field(default_factory=dict)
     prompts_only: bool = False
     baseline: str = ""
     judged_by: Sequence[str] = ()
@@ -82,7 +88,7 @@ class LoadRequest:
     people: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        check_names(self.source, *self.read_options.wide)
+        check_names(self.source, *split_columns(self.read_options.wide, ()))
         if self.leave_out_votes and not self.replace:
             raise UserError(
                 "Votes are left out only with the answers that are replaced (--replace)."
@@ -136,12 +142,17 @@ def run_load(lease: Lease) -> list[dict[str, Any]]:
             discard(arena.loads.all(), lambda _: lease.report("Clearing up", 0))
             lease.job.refused_rows.all().delete()
             if request.is_preview:
-                result["tables"] = list(islice(glimpses(request.paths, request.read_options), 20))
+                # The page shows these as its choices, so loading from there confirms them.
+                result["proposed"] = proposed_uses(request.paths, request.read_options)
+                request = replace(request, uses=request.uses | result["proposed"])
+                result["glimpses"] = glimpses(request.paths, request.read_options)
             loader = _Loader(arena, request, lease, loads)
             try:
                 result |= loader.write()
             except Question as question:
                 loader.questions.append(question)
+            if request.is_preview:
+                result["battle"] = sample_battle(loads)
             if loader.questions:
                 result["questions"] = [question.as_dict() for question in loader.questions]
                 raise UserError("\n".join(map(str, loader.questions)))
@@ -168,7 +179,7 @@ def _stop_if_refused(request: LoadRequest, reports: list[dict[str, Any]]) -> Non
     refused = sum(report["refused"] for report in reports)
     for report in [] if request.skip_bad_rows else reports:
         for first in report["refusals"][:1]:
-            cure = f"--skip-bad-rows leaves out the {count_of(refused, 'bad row')}."
+            cure = f"You can load all but the {count_of(refused, 'bad row')} (--skip-bad-rows)."
             raise BadFile(report["file"], f"{first['problem']} {cure}", first["row"])
 
 
@@ -281,6 +292,10 @@ class _Loader:
             self._lease.report(stage, done, max(done, round(total)))
         with file.naming_errors():
             writer.finish()
+        report.columns = account_for(file)
+        # The rows of JSON can gain keys, which nobody has been asked about.
+        if file.all_columns != file.header and (doubt := doubt_about(file)):
+            report.ask(doubt.as_question())
         self.questions += [one.about(file.name) for one in (report.questions or {}).values()]
         if report.kind == FileKind.VOTES and report.added:
             report.advice += self._twin_warnings(load, earlier, report)

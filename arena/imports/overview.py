@@ -74,7 +74,7 @@ def _one_model_hint(loads: list[int], model_count: int) -> list[str]:
         return []
     return [
         "These files all name one model, so no answers meet. If each file is another version, "
-        "load them with --map model= instead, which calls each by its file's name."
+        "leave out their column of models (--map model=), so that each has its file's name."
     ]
 
 

@@ -1,11 +1,13 @@
 """What a load tells its user."""
 
 import json
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from arena.arenas.models.loads import RefusedRow
 from arena.db.bulk import LOOKUP_SIZE
+from arena.formats.accounting import ColumnUse, unused_names
 from arena.formats.records import FileKind
 from arena.formats.remarks import RowRemarks
 from arena.formats.row import BadRow, Row
@@ -21,6 +23,7 @@ class ImportReport(RowRemarks):
     kind: FileKind
     layout: str = ""
     job: int = 0  # keeps the bad rows
+    columns: list[ColumnUse] = field(default_factory=list)
     added: int = 0
     existing: int = 0
     new_models: int = 0
@@ -42,7 +45,7 @@ class ImportReport(RowRemarks):
     def refuse(self, error: BadRow) -> None:
         """A row with several records is refused once."""
         if not self.skip_bad_rows:
-            cure = "--dry-run lists all the bad rows, and --skip-bad-rows leaves them out."
+            cure = "You can list the bad rows (--dry-run), or load the others (--skip-bad-rows)."
             raise BadRow(error.row, f"{error} {cure}")
         written = error.written
         if self.batch:
@@ -78,6 +81,8 @@ class ImportReport(RowRemarks):
             "file": self.file,
             "kind": self.kind,
             "layout": self.layout,
+            "columns": [asdict(column) for column in self.columns],
+            "unused": unused_names(self.columns),
             "added": self.added,
             "existing": self.existing,
             "skipped": self.skipped,
@@ -115,3 +120,15 @@ class ImportReport(RowRemarks):
         if source:
             parts.append(f"source {source}")
         return "; ".join(parts) + "."
+
+
+def additions(reports: list[dict[str, Any]]) -> str:
+    """Say in one sentence what loading these files adds."""
+    counts: Counter[str] = Counter()
+    for report in reports:
+        counts[FileKind(report["kind"]).noun] += report["added"]
+        counts.update({FileKind(kind).noun: count for kind, count in report["also_added"].items()})
+    counts["prompt"] = sum(report["new_prompts"] for report in reports)
+    counts["model"] = sum(report["new_models"] for report in reports)
+    parts = [count_of(count, noun) for noun, count in counts.items() if count]
+    return f"Loading adds {', '.join(parts) or 'nothing new'}."

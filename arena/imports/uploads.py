@@ -32,6 +32,7 @@ from arena.util.names import quoted
 # Longer than any upload takes to be copied in before its job exists.
 UNCLAIMED_SECONDS = 3600
 PREVIEW_LIFETIME = timedelta(days=1)
+_CLOSED = {"closed": True, "summary": "This dry run is over, and its rows are no longer kept."}
 
 
 def queue_upload(
@@ -68,6 +69,11 @@ def is_awaiting(job: Job) -> bool:
     return _folder(job).is_dir() or parts_of(_folder(job).name).exists()
 
 
+def check_awaiting(preview: Job) -> None:
+    if not is_awaiting(preview):
+        raise Conflict("These files have been loaded or discarded, or have expired.")
+
+
 @transaction.atomic
 def follow_preview(preview: Job, options: LoadRequest, by: User | None) -> Job:
     """Load a preview's files, or try them again with other options."""
@@ -75,10 +81,9 @@ def follow_preview(preview: Job, options: LoadRequest, by: User | None) -> Job:
     return create_load(preview.arena, replace(options, files=preview.arguments["files"]), by)
 
 
-def confirm_preview(preview: Job, skip_bad_rows: bool, by: User | None) -> Job:
-    tried = LoadRequest(**preview.arguments) if is_awaiting(preview) else LoadRequest([])
+def confirm_preview(preview: Job, tried: LoadRequest, skip_bad_rows: bool, by: User | None) -> Job:
     asked = replace(tried, dry_run=False, is_preview=False, skip_bad_rows=skip_bad_rows)
-    return follow_preview(preview, asked, by)
+    return follow_preview(preview, replace(asked, answered=()), by)
 
 
 def drop_preview(preview: Job) -> None:
@@ -107,15 +112,23 @@ def discard_stray_uploads() -> None:
     if stray:
         tried = loads.filter(arguments__dry_run=True, created_at__lt=day_ago)
         delete_rows(RefusedRow.objects.filter(job__in=tried), LOOKUP_SIZE, int)
+        expired = tried.filter(arguments__is_preview=True, result__has_key="dry_run")
+        for preview in expired.exclude(pk__in=active):
+            _forget_rows(preview)
 
 
 def _close(preview: Job) -> None:
     """Of two clicks, only one finds it open."""
     preview = Job.objects.select_for_update().get(pk=preview.pk)
-    if not is_awaiting(preview):
-        raise Conflict("These files have been loaded or discarded, or have expired.")
-    Job.objects.filter(pk=preview.pk).update(result=preview.result | {"closed": True})
+    check_awaiting(preview)
+    _forget_rows(preview)
     preview.refused_rows.all().delete()
+
+
+def _forget_rows(preview: Job) -> None:
+    """Its first rows, its battle, its questions and its error all quote the files."""
+    arguments = preview.arguments | {"answered": []}
+    Job.objects.filter(pk=preview.pk).update(arguments=arguments, result=_CLOSED, error="")
 
 
 def _store_all(

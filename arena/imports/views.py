@@ -1,10 +1,12 @@
 import json
+from typing import Any
 
 from django.http import (
     HttpRequest,
     HttpResponse,
     HttpResponseBase,
     JsonResponse,
+    QueryDict,
     StreamingHttpResponse,
 )
 from django.shortcuts import redirect
@@ -13,14 +15,16 @@ from django.views.decorators.http import require_POST, require_safe
 
 from arena.arenas import queries
 from arena.arenas.models.arenas import Arena
-from arena.imports import uploads
+from arena.imports import forms, uploads
 from arena.imports.bad_rows import refused_table
 from arena.imports.correction_report import standing_of_corrections
 from arena.imports.corrections import count_votes_again, leave_out_votes
-from arena.imports.forms import USES, asked_for, form_for
+from arena.imports.glimpses import shown_battle
+from arena.imports.job import LoadRequest
 from arena.imports.job_kinds import LOAD, UNDO
 from arena.imports.prompt_privacy import open_prompts, private_prompts_of
 from arena.imports.queries import listed_jobs
+from arena.imports.report import additions
 from arena.imports.undo import create_undo
 from arena.jobs.models import Job
 from arena.jobs.queries import JOBS_PER_PAGE, job_in
@@ -65,7 +69,8 @@ def manage(request: HttpRequest, arena: Arena) -> HttpResponse:
 @for_owners
 def upload(request: HttpRequest, arena: Arena) -> HttpResponse:
     """The page asks for a preview. Without that field, the files are loaded at once."""
-    asked, is_preview = asked_for(request.POST), "preview" in request.POST
+    asked = LoadRequest([], **forms.OptionsForm(request.POST).options())
+    is_preview = "preview" in request.POST
     job = uploads.queue_upload(
         arena,
         request.FILES.getlist("files"),
@@ -92,22 +97,29 @@ def load_page(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
     if found.definition not in (LOAD, UNDO):
         return redirect(found.definition.page, arena.slug)
     is_awaiting, files = uploads.is_awaiting(found), found.result.get("files", [])
-    form, tables = form_for(found) if is_awaiting else (None, [])
     return arena_page(
         request,
         arena,
         "imports/load.html",
         job=found,
         is_awaiting=is_awaiting,
-        form=form,
-        tables=tables,
-        uses=USES,
+        **(_screen(found) if is_awaiting else {}),
         refused=sum(one.get("refused", 0) for one in files),
         has_refused_rows=found.refused_rows.exists(),
         can_undo=found.loads.filter(is_visible=True).exists(),
         corrections=found.result.get("corrections") and standing_of_corrections(found),
         private_prompts=private_prompts_of(found).count(),
     )
+
+
+def _screen(preview: Job) -> dict[str, Any]:
+    return {
+        "form": forms.options_form(forms.tried_request(preview)),
+        "questions": forms.questions_of(preview),
+        "use_groups": forms.USE_GROUPS,
+        "battle": shown_battle(preview.result.get("battle", [])),
+        "additions": additions(preview.result.get("files", [])),
+    }
 
 
 @require_POST
@@ -117,12 +129,14 @@ def decide(request: HttpRequest, arena: Arena, job: int) -> HttpResponse:
     preview, user = job_in(arena, job), session_caller(request).user
     if "discard" in request.POST:
         uploads.drop_preview(preview)
-    elif "load" in request.POST:
-        uploads.confirm_preview(preview, "skip_bad_rows" in request.POST, user)
-    else:
-        again = uploads.follow_preview(preview, uploads.as_preview(asked_for(request.POST)), user)
-        return redirect("load", arena.slug, again.pk)
-    return redirect("manage", arena.slug)
+        return redirect("manage", arena.slug)
+    uploads.check_awaiting(preview)
+    asked = forms.revised_request(preview, request.POST)
+    # Only what has been shown is loaded. Without scripts, a change arrives with the same click.
+    if "load" in request.POST and asked == forms.revised_request(preview, QueryDict()):
+        uploads.confirm_preview(preview, asked, "skip_bad_rows" in request.POST, user)
+        return redirect("manage", arena.slug)
+    return redirect("load", arena.slug, uploads.follow_preview(preview, asked, user).pk)
 
 
 @require_POST

@@ -82,6 +82,11 @@ def add_reading_options(parser: CommandParser) -> None:
     group = parser.add_argument_group("how to read the files")
     add_column_map(group)
     add = group.add_argument
+    for flag, about in (
+        ("--wide", "the columns that each hold one model's answers, with commas between them"),
+        ("--leave-out", "the columns that are not to be read, with commas between them"),
+    ):
+        add(flag, action="append", default=[], metavar="COLUMNS", help=about)
     add(
         "--winner",
         action="append",
@@ -116,6 +121,8 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
     return {
         "columns": parse_column_map(options["map"]),
         "judged_by": options["judged_by"],
+        "wide": options["wide"],
+        "leave_out": options["leave_out"],
         "winners": parse_winners(options["winner"]),
         **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline")},
         "count_named": options["count_named"],

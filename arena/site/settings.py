@@ -157,6 +157,7 @@ TEMPLATES = [
             "builtins": [
                 "arena.templatetags.direction",
                 "arena.templatetags.figures",
+                "arena.templatetags.flags",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],

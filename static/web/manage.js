@@ -83,13 +83,6 @@ async function follow(card) {
 if (find("#upload")) acceptFiles(find("#upload"));
 document.querySelectorAll("[data-follow]").forEach(follow);
 
-// The report is of the options as they were, so changed ones must be tried before they load.
-find("#mapping")?.addEventListener("input", () => {
-  find("[name=load]")?.setAttribute("disabled", "");
-  find("#verdict").textContent = "The columns or options have changed. Check again before you load.";
-  find("#mapping button").classList.add("primary");
-});
-
 // A test can take many seconds.
 for (const form of document.querySelectorAll("form[action$='/test/'], #connection")) {
   form.addEventListener("submit", (event) => {

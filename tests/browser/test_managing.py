@@ -1,7 +1,15 @@
 from playwright.sync_api import expect
 
+from tests.formats.containers import as_workbook
 from tests.support.helpers import PASSWORD, answers_for, json_lines, record
 
+SHEET_ROW = {
+    "Question": "Why is the sky blue?",
+    "GPT-4o": "Air scatters blue light.",
+    "Claude 3.5 Sonnet": "Short waves scatter most.",
+    "Our system": "It mirrors the sea.",
+    "Checked by": "Ann",
+}
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
@@ -30,16 +38,24 @@ def test_a_new_admin_goes_from_the_printed_link_to_a_public_arena(site, page, ne
         page.get_by_role("button", name="Discard").click()
         page.wait_for_url("**/a/fruit/manage/")
 
-        page.evaluate(DROP, ["odd.csv", "Ask,LLM,Reply\nWhy?,R,007"])
-        expect(page.get_by_label("Use of the column Reply")).to_have_value("answer")
-        page.get_by_label("Use of the column Ask").select_option("prompt")
-        page.get_by_role("button", name="Check again").click()
+        (site.folder / "sheet.xlsx").write_bytes(as_workbook(Sheet1=[SHEET_ROW]))
+        page.locator("[name=files]").set_input_files(site.folder / "sheet.xlsx")
+        names = page.locator("#battle .side-name")
+        expect(names).to_have_text(["GPT-4o", "Claude 3.5 Sonnet"])
+        expect(page.get_by_label("Use of the column Checked by")).to_have_value("unused")
+        page.wait_for_load_state()
+        claude = page.get_by_label("Use of the column Claude")
+        claude.focus()
+        page.keyboard.press("Home")  # "Leave out"
+        expect(names).to_have_text(["GPT-4o", "Our system"])
+        expect(claude).to_be_focused()
         page.get_by_role("button", name="Load", exact=True).evaluate(PRESS_TWICE)
+        expect(page.get_by_text("Ready for votes")).to_be_visible()
         page.get_by_role("link", name="Report and undo").click()
         page.get_by_role("button", name="Undo this load").click()
         question = page.get_by_role("alertdialog")
         question.get_by_role("button", name="Undo this load").evaluate(PRESS_TWICE)
-        expect(page.locator(".job").first).to_contain_text("Removed 1 answer, 1 prompt, 1 model.")
+        expect(page.locator(".job").first).to_contain_text("Removed 2 answers, 1 prompt, 2 models")
 
         files = {"answers.jsonl": answers_for("PQ", 3), "votes.jsonl": record("P", "Q", 9000, 3000)}
         for name, rows in files.items():

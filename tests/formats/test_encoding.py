@@ -39,7 +39,9 @@ def test_windows_1252_is_read_and_named(saved, text):
     file = saved(f"{HEADER}P,Hi,{text}\n".encode("cp1252"))
 
     assert last_answer(file) == text
-    assert file.advice() == ["Read as Windows-1252. If letters look wrong, give --encoding."]
+    assert file.advice() == [
+        "Read as Windows-1252. If letters look wrong, name the encoding (--encoding NAME)."
+    ]
 
 
 @pytest.mark.parametrize(
@@ -86,4 +88,7 @@ def test_a_board_from_a_file_names_its_code_page(saved):
 
     board = rate_file(file, cluster="auto", rounds=10, seed=0, style=False, anchor=None)
 
-    assert "Read as Windows-1252. If letters look wrong, give --encoding." in board.warnings
+    assert (
+        "Read as Windows-1252. If letters look wrong, name the encoding (--encoding NAME)."
+        in board.warnings
+    )

@@ -7,6 +7,7 @@ import pytest
 
 from arena.formats.mapping import propose_mapping
 from arena.formats.model_names import near_duplicates
+from arena.formats.questions import Question
 from arena.formats.unpacking import zipfile
 from arena.util.errors import BadFile
 from tests.formats.containers import as_csv, as_parquet, as_zip
@@ -28,20 +29,21 @@ def winners(votes):
 def test_a_column_per_model(read_files):
     text = "id,Prompt,difficulty,gpt-4,gpt_4,Response: Wren\n1,Why?,hard,007,So.,"
 
-    found = read_files({"a": text})
+    with pytest.raises(Question, match="--wide 'gpt-4,gpt_4,Response: Wren'"):
+        read_files({"a": text})
+    found = read_files({"a": text}, wide=["gpt-4,gpt_4,Response: Wren"])
 
     assert [(one.model, *texts_of(one)) for one in found] == [
         ("gpt-4", "007"),
         ("gpt_4", "So."),
         ("Wren", ""),
     ]
-    assert "not read: id, difficulty" in found.notes
 
 
 def test_options_settle_which_columns_are_models(read_files):
     files = {"a": "prompt,old,new\nWhy?,So.,Thus."}
 
-    assert [one.model for one in read_files(files)] == ["old", "new"]
+    assert [one.model for one in read_files(files, wide=["old, new"])] == ["old", "new"]
     assert [one.model for one in read_files(files, wide=["NEW"])] == ["new"]
     assert not hasattr(read_files(files, prompts_only=True)[0], "model")
 
@@ -374,7 +376,7 @@ def test_a_mapping_reaches_into_a_cell(read_files):
 def test_an_unknown_file_is_refused_with_a_mapping_that_works(read_files):
     files = {"a": "System 1,System 2,Preferred,Rater\nP,Q,Q,ann"}
 
-    with pytest.raises(BadFile, match="--map 'model_a=System 1' --map 'model_b=System 2'"):
+    with pytest.raises(Question, match="--map 'model_a=System 1' --map 'model_b=System 2'"):
         read_files(files)
     [vote] = read_files(files, columns=propose_mapping(files["a"].partition("\n")[0].split(",")))
     assert (vote.outcome, vote.voter) == ("b", "ann")
@@ -401,7 +403,9 @@ def test_near_duplicate_names_are_slips_and_not_versions():
 def test_in_a_wide_table_the_answer_is_the_key_and_measures_are_no_models(read_files):
     text = "prompt,answer,gpt-4o,gpt-4o_wait,claude-3,run\n2+2?,4,It is 4,1.5,4,7"
 
-    found = read_files({"a": text})
+    with pytest.raises(Question, match=r"\(--wide gpt-4o,claude-3\)"):
+        read_files({"a": text})
+    found = read_files({"a": text}, wide=["gpt-4o", "claude-3"])
 
     assert [(one.model, one.prompt.reference) for one in found] == [
         ("gpt-4o", ("4",)),
@@ -415,7 +419,7 @@ def test_in_a_wide_table_the_answer_is_the_key_and_measures_are_no_models(read_f
 def test_a_model_may_join_a_wide_table_late(read_files):
     rows = [{"prompt": f"{n}?", "gpt-4": "So."} for n in range(30)]
 
-    assert read_files({"a": [*rows, rows[0] | {"wren": "No."}]})[-1].model == "wren"
+    assert read_files({"a": [*rows, rows[0] | {"llama-3": "No."}]})[-1].model == "llama-3"
 
 
 @pytest.mark.parametrize(

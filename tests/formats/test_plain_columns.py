@@ -92,14 +92,14 @@ def test_a_vote_with_no_prompt_says_that_it_loses_them(read_files):
 def test_a_cell_that_says_history_is_no_header(read_files):
     text = "Topic,Ask,Reply\nHistory,When?,In 1066.\n"
 
-    with pytest.raises(UserError, match=r"its columns \(Topic, Ask, Reply\)"):
+    with pytest.raises(UserError, match="the columns 'Topic', 'Ask' and 'Reply'"):
         read_files({"rows.csv": text})
 
 
 def test_a_wide_table_takes_them_for_models_only_if_asked(read_files):
     files = {"rows.csv": "prompt,system,contexts,gpt-4o\nWhy?,Because.,A page.,So.\n"}
 
-    guessed, asked = read_files(files), read_files(files, wide=["system"])
+    guessed, asked = read_files(files, leave_out=["contexts"]), read_files(files, wide=["system"])
 
     assert [one.model for one in guessed] == ["gpt-4o"]
     assert [(one.model, len(one.prompt.messages)) for one in asked] == [("system", 1)]
@@ -117,7 +117,7 @@ class TestSystemWithNoModelColumn:
     FILES = {"wmt.csv": "system,prompt_id,score\nOnline-B,1,0.5\nHuman ref. A,1,0.9\n"}
 
     def test_names_are_not_guessed_at(self, read_files):
-        with pytest.raises(UserError, match="--map model=system or --map system=system"):
+        with pytest.raises(UserError, match=r"(?s)--map model=system.*--map system=system"):
             read_files(self.FILES)
 
     def test_either_mapping_settles_it(self, read_files):

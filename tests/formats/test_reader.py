@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from arena.formats.options import ReadOptions
 from arena.formats.reader import DataFile
 from arena.formats.writer import write_rows
-from arena.util.errors import BadFile
+from arena.util.errors import BadFile, UserError
 from tests.support.texts import texts_of
 
 ANSWERS = "model,prompt,answer\nP,Name a fruit.,café – “ok”\n"
@@ -160,11 +160,11 @@ def test_columns_can_be_mapped_and_the_model_named(read):
     ("content", "message"),
     [
         (f"{VOTES}\nP,Q,tie\nP,Q,draw?", r"row 3: the winner 'draw\?' is an unknown outcome"),
-        (f"{VOTES}\nP,Q,1", "row 2: the winner '1' is an unknown"),
+        (f"{VOTES}\nP,Q,1", "written as '1'. Who won"),
         (f"{VOTES}\nB,A,A", "row 2: .* both a side and the other side's model"),
         (f"{VOTES}\nP,P,tie", "row 2: 'P' is on both sides"),
         (f"{VOTES}\nP,,tie", "row 2: model_b is empty"),
-        (f"{VOTES},time\nP,Q,tie,01/02/2024", "row 2: .* day or the month first"),
+        (f"{VOTES},time\nP,Q,tie,01/02/2024", "Which comes first"),
         (f"{VOTES},time\nP,Q,tie,10:30", "row 2: .* not a whole date"),
         (f"{VOTES},weight\nP,Q,tie,0", "row 2: weight is 0"),
         (f"{VOTES},blind\nP,Q,tie,maybe", "row 2: blind is 'maybe'"),
@@ -180,7 +180,7 @@ def test_columns_can_be_mapped_and_the_model_named(read):
         ("prompt_turns\n['a' 'b']", "row 2: prompt_turns must be a list"),
         (json.dumps({name: {"0": cell} for name, cell in ROW.items()}), 'orient="records"'),
         ("prompt,answer\nHi,x", "name no model"),
-        ("model,prompt,reply\nP,Hi,x", "--map answer=reply"),
+        ("model,prompt,reply\nP,Hi,x", r"columns \(model, prompt, reply\)"),
         (json.dumps(ROW) + '\n{"model": "P', "row 2: this is not valid JSON"),
         (json.dumps([ROW, ROW])[:-1], "row 3: this is not valid JSON"),
         (json.dumps(ROW | {"prompt": {"text": "x"}}), "row 1: prompt must be text"),
@@ -192,7 +192,7 @@ def test_columns_can_be_mapped_and_the_model_named(read):
     ids=lambda value: repr(value[-25:]),
 )
 def test_a_bad_file_is_refused_with_its_row_and_cause(read, content, message):
-    with pytest.raises(BadFile, match=rf"^file\.csv.*{message}"):
+    with pytest.raises(UserError, match=rf"(?s)^file\.csv.*{message}"):
         read(content)
 
 

@@ -131,16 +131,11 @@ def test_a_file_that_may_be_stored_twice_is_pointed_out(arena, rows, name, sourc
     assert report["source"] == (source.lower() or "people:log-2")
 
 
-def test_columns_that_may_hold_answers_or_clusters_are_pointed_out(arena):
-    wide = "prompt_id,prompt,orca\n1,Why?,So."
-    votes = "model_a,model_b,winner,question_id,rater\nP,Q,tie,1,ann"
+def test_a_column_that_may_name_the_voter_is_pointed_out(arena):
+    [report] = load_files(arena, {"votes.csv": "model_a,model_b,winner,The Rater\nP,Q,tie,ann"})
 
-    first, votes = load_files(arena, {"wide.csv": wide, "votes.csv": votes})
-
-    assert "without the columns orca" in first["notes"][0]
-    assert [note.split("--map ")[1] for note in votes["notes"]] == [
-        "prompt_id=questionid.",
-        "voter=rater.",
+    assert report["notes"] == [
+        "No column names the voter. If The Rater does, read it so (--map 'voter=The Rater')."
     ]
 
 
@@ -309,7 +304,7 @@ def test_skipped_rows_leave_nothing_of_themselves(arena):
 def test_a_dry_run_lists_every_bad_row_and_ends_as_the_load_would(arena):
     bad = VOTES[0] | {"winner": "draw?"}
 
-    with pytest.raises(BadFile, match=r"row 1: .* leaves out the 2 bad rows"):
+    with pytest.raises(BadFile, match=r"row 1: .* all but the 2 bad rows"):
         load_rows(arena, [bad, *VOTES, bad], dry_run=True)
 
     [report] = Job.objects.get().result["files"]

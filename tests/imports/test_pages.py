@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -12,9 +13,9 @@ from arena.imports import uploads
 from arena.jobs.models import Job
 from arena.site import tasks
 from tests.support.helpers import csv_rows
-from tests.support.texts import texts_of
 
 MANAGE = "/a/test/manage/"
+SHEET = b"Question,GPT-4o,Our system,Checked by\nWhy?,Because.,<i>007,Ann"
 VOTES = b"model_a,model_b,winner\nP,Q,tie\nP,Q,<b>draw?\nP,Q,a"
 
 
@@ -54,29 +55,126 @@ def test_bad_rows_are_skipped_only_when_asked(post):
     assert Vote.objects.count() == 0
 
 
-def test_an_unknown_file_gets_a_proposal_that_can_be_changed(post):
-    page, job = preview(post, b'"Question, in full",LLM,Reply\nWhy?,P,<i>007')
-    [table] = page.context["tables"]
+def decide(post, page, **data):
+    return post(f"loads/{page.context['job'].pk}/decide/", **data)
 
-    assert [use for _, use in table["uses"]] == ["", "model", "answer"]
+
+def uses_on(page):
+    glimpses = page.context["job"].result["glimpses"]
+    return [{column["name"]: column["use"] for column in one["columns"]} for one in glimpses]
+
+
+def model_names():
+    return sorted({answer.contestant.name for answer in Answer.objects.all()})
+
+
+def test_the_likely_uses_are_preselected_and_one_click_loads_them(post):
+    page, _ = preview(post, SHEET)
+
+    assert uses_on(page) == [
+        {"Question": "prompt", "GPT-4o": "wide", "Our system": "wide", "Checked by": "unused"}
+    ]
+    assert [side["model"] for side in page.context["battle"]] == ["GPT-4o", "Our system"]
     assert "&lt;i&gt;007" in page.text
-    again = post(f"{job}decide/", column=table["columns"], use=["prompt", "model", "answer"])
-    post(f"loads/{again.context['job'].pk}/decide/", load=1)
-    assert list(texts_of(Answer.objects.get())) == ["<i>007"]
+    assert "Not used: <bdi>Checked by" in decide(post, page, load=1).text
+    assert model_names() == ["GPT-4o", "Our system"]
 
 
-@pytest.mark.parametrize(("use", "model"), [("model", "Online-B"), ("system", "wmt")])
-def test_a_column_called_system_is_asked_about(post, use, model):
+def test_a_change_is_shown_before_it_is_loaded(post):
+    page, _ = preview(post, SHEET)
+    uses = {"use-0": ["prompt", "wide", "unused", "wide"]}
+
+    again = decide(post, page, load=1, **uses)
+
+    assert [side["model"] for side in again.context["battle"]] == ["GPT-4o", "Checked by"]
+    assert model_names() == []
+    decide(post, again, load=1, **uses)
+    assert model_names() == ["Checked by", "GPT-4o"]
+
+
+@pytest.mark.parametrize("uses", [["prompt", "prompt", "wide", "wide"], ["prompt"], ["x"] * 4])
+def test_choices_that_cannot_hold_are_refused(post, uses):
+    page, _ = preview(post, SHEET)
+
+    assert decide(post, page, **{"use-0": uses}).status_code == 400
+    assert uploads.is_awaiting(Job.objects.get())
+
+
+def test_each_sheet_has_its_own_uses_and_can_be_left_out(post):
+    other = SHEET.replace(b"Question", b"Prompts").replace(b"GPT-4o", b"Wren").replace(b"?", b"??")
+    files = [SimpleUploadedFile(*one) for one in (("a.csv", SHEET), ("b.csv", other))]
+    page = post("upload/", preview=1, files=files)
+    assert "Loading adds 4 answers, 2 prompts, 3 models." in page.text
+
+    decide(post, decide(post, page, **{"use-0": ["unused"] * 4}), load=1)
+
+    assert model_names() == ["Our system", "Wren"]
+
+
+def test_questions_come_together_and_an_answer_can_be_changed(post):
+    votes = b"model_a,model_b,winner,time\nP,Q,0,01/02/2025\nQ,P,1,01/02/2025"
+    page, _ = preview(post, votes)
+    assert len(page.context["questions"]) == 2
+    assert 'name="load"' not in page.text
+
+    page = decide(post, page, **{"answer-0": 0, "answer-1": 0})
+    page = decide(post, page, **{"answer-0": 1, "answer-1": 1})
+    decide(post, page, load=1)
+
+    found = Vote.objects.order_by("pk").values_list("outcome", "time__month")
+    assert list(found) == [("b", 1), ("a", 1)]
+
+
+@pytest.mark.parametrize(("answer", "model"), [(0, "Online-B"), (1, "wmt")])
+def test_a_column_called_system_is_asked_about(post, answer, model):
     file = SimpleUploadedFile("wmt.csv", b"system,prompt,answer\nOnline-B,Why?,So.")
     page = post("upload/", files=[file], preview=1)
-    [table] = page.context["tables"]
-    assert "may be the model or its system prompt" in page.text
+    assert "the model or its system prompt?" in page.text
 
-    job = f"loads/{page.context['job'].pk}/"
-    again = post(f"{job}decide/", column=table["columns"], use=[use, "", ""])
-    post(f"loads/{again.context['job'].pk}/decide/", load=1)
+    decide(post, decide(post, page, **{"answer-0": answer}), load=1)
 
-    assert Answer.objects.get().contestant.name == model
+    assert model_names() == [model]
+
+
+@pytest.mark.parametrize("is_preview", [True, False])
+@pytest.mark.parametrize(
+    "content",
+    [
+        SHEET,
+        VOTES,
+        b"x,y\n1,2",
+        b"prompt,answer\nWhy?,So.",
+        b"model,prompt,answer,output,system_prompt\nP,Caf\xe9 ou th\xe9?,4,Four.,Be brief.",
+        b"model_a,model_b,winner,rater\nP,Q,a,Ann",
+    ],
+)
+def test_no_page_shows_a_flag(post, owner_client, content, is_preview):
+    asked = {"preview": 1} if is_preview else {}
+    post("upload/", files=SimpleUploadedFile("file.csv", content), **asked)
+    job = Job.objects.get()
+
+    assert is_preview or "--" in f"{job.result} {job.error}"
+    for path in ("", f"loads/{job.pk}/"):
+        assert not re.search(r"--[a-z]", owner_client.get(MANAGE + path).text)
+
+
+@pytest.mark.parametrize("ending", ["discard", "undo", "expire"])
+def test_no_rows_stay_in_the_jobs_of_an_upload_that_is_gone(post, monkeypatch, ending):
+    rows = b"".join(b"\nSecret %d?,Secret yes %d,Secret no %d,Bo" % (n, n, n) for n in range(3))
+    page, _ = preview(post, SHEET + rows + b"\nSecret?,Secret,,Bo\n,Secret,Secret,Bo")
+    assert "Secret" in str(Job.objects.get().result)
+
+    if ending == "discard":
+        decide(post, page, discard=1)
+    elif ending == "undo":
+        decide(post, page, load=1, skip_bad_rows=1)
+        post(f"loads/{Job.objects.latest('pk').pk}/undo/")
+    else:
+        Job.objects.update(created_at=timezone.now() - timedelta(days=2))
+        monkeypatch.setattr(uploads, "UNCLAIMED_SECONDS", -1)
+        uploads.discard_stray_uploads()
+
+    assert "Secret" not in str([*Job.objects.values(), *RefusedRow.objects.values()])
 
 
 def test_a_dropped_folder_is_read_as_a_folder_and_stays_in_its_place(post):

@@ -221,7 +221,7 @@ def test_a_load_says_how_to_make_two_logs_of_one_model_meet(arena):
     load_files(arena, files, columns={"model": "", "system": "system"})
 
     [hint], after = (job.result["coverage"]["hints"] for job in Job.objects.order_by("pk"))
-    assert "load them with --map model=" in hint
+    assert "(--map model=)" in hint
     assert after == []
     assert items() == ["brief/brief kind/kind"]
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from arena.evals import Grader, Status
 from arena.evals.scorecards.marking import guessing_on, mark, tasks_of
 from arena.evals.scorecards.sheet import ItemScore, Sheet, SheetItem
-from arena.formats.mapping import PROMPT_ID_LIKE, as_flags, propose_mapping
+from arena.formats.mapping import PROMPT_ID_LIKE, propose_mapping
+from arena.formats.questions import as_flags
 from arena.formats.reader import NO_PROMPT, DataFile
 from arena.formats.records import (
     AnswerRecord,
@@ -58,9 +59,9 @@ class FileScores:
         header = [name for file in self._files for name in file.header]
         for column in header:
             if column_key(column) in ("id", "idx", "index"):
-                return as_flags({"prompt_id": column})
+                return as_flags({"columns": {"prompt_id": column}})
         text = propose_mapping(header).get("prompt")
-        return as_flags({"prompt": text} if text else {"prompt_id": "COLUMN"})
+        return as_flags({"columns": {"prompt": text} if text else {"prompt_id": "COLUMN"}})
 
     def notes(self) -> list[str]:
         return [
@@ -165,7 +166,7 @@ class FileScores:
                 cure = "Give each item its own id, or number the samples in a sample column."
                 if field in ("category", "cluster"):
                     column = file.options.columns.get(field, field)
-                    flags = as_flags({"prompt_set": column})
+                    flags = as_flags({"columns": {"prompt_set": column}})
                     flags += f" --map cluster={column}" * (column == "cluster")
                     cure = f"If the ids start again in each {name}, give {flags}."
                 raise BadFile(

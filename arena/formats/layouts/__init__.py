@@ -69,11 +69,20 @@ def _has_answered_chat(row: Row) -> bool:
     return not row.has("prompt_turns", "reference_turns") and conversations.has_answered_chat(row)
 
 
+def _is_wide(row: Row) -> bool:
+    if wide.is_asked_for(row):
+        return True
+    has_more = not _only_prompts(row.without("answer")) or conversations.has_chat(row)
+    return not has_more and wide.is_plainly_wide(row)
+
+
 _SIDES = ("model_a", "model_b")
 
 # The first that fits is used.
 # fmt: off
 LAYOUTS = (
+    Layout(ANSWERS, (), wide.read_answers, name=wide.NAME, fits=_is_wide),
+
     Layout(VOTES, (*_SIDES, "winner", "response_a", "response_b"), auto_arena.read_vote,
            name="AutoArena", fits=auto_arena.is_its_own),
     Layout(VOTES, (*_SIDES, "winner"), fastchat.read_battle,
@@ -96,7 +105,8 @@ LAYOUTS = (
     Layout(VOTES, ("instruction", "generator_1", "generator_2", "preference"),
            alpaca_eval.read_annotation, name="AlpacaEval"),
 
-    Layout(ANSWERS, (), wide.read_answers, name=wide.NAME, fits=wide.is_plainly_wide),
+    Layout(ANSWERS, (*_SIDES, "answer_a", "answer_b"), wide.read_pair, name="pairs of answers",
+           fits=_names_prompt),
     Layout(ANSWERS, ("question_id", "model_id", "choices"), mt_bench.read_answers, name="MT-Bench"),
     Layout(ANSWERS, ("custom_id", "response"), openai_batch.read_response,
            name=openai_batch.OUTPUT, fits=lambda row: not isinstance(row.nested("response"), str)),
@@ -129,8 +139,6 @@ LAYOUTS = (
     Layout(PROMPTS, (), opentelemetry.read_prompt,
            name=opentelemetry.NAME, fits=opentelemetry.has_input),
     Layout(PROMPTS, (), conversations.read_prompt, name="chats", fits=conversations.has_chat),
-    Layout(ANSWERS, (), wide.read_answers, name=wide.NAME,
-           fits=lambda row: _only_prompts(row) and wide.has_model_columns(row)),
     Layout(PROMPTS, ("uid", "prompt"), arena_hard.read_question,
            name="Arena-Hard", fits=_only_prompts),
     *(Layout(PROMPTS, (column,), plain.read_prompt, fits=_only_prompts)

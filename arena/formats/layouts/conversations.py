@@ -61,7 +61,7 @@ def read_prompt(row: Row) -> list[PromptRecord]:
 def _explain_history(reading: FileReading) -> None:
     reading.listener.advise(
         "Every chat ends with the user, so each is read as a prompt with its history. "
-        "If they are logs of a model's answers, give --model NAME."
+        "If they are logs of a model's answers, name the model (--model NAME)."
     )
 
 

@@ -1,3 +1,5 @@
+import json
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -5,16 +7,19 @@ from django.core.management.base import CommandParser
 
 from arena.arenas.actions import create_arena, delete_if_unused, update_arena
 from arena.arenas.models.arenas import Arena
+from arena.formats.questions import as_flags, with_choice
 from arena.imports.bad_rows import refused_table
 from arena.imports.job import LoadRequest, create_load, run_load
 from arena.imports.queries import is_half_done
 from arena.jobs.cli import run_from_command
 from arena.jobs.models import Job
 from arena.management import base, flags
+from arena.text.printable import printable
 from arena.util.errors import UserError
 from arena.util.numbers import count_of
 
 MODELS_LISTED = 20
+NAME_WIDTH = 32
 
 
 class Command(base.Command):
@@ -54,13 +59,6 @@ class Command(base.Command):
             metavar="NAME",
             help="keep these prompt ids apart from another data set's",
         )
-        parser.add_argument(
-            "--wide",
-            action="append",
-            default=[],
-            metavar="COLUMN",
-            help="a column that holds one model's answers; may be repeated",
-        )
         parser.add_argument("--prompts-only", action="store_true", help="take no column as answers")
         parser.add_argument(
             "--open-prompts",
@@ -89,9 +87,10 @@ class Command(base.Command):
             metavar="FILE",
             help="write the rows that --dry-run or --skip-bad-rows refuses, as .csv or .jsonl",
         )
+        flags.add_format(parser, ("table", "json"))
 
     def handle(self, *, files: list[Path], slug: str, public: bool, **options: Any) -> None:
-        own = ("model", "prompt_set", "source", "dry_run", "skip_bad_rows", "wide", "prompts_only")
+        own = ("model", "prompt_set", "source", "dry_run", "skip_bad_rows", "prompts_only")
         request = LoadRequest(
             [(str(path), name) for path, name in base.named(files)],
             **{name: options[name] for name in own},
@@ -108,9 +107,18 @@ class Command(base.Command):
             run_from_command(job, run_load, commits_at_end=True)
             if public and not request.dry_run:
                 update_arena(arena, is_public=True)
+        except UserError:
+            questions = job.result.get("questions", [])
+            if len(questions) != 1:
+                raise
+            command = ["pairena", "load", *map(str, files), "--arena", slug]
+            others = {"public": public, "bad_rows": str(options["bad_rows"] or "")}
+            raise UserError(_with_commands(questions[0], command, vars(request) | others)) from None
         finally:
             try:
-                self._report(job, options["bad_rows"])
+                if options["format"] == "json":
+                    print(json.dumps(job.result, ensure_ascii=False, indent=2), file=self.output)
+                self._report(job, options["bad_rows"], to_output=options["format"] != "json")
                 if is_half_done(job):
                     undo = f"pairena undo {job.pk} --arena {slug}"
                     self.tell(f"Its rows so far are hidden. `{undo}` or the next load clears them.")
@@ -124,9 +132,15 @@ class Command(base.Command):
         self.tell(f"With `pairena serve` running, the arena is at /a/{slug}/ for {who}.")
         self.tell(f"`pairena undo {job.pk} --arena {slug}` takes this load back.")
 
-    def _report(self, job: Job, bad_rows: Path | None) -> None:
+    def _report(self, job: Job, bad_rows: Path | None, to_output: bool) -> None:
         for report in job.result.get("files", []):
-            print(f"{report['file']}: {report['summary']}", file=self.output, flush=True)
+            lines = [f"{report['file']}: {report['summary']}"]
+            if job.arguments["dry_run"]:
+                lines += _column_lines(report["columns"])
+            if to_output:
+                print(*lines, sep="\n", file=self.output, flush=True)
+            if report["unused"] and not job.arguments["dry_run"]:
+                self.tell(f"  Not used: {printable(', '.join(report['unused']))}.")
             for note in report["notes"]:
                 self.tell(f"  {note}")
             for refusal in report["refusals"]:
@@ -134,7 +148,8 @@ class Command(base.Command):
             if more := report["refused"] - len(report["refusals"]):
                 self.tell(f"  And {more:,} more. --bad-rows FILE writes them all.")
         for sentence in (job.result.get("corrections") or {}).get("sentences", []):
-            print(sentence, file=self.output, flush=True)
+            if to_output:
+                print(sentence, file=self.output, flush=True)
         for name, reason in job.result.get("passed_over", {}).items():
             self.tell(f"{name} is passed over. {reason}")
         for doubt in job.result.get("similar_names", []):
@@ -159,3 +174,22 @@ class Command(base.Command):
             self.tell("  The manage page has the rest.")
         for hint in coverage["hints"]:
             self.tell(hint)
+
+
+def _column_lines(columns: list[dict[str, str]]) -> list[str]:
+    names = [printable(" ".join(column["name"].split())) for column in columns]
+    width = min(max(map(len, names), default=0), NAME_WIDTH)
+    return [
+        f"  {name:{width}}  {printable(column['words'])}"
+        for name, column in zip(names, columns, strict=True)
+    ]
+
+
+def _with_commands(question: dict[str, Any], command: list[str], given: dict[str, Any]) -> str:
+    """Spell out the whole command for each of the question's choices."""
+    options = {name: value for name, value in given.items() if name != "files"}
+    lines = [": ".join(filter(None, (question["file"], question["question"])))]
+    for choice in question["choices"]:
+        chosen = as_flags(with_choice(options, choice["options"]))
+        lines += [f"  {choice['label']}:", f"    {shlex.join(command)} {chosen}"]
+    return "\n".join(lines)

@@ -1,0 +1,168 @@
+"""Finding what each column of a file is read as.
+
+No layout declares this. A few rows are read again with one cell changed or taken away, and what
+then changes in their records is what the column gives.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from arena.formats.column_uses import UNUSED, WIDE, words_for
+from arena.formats.explanations import EXPLAINERS, Explained
+from arena.formats.json_cells import spelt_out
+from arena.formats.layouts import Layout, wide
+from arena.formats.mapping import field_named
+from arena.formats.reader import DataFile
+from arena.formats.records import FileKind, PromptFields, Record, VoteRecord
+from arena.formats.row import Row
+from arena.messages.parts import Message
+from arena.text.printable import storable
+from arena.util.errors import UserError
+from arena.util.names import column_key
+
+ROWS_TRIED = 3  # for each column
+_STRANGE = "strange cell"
+# The plain field that each part of a record is known by, where their names differ.
+_PART_FIELDS = {
+    "prompt.messages": "prompt",
+    "prompt.is_private": "private_prompt",
+    "messages": "answer",
+    "outcome": "winner",
+    "value": "score",
+    "is_valid": "valid_answer",
+}
+# What one row gives: for each part of a record, its value in each record. None if it is refused.
+_Outcome = dict[str, list[Any]] | None
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    name: str
+    use: str  # as in `column_uses`
+    words: str
+
+
+def account_for(file: DataFile) -> list[ColumnUse]:
+    """Say what each column is read as, including those that a pass over the file met late."""
+    trials = [_Trial(file, row) for row in file.trial_rows()]
+    # Rows that give records show the most. A refused row shows nothing.
+    trials = [one for one in trials if one.outcome] or [one for one in trials if one.outcome == {}]
+    return [
+        _account(file, column, trials)
+        for column in file.all_columns
+        if column.strip() or any(one.is_filled(column) for one in trials)
+    ]
+
+
+def unused_names(columns: list[ColumnUse]) -> list[str]:
+    return [column.name for column in columns if column.use == UNUSED]
+
+
+def _account(file: DataFile, column: str, trials: list["_Trial"]) -> ColumnUse:
+    name = storable(column[:200]) if column.strip() else "(no name)"
+    field = _field_of(file, column)
+    if not trials:
+        return ColumnUse(name, field, words_for(field) if field else "Unknown, as no row is sound")
+    if file.layout.name == wide.NAME and wide.holds_answers(trials[0].row.reading, column):
+        return ColumnUse(name, WIDE, f"Answers of the model {wide.model_named(column)}")
+    best = sorted(trials, key=lambda trial: not trial.is_filled(column))[:ROWS_TRIED]
+    changes = (trial.parts_given_by(column) for trial in best)
+    parts = next((one for one in changes if one is not None), None)
+    if parts is None:
+        if best[0].repeats(column):
+            return ColumnUse(name, "", "The same as another column")
+        return ColumnUse(name, UNUSED, "Not used")
+    is_plain = file.layout.name in (Layout.name, wide.NAME) or column_key(column) != column_key(
+        field
+    )
+    is_key = field == "answer" and file.layout.name == wide.NAME
+    if field and not is_key and (is_plain or not parts):
+        return ColumnUse(name, field, words_for(field))
+    words = ", ".join(dict.fromkeys(_words(part).lower() for part in parts))
+    return ColumnUse(name, "", words.capitalize() or f"Part of the layout ({file.layout.name})")
+
+
+def _field_of(file: DataFile, column: str) -> str:
+    """Return the plain field that the column is mapped to, or is named after."""
+    for field, mapped in file.options.columns.items():
+        if column_key(mapped) == column_key(column):
+            return field
+    return field_named(column)
+
+
+def _words(part: str) -> str:
+    return words_for(_PART_FIELDS.get(part, part.removeprefix("prompt.")))
+
+
+class _Trial:
+    """One row, which is read as it is and with changes."""
+
+    def __init__(self, file: DataFile, row: Row) -> None:
+        self._file, self.row = file, row
+        self.outcome = self._read(row)
+
+    def is_filled(self, column: str) -> bool:
+        return self.row.written.get(column) not in (None, "", [], {})
+
+    def parts_given_by(self, column: str) -> list[str] | None:
+        """Return the parts that the column gives, which may be unknown; None if it is unused."""
+        written = self.row.written
+        # A digest of the whole row changes with any column, even one that nothing reads.
+        incidental = self._changed(written | {_STRANGE: _STRANGE}) or []
+        without = {name: cell for name, cell in written.items() if name != column}
+        is_needed = False
+        for cells in (written | {column: _STRANGE}, without):
+            changed = self._changed(cells)
+            if changed is None:
+                is_needed = True
+            elif parts := [part for part in changed if part not in incidental]:
+                return parts
+        return [] if is_needed else None
+
+    def repeats(self, column: str) -> bool:
+        """Tell whether the cell is one of the messages that the records have anyway."""
+        cell = spelt_out(self.row.written.get(column))
+        values = (value for part in (self.outcome or {}).values() for value in part)
+        items = (item for value in values if isinstance(value, tuple) for item in value)
+        texts = {item.text for item in items if isinstance(item, Message)}
+        return bool(cell) and cell in texts and bool(field_named(column))
+
+    def _changed(self, written: Mapping[str, Any]) -> list[str] | None:
+        """Return the parts that differ with these cells; None if other records come, or none."""
+        cells = {column_key(name): cell for name, cell in written.items()}
+        row = Row(self.row.number, cells, self.row.reading, list(written), list(written.values()))
+        before, after = self.outcome or {}, self._read(row)
+        if after is None or _sizes(after) != _sizes(before):
+            return None
+        return [part for part in before if before[part] != after[part]]
+
+    def _read(self, row: Row) -> _Outcome:
+        row.reading.counts.clear()
+        try:
+            records: list[Record | Explained] = list(self._file.read_row(row))
+            explain = EXPLAINERS.get(self._file.layout.name)
+            if explain and self._file.kind == FileKind.VOTES:
+                records += explain(row, [one for one in records if isinstance(one, VoteRecord)])
+        except UserError:
+            return None
+        outcome: dict[str, list[Any]] = {}
+        for record in records:
+            for part, value in _parts(record):
+                outcome.setdefault(part, []).append(value)
+        return outcome
+
+
+def _sizes(outcome: Mapping[str, list[Any]]) -> dict[str, int]:
+    return {part: len(values) for part, values in outcome.items()}
+
+
+def _parts(record: Record | Explained) -> Iterator[tuple[str, Any]]:
+    for field in fields(record):
+        value = getattr(record, field.name)
+        if field.name != "prompt":
+            yield field.name, value
+            continue
+        prompt = value or PromptFields("", "", ())
+        for inner in fields(prompt):
+            yield f"prompt.{inner.name}", getattr(prompt, inner.name)

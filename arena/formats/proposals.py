@@ -1,0 +1,212 @@
+"""Tables whose columns need their user's word, and the readings that are proposed for them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+
+from arena.formats import plain
+from arena.formats.accounting import account_for, unused_names
+from arena.formats.answer_columns import Cells, cells_by_column, likely_answers, varies
+from arena.formats.chats.messages import is_message
+from arena.formats.column_uses import UNUSED, WIDE, Uses, options_for
+from arena.formats.json_cells import dig, spelt_out, written_out
+from arena.formats.layouts import Layout, wide
+from arena.formats.mapping import field_named, propose_mapping
+from arena.formats.model_names import MODEL_COLUMNS
+from arena.formats.options import ReadOptions
+from arena.formats.questions import Choice, Question, listed
+from arena.formats.reader import DataFile
+from arena.formats.records import FileKind
+from arena.formats.row import BadRow, Row
+from arena.formats.system_column import holds_system_prompts
+from arena.formats.tables import FileTable
+from arena.text.identity import looks_like_model
+from arena.util.errors import UserError
+from arena.util.names import column_key
+
+LONG_TEXT = 200  # characters, on average
+# Other tools' files have further columns of their own, which need no question.
+_OPEN_LAYOUTS = (Layout.name, "chats", "Arena-Hard", wide.NAME)
+_ABOUT_PROMPT = {*plain.ITEM_COLUMNS, "cluster", plain.PRIVATE}
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A reading of a table, which has been tried on its first rows."""
+
+    uses: Uses
+    kind: FileKind
+
+    def as_choice(self) -> Choice:
+        options = options_for(self.uses)
+        label = "Prompts only" if self.kind == FileKind.PROMPTS else self.kind.capitalize()
+        if "wide" in options:
+            label += f", with a model for each of {listed(options['wide'])}"
+        if "leave_out" in options:
+            label += f", without {listed(options['leave_out'])}"
+        return Choice(label, options)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    table: FileTable
+    sentence: str
+    proposals: Sequence[Proposal]  # the likeliest first
+
+    def as_question(self) -> Question:
+        choices = (proposal.as_choice() for proposal in self.proposals)
+        return Question(self.sentence, *choices, file=self.table.name)
+
+
+def doubt_about(file: DataFile, is_alone: bool = False) -> Doubt | None:
+    """Return what to ask if the file, as it is recognised, would lose content or invent models."""
+    if lost := _lost_columns(file):
+        sentence = f"Read as {file.kind}, this would lose {listed(lost)}. What does it hold?"
+    elif _is_no_vote(file):
+        sentence = "This has the columns of votes, but not their content. What does it hold?"
+    else:
+        return None
+    proposals = propose(file.path, file.table, file.trial_rows(), file.options, is_alone)
+    if lost and not proposals:  # such as a key that first appears after the first rows
+        proposals = [Proposal(dict.fromkeys(lost, UNUSED), file.kind)]
+    return Doubt(file.table, sentence, proposals) if proposals else None
+
+
+def propose(
+    path: Path, table: FileTable, rows: list[Row], options: ReadOptions, is_alone: bool
+) -> list[Proposal]:
+    """Return the readings that work, with those that leave out the least first."""
+    proposals: list[Proposal] = []
+    for uses in _candidates(rows, options, is_alone):
+        file = tried(path, table, options.with_uses(uses))
+        if file and (lost := _lost_columns(file)):
+            uses = {**uses, **dict.fromkeys(lost, UNUSED)}
+        is_new = all(options_for(uses) != options_for(one.uses) for one in proposals)
+        if file and is_new and options_for(uses):
+            proposals.append(Proposal(uses, file.kind))
+    return sorted(proposals, key=lambda proposal: _loss(proposal, rows))
+
+
+def tried(path: Path, table: FileTable, options: ReadOptions) -> DataFile | None:
+    """Return the file if most of its first rows can be read with these options."""
+    try:
+        file = DataFile(path, options, table=table)
+        sound = [_is_sound(file, row) for row in file.trial_rows()]
+    except UserError:
+        return None
+    return file if 2 * sum(sound) > len(sound) and not _is_no_vote(file) else None
+
+
+def _is_sound(file: DataFile, row: Row) -> bool:
+    try:
+        return bool(file.read_row(row))
+    except BadRow:
+        return False
+
+
+def _loss(proposal: Proposal, rows: Sequence[Row]) -> int:
+    """Count the likely answers that the proposal leaves out."""
+    columns = cells_by_column(rows)
+    left_out = {name: columns[name] for name, use in proposal.uses.items() if use == UNUSED}
+    further = {name: cells for name, cells in left_out.items() if not field_named(name)}
+    return len(likely_answers(further))
+
+
+def _candidates(rows: list[Row], options: ReadOptions, is_alone: bool) -> Iterator[Uses]:
+    left_out = set(map(column_key, options.leave_out))
+    columns = {
+        name: cells
+        for name, cells in cells_by_column(rows).items()
+        if column_key(name) and column_key(name) not in left_out
+    }
+    mapping = propose_mapping(list(columns), rows, options.columns)
+    uses = {column: field for field, column in mapping.items() if column in columns}
+    about_prompt = {column: field for column, field in uses.items() if field in _ABOUT_PROMPT}
+    rest = {name: cells for name, cells in columns.items() if name not in about_prompt}
+    # Beside a question, a column called "answer" and no model's name suggest a quiz.
+    key = [name for name in rest if column_key(name) == "answer" and "model" not in mapping]
+    prompts = about_prompt | dict.fromkeys(key, "reference")
+    models = likely_answers({name: rest[name] for name in rest if _may_be_model(name, uses)})
+
+    if key and is_alone and not models and not options.model:
+        yield prompts
+    if not mapping.keys() <= _ABOUT_PROMPT:
+        if "messages" in mapping:
+            texts = [column for column, field in uses.items() if field in ("prompt", "answer")]
+            yield uses | dict.fromkeys(texts, UNUSED)
+        yield uses
+    if "winner" in mapping and not any(rest.get(mapping["winner"], ())):
+        yield uses | {mapping["winner"]: UNUSED}
+    if "model" in mapping:
+        return
+    if models:
+        yield about_prompt | dict.fromkeys(models, WIDE)
+    fields = [name for name in rest if field_named(name) and name not in key]
+    yield prompts | dict.fromkeys([*models, *fields], UNUSED)
+    if not models and (long := [name for name, cells in rest.items() if _is_long(cells)]):
+        yield about_prompt | dict.fromkeys(long, WIDE)
+
+
+def _may_be_model(column: str, uses: Uses) -> bool:
+    """Under "Model A", some sheets have a name, and others have that model's answers."""
+    if uses.get(column) in ("model_a", "model_b"):
+        return "answer_a" not in uses.values()
+    if uses.get(column) in ("answer_a", "answer_b"):
+        return "model_a" not in uses.values()
+    if uses.get(column) == "answer":
+        return False
+    return column_key(column) in ("answera", "answerb") or not field_named(column)
+
+
+def _lost_columns(file: DataFile) -> list[str]:
+    """Return the unused columns that may be the file's main content."""
+    options = file.options
+    is_settled = options.prompts_only or (options.wide and file.layout.name == wide.NAME)
+    if is_settled or file.layout.name not in _OPEN_LAYOUTS:
+        return []
+    if file.kind not in (FileKind.PROMPTS, FileKind.ANSWERS):
+        return []
+    rows = file.trial_rows()
+    cells = cells_by_column(rows)
+    left_out = {*options.leave_out, *(name for name, given in options.columns.items() if not given)}
+    unused = {
+        name: cells[name]
+        for name in unused_names(account_for(file))
+        if name in cells and column_key(name) not in map(column_key, left_out)
+    }
+    answers = likely_answers({name: unused[name] for name in unused if not field_named(name)})
+    if file.kind == FileKind.PROMPTS:
+        texts = [*answers, *(name for name in unused if _is_long(unused[name]))]
+        texts += [name for name in unused if column_key(name) == "answer"]
+    else:
+        names_model = options.model or file.with_options(rows[0]).first_of(*MODEL_COLUMNS)
+        is_wide = file.layout.name == wide.NAME or any(map(looks_like_model, answers))
+        texts = answers if is_wide and not names_model else []
+    # Beside an answer, a chat of two messages has no more than the question and that answer.
+    fewest = 3 if file.kind == FileKind.ANSWERS else 1
+    return [name for name in unused if name in texts or _has_chats(unused[name], fewest)]
+
+
+def _is_long(cells: Cells) -> bool:
+    lengths = [len(spelt_out(cell)) for cell in cells if cell and not isinstance(cell, dict)]
+    return bool(lengths) and mean(lengths) >= LONG_TEXT
+
+
+def _has_chats(cells: Cells, fewest_messages: int) -> bool:
+    values = (written_out(cell) if isinstance(cell, str) else cell for cell in cells)
+    return any(is_message(dig(value, fewest_messages - 1)) for value in values)
+
+
+def _is_no_vote(file: DataFile) -> bool:
+    """Tell whether plain votes have no winner at all, or answers where the models' names go."""
+    if file.kind != FileKind.VOTES or file.layout.name != Layout.name:
+        return False
+    rows = list(map(file.with_options, file.trial_rows()))
+    if not any(row.has("winner", "model_a") for row in rows):
+        return False
+    cells = [spelt_out(row.raw("model_a")) for row in rows]
+    has_texts = all(holds_system_prompts([cell]) for cell in cells) and varies(cells)
+    if column_key(file.options.columns.get("model_a", "")) == "modela":  # its user insists
+        has_texts = False
+    return has_texts or not any(row.raw("winner") for row in rows)

@@ -1,0 +1,54 @@
+"""Pages give no command-line advice, though the messages that they share with commands do."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from arena.templatetags.flags import without_flags
+
+ROOT = Path(__file__).parents[2]
+FLAG = re.compile(r"(?<![\w-])--[a-z]{2}")
+
+
+def texts_in(node):
+    """Yields each text but docstrings, with a flag for what `as_flags` spells."""
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(map(spelt, node.values))
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+        for child in ast.iter_child_nodes(node):
+            yield from texts_in(child)
+
+
+def spelt(part):
+    if isinstance(part, ast.Constant):
+        return part.value
+    return "--flag" if "flags" in ast.unparse(part) else "x"
+
+
+def test_every_message_of_a_load_has_its_flags_where_a_page_drops_them():
+    files = [*ROOT.glob("arena/formats/**/*.py"), *ROOT.glob("arena/imports/**/*.py")]
+    texts = [text for file in files for text in texts_in(ast.parse(file.read_text("utf-8")))]
+
+    assert any(map(FLAG.search, texts))
+    assert [text for text in texts if FLAG.search(without_flags(text))] == []
+
+
+def test_no_template_of_a_load_names_a_flag():
+    templates = ROOT.glob("templates/imports/*.html")
+
+    assert [one.name for one in templates if FLAG.search(one.read_text("utf-8"))] == []
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Name it (--model NAME), or (if you like) not.", "Name it, or (if you like) not."),
+        ("Read it so (--map 'answer=Ann'\"'\"'s (v2)').", "Read it so."),
+    ],
+)
+def test_only_the_flags_are_dropped(message, shown):
+    assert without_flags(message) == shown
