@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from arena.formats.boards import SIMULATED_WARNING, left_out_warnings
+from arena.formats.questions import Choice, Question
 from arena.formats.reader import DataFile
 from arena.formats.records import (
     MAIN_BOARD_KINDS,
@@ -14,6 +15,7 @@ from arena.formats.records import (
     PromptFields,
     PromptMatch,
     SourceKind,
+    aspect_named,
     split_source,
 )
 from arena.formats.remarks import RowRemarks
@@ -21,6 +23,7 @@ from arena.formats.same_item import ItemKeys
 from arena.formats.vote_table import read_table
 from arena.text.style import BLANK_STYLE, hold_style_equal
 from arena.util.errors import BadFile
+from arena.util.names import tidy_name
 from ratings.arrays import Flags
 from ratings.board import Leaderboard, make_board
 from ratings.numbering import Coded
@@ -39,6 +42,7 @@ def rate_file(
     anchor: str | None,
     ties: str = "half",
     source: str = "",
+    aspect: str = "",
     skip_bad_rows: bool = False,
 ) -> Leaderboard:
     """The votes of the files that were opened together with this one count too."""
@@ -47,7 +51,7 @@ def rate_file(
     files = [one for one in file.beside or [file] if one.kind == FileKind.VOTES]
     remarks = {one: RowRemarks(skip_bad_rows=skip_bad_rows, advice=one.advice()) for one in files}
     table = read_table(remarks, style)
-    counted, warnings = _counted(file, table, source)
+    counted, warnings = _counted(file, table, source, aspect)
     times = table["time"].array(lambda time: time.timestamp() if time else math.inf)
     rows = np.flatnonzero(counted)[np.argsort(times[counted], kind="stable")]
     votes, names = _encoded(table, ItemKeys(files)), list[str]()
@@ -85,12 +89,33 @@ def _chosen(file: DataFile, table: dict[str, Coded], label: str) -> tuple[Flags,
     return sources.array(set(chosen).__contains__, bool), chosen
 
 
-def _counted(file: DataFile, table: dict[str, Coded], source: str) -> tuple[Flags, list[str]]:
+def _aspect_to_rate(file: DataFile, aspects: Coded, asked: str) -> str:
+    """Return the aspect that was asked for, or else the overall votes', or else the only one."""
+    known, aspect = aspects.values, aspect_named(tidy_name(asked))
+    if aspect in known or not known:
+        return aspect
+    if asked:
+        listed = ", ".join(one or "overall" for one in known[:20])
+        raise BadFile(file.name, f"no vote is on the aspect {asked!r}. The aspects are: {listed}.")
+    if len(known) > 1:
+        choices = (Choice(one.capitalize(), {"aspect": one}) for one in known[:20])
+        sentence = "These votes are on several aspects, which are never pooled. Which one is rated?"
+        raise Question(sentence, *choices, file=file.name)
+    return str(known[0])
+
+
+def _counted(
+    file: DataFile, table: dict[str, Coded], source: str, aspect: str
+) -> tuple[Flags, list[str]]:
     counted, sources = _chosen(file, table, source)
-    kinds = {kind for kind, _ in sources}
+    aspect = _aspect_to_rate(file, _among(table["aspect"], counted), aspect)
+    on_aspect = table["aspect"].array(aspect.__eq__, bool)
+    found = _among(table["source_kind"], counted & on_aspect).values
+    kinds = {kind or SourceKind.PEOPLE for kind in found}
     # A judge's file can be rated, but its verdicts never pool with people's votes.
     others = set() if kinds.isdisjoint(MAIN_BOARD_KINDS) else kinds - set(MAIN_BOARD_KINDS)
     reasons = {
+        "other_aspect": ~on_aspect,
         "not_people": table["source_kind"].array(others.__contains__, bool),
         "excluded": table["excluded"].array(bool, bool),
         "not_blind": ~table["blind"].array(bool, bool),
@@ -109,7 +134,12 @@ def _counted(file: DataFile, table: dict[str, Coded], source: str) -> tuple[Flag
     if len(sources) > 1 and kinds.isdisjoint(MAIN_BOARD_KINDS):
         labels = ", ".join(map(":".join, sources[:20]))
         pooled = [f"These verdicts are pooled: {labels}. --source chooses one."]
-    return counted, [*simulated, *pooled, *left_out_warnings(**left_out)]
+    about = [f"These votes are on one aspect: {aspect}."] if aspect else []
+    return counted, [*simulated, *about, *pooled, *left_out_warnings(**left_out)]
+
+
+def _among(column: Coded, rows: Flags) -> Coded:
+    return column if rows.all() else column.take(np.flatnonzero(rows))
 
 
 def _encoded(table: dict[str, Coded], keys: ItemKeys) -> Votes:
@@ -117,6 +147,7 @@ def _encoded(table: dict[str, Coded], keys: ItemKeys) -> Votes:
     return encode_votes(
         table["model_a"], table["model_b"], table["outcome"], voter=table["voter"],
         prompt=_prompts(table["prompt"], keys), weight=weight, share_a=share_a,
+        ranking=table["ranking"].map(lambda number: number or None),
     )  # fmt: skip
 
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from arena.formats.questions import Choice, Question
-from arena.formats.row import Row
+from arena.formats.records import split_source
+from arena.formats.row import BadRow, Row
 from arena.text.identity import is_model_name, looks_like_model
 from arena.text.makers import KNOWN_NAMES
 from arena.util.names import column_key, quoted
@@ -57,9 +59,18 @@ def _judges(row: Row) -> dict[str, str]:
 
 def check_judges(sample: Sequence[Row]) -> None:
     """Ask who judged, if a file's first rows would count as people's and may be a model's."""
-    rows = [row for row in sample if not row.name("source_kind") and model_judge(row) is None]
-    if not rows or rows[0].reading.options.judged_by:
-        return
+    with suppress(BadRow):  # the pass that counts reports it
+        rows = [row for row in sample if not _has_kind(row) and model_judge(row) is None]
+        if rows and not rows[0].reading.options.judged_by:
+            _ask_if_doubtful(rows)
+
+
+def _has_kind(row: Row) -> bool:
+    return bool(row.name("source_kind") or split_source(row.name("source"))[0])
+
+
+def _ask_if_doubtful(rows: Sequence[Row]) -> None:
+    label = "A model did, so give it a leaderboard of its own"
     by_people = Choice("People did", {"judged_by": [PEOPLE]})
     names = {name for row in rows for name in _judges(row).values()}
     contestants = {row.name(side) for row in rows for side in _SIDES}
@@ -69,13 +80,13 @@ def check_judges(sample: Sequence[Row]) -> None:
         listed = ", ".join(map(quoted, doubtful))
         raise Question(
             f"Did people or a model cast the votes by {listed}?",
-            Choice("A model did, so give it a leaderboard of its own", {"judged_by": doubtful}),
+            Choice(label, {"judged_by": doubtful}),
             by_people,
         )
-    if not names and rows[0].first_of(*_RATINGS):
+    if not names and rows[0].has("chosen_model") and rows[0].first_of(*_RATINGS):
         raise Question(
             "These preferences come with ratings, which are often a model's. Who judged?",
-            Choice("A model did, so give it a leaderboard of its own", {"judged_by": [MODEL]}),
+            Choice(label, {"judged_by": [MODEL]}),
             by_people,
         )
 

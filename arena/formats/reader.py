@@ -12,7 +12,8 @@ from pathlib import Path
 from arena.formats import plain
 from arena.formats.column_uses import split_columns
 from arena.formats.columnar import BATCH_SIZE, PYTHON_ROWS
-from arena.formats.layouts import LAYOUTS, Layout
+from arena.formats.judges import check_judges
+from arena.formats.layouts import LAYOUTS, Layout, preferences, rankings
 from arena.formats.layouts.conversations import ANSWER_COLUMNS
 from arena.formats.mapping import (
     ANSWER_LIKE,
@@ -28,6 +29,7 @@ from arena.formats.remarks import RowRemarks
 from arena.formats.row import BadRow, Row
 from arena.formats.spellings import Speller, Spellings, new_spellings
 from arena.formats.tables import FileTable, naming_errors, tables_at
+from arena.formats.totals import read_unless_totals
 from arena.formats.vote_batch import VoteBatch
 from arena.formats.vote_columns import VoteColumns
 from arena.text.printable import storable
@@ -41,6 +43,8 @@ MOST_COLUMNS = 500  # that are accounted for; the keys of JSON rows can be endle
 SAMPLE_PATIENCE = 1000  # bad rows in place of those
 _PLAIN_COLUMNS = set(map(column_key, plain.FIELDS))
 _KNOWN_COLUMNS = _PLAIN_COLUMNS | {column_key(name) for one in LAYOUTS for name in one.columns}
+# Other tools' layouts say themselves whether people judged.
+_ANYONES_LAYOUTS = (Layout.name, preferences.NAME, rankings.NAME)
 _PROMPT_TEXTS = (
     *map(column_key, plain.QUESTION_COLUMNS),
     *("messages", "question", "instruction", "input"),
@@ -86,6 +90,8 @@ class DataFile:
             self.options = self.options.for_table(self.name, self.header)
             sample[0].reading.options = self.options
             self.layout, self._keys = self._recognise(sample)
+            if self.layout.kind == FileKind.VOTES and self.layout.name in _ANYONES_LAYOUTS:
+                check_judges(list(map(self._with_options, sample)))
         self.kind, self.as_plain = self.layout.kind, self.layout.as_plain
 
     @property
@@ -204,7 +210,7 @@ class DataFile:
         read = self.layout.read
         for row in self._rows(self._reading_with_sample(listener)):
             try:
-                records = read(row)
+                records = read_unless_totals(row, read)
             except BadRow as error:
                 listener.refuse(error)
             else:
@@ -235,6 +241,7 @@ class DataFile:
             known_columns(self.options),
             self._rows_again,
             companions=self._companions,
+            is_csv=self.table.text is not None and not self.table.text.outline,
             has_namesake=self.has_namesake,
         )
 

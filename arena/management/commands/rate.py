@@ -49,6 +49,7 @@ class Command(base.Command):
             metavar="NAME",
             help="only this source, as in judge:NAME; default: people, or else all judges",
         )
+        parser.add_argument("--aspect", default="", metavar="NAME", help=flags.ASPECT)
         flags.add_reading_options(parser)
 
     def handle(self, *, file: Path, more: list[Path], format: str, **options: Any) -> None:
@@ -63,6 +64,7 @@ class Command(base.Command):
             "anchor",
             "ties",
             "source",
+            "aspect",
             "skip_bad_rows",
         )
         try:
