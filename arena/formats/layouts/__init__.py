@@ -10,6 +10,7 @@ from arena.formats.layouts import (
     auto_arena,
     conversations,
     fastchat,
+    fastchat_pairs,
     inspect_ai,
     left_right,
     llmfao,
@@ -20,7 +21,9 @@ from arena.formats.layouts import (
     openai_batch,
     opentelemetry,
     pandalm,
+    preferences,
     promptfoo,
+    rankings,
     wide,
 )
 from arena.formats.records import FileKind, Record
@@ -64,6 +67,12 @@ def _names_prompt(row: Row) -> object:
     return named and not row.reading.options.prompts_only
 
 
+def _names_scored_prompt(row: Row) -> object:
+    has_other_id = row.first_of(*plain.OTHER_ID_COLUMNS) and not row.reading.options.prompts_only
+    # A file with answers would lose them.
+    return _names_prompt(row) or (has_other_id and not row.first_of(*conversations.ANSWER_COLUMNS))
+
+
 def _has_answered_chat(row: Row) -> bool:
     """In an export, a prompt that spells a chat is still a text."""
     return not row.has("prompt_turns", "reference_turns") and conversations.has_answered_chat(row)
@@ -101,6 +110,12 @@ LAYOUTS = (
            name=pandalm.PAIRS),
     Layout(VOTES, ("idx",), pandalm.read_verdict, name="PandaLM verdicts",
            fits=_any_of(*pandalm.VERDICT_COLUMNS), source_name=pandalm.judge_name),
+    Layout(VOTES, fastchat_pairs.COLUMNS, fastchat_pairs.read_judgment, name="FastChat judgments"),
+    *(Layout(VOTES, columns, preferences.read_preference,
+             name=preferences.NAME, fits=preferences.wants_votes)
+      for columns in (preferences.MODELS, preferences.SIDES)),
+    Layout(VOTES, ("ranking",), rankings.read_ranking,
+           name=rankings.NAME, fits=rankings.has_ranking),
     Layout(VOTES, ("model", "judge", "games"), arena_hard.read_judgment, name="Arena-Hard"),
     Layout(VOTES, ("instruction", "generator_1", "generator_2", "preference"),
            alpaca_eval.read_annotation, name="AlpacaEval"),
@@ -128,8 +143,10 @@ LAYOUTS = (
     Layout(ANSWERS, (), auto_arena.read_response,
            fits=lambda row: _names_prompt(row) and auto_arena.has_response(row)),
     Layout(ANSWERS, ("instruction", "output"), alpaca_eval.read_output, name="AlpacaEval"),
-    Layout(SCORES, ("score",), plain.read_score, fits=_names_prompt),
+    Layout(SCORES, ("score",), plain.read_score, fits=_names_scored_prompt),
 
+    Layout(PROMPTS, preferences.SIDES, preferences.read_prompt,
+           name=preferences.NAME, fits=preferences.has_implicit_prompt),
     Layout(PROMPTS, ("question_id", "turns"), mt_bench.read_question, name="MT-Bench"),
     Layout(PROMPTS, ("custom_id", "body"), openai_batch.read_request, name=openai_batch.INPUT),
     Layout(PROMPTS, ("question", "a", "b", "c", "d", "answer"), mmlu.read_subject, name="MMLU"),
