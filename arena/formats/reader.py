@@ -91,7 +91,7 @@ class DataFile:
             sample[0].reading.options = self.options
             self.layout, self._keys = self._recognise(sample)
             if self.layout.kind == FileKind.VOTES and self.layout.name in _ANYONES_LAYOUTS:
-                check_judges(list(map(self._with_options, sample)))
+                check_judges(list(map(self.with_options, sample)))
         self.kind, self.as_plain = self.layout.kind, self.layout.as_plain
 
     @property
