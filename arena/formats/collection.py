@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,13 +10,15 @@ from typing import Any
 
 from arena.formats.answer_columns import cells_by_column
 from arena.formats.column_uses import Uses
-from arena.formats.options import ReadOptions
+from arena.formats.numbered_items import data_set_name
+from arena.formats.options import IDS_APART, ReadOptions
 from arena.formats.proposals import Doubt, doubt_about, propose
 from arena.formats.questions import Choice, Question, listed, with_choice
 from arena.formats.reader import DataFile, Unrecognised, check_mapping_used, first_rows
 from arena.formats.reading import file_stem
 from arena.formats.records import FileKind
 from arena.formats.row import Row
+from arena.formats.spellings import Spellings, new_spellings
 from arena.formats.tables import FileTable, tables_at
 from arena.util.errors import BadFile, UserError
 from arena.util.names import column_key
@@ -34,8 +36,14 @@ class Collection:
     doubts: list[Doubt] = field(default_factory=list)
 
 
-def open_collection(paths: Paths, options: ReadOptions) -> Collection:
-    """A file that was named must be read. One inside another may be a read-me or a summary."""
+def open_collection(
+    paths: Paths, options: ReadOptions, spellings: Mapping[str, Spellings] | None = None
+) -> Collection:
+    """A file that was named must be read. One inside another may be a read-me or a summary.
+
+    Args:
+        spellings: Those of the arena that the files are for.
+    """
     found = _open(paths, options)
     if found.doubts:
         raise _question(paths, options, found.doubts)
@@ -45,7 +53,18 @@ def open_collection(paths: Paths, options: ReadOptions) -> Collection:
     for file in found.files:
         file.beside, file.has_namesake = found.files, folders[file.kind, file_stem(file.name)] > 1
     check_mapping_used(found.files, options)
+    spellings = spellings or new_spellings()
+    for file in found.files:
+        file.spellings = spellings
+        if options.ids == IDS_APART and _has_own_ids(file):
+            file.options = replace(file.options, prompt_set=data_set_name(file))
     return found
+
+
+def _has_own_ids(file: DataFile) -> bool:
+    """In a load, answers with only ids need a file of prompts, whose ids they must share."""
+    can_stand_alone = file.kind != FileKind.ANSWERS or file.options.bare_answers
+    return file.needs_prompts and can_stand_alone and not file.options.prompt_set
 
 
 def proposed_uses(paths: Paths, options: ReadOptions) -> dict[str, Uses]:

@@ -13,6 +13,7 @@ from ratings.outcomes import parse_outcome
 
 DATE_ORDERS = ("day-first", "month-first")
 DECIMAL_MARKS = ("comma", "point")
+ID_CHOICES = IDS_SHARED, IDS_APART = "shared", "apart"
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,16 @@ class ReadOptions:
     count_named: bool = False  # votes that were not blind count as if they were
     people: Sequence[str] = ()  # those of AutoArena's judges that are no models
     judged_by: Sequence[str] = ()  # the judges that are models; or "model", or "people"
+    ids: str = ""  # whether prompt ids with no text mean the same in other files
     bare_answers: bool = False  # an answer with its reference needs no prompt and no model
 
     def __post_init__(self) -> None:
         check_names(*self.judged_by, self.model, self.prompt_set, self.baseline, *self.people)
-        for name, choices in (("dates", DATE_ORDERS), ("decimal", DECIMAL_MARKS)):
+        for name, choices in (
+            ("dates", DATE_ORDERS),
+            ("decimal", DECIMAL_MARKS),
+            ("ids", ID_CHOICES),
+        ):
             if getattr(self, name) not in ("", *choices):
                 raise UserError(f"The option {name} takes {' or '.join(choices)}.")
         try:

@@ -10,6 +10,8 @@ from arena.util.numbers import MISSING
 from ratings.outcomes import Outcome
 
 MAX_NAME_LENGTH = 200
+# Files of scores often hold a model each, and belong together.
+SCORES_SOURCE = "scores"
 MAX_ASPECT_LENGTH = 100
 
 

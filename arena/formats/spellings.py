@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from arena.formats.reading import RowListener
-from arena.formats.records import Record, VoteRecord
+from arena.formats.records import Record, VoteRecord, split_source
 from arena.formats.row import BadRow, Row
 from arena.formats.vote_batch import FIELDS, VoteBatch
 from arena.formats.voter_names import is_real_name
@@ -80,6 +80,13 @@ def new_spellings(stored: Callable[[str], Iterable[str]] = lambda _: ()) -> dict
         sort: Spellings(partial(stored, sort), is_real_name if sort == "voter" else bool)
         for sort in (*_IN_RECORD, *_IN_PROMPT)
     }
+
+
+def spelt_source(spellings: Mapping[str, Spellings], label: str) -> str:
+    """Return a label that the user typed, such as judge:GPT-4, with its name as it is in use."""
+    kind, name = split_source(label)
+    name = spellings["source"].of(name)
+    return f"{kind}:{name}" if kind else name
 
 
 class Speller:

@@ -37,6 +37,7 @@ class LoadOptions(Schema):
     leave_out: list[str] = Field([], description="Columns that are not to be read.")
     prompts_only: bool = False
     baseline: str = ""
+    ids: Literal["", "shared", "apart"] = ""
     judged_by: list[str] = Field([], description="Judges that are models; or `model`, or `people`.")
     count_named: bool = Field(False, description="Count votes that were not blind.")
     people: list[str] = Field([], description="The judges in AutoArena's files who are people.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,20 +25,24 @@ from arena.formats.collection import open_collection, proposed_uses
 from arena.formats.column_uses import Uses, split_columns
 from arena.formats.judges import MODEL
 from arena.formats.limits import MEGABYTE
-from arena.formats.options import ReadOptions, check_names
+from arena.formats.options import IDS_APART, ReadOptions, check_names
 from arena.formats.proposals import doubt_about
 from arena.formats.questions import Question
 from arena.formats.reader import DataFile
 from arena.formats.records import FileKind, Record, SourceKind, split_source
 from arena.formats.same_item import records_ahead
+from arena.formats.spellings import new_spellings, spelt_source
 from arena.imports import overview
 from arena.imports.correction_report import correction_report
 from arena.imports.corrections import apply_corrections, check_not_in_use, find_bare_votes
 from arena.imports.glimpses import glimpses, sample_battle
 from arena.imports.job_kinds import LOAD
+from arena.imports.numbered_items import check_numbered_scores, notes_on_numbers
 from arena.imports.outdated_results import run_queued_gradings
 from arena.imports.removal import discard
 from arena.imports.report import ImportReport
+from arena.imports.stored_names import stored_names
+from arena.imports.undated_votes import place_undated_votes
 from arena.imports.upload_parts import fetched
 from arena.imports.writers.differences import Differences
 from arena.imports.writers.files import FileWriter
@@ -83,6 +88,7 @@ class LoadRequest:
     uses: dict[str, Uses] = field(default_factory=dict)
     prompts_only: bool = False
     baseline: str = ""
+    ids: str = ""
     judged_by: Sequence[str] = ()
     count_named: bool = False
     people: Sequence[str] = ()
@@ -197,7 +203,10 @@ class _Loader:
 
     def write(self) -> dict[str, Any]:
         self._lease.report(f"Opening {self._request.title}", 0)
-        found = open_collection(self._request.paths, self._request.read_options)
+        spellings = new_spellings(partial(stored_names, self._arena))
+        source = spelt_source(spellings, self._request.source)
+        self._request = replace(self._request, source=source)
+        found = open_collection(self._request.paths, self._request.read_options, spellings)
         self._files = found.files
         reports = [self._write_file(file) for file in found.files]
         self._lease.report("Finishing", 0)
@@ -263,6 +272,10 @@ class _Loader:
             rows=0,
         )
         self._loads.append(load.pk)
+        is_settled = request.ids or request.source or request.replace or request.samples
+        if file.kind == FileKind.SCORES and not is_settled:
+            check_numbered_scores(file, load)
+        on_numbers = [] if request.ids else notes_on_numbers(file, load)
         report = ImportReport(
             file.name, file.kind, file.layout.name, self._lease.job.pk,
             skip_bad_rows=request.skip_bad_rows or request.dry_run, advice=file.advice(),
@@ -271,6 +284,8 @@ class _Loader:
         given = {"source": request.source, "prompt_set": request.prompt_set}
         report.assumed |= {name: value for name, value in given.items() if value}
         asked_for = request.source or (file.source_name if file.layout.shares_source else "")
+        if file.kind == FileKind.SCORES and request.ids == IDS_APART:
+            asked_for = asked_for or file.options.prompt_set
         sources = SourceChooser(
             load, asked_for, earlier.load.default_source if earlier else None, file.source_name
         )
@@ -292,6 +307,9 @@ class _Loader:
             self._lease.report(stage, done, max(done, round(total)))
         with file.naming_errors():
             writer.finish()
+        if report.added and not report.existing:
+            report.advice += on_numbers
+        place_undated_votes(load)
         report.columns = account_for(file)
         # The rows of JSON can gain keys, which nobody has been asked about.
         if file.all_columns != file.header and (doubt := doubt_about(file)):

@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 
 from arena.formats.boards import BOARD_FORMATS
 from arena.formats.mapping import parse_column_map
-from arena.formats.options import DATE_ORDERS, DECIMAL_MARKS, parse_winners
+from arena.formats.options import DATE_ORDERS, DECIMAL_MARKS, ID_CHOICES, parse_winners
 from ratings.board import CLUSTER_CHOICES
 from ratings.strengths import TIE_MODELS
 
@@ -98,6 +98,12 @@ def add_reading_options(parser: CommandParser) -> None:
     add("--decimal", choices=DECIMAL_MARKS, default="", help="how to read 1,234")
     add("--encoding", default="", metavar="NAME", help=ENCODING)
     add("--baseline", default="", metavar="MODEL", help="for Arena-Hard judgments that name none")
+    add(
+        "--ids",
+        choices=ID_CHOICES,
+        default="",
+        help="whether prompt ids mean the same in all files",
+    )
     add("--count-named", action="store_true", help="count votes that were not blind")
     add(
         "--people",
@@ -124,7 +130,7 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
         "wide": options["wide"],
         "leave_out": options["leave_out"],
         "winners": parse_winners(options["winner"]),
-        **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline")},
+        **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline", "ids")},
         "count_named": options["count_named"],
         "people": options["people"],
     }

@@ -8,9 +8,11 @@ from arena.evals import Grader, Status
 from arena.evals.scorecards.marking import guessing_on, mark, tasks_of
 from arena.evals.scorecards.sheet import ItemScore, Sheet, SheetItem
 from arena.formats.mapping import PROMPT_ID_LIKE, propose_mapping
+from arena.formats.numbered_items import NumberedFiles
 from arena.formats.questions import as_flags
 from arena.formats.reader import NO_PROMPT, DataFile
 from arena.formats.records import (
+    SCORES_SOURCE,
     AnswerRecord,
     FileKind,
     PromptFields,
@@ -54,6 +56,10 @@ class FileScores:
     def has_unnamed_items(self) -> bool:
         return bool(self._unnamed)
 
+    def _spelt(self, sort: str, name: str) -> str:
+        """Return a name that the user typed as the files spell it, once they have been read."""
+        return self._files[0].spellings[sort].of(name) if self._files else name
+
     def naming_flags(self) -> str:
         """The likeliest way to name the items."""
         header = [name for file in self._files for name in file.header]
@@ -90,9 +96,12 @@ class FileScores:
                 key, prompt = self._item_of(file, row, one)
                 self._describe(key, prompt, None, row)
                 found = ItemScore(one.model, key, one.value, one.is_valid, one.extracted)
-                label = name_with_aspect(one.source or "scores", one.aspect)
+                label = name_with_aspect(one.source or SCORES_SOURCE, one.aspect)
                 by_source.setdefault(label, []).append(found)
-        known, name = ", ".join(list(by_source)[:20]), split_source(source)[1]
+        known, name = (
+            ", ".join(list(by_source)[:20]),
+            self._spelt("source", split_source(source)[1]),
+        )
         if not by_source:
             raise BadFile(
                 self._name,
@@ -132,9 +141,13 @@ class FileScores:
 
     def _records(self) -> Iterator[tuple[DataFile, Row, object]]:
         """Files of prompts come first."""
+        numbered = NumberedFiles()
         for file, remarks in self._remarks.items():
+            numbered.check(file)
             for row, records in file.read(remarks):
                 for one in records:
+                    if file is not self._files[-1]:
+                        numbered.add(file, one)
                     if isinstance(one, PromptRecord):
                         key, _ = self._identified(one.prompt, "")
                         self._check_one_item(file, row, ("", key, None), one.prompt)

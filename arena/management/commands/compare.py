@@ -11,6 +11,7 @@ from arena.evals.scorecards import duels, printing
 from arena.evals.scorecards.mixtures import mixtures, repeats
 from arena.evals.scorecards.sheet import Sheet
 from arena.evals.scorecards.table import score_of
+from arena.formats.spellings import Spellings
 from arena.grading.cli import add_scoring_options, grader_options, open_scores
 from arena.management import base, flags
 from arena.text.printable import printable
@@ -86,6 +87,7 @@ class Command(base.Command):
             self.tell(f"Note: {printable(note)}")
 
     def _two(self, sheet: Sheet, name_a: str, name_b: str, options: dict[str, Any]) -> list[str]:
+        name_a, name_b = map(Spellings(lambda: sheet.models, bool).of, (name_a, name_b))
         a, b = duels.checked_pair(sheet, name_a, name_b)
         paired = duels.paired_test(sheet, a, b)
         duel = duels.duel_facts(sheet, a, b, paired, correction=options["correction"])
