@@ -31,13 +31,12 @@ class ReadOptions:
     prompts_only: bool = False
     baseline: str = ""  # for verdicts that do not name the model they compare with
     count_named: bool = False  # votes that were not blind count as if they were
-    people: Sequence[str] = ()  # those of AutoArena's judges that are no models
     judged_by: Sequence[str] = ()  # the judges that are models; or "model", or "people"
     ids: str = ""  # whether prompt ids with no text mean the same in other files
     bare_answers: bool = False  # an answer with its reference needs no prompt and no model
 
     def __post_init__(self) -> None:
-        check_names(*self.judged_by, self.model, self.prompt_set, self.baseline, *self.people)
+        check_names(*self.judged_by, self.model, self.prompt_set, self.baseline)
         for name, choices in (
             ("dates", DATE_ORDERS),
             ("decimal", DECIMAL_MARKS),

@@ -135,8 +135,6 @@ class VoteRecord:
     aspect: str = ""  # what was judged, such as helpfulness; empty for the answers overall
     # The pairs of one ranking share this number, and were on no sides. It is 0 for other votes.
     ranking: int = 0
-    # The keys under which an earlier version of Pairena stored this vote, if they were others.
-    released_keys: tuple[str, ...] = ()
 
 
 Record = PromptRecord | AnswerRecord | ScoreRecord | VoteRecord

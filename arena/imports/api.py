@@ -40,7 +40,6 @@ class LoadOptions(Schema):
     ids: Literal["", "shared", "apart"] = ""
     judged_by: list[str] = Field([], description="Judges that are models; or `model`, or `people`.")
     count_named: bool = Field(False, description="Count votes that were not blind.")
-    people: list[str] = Field([], description="The judges in AutoArena's files who are people.")
 
 
 @router.post(

@@ -91,7 +91,6 @@ class LoadRequest:
     ids: str = ""
     judged_by: Sequence[str] = ()
     count_named: bool = False
-    people: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_names(self.source, *split_columns(self.read_options.wide, ()))

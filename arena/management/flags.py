@@ -106,13 +106,6 @@ def add_reading_options(parser: CommandParser) -> None:
     )
     add("--count-named", action="store_true", help="count votes that were not blind")
     add(
-        "--people",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="a judge in AutoArena's files who is a person; may be repeated",
-    )
-    add(
         "--judged-by",
         action="append",
         default=[],
@@ -132,5 +125,4 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
         "winners": parse_winners(options["winner"]),
         **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline", "ids")},
         "count_named": options["count_named"],
-        "people": options["people"],
     }
