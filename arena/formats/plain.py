@@ -50,6 +50,7 @@ QUESTION_COLUMNS = ("prompt", "prompt_turns", "prompt_messages")
 SIDE_MESSAGES_COLUMNS = (
     *("answer_a_messages", "answer_b_messages", "answer_a_opening", "answer_b_opening"),
 )
+WITHDRAWN_COLUMNS = ("answer_a_withdrawn", "answer_b_withdrawn")
 ANSWER_COLUMNS = (
     *("model", *PROMPT_COLUMNS, "sample", "answer", "answer_turns", "cluster", PRIVATE),
     *("prompt_messages", "answer_messages", "answer_opening"),
@@ -59,7 +60,7 @@ VOTE_COLUMNS = (
     *PROMPT_COLUMNS,
     *("voter", "time", "vote_id", "answer_a", "answer_b", "answer_a_turns", "answer_b_turns"),
     *("source", "source_kind", "excluded", "blind", "weight", "share_a", PRIVATE),
-    *("prompt_messages", *SIDE_MESSAGES_COLUMNS, "aspect", "ranking_id"),
+    *("prompt_messages", *SIDE_MESSAGES_COLUMNS, "aspect", "ranking_id", *WITHDRAWN_COLUMNS),
 )
 SCORE_COLUMNS = (
     *("model", *PROMPT_COLUMNS, "sample", "score"),
@@ -344,6 +345,11 @@ def _source_kind(row: Row) -> SourceKind | None:
     return SourceKind(kind) if kind else None
 
 
+def _withdrawn(row: Row) -> tuple[tuple[str, ...]]:
+    sides = (side for side in ("answer_a", "answer_b") if row.flag(f"{side}_withdrawn", False))
+    return (tuple(sides),)
+
+
 class VotePart:
     """Some fields of a `VoteRecord`, and the function that reads them from these columns alone."""
 
@@ -370,4 +376,5 @@ VOTE_PARTS = (
     VotePart(["ranking"], ["ranking_id"], lambda row: (ranking_of(row),)),
     VotePart(["weight", "share_a"], ["weight", "share_a"], weighing),
     VotePart(["excluded", "blind"], ["excluded", "blind"], _standing),
+    VotePart(["withdrawn"], WITHDRAWN_COLUMNS, _withdrawn),
 )

@@ -125,12 +125,14 @@ def _withdraw(load_job: Job, loads: list[int], lease: Lease) -> None:
 
 
 def _mark_undone(load_job: Job, undo: Job) -> None:
-    result = load_job.result
-    if load_job.loads.filter(is_visible=True).exists():
-        for report in result["files"]:
-            if report["file"] == undo.arguments["file"]:
-                report["is_undone"] = True
-    else:
+    """The report also loses what it quotes of the rows."""
+    result, file = load_job.result, undo.arguments.get("file")
+    result.pop("coverage", None)
+    for report in result.get("files", []):
+        if not file or report["file"] == file:
+            report |= {"is_undone": True, "notes": [], "refusals": []}
+            load_job.refused_rows.filter(file_name=report["file"]).delete()
+    if not load_job.loads.filter(is_visible=True).exists():
         result["undone_by"] = undo.pk
     Job.objects.filter(pk=load_job.pk).update(result=result)
 

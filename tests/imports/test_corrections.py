@@ -97,7 +97,9 @@ def test_an_answer_that_differs_from_an_earlier_loads_is_a_question(arena, dry_r
 def test_long_texts_are_quoted_where_they_part(arena):
     load_rows(arena, [answer("So. " * 500 + "It is 54.")])
 
-    assert "It is 56.' in place of '…" in question_on(arena, [answer("So. " * 500 + "It is 56.")])[0]
+    assert (
+        "It is 56.' in place of '…" in question_on(arena, [answer("So. " * 500 + "It is 56.")])[0]
+    )
 
 
 @pytest.mark.parametrize(
@@ -300,7 +302,9 @@ def test_votes_stay_on_record_and_can_be_left_out(arena, owner_client):
     assert late_voter.vote(left_open).status_code == 200
     vote_on_site(arena)
     assert fresh_board(arena).votes == 1
-    assert command("export", "votes", "--arena=test", "--format=jsonl").count('"excluded": true') == 4
+    assert (
+        command("export", "votes", "--arena=test", "--format=jsonl").count('"excluded": true') == 4
+    )
 
     owner_client.post(f"{page}replaced-votes/", {"count": ""})
     assert fresh_board(arena).votes == 5
@@ -324,7 +328,7 @@ def test_leaving_out_is_a_decision_like_any(arena, owner_client):
     load_rows(arena, FIXED, replace=True, leave_out_votes=True)
     vote_on_site(arena)
 
-    report = owner_client.get(f"/a/test/published/{publish(arena).key}/")
+    report = owner_client.get(f"/published/{publish(arena).key}/")
     assert "The answer was replaced" in report.text
     assert "Excluded 1 answer" in owner_client.get("/a/test/manage/voters/").text
     reverse_decision(arena, arena.decisions.get().pk, None)

@@ -126,6 +126,9 @@ def _load_more(arena):
     verdict = {"idx": 0, "gpt_result": 2, "gpt_reason": "It is shorter."}
     files = {"testset-v1.json": [pair], "heron-testset-v1.json": [verdict]}
     _load(arena, files)
+    tea = {"model": ORCA, "prompt": "Name a green tea."}
+    _load(arena, {"tea.jsonl": [tea | {"answer": "Assam.", "score": 0}]}, source="tasting")
+    _load(arena, {"tea-fixed.jsonl": [tea | {"answer": "Sencha."}]}, replace=True)
     _load(arena, {"agents.jsonl": full_rows("Ann", MODELS)})
 
 
