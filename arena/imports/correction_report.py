@@ -34,34 +34,43 @@ def correction_report(
     answers = replaced_answers(corrections)
     verdicts = results_on_answers(arena, answers).verdicts
     verdicts |= results_on_prompts(arena, corrections).verdicts
-    from_files = Score.objects.visible().exclude(load=None)
     counts = {
         "blanks_filled": differences.blanks_filled,
         "votes": count_votes(corrections),
         "graders": len(gradings_to_renew(arena, corrections)),
         "verdicts": verdicts.exclude(value=None).count(),
-        "scores": (from_files & scores_of(answers)).count(),
+        "scores": scores_of(answers).exclude(load=None).exclude(load__in=differences.loads).count(),
     }
-    on_old_references = from_files.filter(prompt__in=changed_in(corrections, "reference"))
-    sentences = _sentences(differences, counts, without_votes)
-    if on_old_references.exists():
+    sentences = _sentences(differences, counts)
+    staying = Score.objects.visible().exclude(load=None).exclude(pk__in=scores_of(answers))
+    if staying.filter(prompt__in=changed_in(corrections, "reference")).exists():
         sentences.append(
             "Scores that were loaded from files stay as they are when a reference changes. "
             "If they rest on the old one, load corrected scores."
         )
-    return counts | {"replaced": dict(differences.counts), "sentences": sentences}
+    about_votes = _about_votes(counts["votes"], without_votes)
+    return counts | {
+        "replaced": dict(differences.counts),
+        "sentences": sentences,
+        "about_votes": about_votes,  # apart, since the owner can change this later
+    }
 
 
-def _sentences(differences: Differences, counts: dict[str, int], without_votes: bool) -> list[str]:
-    replaced = ", ".join(
+def _about_votes(votes: int, are_left_out: bool) -> str:
+    if not votes:
+        return ""
+    subject = count_of(votes, "vote on an old answer is", "votes on the old answers are")
+    return f"{subject} kept on record, and {'left out' if are_left_out else 'still counted'}."
+
+
+def _sentences(differences: Differences, counts: dict[str, int]) -> list[str]:
+    replaced = " and ".join(
         count_of(found, kind, "categories" if kind == CATEGORY else f"{kind}s")
         for kind, found in differences.counts.items()
     )
     sentences = [f"This load replaces {replaced}."] if replaced else []
-    standing = "kept on record and left out" if without_votes else "kept, and still counted"
     phrases = {
         "blanks_filled": ("blank answer is", "blank answers are", "filled in"),
-        "votes": ("vote on an old answer is", "votes on the old answers are", standing),
         "scores": ("score of an old answer is", "scores of the old answers are", "set aside"),
         "graders": ("grader runs", "graders run", "again"),
         "verdicts": (
@@ -80,9 +89,10 @@ def standing_of_corrections(load_job: Job) -> dict[str, Any]:
     loads = list(load_job.loads.filter(is_visible=True).values_list("pk", flat=True))
     corrections = corrections_of(loads)
     on_its_prompts = Q(answer__prompt__in=corrections.values("prompt"))
+    are_left_out = bool(left_out_answers(load_job.arena, loads))
     return {
-        "votes": count_votes(corrections),
-        "are_left_out": bool(left_out_answers(load_job.arena, loads)),
+        "about_votes": _about_votes(count_votes(corrections), are_left_out),
+        "are_left_out": are_left_out,
         "missing_verdicts": Verdict.objects.filter(on_its_prompts, error=CORRECTED).count(),
     }
 

@@ -59,9 +59,9 @@ def find_bare_votes(loads: list[int]) -> None:
 
     Unless another of the model's answers stays, they were cast on what is replaced.
     """
-    corrections = corrections_of(loads).exclude(answer=None)
+    corrections = corrections_of(loads).filter(answer__is_blank=False)
     others = Answer.objects.visible().filter(is_withdrawn=False)
-    others = others.exclude(pk__in=corrections.values("answer")).filter(
+    others = others.exclude(pk__in=replaced_answers(corrections_of(loads))).filter(
         prompt=OuterRef("prompt"), contestant=OuterRef("answer__contestant")
     )
     rows = corrections.filter(~Exists(others)).values_list("pk", "prompt", "answer__contestant")

@@ -1,5 +1,8 @@
+import io
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 from django.test import Client
 
 from arena.accounts.actions import issue_token
@@ -298,7 +301,7 @@ def test_votes_stay_on_record_and_can_be_left_out(arena, owner_client):
     assert fresh_board(arena).votes == 3
 
     shown = owner_client.post(f"{page}replaced-votes/", {"leave_out": ""}, follow=True)
-    assert "3 votes on the old answers are left out now" in shown.text
+    assert "3 votes on the old answers are kept on record, and left out" in shown.text
     assert late_voter.vote(left_open).status_code == 200
     vote_on_site(arena)
     assert fresh_board(arena).votes == 1
@@ -430,3 +433,18 @@ def test_the_api_asks_replaces_and_undoes_a_file(arena, owner, owner_client):
     assert (served(arena), scores()) == ({0: "54"}, [("numeric", 0, 0)])
     assert served(arena, "tiny") == {0: "7"}
     assert owner_client.get(f"/a/test/manage/loads/{job}/").text.count('value="more.jsonl"') == 1
+
+
+def test_the_command_claims_nothing_while_it_asks(arena, tmp_path):
+    load_rows(arena, WRONG)
+    vote_on_site(arena)
+    (path := tmp_path / "fixed.jsonl").write_text(json_lines(FIXED))
+    output = io.StringIO()
+
+    with pytest.raises(UserError, match=r"Keep both, as samples \(--samples\)"):
+        call_command("load", path, "--arena=test", stdout=output)
+
+    assert output.getvalue() == ""
+    assert command("load", path, "--arena=test", "--replace", "--dry-run").endswith(
+        "This load replaces 1 answer.\n1 vote on an old answer is kept on record, and still counted.\n"
+    )

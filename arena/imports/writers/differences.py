@@ -173,7 +173,7 @@ class Differences:
         replace: dict[str, Any] = {"replace": True}
         choices = [Choice("Replace what the arena has", replace)]
         if votes:
-            label = f"Replace it, and leave out the {count_of(votes, 'vote')}"
+            label = "Replace it, and leave those votes out"
             choices.append(Choice(label, replace | {"leave_out_votes": True}))
         if self.counts.keys() == {ANSWER}:
             choices.append(Choice("Keep both, as samples", {"samples": True}))

@@ -133,6 +133,8 @@ class Command(base.Command):
         self.tell(f"`pairena undo {job.pk} --arena {slug}` takes this load back.")
 
     def _report(self, job: Job, bad_rows: Path | None, to_output: bool) -> None:
+        if job.result.get("questions") and not job.arguments["dry_run"]:
+            return  # nothing was added
         for report in job.result.get("files", []):
             lines = [f"{report['file']}: {report['summary']}"]
             if job.arguments["dry_run"]:
@@ -147,8 +149,9 @@ class Command(base.Command):
                 self.tell(f"  Row {refusal['row']} is refused: {refusal['problem']}")
             if more := report["refused"] - len(report["refusals"]):
                 self.tell(f"  And {more:,} more. --bad-rows FILE writes them all.")
-        for sentence in (job.result.get("corrections") or {}).get("sentences", []):
-            if to_output:
+        corrections = job.result.get("corrections")
+        if corrections and to_output:
+            for sentence in filter(None, [*corrections["sentences"], corrections["about_votes"]]):
                 print(sentence, file=self.output, flush=True)
         for name, reason in job.result.get("passed_over", {}).items():
             self.tell(f"{name} is passed over. {reason}")
