@@ -230,6 +230,8 @@ def _type_of(column: str) -> Any:
     text = pyarrow.string()
     if column.endswith("_turns"):
         return pyarrow.list_(text)
+    if column.endswith("_withdrawn"):
+        return pyarrow.bool_()
     if column.startswith("conversation_"):
         function = pyarrow.struct({"name": text, "arguments": text})
         calls = pyarrow.list_(pyarrow.struct({"id": text, "type": text, "function": function}))

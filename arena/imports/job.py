@@ -94,10 +94,6 @@ class LoadRequest:
 
     def __post_init__(self) -> None:
         check_names(self.source, *split_columns(self.read_options.wide, ()))
-        if self.leave_out_votes and not self.replace:
-            raise UserError(
-                "Votes are left out only with the answers that are replaced (--replace)."
-            )
         if self.source.strip().endswith(":"):
             raise UserError(f"The source {self.source!r} has no name. Write it like judge:gpt-4.")
 

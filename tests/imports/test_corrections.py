@@ -441,10 +441,10 @@ def test_the_command_claims_nothing_while_it_asks(arena, tmp_path):
     (path := tmp_path / "fixed.jsonl").write_text(json_lines(FIXED))
     output = io.StringIO()
 
-    with pytest.raises(UserError, match=r"Keep both, as samples \(--samples\)"):
+    with pytest.raises(UserError, match="Keep both, as samples.*--samples"):
         call_command("load", path, "--arena=test", stdout=output)
 
     assert output.getvalue() == ""
     assert command("load", path, "--arena=test", "--replace", "--dry-run").endswith(
-        "This load replaces 1 answer.\n1 vote on an old answer is kept on record, and still counted.\n"
+        "replaces 1 answer.\n1 vote on an old answer is kept on record, and still counted.\n"
     )

@@ -16,7 +16,7 @@ from arena.imports.writers import known_prompts, names
 from arena.jobs.actions import JobStopped, cancel_job
 from arena.jobs.models import Job
 from arena.messages.items import item_of
-from arena.util.errors import BadFile
+from arena.util.errors import BadFile, UserError
 from arena.voting.pools import can_hold_battles
 from tests.support.helpers import (
     answers_for,
@@ -227,7 +227,7 @@ def test_colliding_ids_need_a_prompt_set(arena):
     load_rows(arena, [answer(prompt_id=1, prompt="Why?")])
     other = [answer(prompt_id=1, prompt="How?")]
 
-    with pytest.raises(BadFile, match=r"row 1: .* --prompt-set"):
+    with pytest.raises(UserError, match=r"(?s)prompt text differs.*--prompt-set"):
         load_rows(arena, other)
     assert load_rows(arena, other, prompt_set="second")["new_prompts"] == 1
 
@@ -336,7 +336,7 @@ def test_scores_are_not_doubled_or_overwritten(arena):
     scores = [{"model": "P", "prompt_id": 1, "score": value} for value in (1, 0, "")]
 
     assert [load_rows(arena, scores)["added"] for _ in range(2)] == [3, 0]
-    with pytest.raises(BadFile, match=r"row 1: .* already have another score"):
+    with pytest.raises(UserError, match="2 scores differ"):
         load_rows(arena, scores[1:])
     assert load_rows(arena, scores[1:], source="second")["source"] == "grader:second"
 

@@ -29,7 +29,7 @@ from arena.messages.parts import (
     parts_of,
 )
 from arena.messages.serialize import to_json
-from arena.util.errors import BadFile
+from arena.util.errors import BadFile, UserError
 from tests.support.helpers import command, json_lines, load_files, load_rows
 
 QUESTION = "How long do I have?"
@@ -245,8 +245,10 @@ def test_an_id_is_the_item_whatever_the_context_but_not_whatever_the_question(ar
 
     assert items() == ["P//Alpha P//Beta Q/kind R"]
     assert f"{matches.OWN_CONTEXT_NOTE}: rows 2, 3, 4." in report["notes"]
-    with pytest.raises(BadFile, match="already belongs to a different text"):
+    with pytest.raises(UserError, match="prompt text differs"):
         load_rows(arena, rows("S/brief", prompt_id="1", prompt="Why?"))
+    with pytest.raises(BadFile, match="already belongs to a different text"):
+        load_rows(arena, rows("P", prompt_id="2") + rows("Q", prompt_id="2", prompt="Why?"))
 
 
 def test_a_row_with_an_id_and_no_question_adds_its_context_to_the_prompts(arena):
