@@ -11,7 +11,7 @@ from typing import Any
 from arena.formats.column_uses import UNUSED, WIDE, words_for
 from arena.formats.explanations import EXPLAINERS, Explained
 from arena.formats.json_cells import spelt_out
-from arena.formats.layouts import Layout, wide
+from arena.formats.layouts import Layout, preferences, rankings, wide
 from arena.formats.mapping import field_named
 from arena.formats.reader import DataFile
 from arena.formats.records import FileKind, PromptFields, Record, VoteRecord
@@ -22,6 +22,7 @@ from arena.util.errors import UserError
 from arena.util.names import column_key
 
 ROWS_TRIED = 3  # for each column
+_OWN_LAYOUTS = (Layout.name, wide.NAME, preferences.NAME, rankings.NAME)
 _STRANGE = "strange cell"
 # The plain field that each part of a record is known by, where their names differ.
 _PART_FIELDS = {
@@ -73,9 +74,7 @@ def _account(file: DataFile, column: str, trials: list["_Trial"]) -> ColumnUse:
         if best[0].repeats(column):
             return ColumnUse(name, "", "The same as another column")
         return ColumnUse(name, UNUSED, "Not used")
-    is_plain = file.layout.name in (Layout.name, wide.NAME) or column_key(column) != column_key(
-        field
-    )
+    is_plain = file.layout.name in _OWN_LAYOUTS or column_key(column) != column_key(field)
     is_key = field == "answer" and file.layout.name == wide.NAME
     if field and not is_key and (is_plain or not parts):
         return ColumnUse(name, field, words_for(field))
@@ -158,6 +157,8 @@ def _sizes(outcome: Mapping[str, list[Any]]) -> dict[str, int]:
 
 
 def _parts(record: Record | Explained) -> Iterator[tuple[str, Any]]:
+    if isinstance(record, VoteRecord) and record.ranking:
+        record = rankings.better_first(record)  # as its sides change with almost any cell
     for field in fields(record):
         value = getattr(record, field.name)
         if field.name != "prompt":

@@ -34,6 +34,15 @@ USE_WORDS = {
         "answer_b": "Answer of model B",
         "voter": "Voter",
         "time": "Time of the vote",
+        "aspect": "Aspect that was judged",
+        "judge_model": "Model that judged",
+    },
+    "Preferences and rankings": {
+        "chosen_model": "Name of the better model",
+        "rejected_model": "Name of the worse model",
+        "chosen": "Better answer",
+        "rejected": "Worse answer",
+        "ranking": "Models, best first",
     },
     "Less common": {
         "prompt_turns": "Prompts, one for each turn",
@@ -51,6 +60,7 @@ USE_WORDS = {
         "blind": "Whether names were hidden",
         "weight": "Vote’s weight",
         "share_a": "Model A’s share of the win",
+        "ranking_id": "Ranking that the vote is a pair of",
         "reason": "Reason for the score",
         "extracted": "Answer as the grader read it",
         "valid_answer": "Whether the answer was readable",

@@ -16,6 +16,7 @@ from ratings.outcomes import Outcome
 NAME = "rankings"
 MOST_RANKED = 50
 _PLAIN = set(map(column_key, plain.FIELDS))
+_OPPOSITES = {Outcome.A: Outcome.B, Outcome.B: Outcome.A}
 _HOW = 'List the models, best first, as in ["m1", ["m2", "m3"]] or m1 > m2 = m3.'
 # Such as "a < b", "a >= b" or "temperature=0.7>base".
 _UNCLEAR = re.compile(r"[<≥≤]|>[>=]|=[>=]|^[^ ]*=\d[^ ]*$")
@@ -87,12 +88,19 @@ def _pair_names(vote: VoteRecord) -> list[str]:
     return sorted(map(name_key, (vote.model_a, vote.model_b)))
 
 
+def better_first(vote: VoteRecord) -> VoteRecord:
+    """Return the vote with the winner on side A, and a tie's models in order of name."""
+    if vote.outcome == Outcome.TIE:
+        return _swapped(vote) if vote.model_b < vote.model_a else vote
+    return _swapped(vote) if vote.outcome == Outcome.B else vote
+
+
 def _swapped(vote: VoteRecord) -> VoteRecord:
     return replace(
         vote,
         model_a=vote.model_b,
         model_b=vote.model_a,
-        outcome=Outcome.B if vote.outcome == Outcome.A else vote.outcome,
+        outcome=_OPPOSITES.get(vote.outcome, vote.outcome),
         answer_a=vote.answer_b,
         answer_b=vote.answer_a,
         opening_a=vote.opening_b,
