@@ -43,8 +43,8 @@ def test_llmfao_joins_its_answers_and_keeps_its_judge_apart(load, arena, data):
     assert rated["standings"] == fresh_board(arena).as_dict()["standings"]
 
 
-def test_arena_hard_in_both_layouts_with_the_baseline_on_each_side(load, arena):
-    load("arena-hard/old")
+def test_arena_hard_in_both_layouts_with_the_baseline_on_each_side(load, arena, data):
+    command("load", data / "arena-hard/old", "--arena=test", "--baseline=gpt-4-0314")
     again = load("arena-hard/new")
 
     def record(model):

@@ -25,7 +25,7 @@ def read_annotation(row: Row) -> list[VoteRecord]:
         return row.skip("No verdict")
     preference = preference or DRAW  # older files write a draw as 0
     if not 1 <= preference <= 2:
-        raise row.error(f"preference is {preference:g}; it must be from 1 to 2, or 0 for a draw.")
+        return row.skip("A preference that is not from 1 to 2, which AlpacaEval drops")
     sides = [row.required_name(f"generator_{side}") for side in (1, 2)]
     outputs, judge = [row.text(f"output_{side}") for side in (1, 2)], row.name("annotator")
     vote = _with_prompt(row).filled(

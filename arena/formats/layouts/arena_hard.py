@@ -4,13 +4,14 @@ import re
 
 from arena.formats import plain
 from arena.formats.json_cells import dig
-from arena.formats.reading import FileReading
+from arena.formats.questions import Choice, Question
 from arena.formats.records import PromptMatch, PromptRecord, SourceKind, VoteRecord
 from arena.formats.row import Row
 from arena.util.digests import text_digest
 from arena.util.names import quoted
 
 FIRST_BASELINE = "gpt-4-0314"
+STRONG_WIN_WEIGHT = 3  # Arena-Hard counts >> as this many wins
 _WINNERS = {
     **dict.fromkeys(("A>>B", "A>B", "B<A", "B<<A"), "model_a"),
     **dict.fromkeys(("B>>A", "B>A", "A<B", "A<<B"), "model_b"),
@@ -33,15 +34,26 @@ def read_question(row: Row) -> list[PromptRecord]:
 def read_judgment(row: Row) -> list[VoteRecord]:
     """A vote per game. The baseline is A in the first and B in the second."""
     model = row.required_name("model")
-    baseline = row.name("baseline") or row.reading.once(_baseline)
+    baseline = row.name("baseline") or row.reading.options.baseline
+    if not baseline:
+        raise Question(
+            "These verdicts do not say which model they compare with. Choose it below, or name "
+            "another baseline (--baseline MODEL).",
+            Choice(f"{FIRST_BASELINE}, Arena-Hard's default", {"baseline": FIRST_BASELINE}),
+        )
     question = row.identifier("uid") or row.required_name("question_id")
+    games = [row.part(one, "games") for one in row.items("games")]
+    # The version that writes a uid counts a question only if it was judged in both orders.
+    lacks_a_game = row.has("uid") and not all(game.name("score") for game in games)
     votes = []
-    for place, game in enumerate(row.part(one, "games") for one in row.items("games")):
+    for place, game in enumerate(games):
         if not (score := game.name("score").replace(" ", "").upper()):
             row.skip("A game with no verdict")
             continue
         if score not in _WINNERS:
             raise row.error(f"the score {quoted(score)} is not a verdict such as A>B or A=B.")
+        if lacks_a_game:
+            row.discount("A game whose other order has no verdict")
         sides = (model, baseline) if place % 2 else (baseline, model)
         vote = row.filled(
             model_a=sides[0],
@@ -50,21 +62,14 @@ def read_judgment(row: Row) -> list[VoteRecord]:
             prompt_id=question,
             source=row.required_name("judge"),
             source_kind=SourceKind.JUDGE,
+            weight=STRONG_WIN_WEIGHT if ">>" in score or "<<" in score else None,
+            excluded=lacks_a_game,
             **_texts(game),
         )
         votes += plain.read_logged_vote(
             vote, text_digest([question, sides, score]), PromptMatch.BOTH
         )
     return votes
-
-
-def _baseline(reading: FileReading) -> str:
-    if not reading.options.baseline:
-        reading.listener.advise(
-            f"The file names no baseline, so it is taken to be Arena-Hard's own, {FIRST_BASELINE}. "
-            "--baseline gives another."
-        )
-    return reading.options.baseline or FIRST_BASELINE
 
 
 def _texts(game: Row) -> dict[str, object]:

@@ -12,17 +12,23 @@ from arena.messages.answers import is_from_model, joined_replies, replies_of
 from arena.messages.chats import normalised, split_chat
 from arena.messages.items import opening_of
 from arena.messages.parts import Messages
-from arena.text.identity import looks_like_model
+from arena.text.identity import looks_like_model, names_its_author
 from arena.util.digests import text_digest
 
 ONE_HOT = {"winner_model_a": "model_a", "winner_model_b": "model_b", "winner_tie": "tie"}
 _VOTES = {"leftvote", "rightvote", "tievote", "bothbad_vote"}
 _MARKUP = re.compile(r"</?h\d>|[#\s]+")
 _PLACEHOLDERS = {"", "ModelA", "ModelB"}
+# What FastChat's server writes in place of an answer, and at the end of one that it still streams.
+_FAILED = re.compile(
+    r"API REQUEST ERROR|NETWORK ERROR DUE TO HIGH TRAFFIC|\$MODERATION\$ YOUR|\n\(error_code: \d"
+)
+_CURSOR = re.compile(r'▌|<span class="cursor">')
+NAMES_SHOWING = "Cast with the models' names showing"
 
 
 def is_battle(row: Row) -> bool:
-    own = row.first_of("tstamp", "anony", "conversation_a", "response_a")
+    own = row.first_of("tstamp", "anony", "dedup_tag", "conversation_a", "response_a")
     return bool(own) or row.has("question_id", "judge")
 
 
@@ -34,6 +40,11 @@ def read_battle(row: Row) -> list[VoteRecord]:
         "prompt_id": row.raw("question_id"),
         **_judge(row),
     }
+    if not row.flag("anony", True):
+        note_not_blind(row, NAMES_SHOWING)
+    if not row.part(row.nested("dedup_tag"), "dedup_tag").flag("sampled", True):
+        row.discount("A frequent prompt that LMArena did not sample")
+        cells["excluded"] = True
     chats = {}
     for side in "ab":
         field = f"conversation_{side}"
@@ -46,6 +57,12 @@ def read_battle(row: Row) -> list[VoteRecord]:
     elif row.has("response_a"):
         cells["prompt_turns"] = _turns(row, "prompt")
     return plain.read_chat_vote(row.filled(**cells), row.digest())
+
+
+def note_not_blind(row: Row, reason: str) -> None:
+    """Say why a vote is not blind, unless such votes are to count."""
+    if not row.reading.options.count_named:
+        row.discount(f"{reason} (--count-named overrides this)")
 
 
 def _chat_cells(chats: dict[str, Messages]) -> dict[str, Any]:
@@ -80,23 +97,45 @@ def read_event(row: Row) -> list[VoteRecord]:
     states = [row.part(state, "states") for state in row.items("states")]
     if len(states) != 2 or not all(state.name("model_name") for state in states):
         return row.skip("A vote whose models were not recorded")
-    labels = (_MARKUP.sub("", row.as_text(label, "models")) for label in row.items("models"))
     cells: dict[str, Any] = {
         "winner": kind,
         "time": row.raw("tstamp"),
-        "blind": all(label in _PLACEHOLDERS for label in labels),
         "voter": row.name("ip") and f"address-{text_digest(row.name('ip'))[:12]}",
     }
+    fault = "The names that the voter saw were not recorded" if None in row.items("models") else ""
+    names_itself = False
     for side, state in zip("ba", reversed(states), strict=True):
         # Roles differ by template, so go by position. The first few are the template's own.
         messages = state.items("messages")[int(state.decimal("offset") or 0) :]
-        texts = [_text(row, message) for message in messages]
+        texts = [row.as_text(_text(row, message), "messages") for message in messages]
+        model, prompts, answers = state.name("model_name"), texts[0::2], texts[1::2]
+        own_fault = _fault(prompts, answers)
+        fault = fault or own_fault
+        names_itself = names_itself or any(
+            names_its_author(answer, [model], prompts) for answer in answers
+        )
         cells |= {
-            f"model_{side}": state.name("model_name"),
-            f"answer_{side}_turns": texts[1::2],
-            "prompt_turns": texts[0::2],
+            f"model_{side}": model,
+            f"answer_{side}_turns": None if own_fault else answers,
+            "prompt_turns": prompts,
         }
+    labels = (_MARKUP.sub("", row.as_text(label, "models")) for label in row.items("models"))
+    shows_names = any(label not in _PLACEHOLDERS for label in labels)
+    if fault:
+        row.discount(fault)
+    elif shows_names or names_itself:
+        note_not_blind(row, NAMES_SHOWING if shows_names else "An answer names its author")
+    cells |= {"excluded": bool(fault), "blind": not (shows_names or names_itself)}
     return plain.read_chat_vote(row.filled(**cells), row.digest())
+
+
+def _fault(prompts: list[str], answers: list[str]) -> str:
+    """Return why FastChat would clean a battle with this side out of its log, if it would."""
+    if not answers or not all(answers):
+        return "An answer is missing"
+    if any(map(_FAILED.search, [*prompts, *answers])):
+        return "A request failed"
+    return "An answer was still being written" if any(map(_CURSOR.search, answers)) else ""
 
 
 def _text(row: Row, message: Any) -> Any:

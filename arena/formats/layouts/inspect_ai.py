@@ -9,6 +9,7 @@ from arena.formats.chats.context import read_tools
 from arena.formats.chats.messages import read_messages, read_reply
 from arena.formats.json_cells import dig
 from arena.formats.multiple_choice import with_options
+from arena.formats.reading import FileReading
 from arena.formats.records import AnswerRecord, Record, ScoreRecord
 from arena.formats.row import BadRow, Row
 from arena.messages.answers import final_texts, written_texts
@@ -30,23 +31,42 @@ def read_sample(row: Row) -> list[Record]:
     given, generated = _divided(row)
     opening = _opening(row, given, item)
     messages = _answer(row, generated, dig(choice, "message"), opening or item)
-    target = row.raw("target")
-    targets = (
-        row.as_text(one, "target") for one in (target if isinstance(target, list) else [target])
-    )
+    row.reading.once(_report_reducers)
     [answer] = plain.read_answer(
         row.filled(
             model=row.reading.options.model or dig(run, "model") or dig(row.raw("output"), "model"),
             prompt_set=dig(run, "task"),
             prompt_id=row.raw("id"),
             prompt_messages=item or None,
-            reference="\n".join(targets),
+            reference=_reference(row),
             sample=str(max((row.decimal("epoch") or 1) - 1, 0)),
             answer_messages=messages,
         )
     )
     answer = replace(answer, opening=opening, is_cut_off=is_cut_off(choice))
     return [answer, *_scores(row, answer)]
+
+
+def _reference(row: Row) -> str | list[str]:
+    """Any of several targets is right, except among options, where all must be chosen."""
+    given = row.raw("target")
+    targets = [
+        row.as_text(one, "target") for one in (given if isinstance(given, list) else [given])
+    ]
+    return targets if len(targets) > 1 and not row.items("choices") else "\n".join(targets)
+
+
+def _report_reducers(reading: FileReading) -> None:
+    config = dig(reading.document, "eval", "config")
+    reducers = dig(config, "epochs_reducer")
+    others = (
+        [quoted(one) for one in reducers if one != "mean"] if isinstance(reducers, list) else []
+    )
+    if others and str(dig(config, "epochs")) != "1":
+        reading.listener.advise(
+            f"Inspect combined each sample's epochs by {' and '.join(others)}. Pairena takes their "
+            "mean, so its figures can differ from the log's."
+        )
 
 
 def _item(row: Row) -> Messages:

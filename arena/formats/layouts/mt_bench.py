@@ -1,11 +1,16 @@
-"""MT-Bench's question.jsonl and model_answer/*.jsonl, which Arena-Hard's first layout shares."""
+"""MT-Bench's questions and answers, which Arena-Hard's first layout shares, and its grades."""
 
+from arena.formats import plain
 from arena.formats.chats.messages import read_messages, read_reply
-from arena.formats.records import AnswerRecord, PromptFields, PromptRecord
+from arena.formats.json_cells import dig
+from arena.formats.records import AnswerRecord, PromptFields, PromptRecord, ScoreRecord, SourceKind
 from arena.formats.row import Row
-from arena.messages.answers import joined_replies
+from arena.messages.answers import joined_replies, written_texts
 from arena.messages.items import REPLY_GOES_HERE, questions_of
 from arena.messages.parts import Message, Messages
+
+_FAILED = "$ERROR$"  # written in place of a reply that the API did not give
+_UNREADABLE = -1  # the score for a reply in which no grade was found
 
 
 def read_question(row: Row) -> list[PromptRecord]:
@@ -27,7 +32,28 @@ def read_answers(row: Row) -> list[AnswerRecord]:
     samples = [row.part(choice, "choices") for choice in choices or [{"turns": []}]]
     if not all(sample.has("turns") for sample in samples):
         raise row.error("a choice has no turns. Add them or remove the row.")
-    return [AnswerRecord(row.number, prompt, model, _answer(sample)) for sample in samples]
+    answers = []
+    for messages in map(_answer, samples):
+        if _FAILED in written_texts(messages):
+            row.skip("A request that failed")
+        else:
+            answers.append(AnswerRecord(row.number, prompt, model, messages))
+    return answers
+
+
+def read_grade(row: Row) -> list[ScoreRecord]:
+    """A judge's grade of one turn. MT-Bench's score is the mean of all, so each is a sample."""
+    if row.decimal("score") == _UNREADABLE:
+        row.discount("A score that the judge's reply did not give")
+        row = row.without("score")
+    graded = row.filled(
+        prompt_id=_question_id(row),
+        sample=max((row.decimal("turn") or 1) - 1, 0),
+        source=dig(row.nested("judge"), 0) or row.raw("judge"),
+        source_kind=SourceKind.JUDGE,
+        reason=row.raw("judgment"),
+    )
+    return plain.read_score(graded)
 
 
 def _item(row: Row) -> Messages:
