@@ -2,10 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
@@ -15,6 +14,7 @@ from django.db.models import JSONField, Model, QuerySet
 from arena.util.batches import batches
 
 _Item = TypeVar("_Item")
+Columns = Mapping[str, Sequence[Any]]  # by name
 # Within the number of parameters that any SQLite allows in one query.
 LOOKUP_SIZE = 900
 SQLITE_CACHE_KB = 96 * 1024
@@ -31,13 +31,20 @@ def insert_rows(
     database: BaseDatabaseWrapper | None = None,
 ) -> None:
     """All or none. The values must be as the database's driver takes them."""
-    database = database or transaction.get_connection()
-    columns = [database.ops.quote_name(_column(table, name)) for name in fields]
-    name = database.ops.quote_name(table._meta.db_table)
     if rows:
-        insert = _copy if database.vendor == "postgresql" else _insert_into_sqlite
-        with database.wrap_database_errors:
-            insert(database, name, columns, rows)
+        insert_columns(table, dict(zip(fields, zip(*rows, strict=True), strict=True)), database)
+
+
+def insert_columns(
+    table: type[Model], columns: Columns, database: BaseDatabaseWrapper | None = None
+) -> None:
+    """As `insert_rows`, from each field's values. There must be at least one row."""
+    database = database or transaction.get_connection()
+    quote = database.ops.quote_name
+    cells = {quote(_column(table, name)): values for name, values in columns.items()}
+    insert = _copy if database.vendor == "postgresql" else _insert_into_sqlite
+    with database.wrap_database_errors:
+        insert(database, quote(table._meta.db_table), cells)
 
 
 def insert_objects(objects: Sequence[Model]) -> None:
@@ -45,43 +52,40 @@ def insert_objects(objects: Sequence[Model]) -> None:
     tables of texts, numbers and JSON."""
     table = type(objects[0])
     fields = [field for field in table._meta.concrete_fields if not field.primary_key]
-    columns = []
+    columns = {}
     for field in fields:
         values = map(attrgetter(field.attname), objects)
         if isinstance(field, JSONField):
             values = map(json.dumps, map(field.get_prep_value, values))
-        columns.append(values)
-    insert_rows(table, [field.name for field in fields], list(zip(*columns, strict=True)))
+        columns[field.name] = list(values)
+    insert_columns(table, columns)
 
 
 def _column(table: Any, field: str) -> str:
     return str(table._meta.get_field(field).column)
 
 
-def _copy(
-    database: BaseDatabaseWrapper, table: str, columns: list[str], rows: Sequence[Sequence[Any]]
-) -> None:
+def _copy(database: BaseDatabaseWrapper, table: str, columns: Columns) -> None:
     statement = f"COPY {table} ({', '.join(columns)}) FROM STDIN"
     with (
         transaction.atomic(database.alias),
         database.connection.cursor() as cursor,
         cursor.copy(statement) as copy,
     ):
-        for row in rows:
+        for row in zip(*columns.values(), strict=True):
             copy.write_row(row)
 
 
-def _insert_into_sqlite(
-    database: BaseDatabaseWrapper, table: str, columns: list[str], rows: Sequence[Sequence[Any]]
-) -> None:
+def _insert_into_sqlite(database: BaseDatabaseWrapper, table: str, columns: Columns) -> None:
     """Many rows to a statement, since Python gives up the processor after each with the lock
     held. A column that is the same in every row is sent once. OR FAIL spares SQLite a journal
     for each statement, which the transaction makes needless."""
-    cells = {name: list(map(itemgetter(place), rows)) for place, name in enumerate(columns)}
-    same = {name: one[0] for name, one in cells.items() if one.count(one[0]) == len(one)}
-    same.pop(columns[0], None)  # so that each row has a value of its own
+    first_name, *others = columns  # the first is sent whole, so that each row has a value
+    same = {name: columns[name][0] for name in others if _is_constant(columns[name])}
     varied = [name for name in columns if name not in same]
-    values = list(chain.from_iterable(zip(*(cells[name] for name in varied), strict=True)))
+    values: list[Any] = [None] * (len(columns[first_name]) * len(varied))
+    for place, name in enumerate(varied):
+        values[place :: len(varied)] = columns[name]
     start = (
         f"INSERT OR FAIL INTO {table} ({', '.join([*same, *varied])}) SELECT {'?, ' * len(same)}*"
     )
@@ -93,6 +97,10 @@ def _insert_into_sqlite(
             part = values[first : first + step]
             listed = ",".join([marks] * (len(part) // len(varied)))
             database.connection.execute(f"{start} FROM (VALUES {listed})", [*same.values(), *part])
+
+
+def _is_constant(values: Sequence[Any]) -> bool:
+    return bool(values[0] == values[-1]) and values.count(values[0]) == len(values)
 
 
 def delete_rows(rows: QuerySet[Any], size: int, after_each: Callable[[int], object]) -> None:

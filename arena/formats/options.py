@@ -13,6 +13,7 @@ from ratings.outcomes import parse_outcome
 
 DATE_ORDERS = ("day-first", "month-first")
 DECIMAL_MARKS = ("comma", "point")
+OVERLAPS = ("same", "new")
 ID_CHOICES = IDS_SHARED, IDS_APART = "shared", "apart"
 
 
@@ -33,6 +34,7 @@ class ReadOptions:
     count_named: bool = False  # votes that were not blind count as if they were
     judged_by: Sequence[str] = ()  # the judges that are models; or "model", or "people"
     ids: str = ""  # whether prompt ids with no text mean the same in other files
+    overlap: str = ""  # what votes are that may or may not repeat earlier ones
     bare_answers: bool = False  # an answer with its reference needs no prompt and no model
 
     def __post_init__(self) -> None:
@@ -41,6 +43,7 @@ class ReadOptions:
             ("dates", DATE_ORDERS),
             ("decimal", DECIMAL_MARKS),
             ("ids", ID_CHOICES),
+            ("overlap", OVERLAPS),
         ):
             if getattr(self, name) not in ("", *choices):
                 raise UserError(f"The option {name} takes {' or '.join(choices)}.")

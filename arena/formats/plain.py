@@ -182,7 +182,7 @@ def read_vote(
     if model_a == model_b:
         raise row.error(f"{quoted(model_a)} is on both sides. Correct or remove the row.")
     outcome = outcome_of(row, model_a, model_b)
-    vote = VoteRecord(row.number, digest or row.digest(), model_a, model_b, outcome)
+    vote = VoteRecord(row.number, digest, model_a, model_b, outcome)
     vote.prompt, vote.answer_a, vote.opening_a, vote.answer_b, vote.opening_b = _shown(row, match)
     vote.voter, vote.source_kind, vote.source = _who_voted(row)
     for part in VOTE_PARTS:

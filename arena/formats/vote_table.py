@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from arena.formats.distinct_votes import distinct_batches
 from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, RowListener
 from arena.formats.records import AnswerRecord, FileKind, PromptFields
+from arena.formats.same_vote.files import distinct_batches
 from arena.formats.vote_batch import VoteBatch
 from arena.messages.answers import final_texts
 from arena.messages.parts import Messages
@@ -34,7 +34,7 @@ def read_table(listeners: Mapping[DataFile, RowListener], style: bool = False) -
     codes: dict[str, list[Ints]] = {
         name: [np.empty(0, np.int32)] for name in (*RATED, *(_STYLES if style else ()))
     }
-    for batch in distinct_batches(listeners):
+    for _, batch in distinct_batches(listeners):
         columns = {name: batch[name] for name in RATED}
         if styles:
             columns |= {f"style_{side}": styles.of(batch, side) for side in "ab"}

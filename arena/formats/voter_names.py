@@ -21,7 +21,12 @@ _BETWEEN_WORDS = re.compile(r"[ .'’_-]+")
 
 def is_pseudonym(name: str) -> bool:
     """Tell whether unrelated files may well use this name for different people, as with 7 or P4."""
-    return bool(_PSEUDONYM.fullmatch(name) or _EXPORTED.fullmatch(name))
+    return bool(_PSEUDONYM.fullmatch(name)) or is_exported(name)
+
+
+def is_exported(name: str) -> bool:
+    """Tell whether this is what an arena's export calls a voter."""
+    return bool(_EXPORTED.fullmatch(name))
 
 
 def is_real_name(name: str) -> bool:
@@ -44,7 +49,7 @@ class VoterSources(Generic[_Source]):
 
     def of(self, name: str, source: _Source) -> _Source | None:
         """Return it for a vote in `source`, or None if the name is one voter everywhere."""
-        if _EXPORTED.fullmatch(name):
+        if is_exported(name):
             # An export has many sources, and calls a voter the same in all of them.
             return self._of_exported.setdefault(name, source)
         return source if is_pseudonym(name) else None

@@ -37,6 +37,7 @@ class LoadOptions(Schema):
     leave_out: list[str] = Field([], description="Columns that are not to be read.")
     prompts_only: bool = False
     baseline: str = ""
+    overlap: Literal["", "same", "new"] = Field("", description="Votes that may be stored already.")
     ids: Literal["", "shared", "apart"] = ""
     judged_by: list[str] = Field([], description="Judges that are models; or `model`, or `people`.")
     count_named: bool = Field(False, description="Count votes that were not blind.")

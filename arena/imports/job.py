@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
@@ -23,6 +24,7 @@ from arena.db.outages import outage_cause
 from arena.formats.accounting import account_for
 from arena.formats.collection import open_collection, proposed_uses
 from arena.formats.column_uses import Uses, split_columns
+from arena.formats.explanations import EXPLAINERS
 from arena.formats.judges import MODEL
 from arena.formats.limits import MEGABYTE
 from arena.formats.options import IDS_APART, ReadOptions, check_names
@@ -31,6 +33,7 @@ from arena.formats.questions import Question
 from arena.formats.reader import DataFile
 from arena.formats.records import FileKind, Record, SourceKind, split_source
 from arena.formats.same_item import records_ahead
+from arena.formats.same_vote.repeats import source_asked_for
 from arena.formats.spellings import new_spellings, spelt_source
 from arena.imports import overview
 from arena.imports.correction_report import correction_report
@@ -44,13 +47,15 @@ from arena.imports.report import ImportReport
 from arena.imports.stored_names import stored_names
 from arena.imports.undated_votes import place_undated_votes
 from arena.imports.upload_parts import fetched
+from arena.imports.vote_corrections import apply_vote_corrections
 from arena.imports.writers.differences import Differences
 from arena.imports.writers.files import FileWriter
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
+from arena.imports.writers.repeats import find_repeats
 from arena.imports.writers.sources import SourceChooser
 from arena.imports.writers.text_only_loads import TextOnlyLoads
-from arena.imports.writers.versions import REPORT_EVERY, Version, earlier_version
+from arena.imports.writers.vote_texts import needs_each_row
 from arena.jobs.actions import Lease, Watcher, create_job, run_in_foreground
 from arena.jobs.models import Job
 from arena.util.batches import batches
@@ -60,7 +65,10 @@ from arena.util.numbers import count_of
 # Rows are matched a batch at a time, which ends at this many rows or characters.
 BATCH_SIZE = 5000
 BATCH_CHARACTERS = 8 * MEGABYTE
+VOTES_AT_ONCE = 150_000  # of those that go by columns alone
 NAMES_IN_TITLE = 5
+REPORT_EVERY = 20_000
+_Step = tuple[int, float]  # how many rows were written, and the share of their file that is read
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,7 @@ class LoadRequest:
     uses: dict[str, Uses] = field(default_factory=dict)
     prompts_only: bool = False
     baseline: str = ""
+    overlap: str = ""
     ids: str = ""
     judged_by: Sequence[str] = ()
     count_named: bool = False
@@ -219,6 +228,7 @@ class _Loader:
         lock_arena(self._arena)
         self._prompts.save_completions()
         Load.objects.filter(pk__in=self._loads).update(is_visible=True)
+        apply_vote_corrections(self._loads)
         if result["corrections"]:
             apply_corrections(self._lease, self._loads, self._request.leave_out_votes)
         sources = self._arena.sources.filter(Exists(Vote.objects.filter(source=OuterRef("pk"))))
@@ -258,7 +268,6 @@ class _Loader:
         )
         if file.kind != FileKind.ANSWERS:
             self._differences.settle_answers()
-        earlier = self._earlier_version(file)
         load = Load.objects.create(
             arena=self._arena,
             job=self._lease.job,
@@ -278,28 +287,26 @@ class _Loader:
         )  # fmt: skip
         given = {"source": request.source, "prompt_set": request.prompt_set}
         report.assumed |= {name: value for name, value in given.items() if value}
-        asked_for = request.source or (file.source_name if file.layout.shares_source else "")
+        asked_for = source_asked_for(file, request.source)
         if file.kind == FileKind.SCORES and request.ids == IDS_APART:
             asked_for = asked_for or file.options.prompt_set
+        repeats = find_repeats(file, load, asked_for, report, self._lease)
         sources = SourceChooser(
-            load, asked_for, earlier.load.default_source if earlier else None, file.source_name
+            load, asked_for, repeats.home if repeats else None, file.source_name
         )
         # In a dry run, only a later file could tell whether these votes were stored.
         only_count = request.dry_run and file is self._files[-1]
         writer = FileWriter(
             file, load, report, self._prompts, self._names,
-            sources, self._text_only, earlier, only_count,
+            sources, self._text_only, repeats, only_count,
         )  # fmt: skip
         done = 0
         self._lease.report(stage, 0)
-        for batch in batches(
-            file.read(report), BATCH_SIZE, BATCH_CHARACTERS, lambda one: one[0].size
-        ):
-            total = (done := done + len(batch)) / (batch[-1][0].reading.progress() or 1)
-            check_room(len(batch), sum(row.size for row, _ in batch))
-            with file.naming_errors():
-                writer.write(batch)
-            self._lease.report(stage, done, max(done, round(total)))
+        # A judge's failures are in rows that hold no vote.
+        by_columns = file.kind == FileKind.VOTES and file.layout.name not in EXPLAINERS
+        for count, progress in (_write_votes if by_columns else _write_rows)(file, writer, report):
+            done += count
+            self._lease.report(stage, done, max(done, round(done / (progress or 1))))
         with file.naming_errors():
             writer.finish()
         if report.added and not report.existing:
@@ -310,28 +317,24 @@ class _Loader:
         if file.all_columns != file.header and (doubt := doubt_about(file)):
             report.ask(doubt.as_question())
         self.questions += [one.about(file.name) for one in (report.questions or {}).values()]
-        if report.kind == FileKind.VOTES and report.added:
-            report.advice += self._twin_warnings(load, earlier, report)
         return report
 
-    def _earlier_version(self, file: DataFile) -> Version | None:
-        if file.kind != FileKind.VOTES or file.layout.shares_source:
-            return None
-        loads = self._arena.loads.exclude(default_source=None).select_related(
-            "default_source", "job"
-        )
-        return earlier_version(file, list(loads), self._lease)
 
-    def _twin_warnings(
-        self, load: Load, earlier: Version | None, report: ImportReport
-    ) -> list[str]:
-        """Say so if the votes just added may already count."""
-        named = self._arena.loads.filter(file_name=load.file_name, kind=FileKind.VOTES)
-        twin = earlier.load if earlier else named.exclude(pk=load.pk).order_by("pk").last()
-        if twin is None or report.existing:
-            return []
-        as_source = f", as {twin.default_source}" if twin.default_source else ""
-        return [
-            f"{twin.file_name} was loaded before{as_source}. Any vote that is in both files is now "
-            f"stored twice. If this file replaces that one, undo load {twin.job_id}."
-        ]
+def _write_rows(file: DataFile, writer: FileWriter, report: ImportReport) -> Iterator[_Step]:
+    for batch in batches(file.read(report), BATCH_SIZE, BATCH_CHARACTERS, lambda one: one[0].size):
+        check_room(len(batch), sum(row.size for row, _ in batch))
+        with file.naming_errors():
+            writer.write(batch)
+        yield len(batch), batch[-1][0].reading.progress()
+
+
+def _write_votes(file: DataFile, writer: FileWriter, report: ImportReport) -> Iterator[_Step]:
+    for batch in file.vote_batches(report):
+        step = BATCH_SIZE if needs_each_row(batch) else VOTES_AT_ONCE
+        places = np.arange(len(batch))
+        for start in range(0, len(batch), step):
+            part = batch if step >= len(batch) else batch.take(places[start : start + step])
+            check_room(len(part), part.size)
+            with file.naming_errors():
+                writer.write_votes(part)
+            yield len(part), batch.progress

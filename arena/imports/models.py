@@ -42,3 +42,13 @@ class SetAside(models.Model):
     load = models.ForeignKey("Load", models.CASCADE, related_name="+")
     table = models.CharField(max_length=20)
     cells = models.TextField()  # JSON, by column
+
+
+class VoteCorrection(models.Model):
+    """Some votes of earlier loads, which this load changes in the same way."""
+
+    load = models.ForeignKey("Load", models.CASCADE, related_name="+")
+    votes = models.JSONField()  # their ids
+    # Each is a `Judgement`, by field.
+    before = models.JSONField()
+    after = models.JSONField()

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -26,13 +27,14 @@ class ImportReport(RowRemarks):
     columns: list[ColumnUse] = field(default_factory=list)
     added: int = 0
     existing: int = 0
+    corrected: int = 0  # of the votes that were there
     new_models: int = 0
     new_prompts: int = 0
     matched_prompts: set[int] = field(default_factory=set)
     also_added: dict[FileKind, int] = field(default_factory=dict)  # such as the answers in votes
     sources: dict[int, str] = field(default_factory=dict)
     relies_on: set[int | None] = field(default_factory=set)  # loads that had its rows already
-    batch: list[Row] = field(default_factory=list)  # the rows that are being written
+    _batch: Callable[[], Sequence[Row]] | None = None
     _unsaved: list[RefusedRow] = field(default_factory=list)
     _unrefused: dict[int, Row] | None = None
 
@@ -48,9 +50,9 @@ class ImportReport(RowRemarks):
             cure = "You can list the bad rows (--dry-run), or load the others (--skip-bad-rows)."
             raise BadRow(error.row, f"{error} {cure}")
         written = error.written
-        if self.batch:
+        if self._batch:
             if self._unrefused is None:
-                self._unrefused = {row.number: row for row in self.batch}
+                self._unrefused = {row.number: row for row in self._batch()}
             if (row := self._unrefused.pop(error.row, None)) is None:
                 return
             written = row.written
@@ -67,8 +69,12 @@ class ImportReport(RowRemarks):
         if len(self._unsaved) >= LOOKUP_SIZE:
             self._save()
 
+    def start_batch(self, rows: Callable[[], Sequence[Row]]) -> None:
+        """`rows` gives those that are being written, should one be refused."""
+        self._batch = rows
+
     def end_batch(self) -> None:
-        self.batch, self._unrefused = [], None
+        self._batch = self._unrefused = None
         self._save()
 
     def _save(self) -> None:
@@ -85,6 +91,7 @@ class ImportReport(RowRemarks):
             "unused": unused_names(self.columns),
             "added": self.added,
             "existing": self.existing,
+            "corrected": self.corrected,
             "skipped": self.skipped,
             "refused": self.refused,
             "also_added": self.also_added,
@@ -108,6 +115,8 @@ class ImportReport(RowRemarks):
             parts[0] += f", with {' and '.join(more)}"
         if self.existing:
             parts.append(f"{self.existing:,} already there")
+        if self.corrected:
+            parts[-1] += f", {self.corrected:,} of them corrected"
         if self.skipped:
             parts.append(f"{self.skipped:,} skipped")
         if self.refused:

@@ -27,6 +27,7 @@ from arena.imports.queries import is_half_done
 from arena.imports.removal import VOTES_AT_ONCE, discard, hand_over, release_battles
 from arena.imports.set_aside import bring_back
 from arena.imports.undo_checks import undoable_loads
+from arena.imports.vote_corrections import undo_vote_corrections
 from arena.jobs.actions import Lease, create_job
 from arena.jobs.models import Job
 from arena.jobs.queries import active_jobs
@@ -99,7 +100,7 @@ def _withdraw(load_job: Job, loads: list[int], lease: Lease) -> None:
             rows.delete()
         judged = verdicts.exclude(error=CORRECTED).count()
         verdicts.delete()
-        restored = restored_counts(loads)
+        restored = restored_counts(loads) | {"votes": undo_vote_corrections(loads)}
         scores = Score.objects.filter(load__in=loads).count()  # before its successors lose theirs
         revert_corrections(lease, loads)
         kept = release_battles(loads)

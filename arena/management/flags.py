@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 
 from arena.formats.boards import BOARD_FORMATS
 from arena.formats.mapping import parse_column_map
-from arena.formats.options import DATE_ORDERS, DECIMAL_MARKS, ID_CHOICES, parse_winners
+from arena.formats.options import DATE_ORDERS, DECIMAL_MARKS, ID_CHOICES, OVERLAPS, parse_winners
 from ratings.board import CLUSTER_CHOICES
 from ratings.strengths import TIE_MODELS
 
@@ -104,6 +104,7 @@ def add_reading_options(parser: CommandParser) -> None:
         default="",
         help="whether prompt ids mean the same in all files",
     )
+    add("--overlap", choices=OVERLAPS, default="", help="for votes that may repeat earlier ones")
     add("--count-named", action="store_true", help="count votes that were not blind")
     add(
         "--judged-by",
@@ -125,4 +126,5 @@ def reading_options(options: dict[str, Any]) -> dict[str, Any]:
         "winners": parse_winners(options["winner"]),
         **{name: options[name] for name in ("dates", "decimal", "encoding", "baseline", "ids")},
         "count_named": options["count_named"],
+        "overlap": options["overlap"],
     }

@@ -123,4 +123,28 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.RemoveField("load", "digest"),
+        migrations.RemoveField("load", "gist"),
+        migrations.CreateModel(
+            "VoteCorrection",
+            [
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("votes", models.JSONField()),
+                ("before", models.JSONField()),
+                ("after", models.JSONField()),
+                (
+                    "load",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="arena.load",
+                    ),
+                ),
+            ],
+        ),
     ]

@@ -24,7 +24,7 @@ MORE_VOTES = record("P", "R", 4, 2)
 @pytest.fixture(autouse=True)
 def _a_good_load_then_small_batches(arena, monkeypatch):
     load_rows(arena, record("P", "Q", 3, 2))
-    monkeypatch.setattr(job, "BATCH_SIZE", 2)
+    monkeypatch.setattr(job, "VOTES_AT_ONCE", 2)
     monkeypatch.setattr("arena.imports.writers.votes.LEAST_PER_COMMIT", 2)
 
 

@@ -12,7 +12,7 @@ from arena.arenas.models.voters import Voter
 from arena.arenas.models.votes import Source, Vote
 from arena.arenas.queries import contestants_of
 from arena.imports import job
-from arena.imports.writers import known_prompts, names
+from arena.imports.writers import known_prompts, vote_texts, voters
 from arena.jobs.actions import JobStopped, cancel_job
 from arena.jobs.models import Job
 from arena.messages.items import item_of
@@ -34,12 +34,13 @@ VOTES = [row | {"voter": "ann", "prompt_id": 1} for row in record("P", "Q", 3, 2
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
     monkeypatch.setattr(job, "BATCH_SIZE", 2)
+    monkeypatch.setattr(job, "VOTES_AT_ONCE", 2)
 
 
 @pytest.fixture(autouse=True, params=["remembering", "forgetting"])
 def _memory(request, monkeypatch):
     """A large load forgets prompts and voters, and must come to the same result."""
-    for module in (names, known_prompts) if request.param == "forgetting" else ():
+    for module in (voters, known_prompts, vote_texts) if request.param == "forgetting" else ():
         monkeypatch.setattr(module, "MOST_REMEMBERED", 0)
 
 
@@ -74,13 +75,6 @@ def test_a_grown_file_adds_only_its_new_rows_under_any_name(arena):
     assert (report["added"], report["source"]) == (2, "people:monday")
 
 
-def test_equal_rows_in_unrelated_files_all_count(arena):
-    load_rows(arena, VOTES)
-    load_rows(arena, VOTES[::-1])
-
-    assert fresh_board(arena).votes == 10
-
-
 def test_files_given_one_source_share_their_votes(arena):
     load_rows(arena, VOTES, source="pilot")
 
@@ -107,7 +101,7 @@ def test_one_vote_id_cannot_name_two_votes(arena):
     ):
         load_rows(arena, [first, other])
     assert load_rows(arena, [first, first], source="s")["added"] == 1
-    assert "another winner" in load_rows(arena, [other], source="s")["notes"][0]
+    assert load_rows(arena, [other], source="s")["corrected"] == 1
 
 
 @pytest.mark.parametrize("change", [{"model_b": "R"}, {"voter": "bo"}])
@@ -117,18 +111,6 @@ def test_nor_across_the_files_of_one_source(arena, change):
 
     with pytest.raises(BadFile, match="row 1: the vote_id '1' belongs to a different vote"):
         load_rows(arena, [vote | change], source="s")
-
-
-@pytest.mark.parametrize(
-    ("rows", "name", "source"), [(VOTES[::-1], "log.jsonl", ""), (VOTES, "copy.jsonl", "Judge:owl")]
-)
-def test_a_file_that_may_be_stored_twice_is_pointed_out(arena, rows, name, source):
-    assert load_rows(arena, VOTES, "log.jsonl")["notes"] == []
-
-    report = load_rows(arena, rows, name, source=source)
-
-    assert report["notes"][0].startswith("log.jsonl was loaded before, as people:log.")
-    assert report["source"] == (source.lower() or "people:log-2")
 
 
 def test_a_column_that_may_name_the_voter_is_pointed_out(arena):
@@ -278,14 +260,6 @@ def test_a_dated_log_may_grow_at_its_start(arena):
     assert load_rows(arena, log, "friday.jsonl")["added"] == 2
 
 
-def test_a_vote_keeps_the_key_that_the_first_release_gave_it(arena):
-    load_files(arena, {"v.csv": "model_a,model_b,winner,judge,tstamp\nP,Q,tie,é,1700000000\n" * 2})
-
-    assert sorted(Vote.objects.values_list("key", flat=True)) == [
-        f"5b7bfc9e49e17d7f6dbcaea1334205e2-{number}" for number in (1, 2)
-    ]
-
-
 def test_skipped_rows_leave_nothing_of_themselves(arena):
     rows = [
         answer(prompt_id=1, prompt="Why?") | {"score": 1},
@@ -386,7 +360,8 @@ def test_a_log_that_was_saved_or_read_another_way_is_still_that_log(arena, again
 def test_a_mended_file_adds_only_the_rows_that_were_refused(arena):
     load_rows(arena, [VOTES[0], VOTES[1] | {"winner": "?"}, VOTES[4]], skip_bad_rows=True)
 
-    assert load_rows(arena, [VOTES[0], VOTES[1], VOTES[4]], "mended.jsonl")["added"] == 1
+    mended = [VOTES[0], VOTES[1], VOTES[4]]
+    assert load_rows(arena, mended, "mended.jsonl", overlap="same")["added"] == 1
 
 
 def test_a_further_sample_counts_though_its_text_is_the_same(arena):

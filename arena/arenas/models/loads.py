@@ -12,10 +12,7 @@ class Load(models.Model):
     job = models.ForeignKey("Job", models.RESTRICT, related_name="loads")
     file_name = models.CharField(max_length=255)
     kind = models.CharField(max_length=20, choices=[(kind.value, kind.value) for kind in FileKind])
-    # With the digest of all its rows, this tells when a later file is the same one, or it grown.
     rows = models.PositiveBigIntegerField()
-    digest = models.CharField(max_length=64)
-    gist = models.CharField(max_length=64, blank=True)  # the same, however they are spelt
     # Where its votes went, unless their own rows named a source.
     default_source = models.ForeignKey("Source", models.SET_NULL, null=True, related_name="+")
     # The loads whose rows it found already there, and which cannot be undone before it is.

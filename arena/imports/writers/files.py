@@ -1,6 +1,5 @@
 """Writing one file's records, a batch at a time."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +15,8 @@ from arena.formats.records import (
     VoteRecord,
 )
 from arena.formats.row import Row
+from arena.formats.same_vote.repeats import Repeats
+from arena.formats.vote_batch import VoteBatch
 from arena.imports.report import ImportReport
 from arena.imports.writers.answers import AnswerWriter
 from arena.imports.writers.explanations import write_explanations
@@ -24,7 +25,6 @@ from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.scores import ScoreWriter
 from arena.imports.writers.sources import SourceChooser
 from arena.imports.writers.text_only_loads import TextOnlyLoads
-from arena.imports.writers.versions import Version
 from arena.imports.writers.votes import VoteWriter
 
 Read = tuple[Row, Sequence[Record]]
@@ -40,7 +40,7 @@ class FileWriter:
         names: Names,
         sources: SourceChooser,
         text_only: TextOnlyLoads,
-        earlier: Version | None,
+        repeats: Repeats | None,
         only_count_votes: bool,
     ) -> None:
         self._load, self._report, self._prompts, self._sources = load, report, prompts, sources
@@ -48,9 +48,8 @@ class FileWriter:
         self._answers = AnswerWriter(load, report, prompts, names)
         self._scores = ScoreWriter(load, report, prompts, names, sources)
         self._votes = VoteWriter(
-            load, report, prompts, names, sources, text_only, earlier, only_count_votes
+            load, report, prompts, names, sources, text_only, repeats, only_count_votes
         )
-        self._digest, self._gist = hashlib.sha256(), hashlib.sha256()
 
     def write(self, batch: list[Read]) -> None:
         found: dict[type, list[Any]] = defaultdict(list)
@@ -58,19 +57,23 @@ class FileWriter:
         for record in self._text_only.leave_out(self._file, read, self._report):
             found[type(record)].append(record)
         self._load.rows += len(read)
-        self._digest.update("".join(vote.digest for vote in found[VoteRecord]).encode())
-        if found[VoteRecord]:
-            self._gist.update(b"".join(row.gist() * len(votes) for row, votes in batch if votes))
-        self._report.batch = [row for row, _ in batch]
+        self._report.start_batch(lambda: [row for row, _ in batch])
         for kind, write in (
             (PromptRecord, self._write_prompts),
             (AnswerRecord, self._answers.write),
             (ScoreRecord, self._scores.write),
-            (VoteRecord, self._votes.write),
         ):
             if found[kind]:
                 write(found[kind])
+        if found[VoteRecord]:
+            self._votes.write(VoteBatch.of(batch))
         write_explanations(self._load, self._report.layout, self._sources, batch)
+        self._report.end_batch()
+
+    def write_votes(self, batch: VoteBatch) -> None:
+        self._load.rows += len(batch)
+        self._report.start_batch(batch.rows)
+        self._votes.write(batch)
         self._report.end_batch()
 
     def finish(self) -> None:
@@ -81,8 +84,7 @@ class FileWriter:
         report.sources = {pk: str(source) for pk, source in self._sources.used.items()}
         if load.default_source:
             report.assumed |= {"source": str(load.default_source)}
-        load.digest, load.gist = self._digest.hexdigest(), self._gist.hexdigest()
-        load.save(update_fields=["rows", "digest", "gist"])
+        load.save(update_fields=["rows"])
         load.relies_on.set(pk for pk in report.relies_on if pk not in (None, load.pk))
 
     def _write_prompts(self, records: Sequence[PromptRecord]) -> None:

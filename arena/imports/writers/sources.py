@@ -8,6 +8,7 @@ from arena.formats.explanations import Explained
 from arena.formats.reading import file_stem
 from arena.formats.records import (
     MAX_NAME_LENGTH,
+    SCORES_SOURCE,
     FileKind,
     ScoreRecord,
     SourceKind,
@@ -15,36 +16,38 @@ from arena.formats.records import (
     name_with_aspect,
     split_source,
 )
+from arena.formats.same_vote.repeats import Origin
 from arena.util.errors import UserError
-from arena.util.names import tidy_name
+from arena.util.names import name_key, tidy_name
 
-# Files of scores often hold a model each, and belong together.
-SCORES_SOURCE = "scores"
 MOST_ASPECTS = 50
 
 
 class SourceChooser:
-    """A row's own source comes first, then the one asked for, then that of an earlier version
-    of the file. Otherwise the file starts a source, as equal rows in unrelated files all count."""
+    """A row's own source comes first, then the one asked for, then the one that has some of
+    the file's votes already. Otherwise the file starts a source."""
 
-    def __init__(
-        self, load: Load, asked_for: str, earlier: Source | None, own_name: str = ""
-    ) -> None:
+    def __init__(self, load: Load, asked_for: str, home: Origin | None, own_name: str = "") -> None:
         self._load, self._has_votes = load, load.kind == FileKind.VOTES
         self._known = {(one.kind, one.name): one for one in load.arena.sources.all()}
         kind, name = split_source(asked_for)
         self._kind = kind or (SourceKind.PEOPLE if self._has_votes else SourceKind.GRADER)
         if name or not self._has_votes:
             self._name = name or SCORES_SOURCE
-        elif earlier:
-            self._kind, self._name = SourceKind(earlier.kind), earlier.name_without_aspect
+        elif home:
+            self._name = home.name
         else:
             self._name = self._unused_name(own_name or file_stem(load.file_name))
+        self.is_asked_for = bool(name)
         self.used: dict[int, Source] = {}
         self._chosen: dict[tuple[SourceKind | None, str, str], Source] = {}
 
     def source_of(self, vote: VoteRecord | ScoreRecord | Explained) -> Source:
-        if (given := (vote.source_kind, vote.source, vote.aspect)) not in self._chosen:
+        return self.source_for(vote.source_kind, vote.source, vote.aspect)
+
+    def source_for(self, kind: SourceKind | None, name: str, aspect: str) -> Source:
+        """Return the source for a row that says this much of its own."""
+        if (given := (kind, name, aspect)) not in self._chosen:
             self._chosen[given] = self._choose(*given)
         return self._chosen[given]
 
@@ -69,6 +72,6 @@ class SourceChooser:
 
     def _unused_name(self, stem: str) -> str:
         stem = tidy_name(stem)[: MAX_NAME_LENGTH - 10]
-        taken = {source.name_without_aspect for source in self._known.values()}
+        taken = {name_key(source.name_without_aspect) for source in self._known.values()}
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        return next(name for name in names if name not in taken)
+        return next(name for name in names if name_key(name) not in taken)

@@ -1,12 +1,16 @@
 """Loading a file again that an earlier version stored as plain texts, which must add nothing."""
 
+import numpy as np
+
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.loads import Load
 from arena.formats.reader import DataFile
 from arena.formats.records import FileKind, Record, VoteRecord
+from arena.formats.vote_batch import VoteBatch
 from arena.imports.report import ImportReport
 from arena.imports.writers.names import Names
 from arena.imports.writers.text_only_rows import RECORD_TYPES, FileRows, Place, is_plain, place_of
+from ratings.arrays import Ints
 
 
 class TextOnlyLoads:
@@ -18,7 +22,7 @@ class TextOnlyLoads:
         self._found: dict[DataFile, dict[Place, Load]] = {}
 
     def holder(self, file: DataFile, record: Record) -> Load | None:
-        """Return the load that stored less of this record than it has. Votes go by their keys."""
+        """Return the load that stored less of this record than it has. That is never a vote."""
         if not self._loads or isinstance(record, VoteRecord):
             return None
         if file not in self._found:
@@ -44,10 +48,12 @@ class TextOnlyLoads:
                 report.note(_note_about(load), record.row)
         return kept
 
-    def note_vote(self, vote: VoteRecord, load: int | None, report: ImportReport) -> None:
-        """Say so if the load that has this vote stored less of it."""
-        if load in self._loads and not is_plain(vote):
-            report.note(_note_about(self._loads[load]), vote.row)
+    def note_votes(self, batch: VoteBatch, loads: Ints, report: ImportReport) -> None:
+        """Say so where the load that has a vote stored less of it."""
+        places = np.flatnonzero(np.isin(loads, list(self._loads)))
+        for vote, load in zip(batch.take(places).records(), loads[places].tolist(), strict=True):
+            if not is_plain(vote):
+                report.note(_note_about(self._loads[load]), vote.row)
 
     def warnings(self, file: DataFile, report: ImportReport) -> list[str]:
         """Say so if the rows that were just added may be stored twice."""

@@ -50,10 +50,7 @@ class FileVoters:
         return self._ids
 
     def _as_stored(self, name: str, source: int) -> _Stored:
-        # There are few enough addresses to try them all against a digest that has no key.
-        if _is_address(name):
-            return f"address-{keyed_digest(f'voter {self._load.arena_id} {name}')[:16]}", None
-        return name, self._sources.of(name, source)
+        return stored_name(self._load.arena_id, name), self._sources.of(name, source)
 
     def _fetch(self, voters: Iterable[_Stored]) -> dict[_Stored, int]:
         imported = self._load.arena.voters.exclude(imported_name="")
@@ -75,6 +72,11 @@ class FileVoters:
         insert_rows(
             Voter, _FIELDS, [(*one, load.arena_id, load.pk, "", "[]", now) for one in voters]
         )
+
+
+def stored_name(arena: int, name: str) -> str:
+    """There are few enough addresses to try them all against a digest that has no key."""
+    return f"address-{keyed_digest(f'voter {arena} {name}')[:16]}" if _is_address(name) else name
 
 
 def _is_address(name: str) -> bool:

@@ -1,48 +1,35 @@
-"""Adding votes. One whose source already has its key is not added again."""
+"""Adding votes by columns, less those that the arena has already."""
 
+import secrets
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from django.db import connection
 
 from arena.arenas.models.loads import Load
-from arena.arenas.models.votes import Vote
-from arena.db.bulk import chunks, insert_rows
-from arena.formats.records import FileKind, VoteRecord
+from arena.arenas.models.votes import Source, Vote
+from arena.db.bulk import chunks, insert_columns
+from arena.formats.records import FileKind
 from arena.formats.row import BadRow
-from arena.formats.vote_keys import VoteKeys
+from arena.formats.same_vote.meanings import IdKind, id_kind, made_ids
+from arena.formats.same_vote.repeated_ids import RepeatedIds
+from arena.formats.same_vote.repeats import Repeats
+from arena.formats.vote_batch import VoteBatch
 from arena.imports.report import ImportReport
-from arena.imports.writers.answers import AnswerWriter, Offered
-from arena.imports.writers.matches import Match
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
 from arena.imports.writers.sources import SourceChooser
 from arena.imports.writers.text_only_loads import TextOnlyLoads
-from arena.imports.writers.versions import Version
+from arena.imports.writers.vote_texts import VoteTexts
 from arena.imports.writers.voters import FileVoters
 from arena.util.names import quoted
+from ratings.arrays import Flags
+from ratings.numbering import Coded, first_places
 
-_FIELDS = (
-    *("arena", "load", "received_at", "source", "key", "prompt", "answer_a", "answer_b"),
-    *("contestant_a", "contestant_b", "voter", "outcome", "weight", "share_a"),
-    *("is_blind", "is_excluded", "time", "ranking"),
-)
 # Each commit rewrites much of the indexes, so commits grow with the load. On SQLite, a vote on the
 # site may have to wait for one.
 LEAST_PER_COMMIT, MOST_PER_COMMIT = 10_000, 60_000
-_COMPARED = ("key", "load_id", "outcome", "voter_id", "contestant_a_id", "contestant_b_id")
-
-
-@dataclass(slots=True)
-class _Pending:
-    record: VoteRecord
-    source: int
-    key: str
-    match: Match | None = None
-    answer_a: int | None = None
-    answer_b: int | None = None
 
 
 class VoteWriter:
@@ -54,153 +41,141 @@ class VoteWriter:
         names: Names,
         sources: SourceChooser,
         text_only: TextOnlyLoads,
-        earlier: Version | None,
+        repeats: Repeats | None,
         only_count: bool,
     ) -> None:
-        self._load, self._report, self._prompts, self._names = load, report, prompts, names
-        self._sources, self._keys, self._only_count = sources, VoteKeys(), only_count
-        self._answers = AnswerWriter(load, report, prompts, names)
-        self._text_only, self._earlier, self._place = text_only, earlier, -1
-        self._voters = FileVoters(load)
-        self._waiting: list[tuple[Any, ...]] = []
+        self._load, self._report, self._names, self._sources = load, report, names, sources
+        self._text_only, self._repeats, self._only_count = text_only, repeats, only_count
+        self._texts, self._voters = VoteTexts(load, report, prompts, names), FileVoters(load)
+        self._ids, self._code = RepeatedIds(), secrets.token_hex(6)
+        self._read = self._keyed = 0
+        self._waiting = defaultdict[str, list[Any]](list)
 
-    def write(self, records: Sequence[VoteRecord]) -> None:
-        names, load, report = self._names, self._load, self._report
-        new = self._with_prompts(self._unstored(self._keyed(records)))
-        sides = (name for one in new for name in (one.record.model_a, one.record.model_b))
-        names.add_models(load, report, sides)
-        self._link_answers(new)
-        if not self._only_count:
-            self._waiting += self._rows(new)
-        report.count(FileKind.VOTES, len(new), 0)
-        if len(self._waiting) >= min(max(report.added // 4, LEAST_PER_COMMIT), MOST_PER_COMMIT):
-            self.flush()
-
-    def flush(self) -> None:
-        insert_rows(Vote, _FIELDS, self._waiting)
-        self._waiting = []
-
-    def _keyed(self, records: Sequence[VoteRecord]) -> list[_Pending]:
-        votes, model = [], self._names.models.get
-        for record in records:
-            self._place += 1
-            try:
-                if model(record.model_a, 0) == model(record.model_b):
-                    raise BadRow(
-                        record.row,
-                        f"{quoted(record.model_a)} and {quoted(record.model_b)} are the old and "
-                        "new names of one model. Correct or remove the row.",
-                    )
-                key, source = self._keys.key(record), self._sources.source_of(record).pk
-                if key is None:
-                    self._report.skip("A repeat of an earlier row's vote", record.row)
-                elif not (self._earlier and self._is_in(self._earlier, source, record)):
-                    votes.append(_Pending(record, source, key))
-            except BadRow as error:
-                self._report.refuse(error)
-        return votes
-
-    def _is_in(self, earlier: Version, source: int, record: VoteRecord) -> bool:
-        if self._place not in earlier.places or source != earlier.load.default_source_id:
-            return False
-        if earlier.is_respelt:
-            self._report.note("Stays as it was first read, unless you undo that load", record.row)
-        self._count_existing(record, earlier.load.pk)
-        return True
-
-    def _count_existing(self, record: VoteRecord, load: int | None) -> None:
-        self._report.existing += 1
-        self._report.relies_on.add(load)
-        self._text_only.note_vote(record, load, self._report)
-
-    def _unstored(self, votes: list[_Pending]) -> list[_Pending]:
-        older = {pk for pk, one in self._sources.used.items() if one.load_id != self._load.pk}
-        if not older:
-            return votes
-        keys = defaultdict(list)
-        for vote in votes:
-            keys[vote.source].append(vote.key)
-        columns = Vote.objects.values_list(*_COMPARED, named=True)
-        stored = {
-            (source, one.key): one
-            for source in older
-            for part in chunks(keys[source])
-            for one in columns.filter(source=source, key__in=part)
-        }
-        voters = self._voters.ids(((one.record.voter, one.source) for one in votes), add=False)
-        for vote in votes:
-            if earlier := stored.get((vote.source, vote.key)):
-                self._compare(vote.record, earlier, voters.get((vote.record.voter, vote.source)))
-        return [vote for vote in votes if (vote.source, vote.key) not in stored]
-
-    def _compare(self, record: VoteRecord, earlier: Any, voter: int | None) -> None:
-        """Skipping a different vote that happens to have the same id would lose it."""
-        if record.vote_id and not self._names.are_those_of(record, earlier, voter):
-            problem = (
-                f"the vote_id {quoted(record.vote_id)} belongs to a different vote in this "
-                "source. Give the file a source of its own, or leave the column out."
-            )
-            self._report.refuse(BadRow(record.row, problem))
+    def write(self, batch: VoteBatch) -> None:
+        batch = self._unstored(self._ids.without_repeats(batch, self._report))
+        batch = _where(batch, self._have_two_models(batch))
+        taken = self._taken_ids(batch)
+        batch = _where(batch, self._may_be_added(batch, taken))
+        if not len(batch):
             return
-        if record.vote_id and record.outcome != earlier.outcome:
-            self._report.note(
-                "This vote_id is stored with another winner, which stands", record.row
+        batch, texts = self._texts.link(batch)
+        self._report.count(FileKind.VOTES, len(batch), 0)
+        if self._only_count or not len(batch):
+            return
+        self._waiting["key"] += self._keys(batch, taken)
+        for name, column in (self._columns(batch) | texts).items():
+            self._waiting[name] += column if len(column.values) > 1 else column.values * len(batch)
+        size = min(max(self._report.added // 4, LEAST_PER_COMMIT), MOST_PER_COMMIT)
+        while len(self._waiting["key"]) >= size:
+            self.flush(size)
+
+    def flush(self, most: int | None = None) -> None:
+        if self._waiting["key"]:
+            insert_columns(Vote, {name: one[:most] for name, one in self._waiting.items()})
+        for values in self._waiting.values():
+            del values[:most]
+
+    def _unstored(self, batch: VoteBatch) -> VoteBatch:
+        span = slice(self._read, self._read + len(batch))
+        self._read += len(batch)
+        if self._repeats is None:
+            return batch
+        # A log that is being written may have grown since it was compared.
+        places = np.flatnonzero(self._repeats.is_repeat[span])
+        stored = batch.take(places)
+        self._text_only.note_votes(stored, self._repeats.loads[span][places], self._report)
+        self._source_column(stored)  # for the report
+        is_new = np.ones(len(batch), bool)
+        is_new[places] = False
+        return _where(batch, is_new)
+
+    def _have_two_models(self, batch: VoteBatch) -> Flags:
+        models = self._names.models
+        a = batch["model_a"].array(lambda name: models.get(name, -1), np.int64)
+        b = batch["model_b"].array(lambda name: models.get(name, -2), np.int64)
+        for vote in batch.take(np.flatnonzero(a == b)).records():
+            problem = (
+                f"{quoted(vote.model_a)} and {quoted(vote.model_b)} are the old and new names of "
+                "one model. Correct or remove the row."
             )
-        self._count_existing(record, earlier.load_id)
+            self._report.refuse(BadRow(vote.row, problem))
+        return np.not_equal(a, b)
 
-    def _with_prompts(self, votes: list[_Pending]) -> list[_Pending]:
-        """Less those whose prompt is refused."""
-        named = [vote for vote in votes if vote.record.prompt]
-        matches = self._prompts.resolve(self._load, self._report, [one.record for one in named])
-        for vote, match in zip(named, matches, strict=True):
-            vote.match = match
-        return [vote for vote in votes if vote.match or not vote.record.prompt]
+    def _taken_ids(self, batch: VoteBatch) -> set[tuple[Source, str]]:
+        """Return the ids that their sources have for other votes."""
+        wanted = defaultdict[Source, list[str]](list)
+        if any(batch["vote_id"].values):
+            for source, vote_id in zip(self._source_column(batch), batch["vote_id"], strict=True):
+                if vote_id and source.load_id != self._load.pk:
+                    wanted[source].append(vote_id)
+        return {
+            (source, key)
+            for source, ids in wanted.items()
+            for part in chunks(ids)
+            for key in source.votes.filter(key__in=part).values_list("key", flat=True)
+        }
 
-    def _link_answers(self, votes: list[_Pending]) -> None:
-        offers, places, joins = [], [], []
-        for vote in votes:
-            record = vote.record
-            if not (record.answer_a or record.answer_b or record.on_stored_answers):
-                continue
-            if vote.match is None:
-                self._report.note(
-                    "Vote added without its answers, for lack of a prompt", record.row
-                )
-                continue
-            for side, model, messages, opening in (
-                ("answer_a", record.model_a, record.answer_a, record.opening_a),
-                ("answer_b", record.model_b, record.answer_b, record.opening_b),
+    def _may_be_added(self, batch: VoteBatch, taken: set[tuple[Source, str]]) -> Flags:
+        """Refuse a taken id, unless it numbers the rows of a file that named no source."""
+        is_sound = np.ones(len(batch), bool)
+        for place, vote in enumerate(batch.records() if taken else []):
+            is_binding = self._sources.is_asked_for or vote.source
+            if (self._sources.source_of(vote), vote.vote_id) in taken and (
+                is_binding or id_kind(vote.vote_id) != IdKind.NUMBER
             ):
-                slot = vote.match.prompt.pk, self._names.models[model]
-                if messages:
-                    answer = vote.match.answer(record, messages, opening)
-                    offers.append(
-                        Offered(
-                            record.row, model, slot, answer, is_withdrawn=side in record.withdrawn
-                        )
-                    )
-                    places.append((vote, side))
-                elif record.on_stored_answers:
-                    joins.append((vote, side, slot))
-        for (vote, side), kept in zip(places, self._answers.store(offers), strict=True):
-            setattr(vote, side, kept.pk)
-        only = self._answers.only_answers(slot for _, _, slot in joins)
-        for vote, side, slot in joins:
-            setattr(vote, side, only.get(slot))
+                problem = (
+                    f"the vote_id {quoted(vote.vote_id)} belongs to a different vote in this "
+                    "source. Give the file a source of its own, or leave the column out."
+                )
+                self._report.refuse(BadRow(vote.row, problem))
+                is_sound[place] = False
+        return is_sound
 
-    def _rows(self, votes: list[_Pending]) -> list[tuple[Any, ...]]:
-        load, models = self._load, self._names.models
-        voters = self._voters.ids((one.record.voter, one.source) for one in votes)
-        stamp = connection.ops.adapt_datetimefield_value
-        arena, pk, received = load.arena_id, load.pk, stamp(load.created_at)
-        return [
-            (
-                arena, pk, received, one.source, one.key, one.match and one.match.prompt.pk,
-                one.answer_a, one.answer_b,
-                models[(vote := one.record).model_a], models[vote.model_b],
-                voters.get((vote.voter, one.source)),
-                str(vote.outcome), vote.weight, vote.share_a,
-                vote.blind, vote.excluded, vote.time and stamp(vote.time), vote.ranking or None,
-            )
-            for one in votes
-        ]  # fmt: skip
+    def _keys(self, batch: VoteBatch, taken: set[tuple[Source, str]]) -> list[str]:
+        numbers = range(self._keyed, self._keyed + len(batch))
+        self._keyed += len(batch)
+        keys = made_ids(self._code, numbers)
+        if any(batch["digest"].values):  # by which a judge's reasoning finds its vote
+            keys = [
+                f"{digest}-{self._load.pk}{number:09}" if digest else key
+                for digest, number, key in zip(batch["digest"], numbers, keys, strict=True)
+            ]
+        if any(batch["vote_id"].values):
+            given = zip(self._source_column(batch), batch["vote_id"], strict=True)
+            keys = [
+                own[1] if own[1] and not (taken and own in taken) else key
+                for own, key in zip(given, keys, strict=True)
+            ]
+        return keys
+
+    def _source_column(self, batch: VoteBatch) -> Coded:
+        given = [batch[name] for name in ("source_kind", "source", "aspect")]
+        return Coded.together(given, len(batch)).map(lambda own: self._sources.source_for(*own))
+
+    def _columns(self, batch: VoteBatch) -> dict[str, Coded]:
+        """Return the votes' fields as the database's driver takes them."""
+        load, stamp = self._load, connection.ops.adapt_datetimefield_value
+        sources = self._source_column(batch).map(lambda source: source.pk)
+        voters = Coded.together([batch["voter"], sources], len(batch))
+        order = np.argsort(first_places(voters.codes, len(voters.values))).tolist()
+        voter_ids = self._voters.ids(map(voters.values.__getitem__, order))
+        return {
+            "arena": sources.map(lambda _: load.arena_id),
+            "load": sources.map(lambda _: load.pk),
+            "received_at": sources.map(lambda _: stamp(load.created_at)),
+            "source": sources,
+            "contestant_a": batch["model_a"].map(self._names.models.__getitem__),
+            "contestant_b": batch["model_b"].map(self._names.models.__getitem__),
+            "voter": voters.map(voter_ids.get),
+            "outcome": batch["outcome"].map(str),
+            "weight": batch["weight"],
+            "share_a": batch["share_a"],
+            "is_blind": batch["blind"],
+            "is_excluded": batch["excluded"],
+            "time": batch["time"].map(stamp),
+            "ranking": batch["ranking"].map(lambda number: number or None),
+        }
+
+
+def _where(batch: VoteBatch, is_kept: Flags) -> VoteBatch:
+    return batch if is_kept.all() else batch.take(np.flatnonzero(is_kept))

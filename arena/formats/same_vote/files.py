@@ -1,0 +1,124 @@
+"""The votes of several files, counted as an arena would count them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from operator import itemgetter
+
+import numpy as np
+
+from arena.formats.reader import DataFile
+from arena.formats.reading import Lenient, RowListener
+from arena.formats.same_vote.corrections import Judgement, judgements_of
+from arena.formats.same_vote.meanings import JUDGEMENT, Meanings, meanings_of
+from arena.formats.same_vote.repeated_ids import RepeatedIds
+from arena.formats.same_vote.repeats import (
+    Earlier,
+    Origin,
+    Repeats,
+    read_meanings,
+    source_asked_for,
+)
+from arena.formats.vote_batch import VoteBatch
+from arena.util.names import name_key
+from arena.util.numbers import count_of
+from ratings.arrays import Flags
+from ratings.numbering import Coded
+
+
+@dataclass
+class _Counted:
+    """One file's votes, with the corrections of later files."""
+
+    votes: Meanings
+    is_new: Flags
+    origins: Coded  # each with its name
+    default_name: str
+    is_corrected: bool = False
+
+
+def distinct_batches(
+    listeners: Mapping[DataFile, RowListener],
+) -> Iterator[tuple[DataFile, VoteBatch]]:
+    """Yield each vote once, from the first file that has it and as the last one has it."""
+    counted = _compare(listeners) if len(listeners) > 1 else []
+    for place, (file, listener) in enumerate(listeners.items()):
+        ids, start = RepeatedIds(), 0
+        for batch in file.vote_batches(listener):
+            with file.naming_errors():
+                batch = ids.without_repeats(batch, listener)
+            length = len(batch)
+            if counted:
+                batch = _as_counted(batch, counted[place], start)
+            start += length
+            if len(batch):
+                yield file, batch
+
+
+def _compare(listeners: Mapping[DataFile, RowListener]) -> list[_Counted]:
+    counted: list[_Counted] = []
+    for file, listener in listeners.items():
+        asked_for = source_asked_for(file)
+        votes, origins, _ = read_meanings(file.vote_batches(Lenient()), asked_for, meanings_of)
+        votes["place"], votes["load"] = np.arange(len(votes)), len(counted)
+        repeats = Repeats(file, votes, origins)
+        with file.naming_errors():
+            repeats.find(_earlier(counted, repeats), listener)
+        _correct(counted, repeats, listener)
+        name = repeats.home.name if repeats.home else _unused_name(file, counted)
+        counted.append(_Counted(votes, ~repeats.is_repeat, _named(origins, name), name))
+    return counted
+
+
+def _named(origins: Coded, name: str) -> Coded:
+    return origins.map(lambda origin: origin._replace(name=origin.name or name))
+
+
+def _earlier(counted: list[_Counted], repeats: Repeats) -> Iterator[Earlier]:
+    first, last = repeats.period or (-np.inf, np.inf)
+    found: list[Earlier] = []
+    sizes = Counter[Origin]()
+    for file in counted:
+        times = file.votes["time"]
+        may_match = file.is_new & ((times == 0) | ((first <= times) & (times <= last)))
+        for code in np.unique(file.origins.codes[may_match]).tolist():
+            origin = file.origins.values[code]
+            votes = file.votes[may_match & (file.origins.codes == code)]
+            votes["starts_file"][0] = True
+            found.append(Earlier(votes, origin, is_default=origin.name == file.default_name))
+            sizes[origin] += len(votes)
+    ranks = {origin: rank for rank, (origin, _) in enumerate(sizes.most_common())}
+    return filter(repeats.may_be_in, sorted(found, key=lambda old: ranks[old.origin]))
+
+
+def _correct(counted: list[_Counted], repeats: Repeats, listener: RowListener) -> None:
+    corrected = 0
+    for after in (found.after for found in repeats.corrections):
+        corrected += len(after)
+        for load in np.unique(after["load"]).tolist():
+            its_own, file = after[after["load"] == load], counted[load]
+            for name in JUDGEMENT:
+                file.votes[name][its_own["place"]] = its_own[name]
+            file.is_corrected = True
+    if repeats.is_repeat.any():
+        votes = count_of(int(repeats.is_repeat.sum()), "vote")
+        mended = f", {corrected:,} of them as corrected here" if corrected else ""
+        listener.advise(f"Counted once with an earlier file: {votes}{mended}.")
+
+
+def _unused_name(file: DataFile, counted: list[_Counted]) -> str:
+    taken = {name_key(origin.name) for one in counted for origin in one.origins.values}
+    names = (file.source_name + (f"-{number}" if number > 1 else "") for number in count(1))
+    return next(name for name in names if name_key(name) not in taken)
+
+
+def _as_counted(batch: VoteBatch, file: _Counted, start: int) -> VoteBatch:
+    places = np.flatnonzero(file.is_new[start : start + len(batch)])
+    kept = batch.take(places)
+    changed = {"source": file.origins.take(start + places).map(lambda origin: origin.name)}
+    if file.is_corrected:
+        judgements = Coded.of(judgements_of(file.votes[start + places]))
+        for place, name in enumerate(Judgement._fields):
+            changed[name.removeprefix("is_")] = judgements.map(itemgetter(place))
+    return replace(kept, _records=None, _columns=changed)

@@ -1,0 +1,237 @@
+"""Finding the votes of a file that are already among earlier votes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.formats.questions import Choice, Question
+from arena.formats.reader import DataFile
+from arena.formats.reading import Lenient, RowListener
+from arena.formats.records import MAIN_BOARD_KINDS, SourceKind, split_source
+from arena.formats.same_vote import evidence
+from arena.formats.same_vote.corrections import Corrections, corrections_to, stated_fields
+from arena.formats.same_vote.evidence import Overlap
+from arena.formats.same_vote.meanings import Meanings, blank_meanings
+from arena.formats.same_vote.pairing import DAY, Pairs
+from arena.formats.same_vote.repeated_ids import RepeatedIds
+from arena.formats.vote_batch import VoteBatch
+from arena.util.names import name_key
+from ratings.arrays import Ints
+from ratings.numbering import Coded
+
+MOST_AT_ONCE = 1_000_000  # earlier votes
+
+
+class Origin(NamedTuple):
+    """Whose votes these are. The name is empty if neither their file nor its user gives one."""
+
+    kind: SourceKind
+    name: str
+    aspect: str
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """Votes of one source, in the order in which they arrived."""
+
+    votes: Meanings
+    origin: Origin
+    is_default: bool = False  # it took a file's votes that named no source
+    is_cast_here: bool = False  # so no file changes them, and only an export has them
+    is_from_release: bool = False
+
+
+def origins_of(batch: VoteBatch, asked_for: str) -> Coded:
+    """Return each vote's `Origin`. `asked_for` is the source for those that name none."""
+    kind, name = split_source(asked_for)
+    columns = [batch[field] for field in ("source_kind", "source", "aspect")]
+    return Coded.together(columns, len(batch)).map(
+        lambda own: Origin(own[0] or kind or SourceKind.PEOPLE, own[1] or name, own[2])
+    )
+
+
+def source_asked_for(file: DataFile, source: str = "") -> str:
+    """Return the source for the file's votes that name none, if its user or layout has one."""
+    return source or (file.source_name if file.layout.shares_source else "")
+
+
+def read_meanings(
+    batches: Iterable[VoteBatch], asked_for: str, mean: Callable[[VoteBatch], Meanings]
+) -> tuple[Meanings, Coded, Ints]:
+    """Return the meanings, origins and row numbers of a file's votes, less repeated ids."""
+    ids = RepeatedIds()
+    votes, origins, numbers = [blank_meanings(0)], [], [np.empty(0, np.int64)]
+    for batch in batches:
+        batch = ids.without_repeats(batch, Lenient())
+        votes.append(mean(batch))
+        origins.append(origins_of(batch, asked_for))
+        numbers.append(batch.numbers)
+    return np.concatenate(votes), Coded.joined(origins), np.concatenate(numbers)
+
+
+class Repeats:
+    """The votes of one file, each with the earlier vote that it repeats, if any."""
+
+    def __init__(self, file: DataFile, votes: Meanings, origins: Coded) -> None:
+        self.is_repeat = np.zeros(len(votes), bool)
+        self.places = np.zeros(len(votes), np.int64)  # of those earlier votes
+        self.loads = np.zeros(len(votes), np.int64)  # that added them
+        self.corrections: list[Corrections] = []
+        self.refused_corrections: list[Corrections] = []  # to votes that were cast here
+        self.misread_by: set[int] = set()  # loads that have the votes as another kind
+        self.has_more_fields = False  # than some of the earlier votes
+        self._models = np.unique(votes["models"])
+        self._votes, self._answer = votes, file.options.overlap
+        self._stated = stated_fields(file, votes)
+        order = np.argsort(origins.codes, kind="stable")
+        ends = np.cumsum(np.bincount(origins.codes))
+        self._parts = dict(zip(origins.values, np.split(order, ends), strict=False))
+        self._shared: Counter[Origin] = Counter()
+        self._doubts: list[tuple[Origin, Ints]] = []
+
+    def find(self, earlier: Iterable[Earlier], listener: RowListener) -> None:
+        """Compare the votes with earlier ones, and ask if that settles too little.
+
+        Args:
+            earlier: What each file added to each source. Larger sources come first.
+        """
+        for old in _pooled(earlier):
+            self._compare(old)
+            if self.is_repeat.all():
+                break
+        for origin, rows in self._doubts:
+            count = np.count_nonzero(~self.is_repeat[rows])
+            if count > len(rows) / 2:
+                listener.ask(_question(int(count), len(self._votes), origin))
+                break
+
+    @property
+    def home(self) -> Origin | None:
+        """The source that the file continues, where its votes go unless they name another."""
+        return max(self._shared, key=self._shared.__getitem__, default=None)
+
+    @property
+    def period(self) -> tuple[int, int] | None:
+        """The times outside which no earlier vote can match, in microseconds."""
+        times = self._votes["time"]
+        if not len(times) or not times.all() or self._votes["vote_id"].any():
+            return None
+        return int(times.min()) - DAY, int(times.max()) + DAY
+
+    def may_be_in(self, old: Earlier) -> bool:
+        """Tell whether votes of this sort are worth reading."""
+        if old.is_cast_here and not (self._votes["vote_id"].any() or self._votes["time"].any()):
+            return False
+        return _may_be_misread(old) or any(_may_repeat(origin, old) for origin in self._parts)
+
+    def _compare(self, old: Earlier) -> None:
+        if not np.isin(old.votes["models"], self._models).any():
+            return
+        is_taken = np.zeros(len(old.votes), bool)
+        parts = [origin for origin in self._parts if _may_repeat(origin, old)]
+        for origin in sorted(parts, key=lambda origin: not _is_one_source(origin, old.origin)):
+            for is_identified in (True,) if old.is_cast_here else (True, False):
+                rows, old_rows = self._left(self._parts[origin]), np.flatnonzero(~is_taken)
+                if not len(rows) or not len(old_rows):
+                    break
+                find = _identified if is_identified else _alike
+                pairs, is_sure = find(self._votes[rows], old.votes[old_rows], origin, old)
+                pairs = pairs.among(rows, old_rows)
+                is_taken[pairs.old] = self._settle(pairs, is_sure, old, origin)
+        if _may_be_misread(old) and len(parts) < len(self._parts) and not is_taken.any():
+            rows = self._left(np.arange(len(self._votes)))
+            pairs = evidence.in_order(self._votes[rows], old.votes)
+            self._accept(Pairs(rows[pairs.new], pairs.old), old)
+            self.misread_by.update(old.votes["load"][pairs.old].tolist())
+
+    def _left(self, rows: Ints) -> Ints:
+        return rows[~self.is_repeat[rows]]
+
+    def _settle(self, pairs: Pairs, is_sure: bool, old: Earlier, origin: Origin) -> bool:
+        """Tell whether the pairs are taken as the same votes."""
+        if not len(pairs.new):
+            return False
+        if not is_sure and self._answer != "same":
+            self._doubts += [] if self._answer else [(old.origin, pairs.new)]
+            return False
+        self._accept(pairs, old)
+        given = (evidence.fields_given(votes)[:3] for votes in (self._votes, old.votes))
+        self.has_more_fields |= any(new > had for new, had in zip(*given, strict=True))
+        if old.is_default and not origin.name:
+            self._shared[old.origin] += len(pairs.new)
+        return True
+
+    def _accept(self, pairs: Pairs, old: Earlier) -> None:
+        partners = old.votes[pairs.old]
+        self.is_repeat[pairs.new] = True
+        self.places[pairs.new], self.loads[pairs.new] = partners["place"], partners["load"]
+        found = corrections_to(partners, self._votes[pairs.new], pairs.new, self._stated)
+        (self.refused_corrections if old.is_cast_here else self.corrections).append(found)
+
+
+def _identified(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) -> Overlap:
+    return Overlap(evidence.identified(new, votes, _is_one_source(origin, old.origin)))
+
+
+def _alike(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) -> Overlap:
+    if origin.kind not in MAIN_BOARD_KINDS and not old.is_from_release:
+        # A judge is often asked again with the sides swapped, which gives a second verdict.
+        for log in (new, votes):
+            log["models"] += log["is_swapped"]
+    is_one_source = _is_one_source(origin, old.origin)
+    overlap = evidence.alike(new, votes, is_one_source)
+    # Whoever gives a copy a source of its own may know that it is none.
+    return Overlap(overlap.pairs, is_sure=False) if origin.name and not is_one_source else overlap
+
+
+def _may_be_misread(old: Earlier) -> bool:
+    """The first release took some judges for people, and pooled aspects."""
+    return old.is_from_release and old.is_default and old.origin.kind == SourceKind.PEOPLE
+
+
+def _pooled(earlier: Iterable[Earlier]) -> Iterator[Earlier]:
+    """Join what successive files added to a source, as long as they gave the same fields."""
+    group: list[Earlier] = []
+    for old in earlier:
+        size = sum(len(one.votes) for one in group)
+        if group and (_sort_of(old) != _sort_of(group[-1]) or size >= MOST_AT_ONCE):
+            yield _joined(group)
+        group.append(old)
+    if group:
+        yield _joined(group)
+
+
+def _sort_of(old: Earlier) -> tuple[object, ...]:
+    return old.origin, old.is_cast_here, old.is_from_release, evidence.fields_given(old.votes)
+
+
+def _joined(group: list[Earlier]) -> Earlier:
+    """This empties the list, which frees its memory."""
+    joined = replace(group[0], votes=np.concatenate([one.votes for one in group]))
+    joined.votes["starts_file"][0] = True  # if not, a file goes on here after the last group
+    group.clear()
+    return joined
+
+
+def _may_repeat(origin: Origin, old: Earlier) -> bool:
+    """Two judges, or votes on two aspects, can agree on everything and still be distinct."""
+    if (origin.kind, origin.aspect) != (old.origin.kind, old.origin.aspect):
+        return False
+    is_unnamed = old.is_default and not origin.name
+    return origin.kind in MAIN_BOARD_KINDS or is_unnamed or _is_one_source(origin, old.origin)
+
+
+def _is_one_source(origin: Origin, other: Origin) -> bool:
+    return name_key(origin.name) == name_key(other.name)
+
+
+def _question(count: int, total: int, origin: Origin) -> Question:
+    return Question(
+        f"{count:,} of its {total:,} votes are like votes in the source {origin.kind}:"
+        f"{origin.name}, and no id or time shows whether they are the same. Are they?",
+        Choice("They are the same votes: count them once", {"overlap": "same"}),
+        Choice("They are new votes: count them all", {"overlap": "new"}),
+    )
