@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from arena.formats.json_cells import dig
-from arena.formats.layouts.alpaca_eval import instruction_of
+from arena.formats.layouts.alpaca_eval import instruction_of, preference_of
 from arena.formats.layouts.pandalm import VERDICT_COLUMNS
 from arena.formats.records import SourceKind, VoteRecord
 from arena.formats.row import Row
@@ -43,7 +43,7 @@ def _arena_hard(row: Row, votes: Sequence[VoteRecord]) -> Iterator[Explained]:
 
 def _alpaca_eval(row: Row, votes: Sequence[VoteRecord]) -> Iterator[Explained]:
     judge = row.name("annotator")
-    if row.decimal("preference") is None and judge not in ("human", "humans"):
+    if preference_of(row) is None and judge not in ("human", "humans"):
         yield _failure(judge, instruction_of(row), row.name("generator_1"), row.name("generator_2"))
 
 

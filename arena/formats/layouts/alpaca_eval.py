@@ -19,13 +19,18 @@ def read_output(row: Row) -> list[AnswerRecord]:
     return plain.read_answer(_with_prompt(row).filled(model=model, answer=row.text("output")))
 
 
+def preference_of(row: Row) -> float | None:
+    """AlpacaEval drops a preference that is not from 1 to 2. Older files write a draw as 0."""
+    preference = row.decimal("preference")
+    if preference == 0:
+        return DRAW
+    return preference if preference is not None and 1 <= preference <= 2 else None
+
+
 def read_annotation(row: Row) -> list[VoteRecord]:
     """A weighted judge's preference becomes side A's share of the win, unrounded."""
-    if (preference := row.decimal("preference")) is None:
+    if (preference := preference_of(row)) is None:
         return row.skip("No verdict")
-    preference = preference or DRAW  # older files write a draw as 0
-    if not 1 <= preference <= 2:
-        return row.skip("A preference that is not from 1 to 2, which AlpacaEval drops")
     sides = [row.required_name(f"generator_{side}") for side in (1, 2)]
     outputs, judge = [row.text(f"output_{side}") for side in (1, 2)], row.name("annotator")
     vote = _with_prompt(row).filled(
