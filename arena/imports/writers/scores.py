@@ -41,6 +41,7 @@ class ScoreWriter:
         self._load, self._report, self._prompts, self._names = load, report, prompts, names
         self._sources, self._seen, self._next = sources, CompactIndex(), Counter[tuple[int, Slot]]()
         self._differences = prompts.differences
+        self._first_sample: int | None = None
 
     def write(self, records: Sequence[ScoreRecord]) -> None:
         report = self._report
@@ -55,6 +56,8 @@ class ScoreWriter:
             self._key(record, slot, _scored_answers(record, match, answers[slot])): record
             for record, match, slot in placed
         }
+        if self._differences.samples and report.kind == FileKind.SCORES:
+            keyed = self._as_further_run(keyed)
         stored, new = _stored(list(keyed)), list[tuple[Any, ...]]()
         self._make_wait(keyed, stored)
         for key, record in keyed.items():
@@ -80,6 +83,13 @@ class ScoreWriter:
         # The score of an answer that is being replaced is its successor's.
         successor = self._differences.withdrawn.get((slot, sample))
         return source, *slot, sample if successor is None else successor
+
+    def _as_further_run(self, keyed: dict[Key, ScoreRecord]) -> dict[Key, ScoreRecord]:
+        """Move the file to the first samples that hold no other scores. Its first batch decides."""
+        if self._first_sample is None:
+            free = (first for first in count() if _agrees_with_stored(_moved(keyed, first)))
+            self._first_sample = next(free)
+        return _moved(keyed, self._first_sample)
 
     def _make_wait(self, keyed: dict[Key, ScoreRecord], stored: Stored) -> None:
         """Give each score that differs from an earlier load's the key under which it waits."""
@@ -110,6 +120,15 @@ class ScoreWriter:
                 "one, or load them apart, each as a source of its own (--source NAME)."
             )
             self._report.refuse(BadRow(record.row, problem))
+
+
+def _moved(keyed: dict[Key, ScoreRecord], samples: int) -> dict[Key, ScoreRecord]:
+    return {(*key[:3], key[3] + samples): record for key, record in keyed.items()}
+
+
+def _agrees_with_stored(keyed: dict[Key, ScoreRecord]) -> bool:
+    stored = _stored(list(keyed))
+    return all(stored[key][1] == record.value for key, record in keyed.items() if key in stored)
 
 
 def _as_text(value: float | None) -> str:
