@@ -441,7 +441,7 @@ def test_the_command_claims_nothing_while_it_asks(arena, tmp_path):
     (path := tmp_path / "fixed.jsonl").write_text(json_lines(FIXED))
     output = io.StringIO()
 
-    with pytest.raises(UserError, match="Keep both, as samples.*--samples"):
+    with pytest.raises(UserError, match=r"Keep both, as samples.*--samples"):
         call_command("load", path, "--arena=test", stdout=output)
 
     assert output.getvalue() == ""
