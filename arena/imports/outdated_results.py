@@ -99,14 +99,18 @@ def save_missing(blanks: Iterable[Verdict]) -> None:
 
 
 def gradings_to_renew(arena: Arena, corrections: QuerySet[Correction]) -> list[Grading]:
-    """Return those that have graded a corrected prompt, or may have gained or lost one."""
-    scored = Score.objects.filter(
-        source=OuterRef("source"), prompt__in=corrections.values("prompt")
-    )
-    is_affected = Q(Exists(scored))
-    if changed_in(corrections, "category").exists():
-        is_affected |= ~Q(category="")
-    return list(gradings_of(arena).filter(is_affected))
+    """Return those that cover a corrected prompt, or may have done until its category changed."""
+    gradable = Prompt.objects.filter(pk__in=corrections.values("prompt")).exclude(reference=[])
+    scopes = set(gradable.values_list("prompt_set", "category").distinct())
+    has_moved = changed_in(corrections, "category").exists()
+    return [
+        grading
+        for grading in gradings_of(arena)
+        if any(
+            grading.prompt_set in ("", prompt_set) and (has_moved or grading.category in ("", name))
+            for prompt_set, name in scopes
+        )
+    ]
 
 
 def queue_gradings(lease: Lease, gradings: list[Grading]) -> None:

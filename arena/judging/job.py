@@ -153,7 +153,8 @@ def _result(judge: Judge, run: dict[str, Any]) -> dict[str, Any]:
     said = [f"{counts['given']:,} verdicts{made and f' make {made}'}."]
     said = said if counts["given"] else ["No verdicts."]
     if failure := queries.verdicts_of(judge).filter(value=None).first():
-        said.append(f"{counts['failed']:,} failed, as in: {failure.error.rstrip('.')}.")
+        failed = counts["failed"] + counts["missing"]
+        said.append(f"{failed:,} failed, as in: {failure.error.rstrip('.')}.")
     if run["left"]:
         is_told = failure and failure.error in run["halt"]
         said.append(f"{run['left']:,} were not asked for. {'' if is_told else run['halt']}".strip())

@@ -17,7 +17,7 @@ from arena.boards.vote_batches import waiting_votes
 from arena.evals.rubrics.rates import CheckCounts, rate_of
 from arena.evals.scorecards.table import score_of
 from arena.grading.queries import sheet_of
-from arena.judging.models import Judge, Verdict
+from arena.judging.models import CORRECTED, Judge, Verdict
 from arena.rubrics.criteria import criteria_of
 from arena.rubrics.models import CriterionVote, Rubric
 from arena.rubrics.prompts import prompts_with_own_criteria
@@ -166,7 +166,8 @@ _IF_GENERAL = When(criterion__prompt=None, criterion__is_removed=False, then="cr
 def _verdicts(rubric: Rubric) -> QuerySet[Verdict]:
     """Those on removed criteria stay, since a judge stands for one version of the rubric."""
     hidden = Load.objects.filter(is_visible=False)
-    return Verdict.objects.filter(_counts(rubric)).exclude(answer__load__in=hidden)
+    verdicts = Verdict.objects.filter(_counts(rubric)).exclude(error=CORRECTED)
+    return verdicts.exclude(answer__load__in=hidden)
 
 
 def _marks(rubric: Rubric) -> QuerySet[CriterionVote]:

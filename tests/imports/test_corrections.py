@@ -197,6 +197,25 @@ def test_a_corrected_reference_is_replaced_on_request_and_graded_again(arena):
     assert (Prompt.objects.get().reference, scores()) == (["54"], [("numeric", 0, 1)])
 
 
+def test_a_lone_answers_grade_follows_it_out_and_back(arena):
+    load_rows(arena, WRONG[:1])
+    grade(arena, "numeric")
+
+    load_rows(arena, FIXED[:1], replace=True)
+    assert scores() == [("numeric", 0, 1)]
+    undo()
+    assert scores() == [("numeric", 0, 0)]
+
+
+def test_a_log_is_still_known_once_its_answers_are_replaced(arena):
+    votes = [VOTE, VOTE | {"answer_a": "54", "answer_b": "56"}]
+    load_rows(arena, WRONG)
+    load_rows(arena, votes, "votes.jsonl")
+    load_rows(arena, FIXED, replace=True)
+
+    assert load_rows(arena, votes, "votes.jsonl")["added"] == 0
+
+
 def test_answers_can_be_samples_while_the_reference_is_replaced(arena):
     load_rows(arena, [answer("54", reference="54")])
     assert "--replace --samples" in question_on(arena, FIXED)[1]
@@ -441,7 +460,7 @@ def test_the_command_claims_nothing_while_it_asks(arena, tmp_path):
     (path := tmp_path / "fixed.jsonl").write_text(json_lines(FIXED))
     output = io.StringIO()
 
-    with pytest.raises(UserError, match=r"Keep both, as samples.*--samples"):
+    with pytest.raises(UserError, match=r"(?s)Keep both, as samples.*--samples"):
         call_command("load", path, "--arena=test", stdout=output)
 
     assert output.getvalue() == ""
