@@ -1,12 +1,14 @@
 """A board straight from a vote file, by the same rules as an arena's."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 
 from arena.formats.boards import SIMULATED_WARNING, left_out_warnings
+from arena.formats.numbered_items import notes_on_votes
 from arena.formats.questions import Choice, Question
 from arena.formats.reader import DataFile
 from arena.formats.records import (
@@ -20,11 +22,14 @@ from arena.formats.records import (
 )
 from arena.formats.remarks import RowRemarks
 from arena.formats.same_item import ItemKeys
+from arena.formats.spellings import spelt_source
+from arena.formats.vote_order import next_with_time
 from arena.formats.vote_table import read_table
+from arena.formats.voter_names import VoterSources
 from arena.text.style import BLANK_STYLE, hold_style_equal
 from arena.util.errors import BadFile
 from arena.util.names import tidy_name
-from ratings.arrays import Flags
+from ratings.arrays import Flags, Floats
 from ratings.board import Leaderboard, make_board
 from ratings.numbering import Coded
 from ratings.votes import Votes, encode_votes
@@ -51,8 +56,12 @@ def rate_file(
     files = [one for one in file.beside or [file] if one.kind == FileKind.VOTES]
     remarks = {one: RowRemarks(skip_bad_rows=skip_bad_rows, advice=one.advice()) for one in files}
     table = read_table(remarks, style)
+    for one, note in notes_on_votes(files).items():
+        remarks[one].advise(note)
+    anchor = anchor and file.spellings["model"].of(anchor)
+    source = spelt_source(file.spellings, source)
     counted, warnings = _counted(file, table, source, aspect)
-    times = table["time"].array(lambda time: time.timestamp() if time else math.inf)
+    times = _times(table)
     rows = np.flatnonzero(counted)[np.argsort(times[counted], kind="stable")]
     votes, names = _encoded(table, ItemKeys(files)), list[str]()
     if not np.array_equal(rows, np.arange(len(votes))):
@@ -145,10 +154,33 @@ def _among(column: Coded, rows: Flags) -> Coded:
 def _encoded(table: dict[str, Coded], keys: ItemKeys) -> Votes:
     weight, share_a = (table[name].array(lambda value: value) for name in ("weight", "share_a"))
     return encode_votes(
-        table["model_a"], table["model_b"], table["outcome"], voter=table["voter"],
+        table["model_a"], table["model_b"], table["outcome"], voter=_voters(table),
         prompt=_prompts(table["prompt"], keys), weight=weight, share_a=share_a,
         ranking=table["ranking"].map(lambda number: number or None),
     )  # fmt: skip
+
+
+def _times(table: dict[str, Coded]) -> Floats:
+    """Return the times by which the votes are ordered."""
+    times = table["time"].array(lambda time: time.timestamp() if time else math.inf)
+    has_time = np.isfinite(times)
+    if has_time.all() or not has_time.any():
+        return times
+    taken, files = np.minimum(next_with_time(has_time), len(times) - 1), table["file"].codes
+    return np.where(files[taken] == files, times[taken], math.inf)
+
+
+def _voters(table: dict[str, Coded]) -> Coded:
+    """Return what tells voters apart: their name, and for a pseudonym its source."""
+    if len(table["source"].values) <= 1:
+        return table["voter"]
+    sources = defaultdict[DataFile, VoterSources[str]](VoterSources)
+
+    def identity(file: DataFile, source: str, name: str) -> Hashable:
+        return name and (name, sources[file].of(name, source))
+
+    columns = [table[name] for name in ("file", "source", "voter")]
+    return Coded.together(columns, len(table["voter"])).map(lambda cells: identity(*cells))
 
 
 def _prompts(prompts: Coded, keys: ItemKeys) -> Coded:

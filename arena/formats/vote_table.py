@@ -25,17 +25,18 @@ _STYLES = ("style_a", "style_b")
 
 
 def read_table(listeners: Mapping[DataFile, RowListener], style: bool = False) -> dict[str, Coded]:
-    """Return a column for each of `RATED`.
+    """Return a column for each of `RATED`, and one with each vote's file.
 
     With `style` there are also style_a and style_b, which are None for a vote without answers.
     """
     styles = _Styles(next(iter(listeners)).beside) if style else None
     places = defaultdict[str, Places](Places)
     codes: dict[str, list[Ints]] = {
-        name: [np.empty(0, np.int32)] for name in (*RATED, *(_STYLES if style else ()))
+        name: [np.empty(0, np.int32)] for name in ("file", *RATED, *(_STYLES if style else ()))
     }
-    for _, batch in distinct_batches(listeners):
+    for file, batch in distinct_batches(listeners):
         columns = {name: batch[name] for name in RATED}
+        columns["file"] = Coded([file], np.zeros(len(batch), np.int32))
         if styles:
             columns |= {f"style_{side}": styles.of(batch, side) for side in "ab"}
         for name, column in columns.items():
