@@ -6,12 +6,13 @@ from arena.messages.answers import (
     answer_digest,
     final_texts,
     is_blank_reply,
+    is_from_model,
     is_logged,
     replies_of,
     step_count,
     without_reasoning,
 )
-from arena.messages.items import split_at_placeholders
+from arena.messages.items import split_at_placeholders, turns_given
 from arena.messages.parts import Messages, TextPart, ToolCall, parts_of
 from arena.providers import Finish
 from arena.text.identity import names_its_author
@@ -31,11 +32,12 @@ def measured_answer(
         opening=opening,
         digest=answer_digest(messages, opening),
         wording=text_digest(" ".join(_own_words(split_at_placeholders(shown)[0])).split()),
-        style=style_of_texts(final_texts(messages)),
         steps=step_count(messages),
         is_blank=counts_as_blank(map(is_blank_reply, replies_of(shown))),
         **fields,
     )
+    # Style is only ever set against a rival's, and a log's includes the turns that they share.
+    answer.style = style_of_texts(final_texts((*_turns_given(answer), *messages)))
     suspects = [text for text in _own_words(shown) if names_its_author(text, names)]
     # The prompt can only excuse a name, so a load need not read it for the other answers.
     given = _words_of_user(answer) if suspects else []
@@ -53,10 +55,20 @@ def _own_words(messages: Messages) -> Iterator[str]:
                 yield f"{part.name} {part.arguments}"
 
 
+def _item_of(answer: Answer) -> Messages:
+    item: Messages = Prompt.objects.values_list("messages", flat=True).get(pk=answer.prompt_id)
+    return item
+
+
+def _turns_given(answer: Answer) -> Messages:
+    has_history = any(map(is_from_model, answer.opening))
+    return turns_given(_item_of(answer), answer.opening) if has_history else ()
+
+
 def _words_of_user(answer: Answer) -> list[str]:
     """A system prompt excuses nothing, as voters may not get to see it."""
-    item = Prompt.objects.values_list("messages", flat=True).get(pk=answer.prompt_id)
-    asked = (one for one in (*item, *answer.opening, *answer.messages) if one.role == "user")
+    messages = (*_item_of(answer), *answer.opening, *answer.messages)
+    asked = (one for one in messages if one.role == "user")
     return [part.text for part in parts_of(asked, TextPart)]
 
 

@@ -22,8 +22,8 @@ def shared_items(prompts: Iterable[Prompt]) -> dict[int, Messages]:
     """
     items = {prompt.pk: prompt.messages for prompt in prompts}
     # A page may have put other words in place of a private prompt's, and these must stay.
-    answers = Answer.objects.visible().filter(is_withdrawn=False, prompt__is_private=False)
-    answers = answers.order_by("pk")
+    # Withdrawn answers count, or undoing one model's load would publish the other's system prompt.
+    answers = Answer.objects.visible().filter(prompt__is_private=False).order_by("pk")
     found = defaultdict[int, list[OwnMessages]](list)
     # Answers are long, and matter only if they can hold the user's later messages.
     of_one_turn = {pk for pk, item in items.items() if all(message.parts for message in item)}

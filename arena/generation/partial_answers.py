@@ -8,7 +8,7 @@ from typing import Any
 from arena.arenas.actions import arena_locked
 from arena.arenas.answers import ending_of, measured_answer
 from arena.arenas.models.arenas import Arena
-from arena.arenas.models.prompts import Answer, Ending
+from arena.arenas.models.prompts import Answer
 from arena.arenas.queries import prompts_with_text
 from arena.endpoints.models.endpoints import Endpoint
 from arena.generation.models import PartialAnswer
@@ -80,10 +80,9 @@ def _publish(draft: PartialAnswer, script: Script, endpoint: Endpoint) -> None:
     sample = next(number for number in count() if number not in taken)
     names = endpoint.contestant.name, endpoint.model
     messages = script.answer_of(replies_of(draft.messages))
-    endings = [Ending.COMPLETE] * len(replies_of(script.history)) + draft.endings
     # The endpoint's system prompt is a setting of the model, so it is no part of the opening.
     opening = script.own_opening
     measured_answer(
-        messages, *names, opening=opening, sample=sample, endings=endings, **slot
+        messages, *names, opening=opening, sample=sample, endings=draft.endings, **slot
     ).save()
     PartialAnswer.objects.filter(**slot).delete()

@@ -36,7 +36,9 @@ class Script:
 
     @property
     def own_opening(self) -> Messages:
-        return () if self.opening == opening_of(self.item) else self.opening
+        """What the answer is stored with. The history is in it, as the model did not write that."""
+        given = self.requests[0]
+        return () if given == opening_of(self.item) else numbered_calls(given)
 
     def chat_after(self, replies: Sequence[Messages]) -> Messages:
         """Return the messages that ask for the next reply."""
@@ -47,7 +49,7 @@ class Script:
 
     def answer_of(self, replies: Sequence[Messages]) -> Messages:
         """Return the answer to store. It holds any request that is not the item's own."""
-        answer = [*self.history, *replies[0]]
+        answer = list(replies[0])
         in_item = requests_of(self.item)[1:]
         for turn, (follow_up, reply) in enumerate(zip(self.follow_ups, replies[1:], strict=False)):
             is_scripted = [follow_up] == in_item[turn : turn + 1]
@@ -77,6 +79,7 @@ def script_for(item: Messages, answers: Sequence[OwnMessages]) -> Script | None:
     if not answers:
         opening, *follow_ups = requests_of(item)
         return Script(item, opening, follow_ups=follow_ups)
+    answers = [one.as_logged(item) for one in answers]
     conversations = [_answered_turns(item, answer) for answer in answers]
     if not _agree([[without_context(turn.request) for turn in one] for one in conversations]):
         return None

@@ -19,7 +19,7 @@ from arena.evals.judges import Case, JudgedUnit
 from arena.formats.records import MAIN_BOARD_KINDS
 from arena.judging.models import Judge, Verdict
 from arena.judging.queries import JudgeConfig, verdicts_of
-from arena.messages.shared_item import with_opening
+from arena.messages.shared_item import own_references, with_opening
 from arena.messages.side_by_side import without_own_system
 from arena.messages.traces import Trace
 from arena.rubrics.criteria import criteria_by_prompt
@@ -96,7 +96,7 @@ class JudgingPlan:
         found = Answer.objects.visible().filter(is_withdrawn=False).select_related("prompt")
         if len(answers := found.in_bulk(wanted)) < len(wanted):
             return None
-        answer = answers[ask.answer]
+        answer, sides = answers[ask.answer], answers.values()
         prompt = answer.prompt
         criteria = [one.text for one in self.criteria(prompt.pk) if ask.criterion in (None, one.pk)]
         if ask.rival:
@@ -105,10 +105,12 @@ class JudgingPlan:
             case = Case(_blind_trace(answer), criteria=criteria)
         if not self.brief.uses_reference:
             return case
+        # Turns that only one side was given were written by the other, and keep their references.
+        by_side = (own_references(prompt.messages, one.opening, prompt.reference) for one in sides)
+        reference = max(by_side, key=len)
         # A reference for a later turn is no alternative for the only turn that was answered.
         is_by_turn = len(prompt.questions) > 1
-        reference = prompt.reference[: case.turn_count] if is_by_turn else prompt.reference
-        return replace(case, reference=reference)
+        return replace(case, reference=reference[: case.turn_count] if is_by_turn else reference)
 
 
 def _blind_trace(answer: Answer) -> Trace:

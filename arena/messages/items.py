@@ -32,6 +32,23 @@ def opening_of(item: Messages) -> Messages:
     return split_at_placeholders(item)[0]
 
 
+def turns_given(item: Messages, opening: Messages) -> Messages:
+    """Return what one model's opening has after the item's own.
+
+    These are another model's replies and the user's responses, which it got as fixed history.
+    """
+    replies = [at for at, message in enumerate(opening) if message.role == "assistant"]
+    if not replies:
+        return ()
+    first = opening_of(item)
+    in_item = sum(message.role == "assistant" for message in first)
+    if len(replies) <= in_item:
+        return ()
+    start = replies[in_item]
+    is_same = trimmed(without_context(opening[:start])) == trimmed(without_context(first))
+    return opening[start:] if is_same else ()
+
+
 def split_at_placeholders(messages: Messages) -> list[Messages]:
     groups: list[list[Message]] = [[]]
     for message in messages:

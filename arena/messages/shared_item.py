@@ -1,11 +1,11 @@
 """What all the models that answered an item were given, without what belongs to some of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from arena.messages.answers import is_logged
-from arena.messages.items import REPLY_GOES_HERE, opening_of, trimmed
-from arena.messages.parts import DocumentPart, Message, MessagePart, Messages, ToolDefinition
+from arena.messages.answers import is_logged, replies_of
+from arena.messages.items import REPLY_GOES_HERE, opening_of, requests_of, trimmed, turns_given
+from arena.messages.parts import DocumentPart, Message, MessagePart, MessageRole, Messages, ToolDefinition
 from arena.messages.traces import trace_of
 
 
@@ -15,12 +15,20 @@ class OwnMessages(NamedTuple):
     answer: Messages
     opening: Messages
 
+    def as_logged(self, item: Messages) -> "OwnMessages":
+        """Move the turns that it was given into the answer, where a log has them."""
+        given = turns_given(item, self.opening)
+        if not given:
+            return self
+        return OwnMessages((*given, *self.answer), self.opening[: -len(given)])
+
 
 def shared_item(item: Messages, answers: Sequence[OwnMessages]) -> Messages:
     """Return the item without any model's own system prompt, tools or documents.
 
     It ends where the conversations diverge, which can be before the first question.
     """
+    answers = [one.as_logged(item) for one in answers]
     if any(is_logged(one.answer) for one in answers):
         items = [_requests_answered(item, one) for one in answers]
     else:
@@ -28,9 +36,9 @@ def shared_item(item: Messages, answers: Sequence[OwnMessages]) -> Messages:
     items = list(dict.fromkeys(items)) or [item]
     if len(items) == 1:
         return items[0]
-    common = set.intersection(*map(_compared_parts, items))
+    common = common_parts(items)
     shared = []
-    for messages in zip(*(_with_context_in(common, one) for one in items), strict=False):
+    for messages in zip(*(_with_common_context(one, common) for one in items), strict=False):
         if len(set(trimmed(messages))) > 1:
             break
         shared.append(messages[0])
@@ -40,7 +48,18 @@ def shared_item(item: Messages, answers: Sequence[OwnMessages]) -> Messages:
 
 
 def with_opening(item: Messages, opening: Messages) -> Messages:
-    return (*opening, *item[len(opening_of(item)) :]) if opening else item
+    """Return the item as the model with this opening was given it."""
+    if not opening:
+        return item
+    if turns_given(item, opening):
+        return opening
+    return (*opening, *item[len(opening_of(item)) :])
+
+
+def own_references(item: Messages, opening: Messages, reference: Sequence[str]) -> Sequence[str]:
+    """Leave out the references for the turns that a model was given, and did not write."""
+    is_by_turn = len(reference) > 1 and len(requests_of(item)) > 1
+    return reference[len(replies_of(turns_given(item, opening))) :] if is_by_turn else reference
 
 
 def _requests_answered(item: Messages, own: OwnMessages) -> Messages:
@@ -52,26 +71,38 @@ def _requests_answered(item: Messages, own: OwnMessages) -> Messages:
     return tuple(messages)
 
 
-def _compared_parts(item: Messages) -> set[Messages]:
-    return {_compared(message, part) for message in item for part in message.parts}
+def common_parts(items: Iterable[Messages]) -> set[Message]:
+    """Return the parts that all the items have, as they are `compared`."""
+    each = ({compared(one.role, part) for one in item for part in one.parts} for item in items)
+    return set.intersection(*each)
 
 
-def _compared(message: Message, part: MessagePart) -> Messages:
-    return trimmed((Message(message.role, [part]),))
+def compared(role: MessageRole, part: MessagePart) -> Message:
+    return trimmed((Message(role, [part]),))[0]
 
 
-def _with_context_in(common: set[Messages], item: Messages) -> list[Message]:
+def with_common_system(messages: Messages, common: set[Message]) -> Messages:
+    """Leave out the parts of system messages that are not `common`."""
+    kept = []
+    for message in messages:
+        if message.role != "system":
+            kept.append(message)
+        elif parts := [part for part in message.parts if compared("system", part) in common]:
+            # Two models may have been given the same tools in another order.
+            parts.sort(key=lambda part: part.name if isinstance(part, ToolDefinition) else "")
+            kept.append(Message("system", parts))
+    return tuple(kept)
+
+
+def _with_common_context(item: Messages, common: set[Message]) -> list[Message]:
     """Leave out the system parts and documents that are not `common`."""
     kept = []
-    for message in item:
+    for message in with_common_system(item, common):
         parts = [
             part
             for part in message.parts
-            if _compared(message, part) in common
-            or not (message.role == "system" or isinstance(part, DocumentPart))
+            if not isinstance(part, DocumentPart) or compared(message.role, part) in common
         ]
-        # Two models may have been given the same tools in another order.
-        parts.sort(key=lambda part: part.name if isinstance(part, ToolDefinition) else "")
         if parts or message == REPLY_GOES_HERE:
             kept.append(Message(message.role, parts))
     return kept

@@ -13,6 +13,7 @@ from arena.messages.parts import (
     parts_of,
     without,
 )
+from arena.messages.shared_item import common_parts, compared, with_common_system
 from arena.messages.traces import Trace, Turn
 
 
@@ -38,50 +39,41 @@ class SideBySide:
 
 def side_by_side(a: Trace, b: Trace) -> SideBySide:
     """Compare logged conversations whole, and others through the turns that both have."""
-    system_a, system_b = _system_parts(a.messages), _system_parts(b.messages)
-    common = {_compared(part) for part in system_a} & {_compared(part) for part in system_b}
+    system_a, system_b = _system_messages(a.messages), _system_messages(b.messages)
+    common = common_parts([system_a, system_b])
     turns_a, turns_b = _with_system_parts(a, common), _with_system_parts(b, common)
     is_logged = a.is_logged or b.is_logged
+    if a.is_logged != b.is_logged:
+        # Only a log can end with the user's thanks or complaint, which would tell it apart.
+        turns_a, turns_b = ([one for one in turns if one.reply] for turns in (turns_a, turns_b))
     if not is_logged:
         count = min(len(turns_a), len(turns_b))
         turns_a, turns_b = turns_a[:count], turns_b[:count]
     rounds = _rounds(turns_a, turns_b)
     return SideBySide(
         tuple(_with_history(rounds) if is_logged else rounds),
-        tuple(part for part in system_a if _compared(part) not in common),
-        tuple(part for part in system_b if _compared(part) not in common),
+        _withheld(system_a, common),
+        _withheld(system_b, common),
     )
 
 
 def without_own_system(trace: Trace, items: Iterable[Messages]) -> Trace:
     """Return the trace with only the system parts that all these items have too."""
-    common = set(map(_compared, _system_parts(trace.messages)))
-    for item in items:
-        common &= set(map(_compared, _system_parts(item)))
+    common = common_parts(map(_system_messages, (trace.messages, *items)))
     return replace(trace, turns=tuple(_with_system_parts(trace, common)))
 
 
-def _system_parts(messages: Messages) -> list[MessagePart]:
-    system = (message for message in messages if message.role == "system")
-    return [part for message in system for part in message.parts]
+def _system_messages(messages: Messages) -> Messages:
+    return tuple(message for message in messages if message.role == "system")
 
 
-def _compared(part: MessagePart) -> Messages:
-    return trimmed((Message("system", [part]),))
+def _withheld(system: Messages, common: set[Message]) -> tuple[MessagePart, ...]:
+    parts = (part for message in system for part in message.parts)
+    return tuple(part for part in parts if compared("system", part) not in common)
 
 
-def _with_system_parts(trace: Trace, kept: set[Messages]) -> list[Turn]:
-    turns = []
-    for turn in trace.turns:
-        request = []
-        for message in turn.request:
-            if message.role != "system":
-                request.append(message)
-            elif parts := [part for part in message.parts if _compared(part) in kept]:
-                parts.sort(key=lambda part: part.name if isinstance(part, ToolDefinition) else "")
-                request.append(Message("system", parts))
-        turns.append(Turn(tuple(request), turn.reply))
-    return turns
+def _with_system_parts(trace: Trace, common: set[Message]) -> list[Turn]:
+    return [Turn(with_common_system(turn.request, common), turn.reply) for turn in trace.turns]
 
 
 def _rounds(a: list[Turn], b: list[Turn]) -> list[Round]:
@@ -95,7 +87,9 @@ def _rounds(a: list[Turn], b: list[Turn]) -> list[Round]:
     done, count = len(rounds), max(len(a), len(b))
     if done < count:
         rest_a, rest_b = Trace(tuple(a[done:])).messages, Trace(tuple(b[done:])).messages
-        common = _common_length(rest_a, rest_b)
+        # One side may have been given the other's first turns. What it then did stays its own.
+        longest_request = max(len(turns[done].request) for turns in (a, b) if done < len(turns))
+        common = min(_common_length(rest_a, rest_b), longest_request)
         rounds.append(Round(rest_a[:common], rest_a[common:], rest_b[common:], range(done, count)))
     return rounds
 

@@ -9,7 +9,7 @@ from arena.evals.scorecards.sheet import Guessing
 from arena.messages.answers import is_logged, written_texts
 from arena.messages.items import requests_of
 from arena.messages.parts import Message, Messages
-from arena.messages.shared_item import with_opening
+from arena.messages.shared_item import own_references, with_opening
 from arena.messages.traces import trace_of
 from arena.text.reasoning import final_answer
 from arena.util.errors import UserError
@@ -39,6 +39,7 @@ def tasks_of(
     With one turn, any of the references may match. A logged conversation's only reference is for
     its last text.
     """
+    reference = own_references(item, opening, reference)
     texts, requests = written_texts(answer), _requests(item, answer, opening)
     is_for_last_text = is_logged(answer) and len(reference) == 1
     if is_for_last_text or max(len(requests), len(texts)) <= 1:
