@@ -97,10 +97,10 @@ def answer_digest(answer: Messages, opening: Messages = ()) -> str:
 
 def is_only_written(answer: Messages) -> bool:
     """Tell whether each reply is one message, of no more than text and reasoning."""
-    return all(map(_is_one_text, replies_of(answer)))
+    return all(map(_is_only_words, replies_of(answer)))
 
 
-def _is_one_text(reply: Messages) -> bool:
+def _is_only_words(reply: Messages) -> bool:
     return len(reply) == 1 and all(
         isinstance(part, ReasoningPart) or (isinstance(part, TextPart) and not part.citations)
         for part in reply[0].parts

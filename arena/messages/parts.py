@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeVar
 
 MessageRole = Literal["system", "user", "assistant", "tool"]
-MediaType = Literal["image", "audio", "video", "page"]
+# A page is a web page. A file is any other, such as a PDF. What is unknown has its JSON as source.
+MediaType = Literal["image", "audio", "video", "page", "file", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,10 @@ class MediaPart:
     type: MediaType
     source: str  # a data URI, or the address or name that the file gave; never fetched
 
+    @property
+    def noun(self) -> str:
+        return "unknown part" if self.type == "unknown" else self.type
+
 
 MessagePart = (
     TextPart | ReasoningPart | DocumentPart | ToolDefinition | ToolCall | ToolResult | MediaPart
@@ -127,6 +132,10 @@ class Message:
 
 
 Messages = tuple[Message, ...]
+
+
+def is_one_text(messages: Messages, role: MessageRole) -> bool:
+    return len(messages) == 1 and messages[0].role == role and messages[0].is_plain
 
 
 def parts_of(messages: Iterable[Message], kind: type[_Kind]) -> list[_Kind]:

@@ -1,12 +1,25 @@
 """What all the models that answered an item were given, without what belongs to some of them."""
 
+import json
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from arena.messages.answers import is_logged, replies_of
 from arena.messages.items import REPLY_GOES_HERE, opening_of, requests_of, trimmed, turns_given
-from arena.messages.parts import DocumentPart, Message, MessagePart, MessageRole, Messages, ToolDefinition
+from arena.messages.json_objects import schema_of
+from arena.messages.parts import (
+    DocumentPart,
+    Message,
+    MessagePart,
+    MessageRole,
+    Messages,
+    ToolDefinition,
+)
 from arena.messages.traces import trace_of
+
+# The parts that several items have, by how they are `compared`, in the first one's spelling.
+CommonParts = dict[Message, MessagePart]
 
 
 class OwnMessages(NamedTuple):
@@ -71,30 +84,38 @@ def _requests_answered(item: Messages, own: OwnMessages) -> Messages:
     return tuple(messages)
 
 
-def common_parts(items: Iterable[Messages]) -> set[Message]:
-    """Return the parts that all the items have, as they are `compared`."""
-    each = ({compared(one.role, part) for one in item for part in one.parts} for item in items)
-    return set.intersection(*each)
+def common_parts(items: Iterable[Messages]) -> CommonParts:
+    first, *others = (
+        {compared(one.role, part): part for one in item for part in one.parts} for item in items
+    )
+    return {key: part for key, part in first.items() if all(key in one for one in others)}
 
 
 def compared(role: MessageRole, part: MessagePart) -> Message:
+    """Return the part without what depends on who wrote it down."""
+    if isinstance(part, ToolDefinition):
+        schema = schema_of(part)
+        part = replace(part, parameters=json.dumps(schema, sort_keys=True)) if schema else part
     return trimmed((Message(role, [part]),))[0]
 
 
-def with_common_system(messages: Messages, common: set[Message]) -> Messages:
+def with_common_system(messages: Messages, common: CommonParts) -> Messages:
     """Leave out the parts of system messages that are not `common`."""
     kept = []
     for message in messages:
         if message.role != "system":
             kept.append(message)
-        elif parts := [part for part in message.parts if compared("system", part) in common]:
-            # Two models may have been given the same tools in another order.
-            parts.sort(key=lambda part: part.name if isinstance(part, ToolDefinition) else "")
+            continue
+        keys = (compared("system", part) for part in message.parts)
+        parts = [common[key] for key in keys if key in common]
+        # Two models may have been given the same tools in another order.
+        parts.sort(key=lambda part: part.name if isinstance(part, ToolDefinition) else "")
+        if parts:
             kept.append(Message("system", parts))
     return tuple(kept)
 
 
-def _with_common_context(item: Messages, common: set[Message]) -> list[Message]:
+def _with_common_context(item: Messages, common: CommonParts) -> list[Message]:
     """Leave out the system parts and documents that are not `common`."""
     kept = []
     for message in with_common_system(item, common):

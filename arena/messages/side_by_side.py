@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from arena.messages.answers import is_from_model
 from arena.messages.items import trimmed
 from arena.messages.parts import (
     DocumentPart,
     Message,
     MessagePart,
     Messages,
-    ToolDefinition,
     parts_of,
     without,
 )
-from arena.messages.shared_item import common_parts, compared, with_common_system
+from arena.messages.shared_item import CommonParts, common_parts, compared, with_common_system
+from arena.messages.tool_use import uniform_pair
 from arena.messages.traces import Trace, Turn
 
 
@@ -39,6 +40,7 @@ class SideBySide:
 
 def side_by_side(a: Trace, b: Trace) -> SideBySide:
     """Compare logged conversations whole, and others through the turns that both have."""
+    a, b = uniform_pair(a, b)
     system_a, system_b = _system_messages(a.messages), _system_messages(b.messages)
     common = common_parts([system_a, system_b])
     turns_a, turns_b = _with_system_parts(a, common), _with_system_parts(b, common)
@@ -67,12 +69,12 @@ def _system_messages(messages: Messages) -> Messages:
     return tuple(message for message in messages if message.role == "system")
 
 
-def _withheld(system: Messages, common: set[Message]) -> tuple[MessagePart, ...]:
+def _withheld(system: Messages, common: CommonParts) -> tuple[MessagePart, ...]:
     parts = (part for message in system for part in message.parts)
     return tuple(part for part in parts if compared("system", part) not in common)
 
 
-def _with_system_parts(trace: Trace, common: set[Message]) -> list[Turn]:
+def _with_system_parts(trace: Trace, common: CommonParts) -> list[Turn]:
     return [Turn(with_common_system(turn.request, common), turn.reply) for turn in trace.turns]
 
 
@@ -123,7 +125,8 @@ def _common_length(a: Messages, b: Messages) -> int:
 
 def _with_history(rounds: list[Round]) -> list[Round]:
     """The first turns of two logs are history, if they are the same on both sides."""
-    last = max((at for at, one in enumerate(rounds) if one.a or one.b), default=0)
+    replied = (at for at, one in enumerate(rounds) if any(map(is_from_model, one.a + one.b)))
+    last = max(replied, default=0)
     history: list[Message] = []
     start = 0
     while start < last and _are_same(rounds[start].a, rounds[start].b):

@@ -22,7 +22,7 @@ def besides_question(item: Messages) -> str:
             "earlier message": sum(message.role != "system" for message in requests[0][:-1]),
         }
     )
-    counts.update(part.type for part in parts_of(item, MediaPart))
+    counts.update(part.noun for part in parts_of(item, MediaPart))
     facts = [count_of(count, noun) for noun, count in counts.items() if count]
     if any(message.role == "system" and message.text for message in item):
         facts.insert(0, "system prompt")

@@ -10,6 +10,7 @@ from arena.messages.parts import MediaPart, Message, MessageRole, parts_of
 from arena.providers.errors import Fault, ProviderError
 
 _DATA_URI = re.compile(r"data:(image/[\w.+-]+);base64,(.+)", re.DOTALL)
+_CALLED = {"page": "a web page", "file": "a file", "unknown": "a part of an unknown type"}
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,9 @@ class Picture:
 
 def picture_of(part: MediaPart) -> Picture:
     if part.type != "image":
-        raise _unsendable(f"{part.type}, which Pairena cannot send to a model")
+        raise _unsendable(
+            f"{_CALLED.get(part.type, part.type)}, which Pairena cannot send to a model"
+        )
     found = _DATA_URI.fullmatch(part.source)
     if found is None:
         raise _unsendable("a picture that is not a data URI in base64. Pairena fetches no address")

@@ -51,7 +51,7 @@ def show_pair(
     `with_withheld` adds each side's own system prompt and tools. It is for readers who know the
     models' names.
     """
-    pair = side_by_side(uniform(a), uniform(b))
+    pair = side_by_side(a, b)
     sides_a = [{"name": name_a, "html": html} for html in _blocks(pair.rounds, "a")]
     sides_b = [{"name": name_b, "html": html} for html in _blocks(pair.rounds, "b")]
     if with_withheld and pair.rounds:

@@ -10,11 +10,13 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_SPACE = str.maketrans("", "", " \t\r\n")
 # It only checks. Objects are not kept, and Python would refuse to convert a very long number.
 _DECODER = json.JSONDecoder(parse_int=len, parse_float=len, object_pairs_hook=len)
+# Lists are built all the same, and half a million keep the garbage collector busy for a second.
+MOST_LISTS = 50_000
 
 
 def is_json(text: str) -> bool:
-    """Tell whether the text is a JSON object, list or string that is not nested too deeply."""
-    if not text.lstrip().startswith(("{", "[", '"')):
+    """Tell whether the text is a JSON object, list or string that is not too costly to read."""
+    if not text.lstrip().startswith(("{", "[", '"')) or text.count("[") > MOST_LISTS:
         return False
     try:
         _DECODER.decode(text)

@@ -15,7 +15,7 @@ from arena.messages.answers import is_plain_answer
 from arena.messages.items import is_plain_item
 from arena.messages.parts import Message, Messages
 from arena.messages.side_by_side import Round, SideBySide, side_by_side
-from arena.messages.tool_use import uniform
+from arena.messages.tool_use import without_tracking
 from arena.messages.traces import Trace, trace_of
 from arena.text.reasoning import final_answer
 from arena.util.errors import NotFound
@@ -125,15 +125,14 @@ def comparison_of(battle: Battle) -> SideBySide:
     are_plain = all(is_plain_answer(one.messages) and not one.opening for one in answers)
     if are_plain and item and is_plain_item(item):
         return _plain_comparison(item, *(one.messages for one in answers))
-    a, b = traces_of(battle)
-    return side_by_side(uniform(a), uniform(b))
+    return side_by_side(*traces_of(battle))
 
 
 def _plain_comparison(item: Messages, a: Messages, b: Messages) -> SideBySide:
     """Most battles are plain text, and this gives the same in a third of the time."""
     rounds = []
     for at, (asked, *replies) in enumerate(zip(item[0::2], a[0::2], b[0::2], strict=False)):
-        texts = (final_answer(reply.text) for reply in replies)
+        texts = (without_tracking(final_answer(reply.text)) for reply in replies)
         own_a, own_b = (Message("assistant", text if text.strip() else "") for text in texts)
         rounds.append(Round((asked,), (own_a,), (own_b,), range(at, at + 1)))
     return SideBySide(tuple(rounds))

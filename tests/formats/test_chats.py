@@ -582,8 +582,8 @@ MEDIA = [
         {"type": "input_audio", "input_audio": {"data": "AAAA", "format": "wav"}},
         MediaPart("audio", "data:audio/wav;base64,AAAA"),
     ),
-    ({"type": "file", "file": {"file_id": "file-7"}}, MediaPart("page", "file-7")),
-    (PDF, MediaPart("page", "https://a.example/a.pdf")),
+    ({"type": "file", "file": {"file_id": "file-7"}}, MediaPart("file", "file-7")),
+    (PDF, MediaPart("file", "https://a.example/a.pdf")),
     (
         {"type": "input_file", "filename": "a.txt", "file_data": "data:text/plain;base64,SGk="},
         DocumentPart("Hi", "a.txt"),
@@ -596,13 +596,33 @@ def test_media_keep_their_source(given, part):
     assert read([said("user", [given])]) == (Message("user", [part]),)
 
 
+def test_a_picture_beside_a_reply_is_kept():
+    reply = {"role": "assistant", "content": "", "images": [MEDIA[0][0]]}
+
+    assert read([reply]) == (Message("assistant", [MediaPart("image", PNG)]),)
+
+
+def test_code_that_gemini_ran_is_a_step():
+    parts = [
+        {"executableCode": {"language": "PYTHON", "code": "1 / 0"}},
+        {"codeExecutionResult": {"outcome": "OUTCOME_FAILED", "output": "By zero"}},
+    ]
+
+    assert read([{"role": "model", "parts": parts}]) == (
+        Message("assistant", [ToolCall("code_execution", '{"code": "1 / 0"}', "1")]),
+        Message("tool", [ToolResult("By zero", "1", is_error=True)]),
+    )
+
+
 def test_nothing_unknown_is_dropped_unsaid():
     remarks = RowRemarks()
     cited = {"type": "text", "text": "So.", "annotations": [{"type": "file_path", "index": 0}]}
     chat = [{"type": "item_reference", "id": "a"}, said("assistant", [{"type": "smell"}, cited])]
     chat.append({"role": "assistant", "message": "Lost"})
 
-    assert read(chat, remarks=remarks) == (Message("assistant", "[smell]\nSo."),)
+    kept = [MediaPart("unknown", '{"type": "smell"}'), TextPart("So.")]
+    assert read(chat, remarks=remarks) == (Message("assistant", kept),)
+    assert read(to_json([Message("user", kept)])) == (Message("user", kept),)
     assert remarks.notes() == [
         "An item of type 'item_reference' is left out: row 1.",
         "A part of type 'smell' is shown only as a placeholder: row 1.",

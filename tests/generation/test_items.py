@@ -2,6 +2,7 @@
 
 import pytest
 
+from arena.arenas.items import shared_item_of
 from arena.arenas.models.prompts import Answer, Ending
 from arena.endpoints.actions import connect_model
 from arena.generation.models import PartialAnswer
@@ -9,7 +10,9 @@ from arena.messages.answers import answer_of, final_texts
 from arena.messages.parts import Message, ReasoningPart, ToolCall
 from arena.messages.side_by_side import side_by_side
 from arena.util.errors import UserError
-from tests.support.helpers import command, load_rows
+from tests.support.agents import refund_rows
+from tests.support.helpers import ApiVoter, command, grade, load_rows
+from tests.support.judging import judge
 from tests.support.model_server import Call, End, Think
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -84,7 +87,63 @@ def test_earlier_turns_that_all_logs_share_are_fixed_history(arena, models, logg
     [shown] = side_by_side(answer_by("new").trace, answer_by("newer").trace).rounds
     assert [message.text for message in shown.shared] == [RULES["content"], *earlier]
     assert shown.a == (Message("assistant", "On A-17."),)
-    assert answer_by("new").endings == [Ending.COMPLETE] * 2
+    assert [message.text for message in shared_item_of(arena.prompts.get())][-1] == "A-17."
+
+
+def helped_by_claude(model="prod"):
+    """A log whose first turn has a call, a name and a list, none of which is a new model's."""
+    first = [*refund_rows()[0]["messages"][1:-1], *chat("", "I am Claude.\n- One\n- Two")[1:]]
+    messages = [*first, *chat("And 2 + 2?", "It is 5.", "Wrong!")]
+    return {"model": model, "prompt_id": "t1", "messages": messages, "reference": ["Two", "4"]}
+
+
+def test_the_history_is_not_credited_to_the_model_that_was_given_it(arena, models):
+    load_rows(arena, [helped_by_claude()])
+    models.script("new", ["It is 4."])
+    models.script("owl", ["[[7]]"])
+
+    generate()
+    scores = grade(arena, "includes").scores.values_list("contestant__name", "value")
+    judge(models, "--method", "score", "--reference")
+
+    new, prod = answer_by("new"), answer_by("prod")
+    assert new.messages == answer_of(["It is 4."])
+    assert (new.steps, new.names_author, prod.steps, prod.names_author) == (0, False, 1, True)
+    assert new.style == prod.style, "their last replies are alike, and only those differ"
+    assert dict(scores) == {"prod": 0.5, "new": 1}
+    [asked] = (one.prompt for one in models.calls_to("owl") if "It is 4." in one.prompt)
+    assert asked.index("I am Claude") < asked.index("</prompt>") < asked.index("It is 4.")
+    assert "<reference>\n4\n</reference>" in asked
+
+
+def test_only_their_replies_tell_a_log_from_an_answer_to_its_history(arena, models):
+    load_rows(arena, [helped_by_claude()])
+    models.script("new", ["It is 5."])
+
+    generate()
+
+    battle = ApiVoter(arena).battle(html=True)
+    assert battle["html"][0]["a"] == battle["html"][0]["b"] == "<p>It is 5.</p>\n"
+    assert battle["parts"]["a"] == battle["parts"]["b"]
+    assert len(battle["turns"]) == 1
+
+
+def test_an_answer_to_a_history_outlives_an_export_and_the_log(arena, models, tmp_path):
+    load_rows(arena, [helped_by_claude()])
+    log_job = arena.loads.get().job_id
+    generate()
+    before = answer_by("new")
+
+    command("export", "answers", "--arena=test", "--output", tmp_path / "all.csv")
+    command("load", tmp_path / "all.csv", "--arena=copy")
+    command("undo", str(log_job), "--arena=test")
+
+    copy, kept = (
+        Answer.objects.get(contestant__name="new", prompt__arena__slug=one)
+        for one in ("copy", "test")
+    )
+    assert copy.trace == kept.trace == before.trace
+    assert (copy.digest, copy.style) == (before.digest, before.style)
 
 
 def test_logs_with_the_same_questions_and_their_own_replies_are_played_as_a_script(arena, models):

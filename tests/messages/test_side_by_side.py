@@ -53,6 +53,12 @@ def test_the_first_turns_of_two_logs_are_shown_once_if_they_are_the_same():
     assert texts(pair) == [[["Hi", "Order?", "17"], ["Yes"], ["No"]]]
 
 
+def test_the_last_replies_are_never_history():
+    pair = side_by_side(logged("Hi", "Yes", "Bye"), logged("Hi", "Yes", "Thanks"))
+
+    assert texts(pair) == [[["Hi"], ["Yes"], ["Yes"]], [[], ["Bye"], ["Thanks"]]]
+
+
 def test_logs_that_diverge_are_shown_whole():
     pair = side_by_side(logged("Hi", "Order?", "17", "Done", "Bye"), logged("Hi", "Name?", "Jo"))
 
@@ -69,6 +75,31 @@ def test_only_what_differs_in_the_system_message_is_withheld():
     assert pair.rounds[0].shared == (Message("system", tools), Message("user", "Hi"))
     assert pair.withheld_a == (TextPart("You are v1."),)
     assert pair.withheld_b == (TextPart("You are v2."),)
+
+
+def test_the_same_tools_are_shared_however_their_schemas_are_spelt():
+    schemas = '{"type": "object", "required": []}', '{"required":[],"type":"object"}'
+    no_arguments = "", '{"type": "object", "properties": {}}'
+    a, b = (
+        logged("Hi", "Yes", system=[ToolDefinition("f", "", one), ToolDefinition("g", "", other)])
+        for one, other in zip(schemas, no_arguments, strict=True)
+    )
+
+    pair = side_by_side(a, b)
+
+    assert [tool.name for tool in pair.rounds[0].shared[0].parts] == ["f", "g"]
+    assert pair.withheld_a == pair.withheld_b == ()
+
+
+def test_a_result_that_one_format_flags_as_an_error_is_one_on_both_sides():
+    a, b = (
+        trace_of(item_of(["Pay."]), (Message("tool", [ToolResult("denied", is_error=flag)]),))
+        for flag in (False, True)
+    )
+
+    [only] = side_by_side(a, b).rounds
+
+    assert only.a == only.b == b.turns[0].reply
 
 
 def test_each_side_lists_its_own_documents_under_the_shared_question():

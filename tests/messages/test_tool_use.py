@@ -2,6 +2,7 @@ import pytest
 
 from arena.messages.parts import Citation, Message, TextPart, ToolCall, ToolResult
 from arena.messages.tool_use import uniform_messages
+from arena.text.json_text import MOST_LISTS
 
 
 def as_shown(part):
@@ -19,8 +20,9 @@ def as_shown(part):
         (r'["\uD800"]', r'["\ud800"]'),
         ('{"cut":  "o', '{"cut":  "o'),
         ("[ " * 5000 + "]" * 5000, "[ " * 5000 + "]" * 5000),
+        (f"[{'[],' * MOST_LISTS}1]", f"[{'[],' * MOST_LISTS}1]"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_json_gets_one_spelling_and_keeps_its_meaning(written, shown):
     assert as_shown(ToolCall("f", written)).arguments == shown

@@ -202,6 +202,7 @@ def test_a_picture_in_a_result_goes_only_to_providers_that_take_it(ask, models):
         (MediaPart("image", "cat.png"), "fetches no address"),
         (MediaPart("image", "data:image/png;base64,?"), "not valid base64"),
         (MediaPart("audio", "data:audio/wav;base64,AAAA"), "holds audio"),
+        (MediaPart("unknown", '{"type": "smell"}'), "holds a part of an unknown type"),
         (ToolDefinition("find", parameters="[]"), "find are not a JSON object"),
     ],
 )

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import timedelta
 
@@ -15,6 +16,7 @@ from arena.boards.variants import board_for
 from arena.cleanup.deleted_arenas import delete_arena
 from arena.imports.undo import create_undo, run_undo
 from arena.jobs.actions import run_in_foreground
+from arena.messages.serialize import from_json
 from arena.moderation import exclusions
 from arena.studies.actions import add_gold, close_study, update_study
 from arena.studies.models import Study, StudyLink
@@ -439,3 +441,16 @@ def test_a_vote_cast_after_the_clock_was_set_back_has_no_duration(stocked, owner
 
     [row] = table(owner_client, study, "voters")
     assert (row["votes"], row["median_seconds"]) == ("1", "")
+
+
+def test_the_responses_tell_apart_prompts_with_one_question(arena, owner_client):
+    asked = [{"prompt": "When?", "context": shop, "answer": "Now."} for shop in ("Oslo", "Bern")]
+    load_rows(arena, [row | {"model": model} for row in asked for model in "PQ"])
+    study = new_study(arena)
+    Invitee(secret_for(study)).finish("a")
+
+    rows = table(owner_client, study, "responses")
+
+    assert [row["prompt"] for row in rows] == ["When?"] * 2
+    items = {from_json(json.loads(row["prompt_messages"])) for row in rows}
+    assert items == {prompt.messages for prompt in arena.prompts.all()}

@@ -71,6 +71,18 @@ def test_one_conversation_looks_the_same_in_either_makers_form(arena):
     ]
 
 
+@pytest.mark.parametrize("system", ["", "Be brief."])
+def test_a_link_in_plain_text_does_not_name_the_maker_of_its_search(arena, system):
+    endings = {"P": "?utm_source=openai", "Q": ""}
+    answers = {model: f"See [it](https://a.example/b{end})." for model, end in endings.items()}
+    asked = {"prompt": "Where?", "system": system}
+    load_rows(arena, [asked | {"model": model, "answer": one} for model, one in answers.items()])
+
+    battle = ApiVoter(arena).battle()
+
+    assert battle["a"] == battle["b"] == answers["Q"]
+
+
 def test_every_part_is_as_the_spec_says_without_reasoning_or_a_mediums_source(arena):
     load_rows(arena, [row | {"prompt_id": "1"} for row in full_rows("Ann")])
     voter = ApiVoter(arena)

@@ -8,8 +8,9 @@ from arena.arenas.items import shared_items
 from arena.arenas.models.votes import Vote
 from arena.messages.items import item_of
 from arena.messages.parts import DocumentPart, MediaPart, Message, TextPart
+from arena.messages.serialize import from_json
 from arena.messages.summaries import besides_question
-from tests.report_cards.test_cards import new_judge, rule
+from tests.report_cards.test_cards import card, new_judge, rule
 from tests.report_cards.test_pages import ready
 from tests.support.helpers import answers_for, grade, load_rows, record, settled
 from tests.support.rubrics import written
@@ -46,6 +47,14 @@ def test_a_models_page_shows_its_own_opening_only_with_its_answers(agents, clien
     assert among(OWN, client.post(url)) == ("the Q bot", "Notes for Q", "Good news")
 
 
+@pytest.mark.parametrize("undone", ["P", "Q", "PQ"])
+def test_withdrawing_a_rival_publishes_nobodys_own_opening(agents, client, undone):
+    for name in undone:
+        agents.contestants.get(name=name).answers.update(is_withdrawn=True)
+
+    assert among(SHARED + OWN, settled(client, model_page(agents, "Q"))) == SHARED
+
+
 def test_steps_are_counted_for_every_model_of_an_arena_that_has_any(agents, client):
     load_rows(agents, answers_for("P", 1))
 
@@ -71,6 +80,20 @@ def test_disputes_show_the_steps_on_request(agents, client):
 
     assert among(SHARED + OWN, ready(client, "report-card-disputes", judge.source)) == SHARED
     assert among(OWN, client.post(url)) == OWN
+
+
+def test_a_report_cards_json_has_every_part_of_a_dispute(agents):
+    rule(judge := new_judge(agents, "P"), [(1, 0)])
+
+    [dispute] = card(judge.source.name)["disputes"]
+
+    prompt = agents.prompts.get(external_id="refund")
+    assert from_json(dispute["prompt_messages"]) == prompt.messages
+    for side in dispute["sides"]:
+        answer = prompt.answers.get(contestant__name=side["model"])
+        assert from_json(side["answer_messages"] or ()) == (answer.messages if answer.steps else ())
+        assert from_json(side["answer_opening"] or ()) == answer.opening
+        assert side["answer_turns"] == [answer.messages[-1].text]
 
 
 def test_a_rubric_finds_and_shows_what_all_models_were_given(agents, owner_client):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from arena.messages.answers import final_texts, is_from_model
-from arena.messages.parts import MediaPart, Messages, parts_of
+from arena.messages.parts import MediaPart, Messages, is_one_text, parts_of
 from arena.messages.side_by_side import Round, side_by_side
 from arena.messages.tool_use import uniform
 from arena.messages.traces import Trace
@@ -27,7 +27,7 @@ class Case:
     def rounds(self) -> tuple[Round, ...]:
         """All that the judge may see, which for a pair is what voters see."""
         if self.rival:
-            return side_by_side(uniform(self.answer), uniform(self.rival)).rounds
+            return side_by_side(self.answer, self.rival).rounds
         return tuple(
             Round(turn.request, turn.reply, (), range(at, at + 1))
             for at, turn in enumerate(uniform(self.answer).turns)
@@ -37,9 +37,9 @@ class Case:
     def is_plain(self) -> bool:
         """Whether each round is one text from the user, and one from each side."""
         return all(
-            _is_one_text(one.shared, "user")
-            and _is_one_text(one.a, "assistant")
-            and (not self.rival or _is_one_text(one.b, "assistant"))
+            is_one_text(one.shared, "user")
+            and is_one_text(one.a, "assistant")
+            and (not self.rival or is_one_text(one.b, "assistant"))
             for one in self.rounds
         )
 
@@ -79,7 +79,3 @@ class Case:
         if any(map(str.strip, self.reference)):
             messages = [*self.replies("a"), *self.replies("b")]
         return parts_of(messages, MediaPart)
-
-
-def _is_one_text(messages: Messages, role: str) -> bool:
-    return len(messages) == 1 and messages[0].role == role and messages[0].is_plain

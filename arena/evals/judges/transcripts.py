@@ -57,7 +57,7 @@ def _part(part: MessagePart, document_numbers: Iterator[int]) -> str:
             tag = "tool_error" if part.is_error else "tool_result"
             return _block(f"{tag}_{part.id}" if part.id else tag, part.text)
         case MediaPart():
-            return _block("media", f"The {part.type} that was here cannot be shown to you.")
+            return _block("media", f"The {part.noun} that was here cannot be shown to you.")
     return ""  # reasoning
 
 

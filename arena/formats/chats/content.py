@@ -12,7 +12,7 @@ from arena.formats.chats.tool_definitions import tool_definitions
 from arena.formats.json_cells import dig
 from arena.formats.row import Row
 from arena.messages.chats import joined_text
-from arena.messages.json_spelling import arguments_text, result_text
+from arena.messages.json_spelling import arguments_text, result_text, uniform_json
 from arena.messages.parts import (
     DocumentPart,
     MediaPart,
@@ -27,7 +27,10 @@ from arena.util.names import quoted
 # A result comes as a whole message, wherever its format puts it.
 Piece = MessagePart | Message
 # Gemini's parts have no type, but one of these keys.
-_GEMINI_KEYS = ("function_call", "function_response", "inline_data", "file_data")
+_GEMINI_KEYS = (
+    *("function_call", "function_response", "inline_data", "file_data"),
+    *("executable_code", "code_execution_result"),
+)
 _ANSWER_KEYS = {"answer", "content"}  # of Arena-Hard's objects
 _RESULT_BLOCKS = {*MEDIA_BLOCKS, "document", "search_result", "web_search_result"}
 _BLOCK_KEYS = {
@@ -84,7 +87,7 @@ def _read_block(row: Row, given: Any, state: ChatState) -> list[Piece]:
     if block.raw("text") is not None:
         return _reasoning(block, state) if block.raw("thought") is True else _text(block, state)
     row.note(f"A part of type {quoted(kind)} is shown only as a placeholder")
-    return [TextPart(f"[{kind or 'attachment'}]")]
+    return [MediaPart("unknown", uniform_json(given))]
 
 
 def _text(block: Row, state: ChatState) -> list[Piece]:
@@ -216,6 +219,20 @@ def _server_result(block: Row, state: ChatState) -> list[Piece]:
     return [read_result(block, content or None, state, block.text("tool_use_id"))]
 
 
+def _code_to_run(block: Row, state: ChatState) -> list[Piece]:
+    """Read the code that Gemini ran, as Anthropic's tool for that is called."""
+    given = block.part(block.raw("executable_code"), "executable_code")
+    arguments = arguments_text({"code": given.text("code")})
+    return [state.call("code_execution", arguments, given.text("id"))]
+
+
+def _code_result(block: Row, state: ChatState) -> list[Piece]:
+    given = block.part(block.raw("code_execution_result"), "code_execution_result")
+    has_failed = given.text("outcome") in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
+    given = given.filled(is_error=has_failed, name="code_execution")
+    return [read_result(given, given.raw("output"), state, given.text("id"))]
+
+
 def _tool_definition(block: Row, state: ChatState) -> list[Piece]:
     return list(tool_definitions(block))
 
@@ -228,6 +245,8 @@ _BLOCK_READERS: dict[str, Callable[[Row, ChatState], list[Piece]]] = {
     **dict.fromkeys(("tool_call", "server_tool_call", "function_call"), _call),
     **dict.fromkeys(("tool_result", "tool_call_response", "function_response"), _result),
     "server_tool_call_response": _result,
+    "executable_code": _code_to_run,
+    "code_execution_result": _code_result,
     "document": _document,
     "tool_definition": _tool_definition,
 }

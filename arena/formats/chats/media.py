@@ -1,7 +1,6 @@
 """Pictures, sound and files in a chat. Each keeps its source, which is never fetched."""
 
 import base64
-from typing import get_args
 
 from arena.formats.chats.json_values import first_given, first_text
 from arena.formats.row import Row
@@ -19,11 +18,13 @@ _SOURCES = (
     *("image", "audio", "input_audio", "video", "document", "file", "file_data", "inline_data"),
     *("path", "file_id"),
 )
+_TOLD_BY_NAME: tuple[MediaType, ...] = ("image", "audio", "video")
+_TYPES_OF_BLOCKS: dict[str, MediaType] = {"computer_screenshot": "image", "page": "page"}
 _AUDIO_TYPES = {"mp3": "audio/mpeg", "wav": "audio/wav"}
 
 
 def read_media(block: Row, kind: str) -> MediaPart | DocumentPart:
-    """Return a document for a file of plain text. A PDF or any other file counts as a page."""
+    """Return a document for a file of plain text."""
     holder = block
     if isinstance(first_given(block, *_SOURCES), dict):
         holder = block.part(first_given(block, *_SOURCES), kind)
@@ -36,8 +37,8 @@ def read_media(block: Row, kind: str) -> MediaPart | DocumentPart:
         return DocumentPart(text, first_text(block, "title") or holder.text("filename"))
     block.note("A picture, a sound or a file is shown only as a placeholder")
     clues = f"{kind} {block.text('modality')} {mime_type} {source[:11].partition('data:')[2]}"
-    media_type: MediaType = next((one for one in get_args(MediaType) if one in clues), "page")
-    return MediaPart("image" if kind == "computer_screenshot" else media_type, source)
+    media_type: MediaType = next((one for one in _TOLD_BY_NAME if one in clues), "file")
+    return MediaPart(_TYPES_OF_BLOCKS.get(kind, media_type), source)
 
 
 def _plain_text(source: str) -> str | None:

@@ -184,7 +184,7 @@ def _pieces(message: Row, role: MessageRole, state: ChatState, has_tags: bool) -
     else:
         text = message.as_text(content, "content")
         pieces.append(TextPart(text, read_citations(message, text, state)))
-    return pieces + _beside_content(message, state)
+    return pieces + _pictures(message) + _beside_content(message, state)
 
 
 def _beside_content(message: Row, state: ChatState) -> list[Piece]:
@@ -202,9 +202,9 @@ def _beside_content(message: Row, state: ChatState) -> list[Piece]:
 
 
 def _pictures(message: Row) -> list[Piece]:
-    """Ollama lists a message's pictures beside its text."""
-    blocks = (message.with_cells({"source": one}) for one in message.items("images"))
-    return [read_media(block, "image") for block in blocks]
+    """Ollama lists a message's pictures beside its text, and OpenRouter lists them as blocks."""
+    blocks = (one if isinstance(one, dict) else {"source": one} for one in message.items("images"))
+    return [read_media(message.part(block, "images"), "image") for block in blocks]
 
 
 def _results(message: Row, content: Any, state: ChatState) -> list[Piece]:

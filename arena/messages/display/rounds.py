@@ -15,10 +15,10 @@ from arena.messages.parts import (
     DocumentPart,
     Message,
     MessagePart,
-    MessageRole,
     Messages,
     ToolCall,
     ToolResult,
+    is_one_text,
     parts_of,
 )
 from arena.messages.side_by_side import Round
@@ -43,11 +43,11 @@ def blocks_html(rounds: Sequence[Round], block: Block, prefix: str = "battle") -
     for one, before in zip(rounds, counts_before, strict=True):
         messages: Messages = getattr(one, block)
         if block == "shared":
-            is_text_alone = _is_one_text(messages, "user")
+            is_text_alone = is_one_text(messages, "user")
         else:
             # The sides are drawn alike, and a text may cite a document.
             sides = [side for side in (one.a, one.b) if side]
-            are_texts = all(_is_one_text(side, "assistant") for side in sides)
+            are_texts = all(is_one_text(side, "assistant") for side in sides)
             is_text_alone = bool(messages) and are_texts and not documents
         if is_text_alone:
             shown.append(budget.markdown(messages[0].text))
@@ -72,12 +72,8 @@ def withheld_html(parts: Sequence[MessagePart], prefix: str) -> str:
 
 
 def _is_plain_round(one: Round) -> bool:
-    are_texts = _is_one_text(one.a, "assistant") and _is_one_text(one.b, "assistant")
-    return are_texts and _is_one_text(one.shared, "user")
-
-
-def _is_one_text(messages: Messages, role: MessageRole) -> bool:
-    return len(messages) == 1 and messages[0].role == role and messages[0].is_plain
+    are_texts = is_one_text(one.a, "assistant") and is_one_text(one.b, "assistant")
+    return are_texts and is_one_text(one.shared, "user")
 
 
 def _documents(rounds: Sequence[Round], block: Block) -> tuple[list[DocumentPart], list[int]]:

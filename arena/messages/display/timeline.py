@@ -173,4 +173,4 @@ class Timeline:
 
 
 def _medium(part: MediaPart) -> str:
-    return f'<div class="medium">{escaped(part.type.capitalize())}, not shown</div>'
+    return f'<div class="medium">{part.noun.capitalize()}, not shown</div>'
