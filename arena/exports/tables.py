@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 from arena.arenas.exclusions import excluded_in
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.contestants import Contestant
-from arena.arenas.models.prompts import LIVE_PROMPT_SET
+from arena.arenas.models.prompts import LIVE_PROMPT_SET, Ending
 from arena.arenas.models.scores import Score
 from arena.arenas.models.votes import Source, Vote
 from arena.arenas.queries import answers_of
@@ -114,14 +114,16 @@ def battle_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
 
 def answer_rows(arena: Arena, options: ExportOptions = _AS_STORED) -> Rows:
     names = _Names(arena)
-    fields = "contestant", "sample", "messages", "opening", *_PROMPT
+    fields = "contestant", "sample", "messages", "opening", "endings", *_PROMPT
     answers = answers_of(arena).order_by("pk").values_list(*fields)
-    for model, sample, messages, opening, *prompt in answers.iterator(_CHUNK_ROWS):
+    for model, sample, messages, opening, endings, *prompt in answers.iterator(_CHUNK_ROWS):
+        is_cut_off = any(ending != Ending.COMPLETE for ending in endings)
         yield {
             "model": names.model(model).canonical.name,
             **_prompt_cells(options, *prompt),
             "sample": sample,
             **_answer_cells(options, "answer", messages, opening),
+            "ending_turns": endings if is_cut_off else None,
         }
 
 

@@ -7,6 +7,7 @@ from arena.formats.chats.context import CONTEXT_COLUMNS, with_columns
 from arena.formats.model_names import model_of
 from arena.formats.plain_messages import answer_in, item_in, opening_in, texts_in
 from arena.formats.records import (
+    ENDINGS,
     AnswerRecord,
     PromptFields,
     PromptMatch,
@@ -45,7 +46,7 @@ SIDE_MESSAGES_COLUMNS = (
 )
 ANSWER_COLUMNS = (
     *("model", *PROMPT_COLUMNS, "sample", "answer", "answer_turns", "cluster", PRIVATE),
-    *("prompt_messages", "answer_messages", "answer_opening"),
+    *("prompt_messages", "answer_messages", "answer_opening", "ending_turns"),
 )
 VOTE_COLUMNS = (
     *("model_a", "model_b", "winner"),
@@ -98,7 +99,16 @@ def read_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[AnswerR
         raise row.error("the answer is missing. Add it or remove the row.")
     opening = opening_in(row, "answer")
     answer = answer_in(row, "answer", _answer_texts(row), opening or prompt.messages)
-    return [AnswerRecord(row.number, prompt, model_of(row), answer, _sample(row), opening=opening)]
+    fields = row.number, prompt, model_of(row), answer, _sample(row)
+    return [AnswerRecord(*fields, opening=opening, endings=_endings(row))]
+
+
+def _endings(row: Row) -> tuple[str, ...]:
+    endings = row.turns("ending_turns")
+    for ending in endings:
+        if ending not in ENDINGS:
+            raise row.error(f"ending_turns has {quoted(ending)}; use one of {', '.join(ENDINGS)}.")
+    return endings
 
 
 def _answer_texts(row: Row) -> tuple[str, ...]:

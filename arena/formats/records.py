@@ -9,6 +9,8 @@ from arena.messages.parts import Messages
 from ratings.outcomes import Outcome
 
 MAX_NAME_LENGTH = 200
+# How a stored answer's turn can have ended.
+ENDINGS = ("complete", "length", "cut_off")
 
 
 class FileKind(StrEnum):
@@ -84,6 +86,7 @@ class AnswerRecord:
     sample: int | None = None
     is_cut_off: bool = False  # its last turn reached the token limit
     opening: Messages = ()  # what the model was given at first, if its file gives that apart
+    endings: tuple[str, ...] = ()  # one of ENDINGS for each turn, if its file lists them
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,15 +8,19 @@ import pandas
 import pytest
 
 from arena.arenas.actions import create_arena
+from arena.arenas.answers import ending_of
 from arena.arenas.models.prompts import Answer, Prompt
 from arena.arenas.models.scores import Score
 from arena.arenas.models.votes import Vote
+from arena.formats.records import ENDINGS
 from arena.formats.writer import EXPORT_FORMATS
 from arena.judging.models import Verdict
 from arena.messages.answers import final_texts, step_count
 from arena.messages.masking import masked_messages
 from arena.messages.parts import MediaPart, Message
 from arena.messages.serialize import to_json
+from arena.providers import Finish
+from arena.util.errors import UserError
 from tests.support.helpers import command, csv_rows, load_files, load_rows
 from tests.support.judging import judge
 from tests.support.rich_items import (
@@ -107,6 +111,25 @@ def test_export_then_load_gives_the_same_items(arena, tmp_path, seed, format):
             assert answers_in(copy) == expected
         if table in ("votes", "battles"):
             assert votes_in(copy) == votes_in(arena)
+
+
+@pytest.mark.parametrize("format", EXPORT_FORMATS)
+def test_an_answer_that_was_cut_off_says_so_in_a_copy(arena, tmp_path, format):
+    turns = {"prompt_turns": ["One?", "Two?"], "answer_turns": ["On", "Tw"]}
+    load_rows(arena, [turns | {"model": model} for model in MODELS])
+    endings = [ending_of(Finish.LENGTH), ending_of(Finish.FILTERED)]
+    Answer.objects.filter(contestant__name="P").update(endings=endings)
+
+    command("load", export("answers", tmp_path, format), "--arena=copy")
+
+    copies = Answer.objects.filter(prompt__arena__slug="copy").order_by("contestant__name")
+    assert [one.endings for one in copies] == [["length", "cut_off"], []]
+
+
+def test_every_ending_that_generate_stores_loads_and_no_other(arena):
+    assert set(map(ending_of, Finish)) == set(ENDINGS)
+    with pytest.raises(UserError, match="ending_turns has 'stop'; use one of complete"):
+        load_rows(arena, [{"model": "P", "prompt": "?", "answer": "!", "ending_turns": ["stop"]}])
 
 
 def test_rows_that_met_through_their_own_system_prompts_meet_again(arena, tmp_path):

@@ -37,6 +37,7 @@ class Offered:
     sample: int | None = None
     is_cut_off: bool = False
     copy: int = 0  # how many equal answers came before it in the file
+    endings: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -102,6 +103,7 @@ class AnswerWriter:
             offer = Offered(
                 record.row, record.model, slot, answer, record.sample, record.is_cut_off
             )
+            offer.endings = record.endings
             offer.copy = self._copies.times_before(f"{slot}{answer.digest}")
             offers.append(offer)
         report.relies_on.update(answer.load_id for answer in self.store(offers))
@@ -147,6 +149,7 @@ class AnswerWriter:
             contestant_id=offer.slot[1],
             sample=next(number for number in count(offer.sample or 0) if number not in taken),
         )
+        answer.endings = list(offer.endings)
         if offer.is_cut_off:
             answer.endings = [Ending.COMPLETE] * (len(replies_of(messages)) - 1) + [Ending.LENGTH]
         if answer.is_blank:
