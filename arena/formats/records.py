@@ -13,6 +13,8 @@ MAX_NAME_LENGTH = 200
 # Files of scores often hold a model each, and belong together.
 SCORES_SOURCE = "scores"
 MAX_ASPECT_LENGTH = 100
+# How a stored answer's turn can have ended.
+ENDINGS = ("complete", "length", "cut_off")
 
 
 class FileKind(StrEnum):
@@ -88,6 +90,7 @@ class AnswerRecord:
     sample: int | None = None
     is_cut_off: bool = False  # its last turn reached the token limit
     opening: Messages = ()  # what the model was given at first, if its file gives that apart
+    endings: tuple[str, ...] = ()  # one of ENDINGS for each turn, if its file lists them
 
 
 @dataclass(frozen=True, slots=True)

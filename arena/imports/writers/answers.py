@@ -32,6 +32,7 @@ class Offered:
     is_cut_off: bool = False
     copy: int = 0  # how many equal answers came before it in the file
     is_withdrawn: bool = False  # where its file was exported
+    endings: tuple[str, ...] = ()
 
 
 class AnswerWriter:
@@ -57,6 +58,7 @@ class AnswerWriter:
             offer = Offered(
                 record.row, record.model, slot, answer, record.sample, record.is_cut_off
             )
+            offer.endings = record.endings
             offer.copy = self._copies.times_before(f"{slot}{answer.digest}")
             offers.append(offer)
         report.relies_on.update(answer.load_id for answer in self.store(offers))
@@ -159,6 +161,7 @@ class AnswerWriter:
             sample=next(number for number in numbers if number not in taken),
             is_withdrawn=offer.is_withdrawn,
         )
+        answer.endings = list(offer.endings)
         if offer.is_cut_off:
             answer.endings = [Ending.COMPLETE] * (len(replies_of(messages)) - 1) + [Ending.LENGTH]
         if answer.is_blank:
