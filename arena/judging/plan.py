@@ -13,10 +13,9 @@ from django.db.models import QuerySet
 
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Answer
-from arena.arenas.models.votes import Vote
+from arena.arenas.models.votes import ON_MAIN_BOARD, Vote
 from arena.arenas.queries import canonical_contestants, ordinary_answers
 from arena.evals.judges import Case, JudgedUnit
-from arena.formats.records import MAIN_BOARD_KINDS
 from arena.judging.models import Judge, Verdict
 from arena.judging.queries import JudgeConfig, verdicts_of
 from arena.messages.shared_item import own_references, with_opening
@@ -274,7 +273,9 @@ def _voted_pairs(arena: Arena, entries: list[tuple[int, int, int]]) -> list[Unit
     known = {pk: model for pk, _, model in entries}
     firsts = {(prompt, model): pk for pk, prompt, model in reversed(entries)}
     counts_as = {pk: one.pk for pk, one in canonical_contestants(arena).items()}
-    votes = Vote.objects.visible().filter(arena=arena, source__kind__in=MAIN_BOARD_KINDS)
+    votes = Vote.objects.visible().filter(
+        arena=arena, source__in=arena.sources.filter(ON_MAIN_BOARD)
+    )
     columns = "prompt", "answer_a", "contestant_a", "answer_b", "contestant_b"
     pairs = set()
     for prompt, *sides in votes.exclude(prompt=None).values_list(*columns).distinct():

@@ -56,7 +56,7 @@ def read_preference(row: Row) -> list[VoteRecord]:
         answer_a_messages=answers[0] or None,
         answer_b_messages=answers[1] or None,
     )
-    return read_ranked_pair(vote, row.digest())
+    return read_ranked_pair(vote)
 
 
 def _item_and_answers(row: Row) -> tuple[Messages, list[Messages]]:

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from arena.formats import plain
-from arena.formats.records import PromptMatch, VoteRecord
+from arena.formats.records import MAX_NAME_LENGTH, PromptMatch, VoteRecord
 from arena.formats.row import Row
 from arena.util.digests import text_digest
 from arena.util.names import column_key, name_key, quoted, tidy_name
@@ -42,27 +42,27 @@ def read_ranking(row: Row) -> list[VoteRecord]:
 
     bare = row.without("model_a", "model_b", "winner", "answer_a", "answer_b")
     answers = {label: _answer(row, label, model) for label, model in models.items()}
-    digest, votes = row.digest(), []
-    for (place_a, a), (place_b, b) in combinations(places, 2):
+    # In order of name, a pair keeps its number when the ranking is mended.
+    places.sort(key=lambda one: name_key(models[one[1]]))
+    votes = []
+    for number, ((place_a, a), (place_b, b)) in enumerate(combinations(places, 2), start=1):
         pair = bare.filled(
             model_a=models[a],
             model_b=models[b],
-            winner="tie" if place_a == place_b else "model_a",
+            winner="tie" if place_a == place_b else "model_a" if place_a < place_b else "model_b",
             answer_a=answers[a],
             answer_b=answers[b],
         )
-        [vote] = read_ranked_pair(pair, digest)
-        # The row's digest and id must tell its pairs apart.
-        names = _pair_names(vote)
-        vote.digest = text_digest([digest, names])
-        vote.vote_id = vote.vote_id and text_digest([vote.vote_id, names])
+        [vote] = read_ranked_pair(pair)
+        if vote.vote_id:
+            vote.vote_id = f"{vote.vote_id}/{number}"[-MAX_NAME_LENGTH:]
         votes.append(vote)
     return votes
 
 
-def read_ranked_pair(row: Row, digest: str) -> list[VoteRecord]:
-    """Read a vote whose file has the better answer first, and does not say where it was shown."""
-    votes = plain.read_logged_vote(as_ranking(row), digest, PromptMatch.BOTH)
+def read_ranked_pair(row: Row) -> list[VoteRecord]:
+    """Read a vote whose file does not say on which side an answer was shown."""
+    votes = plain.read_logged_vote(as_ranking(row), "", PromptMatch.BOTH)
     return [_swapped(vote) if _comes_up_tails(row, vote) else vote for vote in votes]
 
 
@@ -74,7 +74,7 @@ def as_ranking(row: Row) -> Row:
 def _comes_up_tails(row: Row, vote: VoteRecord) -> bool:
     """Choose sides by what was compared, so that they say nothing of who won, and stay the same
     when the file is sorted or mended."""
-    names = _pair_names(vote)
+    names = sorted(map(name_key, (vote.model_a, vote.model_b)))
     prompt = vote.prompt and (vote.prompt.digest or vote.prompt.prompt_id)
     occasion = [prompt, vote.time and vote.time.isoformat(), vote.vote_id]
     toss = int(text_digest([names, vote.voter, occasion]), 16)
@@ -82,10 +82,6 @@ def _comes_up_tails(row: Row, vote: VoteRecord) -> bool:
         toss += row.reading.count("sides", vote.model_a, vote.model_b, vote.voter, vote.outcome)
     first = names[toss % 2]
     return name_key(vote.model_a) != first
-
-
-def _pair_names(vote: VoteRecord) -> list[str]:
-    return sorted(map(name_key, (vote.model_a, vote.model_b)))
 
 
 def better_first(vote: VoteRecord) -> VoteRecord:

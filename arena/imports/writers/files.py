@@ -82,10 +82,20 @@ class FileWriter:
         report.end_batch()
         report.advice += self._text_only.warnings(self._file, report)
         report.sources = {pk: str(source) for pk, source in self._sources.used.items()}
-        if load.default_source:
-            report.assumed |= {"source": str(load.default_source)}
+        report.advice += self._aspect_advice()
+        if source := load.default_source:
+            report.assumed |= {"source": f"{source.kind}:{source.name_without_aspect}"}
         load.save(update_fields=["rows"])
         load.relies_on.set(pk for pk in report.relies_on if pk not in (None, load.pk))
+
+    def _aspect_advice(self) -> list[str]:
+        aspects = sorted({source.aspect for source in self._sources.used.values()} - {""})
+        if not aspects:
+            return []
+        return [
+            "Each aspect has its own source and leaderboard, and stays off the main leaderboard: "
+            f"{', '.join(aspects)}."
+        ]
 
     def _write_prompts(self, records: Sequence[PromptRecord]) -> None:
         report, before = self._report, self._report.new_prompts
