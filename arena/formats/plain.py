@@ -136,6 +136,7 @@ def read_scored_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[
     [answer] = read_answer(row, match)
     if not row.has("score"):
         return [answer]
+    aspect = aspect_of(row)
     try:
         score = _score(row, answer.prompt)
     except BadRow:  # the answer is worth having all the same
@@ -143,7 +144,9 @@ def read_scored_answer(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[
             raise
         reason = f"The score was given as {quoted(given)}."
         row.note("The score is no number, so the answer is unscored")
-        score = ScoreRecord(row.number, answer.prompt, answer.model, None, reason=reason)
+        score = ScoreRecord(
+            row.number, answer.prompt, answer.model, None, reason=reason, aspect=aspect
+        )
     return [answer, replace(score, answer=answer.messages, opening=answer.opening)]
 
 
@@ -164,7 +167,7 @@ def read_score(row: Row) -> list[ScoreRecord]:
 
 
 def score_value(row: Row, field: str) -> float | None:
-    verdict = _VERDICTS.get(row.text(field).strip().casefold())
+    verdict = _VERDICTS.get(row.value(field).strip().casefold())
     return row.decimal(field) if verdict is None else verdict
 
 

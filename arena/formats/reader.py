@@ -51,8 +51,14 @@ _PROMPT_TEXTS = (
 )
 # The columns that tell a vote's prompt, voter and time, and what other tools call them.
 _CLUSTER_COLUMNS = {
-    "prompt_id": (("prompt_id", *plain.QUESTION_COLUMNS), re.compile("question|task|item|query")),
-    "voter": (("voter", "worker"), re.compile("judge|user|annotator|rater|participant")),
+    "prompt_id": (
+        ("prompt_id", *plain.OTHER_ID_COLUMNS, *plain.QUESTION_COLUMNS),
+        re.compile("question|task|item|query"),
+    ),
+    "voter": (
+        ("voter", "worker", "judge_model"),
+        re.compile("judge|user|annotator|rater|participant"),
+    ),
     "time": (("time",), re.compile("^(?:timestamp|date|datetime|createdat)$")),
 }
 

@@ -71,7 +71,7 @@ def test_an_aspect_can_be_shown_and_published(arena, client, tmp_path):
     command("publish", "--arena", arena.slug, "--aspect=tone", "--output", tmp_path / "a.zip")
 
     assert shown["standings"] == rated["standings"]
-    assert arena.publications.get().report["board"]["standings"] == rated["standings"]
+    assert arena.publications.get().report["results"]["board"]["standings"] == rated["standings"]
     assert "Verified" in command("verify", tmp_path / "a.zip")
 
 
@@ -207,8 +207,22 @@ def test_qa_feedbacks_rankings_give_back_its_verdicts(data, arena):
 
 def test_a_workbook_that_was_read_without_its_formats_asks_before_it_adds(arena, tmp_path):
     load_rows(arena, [{"model": "P", "prompt": "Share?", "answer": "0.25"}])
+    arena.loads.update(is_text_only=True)  # as the release left it
     file = tmp_path / "answers.xlsx"
     file.write_bytes(workbook(["model", "prompt", "answer"], ["P", "Share?", (0.25, "0%")]))
 
     with pytest.raises(UserError, match=r"(?s)25%.*--replace"):
         load_now(arena, LoadRequest([(str(file), file.name)]))
+
+
+def test_votes_of_a_workbook_that_was_read_without_its_formats_count_once(arena, tmp_path):
+    header = ["prompt", "model_a", "model_b", "answer_a", "answer_b", "winner"]
+    rows = [[f"{n}?", "P", "Q", n / 100, "No.", "PQ"[n % 3 == 0]] for n in range(1, 30)]
+    load_rows(arena, [dict(zip(header, row, strict=True)) for row in rows])
+    arena.loads.update(is_text_only=True)
+    file = tmp_path / "votes.xlsx"
+    file.write_bytes(workbook(header, *([*row[:3], (row[3], "0%"), *row[4:]] for row in rows)))
+
+    [report] = load_now(arena, LoadRequest([(str(file), file.name)]))
+
+    assert (report["added"], report["existing"]) == (0, 29)
