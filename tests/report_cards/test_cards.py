@@ -104,7 +104,7 @@ def test_pandalm(arena, data):
 
 def test_arena_hard_has_biases_without_people_and_failures_that_count_once(arena, data):
     for folder in ("old", "old/model_judgment"):
-        command("load", data / "arena-hard" / folder, "--arena=test")
+        command("load", data / "arena-hard" / folder, "--arena=test", "--baseline=gpt-4-0314")
 
     mini, bagel = card("judge:gpt-4o"), card("judge:DeepSeek-R1-Distill-Llama-70B")
 
@@ -176,7 +176,7 @@ def test_no_verdicts_comes_with_the_reason(answered):
     unread = {"question_id": 1, "model": "P", "judge": "mute", "games": [{"score": None}] * 2}
     scorer, answer = new_judge(answered, "Q", "score"), Answer.objects.first()
     Score.objects.create(source=scorer.source, prompt=answer.prompt, contestant=answer.contestant)
-    load_files(answered, {"judgments.jsonl": json.dumps(unread)})
+    load_files(answered, {"judgments.jsonl": json.dumps(unread)}, baseline="Q")
 
     assert short_card(judge.source) == "No verdicts: all 4 failed.\n  4 failed: Timed out."
     assert short_card(scorer.source).startswith("No verdicts")
