@@ -6,8 +6,10 @@ then changes in their records is what the column gives.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
+from arena.formats.chats.context import CONTEXT_COLUMNS
 from arena.formats.column_uses import UNUSED, WIDE, words_for
 from arena.formats.explanations import EXPLAINERS, Explained
 from arena.formats.json_cells import spelt_out
@@ -21,9 +23,11 @@ from arena.text.printable import storable
 from arena.util.errors import UserError
 from arena.util.names import column_key
 
-ROWS_TRIED = 3  # for each column
-_OWN_LAYOUTS = (Layout.name, wide.NAME, preferences.NAME, rankings.NAME)
-_STRANGE = "strange cell"
+SIZE_TRIED = 200_000  # characters of rows, after which no further row is tried for a column
+_OWN_LAYOUTS = (Layout.name, preferences.NAME, rankings.NAME)
+_STRANGE, _MISSING = "strange cell", object()
+# Some layouts make a vote's id, and the order of its sides, from several columns.
+_DERIVED = ({"vote_id", "ranking_id", "private_prompt"}, {"model_a", "model_b", "winner"})
 # The plain field that each part of a record is known by, where their names differ.
 _PART_FIELDS = {
     "prompt.messages": "prompt",
@@ -67,19 +71,54 @@ def _account(file: DataFile, column: str, trials: list["_Trial"]) -> ColumnUse:
         return ColumnUse(name, field, words_for(field) if field else "Unknown, as no row is sound")
     if file.layout.name == wide.NAME and wide.holds_answers(trials[0].row.reading, column):
         return ColumnUse(name, WIDE, f"Answers of the model {wide.model_named(column)}")
-    best = sorted(trials, key=lambda trial: not trial.is_filled(column))[:ROWS_TRIED]
-    changes = (trial.parts_given_by(column) for trial in best)
-    parts = next((one for one in changes if one is not None), None)
-    if parts is None:
-        if best[0].repeats(column):
-            return ColumnUse(name, "", "The same as another column")
-        return ColumnUse(name, UNUSED, "Not used")
-    is_plain = file.layout.name in _OWN_LAYOUTS or column_key(column) != column_key(field)
-    is_key = field == "answer" and file.layout.name == wide.NAME
-    if field and not is_key and (is_plain or not parts):
+    parts = _parts_given(column, trials)
+    if parts is not None:
+        return _described(file, name, field, parts)
+    if column_key(column) in map(column_key, file.layout.columns) and not field:
+        return ColumnUse(name, "", f"Marks the layout: {file.layout.name}")
+    if any(trial.repeats(column) for trial in trials):
+        return ColumnUse(name, "", "The same as another column")
+    return ColumnUse(name, UNUSED, "Not used")
+
+
+def _parts_given(column: str, trials: list["_Trial"]) -> list[str] | None:
+    """Return the fields that the column gives, which may be unknown; None if it is not used."""
+    cells = [trial.cell(column) for trial in trials if trial.is_filled(column)]
+    is_needed, size = False, 0
+    for trial in sorted(trials, key=lambda trial: not trial.is_filled(column)):
+        # Another row's cell is valid where a strange text is not, as for a winner or a list.
+        other = [cell for cell in cells if cell != trial.cell(column)][:1]
+        for cell in (_STRANGE, *other, _MISSING):
+            changed = trial.changed_by(column, cell)
+            if changed and (parts := _telling(changed)):
+                return parts
+            is_needed = is_needed or changed != []
+        size += trial.row.size
+        if size > SIZE_TRIED:
+            break
+    return [] if is_needed else None
+
+
+def _telling(changed: list[str]) -> list[str]:
+    """Return the plain fields among a record's parts, less those that follow from the others."""
+    parts = [_PART_FIELDS.get(part, part.removeprefix("prompt.")) for part in changed]
+    parts = [part for part in parts if field_named(part) or part == "reasoning"]
+    for derived in _DERIVED:
+        parts = [part for part in parts if part not in derived] or parts
+    return list(dict.fromkeys(parts))
+
+
+def _described(file: DataFile, name: str, field: str, parts: list[str]) -> ColumnUse:
+    # In other layouts, a column with a field's name can mean something else.
+    is_as_named = file.layout.name in _OWN_LAYOUTS or field in (
+        *parts,
+        *CONTEXT_COLUMNS,
+        "messages",
+    )
+    if field and (is_as_named or not parts or column_key(name) != column_key(field)):
         return ColumnUse(name, field, words_for(field))
-    words = ", ".join(dict.fromkeys(_words(part).lower() for part in parts))
-    return ColumnUse(name, "", words.capitalize() or f"Part of the layout ({file.layout.name})")
+    words = "; ".join(map(words_for, parts))
+    return ColumnUse(name, "", words or f"Read by the layout: {file.layout.name}")
 
 
 def _field_of(file: DataFile, column: str) -> str:
@@ -90,38 +129,35 @@ def _field_of(file: DataFile, column: str) -> str:
     return field_named(column)
 
 
-def _words(part: str) -> str:
-    return words_for(_PART_FIELDS.get(part, part.removeprefix("prompt.")))
-
-
 class _Trial:
     """One row, which is read as it is and with changes."""
 
     def __init__(self, file: DataFile, row: Row) -> None:
-        self._file, self.row = file, row
+        self._file, self.row, self._written = file, row, row.written
         self.outcome = self._read(row)
 
-    def is_filled(self, column: str) -> bool:
-        return self.row.written.get(column) not in (None, "", [], {})
+    def cell(self, column: str) -> object:
+        return self._written.get(column)
 
-    def parts_given_by(self, column: str) -> list[str] | None:
-        """Return the parts that the column gives, which may be unknown; None if it is unused."""
-        written = self.row.written
-        # A digest of the whole row changes with any column, even one that nothing reads.
-        incidental = self._changed(written | {_STRANGE: _STRANGE}) or []
-        without = {name: cell for name, cell in written.items() if name != column}
-        is_needed = False
-        for cells in (written | {column: _STRANGE}, without):
-            changed = self._changed(cells)
-            if changed is None:
-                is_needed = True
-            elif parts := [part for part in changed if part not in incidental]:
-                return parts
-        return [] if is_needed else None
+    def is_filled(self, column: str) -> bool:
+        return self.cell(column) not in (None, "", [], {})
+
+    def changed_by(self, column: str, cell: object) -> list[str] | None:
+        """Return the parts that differ with this cell; None if other records come, or none."""
+        written = self._written | {column: cell}
+        if cell is _MISSING:
+            del written[column]
+        changed = self._changed(written)
+        return changed and [part for part in changed if part not in self._incidental]
+
+    @cached_property
+    def _incidental(self) -> list[str]:
+        """A digest of the whole row changes with any column, even one that nothing reads."""
+        return self._changed(self._written | {_STRANGE: _STRANGE}) or []
 
     def repeats(self, column: str) -> bool:
         """Tell whether the cell is one of the messages that the records have anyway."""
-        cell = spelt_out(self.row.written.get(column))
+        cell = spelt_out(self.cell(column))
         values = (value for part in (self.outcome or {}).values() for value in part)
         items = (item for value in values if isinstance(value, tuple) for item in value)
         texts = {item.text for item in items if isinstance(item, Message)}

@@ -20,7 +20,7 @@ USE_WORDS = {
         "history": "Earlier messages",
     },
     "Answers": {
-        WIDE: "One model’s answers",
+        WIDE: "A model’s answers",
         "model": "Model’s name",
         "answer": "Answer",
         "messages": "Whole conversation",
@@ -75,17 +75,20 @@ def words_for(use: str) -> str:
 
 def options_for(uses: Uses) -> dict[str, Any]:
     """Return the fields of `ReadOptions` that give the columns these uses."""
+    columns = {use: column for column, use in uses.items() if _needs_mapping(column, use, uses)}
     options = {
-        "columns": {use: column for column, use in uses.items() if _needs_mapping(column, use)},
+        "columns": columns,
         "wide": [column for column, use in uses.items() if use == WIDE],
         "leave_out": [column for column, use in uses.items() if use == UNUSED],
     }
     return {name: value for name, value in options.items() if value}
 
 
-def _needs_mapping(column: str, use: str) -> bool:
+def _needs_mapping(column: str, use: str, uses: Uses) -> bool:
     if use in ("", WIDE, UNUSED):
         return False
+    if use == "winner" and WIDE in uses.values():  # a wide table has votes only if its user says so
+        return True
     return column_key(column) != column_key(use)
 
 

@@ -1,5 +1,6 @@
 """Tables whose columns need their user's word, and the readings that are proposed for them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ from arena.util.names import column_key
 LONG_TEXT = 200  # characters, on average
 # Other tools' files have further columns of their own, which need no question.
 _OPEN_LAYOUTS = (Layout.name, "chats", "Arena-Hard", wide.NAME)
+_WINNER = re.compile(r"winner|preferred|preference|better|best|verdict")
 _ABOUT_PROMPT = {*plain.ITEM_COLUMNS, "cluster", plain.PRIVATE}
 
 
@@ -127,7 +129,9 @@ def _candidates(rows: list[Row], options: ReadOptions, is_alone: bool) -> Iterat
     # Beside a question, a column called "answer" and no model's name suggest a quiz.
     key = [name for name in rest if column_key(name) == "answer" and "model" not in mapping]
     prompts = about_prompt | dict.fromkeys(key, "reference")
-    models = likely_answers({name: rest[name] for name in rest if _may_be_model(name, uses)})
+    winners = [name for name in rest if _WINNER.fullmatch(column_key(name))]
+    free = [name for name in rest if _may_be_model(name, uses) and name not in winners]
+    models = likely_answers({name: rest[name] for name in free})
 
     if key and is_alone and not models and not options.model:
         yield prompts
@@ -141,7 +145,11 @@ def _candidates(rows: list[Row], options: ReadOptions, is_alone: bool) -> Iterat
     if "model" in mapping:
         return
     if models:
-        yield about_prompt | dict.fromkeys(models, WIDE)
+        answers = about_prompt | dict.fromkeys(models, WIDE)
+        votes = [answers | {name: "winner"} for name in winners if len(models) == 2]
+        # A row with no winner gives no vote, so its answers would be lost.
+        is_judged = all(all(rest[name]) for name in winners)
+        yield from [*votes, answers] if is_judged else [answers, *votes]
     fields = [name for name in rest if field_named(name) and name not in key]
     yield prompts | dict.fromkeys([*models, *fields], UNUSED)
     if not models and (long := [name for name, cells in rest.items() if _is_long(cells)]):
@@ -154,7 +162,7 @@ def _may_be_model(column: str, uses: Uses) -> bool:
         return "answer_a" not in uses.values()
     if uses.get(column) in ("answer_a", "answer_b"):
         return "model_a" not in uses.values()
-    if uses.get(column) == "answer":
+    if uses.get(column) in ("answer", "answer_turns"):
         return False
     return column_key(column) in ("answera", "answerb") or not field_named(column)
 

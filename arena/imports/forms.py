@@ -15,6 +15,7 @@ from arena.formats.questions import listed, with_choice
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.imports.job import LoadRequest
 from arena.jobs.models import Job
+from arena.util.digests import text_digest
 from arena.util.errors import UserError
 from arena.util.names import column_key
 from arena.web.pages import cleaned
@@ -87,7 +88,10 @@ def options_form(request: LoadRequest, data: QueryDict | None = None) -> Options
 
 def questions_of(preview: Job) -> list[dict[str, Any]]:
     """Return the questions that have been answered, which can still change, and the open ones."""
-    return [*preview.arguments.get("answered", ()), *preview.result.get("questions", ())]
+    questions = [*preview.arguments.get("answered", ()), *preview.result.get("questions", ())]
+    # One answer serves all the files that have the same choices.
+    by_id = {text_digest([one["flags"] for one in each["choices"]]): each for each in questions}
+    return [by_id[key] | {"id": key} for key in sorted(by_id)]
 
 
 def revised_request(preview: Job, data: QueryDict) -> LoadRequest:
@@ -114,17 +118,22 @@ def _changed_uses(glimpse: Mapping[str, Any], chosen: list[str]) -> Uses:
         names = [one["name"] for one, own in zip(columns, chosen, strict=True) if own == use]
         if len(names) > 1:
             raise UserError(f"Only one of {listed(names)} can be “{words_for(use)}”.")
-    return {column["name"]: use for column, use in zip(columns, chosen, strict=True)}
+    is_all_left_out = set(chosen) == {UNUSED}
+    return {
+        column["name"]: use
+        for column, use in zip(columns, chosen, strict=True)
+        if use != UNUSED or not column["is_left_alone"] or is_all_left_out
+    }
 
 
 def _with_answers(
     request: LoadRequest, questions: list[dict[str, Any]], data: QueryDict
 ) -> LoadRequest:
     options, answered = vars(request), []
-    for place, question in enumerate(questions):
+    for question in questions:
         choices = {str(at): one["options"] for at, one in enumerate(question["choices"])}
         before = question.get("chosen", "")
-        chosen = data.get(f"answer-{place}", before)
+        chosen = data.get(f"answer-{question['id']}", before)
         if chosen not in choices:
             continue
         answered.append(question | {"chosen": chosen})

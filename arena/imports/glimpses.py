@@ -10,6 +10,7 @@ from arena.formats.accounting import ColumnUse, account_for
 from arena.formats.collection import Paths, data_tables
 from arena.formats.column_uses import UNUSED
 from arena.formats.json_cells import spelt_out
+from arena.formats.layouts import Layout, wide
 from arena.formats.mapping import field_named
 from arena.formats.options import ReadOptions
 from arena.formats.reader import DataFile, first_rows
@@ -49,10 +50,11 @@ def _glimpse(path: Path, table: FileTable, options: ReadOptions) -> dict[str, An
     rows = [row.written for row in first_rows(table, options)]
     names = dict.fromkeys(name for row in rows for name in row if name.strip())
     header = [name for name in names if name == storable(name)[:200]][:COLUMNS]
-    kind, accounts = "", {}
+    kind, accounts, is_of_tool = "", {}, False
     with suppress(UserError):  # its user can still say what the columns hold
         file = DataFile(path, options, table=table)
         kind, accounts = file.kind, {column.name: column for column in account_for(file)}
+        is_of_tool = file.layout.name not in (Layout.name, wide.NAME)
     chosen = options.uses.get(table.name, {})
     columns = []
     for name in header:
@@ -63,6 +65,8 @@ def _glimpse(path: Path, table: FileTable, options: ReadOptions) -> dict[str, An
                 "use": chosen.get(name) or account.use,
                 "words": account.words,
                 "is_read": account.use != UNUSED or not kind,
+                # A tool's layout may still need the column in a later row, such as for an error.
+                "is_left_alone": is_of_tool and account.use == UNUSED and name not in chosen,
                 "cells": [_shortened(row.get(name)) for row in rows[:ROWS]],
             }
         )

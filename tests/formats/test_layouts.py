@@ -27,15 +27,15 @@ def winners(votes):
 
 
 def test_a_column_per_model(read_files):
-    text = "id,Prompt,difficulty,gpt-4,gpt_4,Response: Wren\n1,Why?,hard,007,So.,"
+    text = "id,Prompt,difficulty,gpt-4,gpt_5,Response: Wren\n1,Why?,hard,007,So.,"
 
-    with pytest.raises(Question, match="--wide 'gpt-4,gpt_4,Response: Wren'"):
+    with pytest.raises(Question, match="--wide 'gpt-4,gpt_5,Response: Wren'"):
         read_files({"a": text})
-    found = read_files({"a": text}, wide=["gpt-4,gpt_4,Response: Wren"])
+    found = read_files({"a": text}, wide=["gpt-4,gpt_5,Response: Wren"])
 
     assert [(one.model, *texts_of(one)) for one in found] == [
         ("gpt-4", "007"),
-        ("gpt_4", "So."),
+        ("gpt_5", "So."),
         ("Wren", ""),
     ]
 

@@ -7,6 +7,7 @@ import pytest
 
 from arena.arenas.models.contestants import Contestant
 from arena.arenas.models.prompts import Answer, Prompt
+from arena.arenas.models.votes import Vote
 from arena.util.errors import UserError
 from tests.support.helpers import command, json_lines, load_files
 from tests.support.texts import texts_of
@@ -17,11 +18,14 @@ CHAT = [
     {"role": "user", "content": "Really?"},
     {"role": "assistant", "content": "Yes."},
 ]
-ROWS = "Why is the sky blue?,Air scatters blue light.,It mirrors the sea.{0}\nWhat is ice?,It is frozen water.,A cold kind of rock.{1}"  # noqa: E501
 
 
-def sheet(header, first="", second=""):
-    return f"{header}\n{ROWS.format(first, second)}"
+def sheet(header, more_in_first="", more_in_second=""):
+    return (
+        f"{header}\n"
+        f"Why is the sky blue?,Air scatters blue light.,It mirrors the sea.{more_in_first}\n"
+        f"What is ice?,It is frozen water.,A cold kind of rock.{more_in_second}"
+    )
 
 
 def models():
@@ -135,7 +139,7 @@ def test_a_table_of_nothing_but_models_loads_as_it_is(load):
         (sheet("Prompts,GPT-4o,Llama 3"), ["GPT-4o", "Llama 3"]),
         (sheet("Prompt,Model A,Model B"), ["Model A", "Model B"]),
         (sheet("Prompt,Model A,Model B,Winner", ",", ","), ["Model A", "Model B"]),
-        (sheet("Question,Model A,Model B,Winner", ",A", ",A"), ["Model A", "Model B"]),
+        (sheet("Question,Model A,Model B,Winner", ",A", ","), ["Model A", "Model B"]),
         (sheet("What we asked,Old version,New version"), ["New version", "Old version"]),
         (sheet("prompt,answer_a,answer_b,model_a,model_b,winner", ",P,Q,", ",Q,P,"), ["P", "Q"]),
         (sheet("prompt,response 1,response 2,scenario,label", ",sky,0", ",ice,1"), ["1", "2"]),
@@ -145,6 +149,18 @@ def test_the_first_command_that_is_offered_loads_the_models(commands, text, expe
     command(*commands({"sheet.csv": text})[0])
 
     assert (models(), Answer.objects.count()) == (expected, 2 * len(expected))
+
+
+@pytest.mark.parametrize(
+    ("header", "winners"),
+    [("Prompt,Model A,Model B,Winner", (",A", ",Model B")), ("Q,Old,New,Better", (",old", ",New"))],
+)
+def test_a_winner_beside_two_columns_of_answers_is_a_vote(commands, header, winners):
+    command(*commands({"a.csv": sheet(header, *winners)})[0])
+
+    first, second = Vote.objects.order_by("pk")
+    assert (first.outcome, second.outcome) == ("a", "b")
+    assert texts_of(second.answer_b) == ("A cold kind of rock.",)
 
 
 def test_every_command_that_is_offered_works(commands):

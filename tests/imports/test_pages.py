@@ -59,6 +59,13 @@ def decide(post, page, **data):
     return post(f"loads/{page.context['job'].pk}/decide/", **data)
 
 
+def answer(post, page, choice):
+    """Gives each question on the page the choice with this number."""
+    return decide(
+        post, page, **{f"answer-{one['id']}": choice for one in page.context["questions"]}
+    )
+
+
 def uses_on(page):
     glimpses = page.context["job"].result["glimpses"]
     return [{column["name"]: column["use"] for column in one["columns"]} for one in glimpses]
@@ -117,21 +124,20 @@ def test_questions_come_together_and_an_answer_can_be_changed(post):
     assert len(page.context["questions"]) == 2
     assert 'name="load"' not in page.text
 
-    page = decide(post, page, **{"answer-0": 0, "answer-1": 0})
-    page = decide(post, page, **{"answer-0": 1, "answer-1": 1})
+    page = answer(post, answer(post, page, 0), 1)
     decide(post, page, load=1)
 
     found = Vote.objects.order_by("pk").values_list("outcome", "time__month")
     assert list(found) == [("b", 1), ("a", 1)]
 
 
-@pytest.mark.parametrize(("answer", "model"), [(0, "Online-B"), (1, "wmt")])
-def test_a_column_called_system_is_asked_about(post, answer, model):
+@pytest.mark.parametrize(("choice", "model"), [(0, "Online-B"), (1, "wmt")])
+def test_a_column_called_system_is_asked_about(post, choice, model):
     file = SimpleUploadedFile("wmt.csv", b"system,prompt,answer\nOnline-B,Why?,So.")
     page = post("upload/", files=[file], preview=1)
     assert "the model or its system prompt?" in page.text
 
-    decide(post, decide(post, page, **{"answer-0": answer}), load=1)
+    decide(post, answer(post, page, choice), load=1)
 
     assert model_names() == [model]
 

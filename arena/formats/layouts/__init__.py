@@ -90,6 +90,7 @@ _SIDES = ("model_a", "model_b")
 # The first that fits is used.
 # fmt: off
 LAYOUTS = (
+    Layout(VOTES, ("winner",), wide.read_vote, name=wide.NAME, fits=wide.has_votes),
     Layout(ANSWERS, (), wide.read_answers, name=wide.NAME, fits=_is_wide),
 
     Layout(VOTES, (*_SIDES, "winner", "response_a", "response_b"), auto_arena.read_vote,

@@ -1,4 +1,4 @@
-"""Several models' answers in one row: a column for each model, or a pair that awaits its vote."""
+"""Several models' answers in one row: a column for each model, or a pair with no vote yet."""
 
 from arena.formats import plain
 from arena.formats.answer_columns import (
@@ -10,7 +10,7 @@ from arena.formats.answer_columns import (
 from arena.formats.chats.context import CONTEXT_COLUMNS
 from arena.formats.model_names import MODEL_COLUMNS, without_label
 from arena.formats.reading import FileReading
-from arena.formats.records import MAX_NAME_LENGTH, AnswerRecord
+from arena.formats.records import MAX_NAME_LENGTH, AnswerRecord, VoteRecord
 from arena.formats.row import Row
 from arena.messages.answers import answer_of
 from arena.text.identity import looks_like_model
@@ -46,9 +46,7 @@ def holds_answers(reading: FileReading, column: str) -> bool:
 
 def read_answers(row: Row) -> list[AnswerRecord]:
     row.reading.once(_warn_of_numbers)
-    cells = {
-        column: cell for column, cell in row.written.items() if holds_answers(row.reading, column)
-    }
+    cells = _answer_cells(row)
     # If its user says so, even a column called "system" holds a model's answers.
     asked_row = row.without(*(name for name in cells if column_key(name) in CONTEXT_COLUMNS))
     if "answer" not in map(column_key, cells):
@@ -62,6 +60,31 @@ def read_answers(row: Row) -> list[AnswerRecord]:
         texts = tuple(row.as_text(turn, column) for turn in turns) or ("",)
         answers.append(AnswerRecord(row.number, prompt, model_named(column), answer_of(texts)))
     return answers
+
+
+def has_votes(row: Row) -> bool:
+    """Tell whether the user has named two columns of answers, and one with the better of them."""
+    is_asked = "winner" in row.reading.options.columns and is_asked_for(row)
+    return is_asked and len(_answer_cells(row)) == 2
+
+
+def read_vote(row: Row) -> list[VoteRecord]:
+    if not row.name("winner"):
+        return row.skip("No winner")
+    answers, columns = read_answers(row), list(_answer_cells(row))
+    if len(answers) != 2:
+        raise row.error("a vote needs two answers. Add the other or remove the row.")
+    cells: dict[str, object] = {}
+    for side, column, answer in zip("ab", columns, answers, strict=True):
+        cells |= {f"model_{side}": answer.model, f"answer_{side}_messages": answer.messages}
+        if column_key(row.name("winner")) == column_key(column):
+            cells["winner"] = f"model_{side}"
+    return plain.read_vote(row.without(*columns, *cells).filled(**cells))
+
+
+def _answer_cells(row: Row) -> dict[str, object]:
+    cells = row.written.items()
+    return {column: cell for column, cell in cells if holds_answers(row.reading, column)}
 
 
 def read_pair(row: Row) -> list[AnswerRecord]:
