@@ -29,7 +29,8 @@ def set_aside(load: Load, rows: QuerySet[Any]) -> None:
             SetAside(load=load, table=table.__name__.lower(), cells=json.dumps(one, default=str))
             for one in found
         )
-        load.relies_on.add(*{one.get("load_id") for one in found} - {None, load.pk})
+        origins = {one["load_id"] for one in found if one.get("load_id")}
+        load.relies_on.add(*origins - {load.pk})
         chosen.delete()
 
 

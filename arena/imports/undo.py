@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
 from arena.arenas.actions import contents_changed, lock_arena
 from arena.arenas.models.accounts import User
@@ -17,12 +17,11 @@ from arena.arenas.models.votes import Vote
 from arena.boards.refit import refit
 from arena.db.bulk import chunks, delete_rows, roomy_cache
 from arena.formats.records import SourceKind
-from arena.grading.queries import graded_here
 from arena.imports.correction_report import restored_counts
 from arena.imports.corrections import revert_corrections
 from arena.imports.inherited_prompts import inherit, prompts_to_inherit
 from arena.imports.job_kinds import UNDO
-from arena.imports.outdated_results import run_queued_gradings
+from arena.imports.outdated_results import results_on_answers, run_queued_gradings
 from arena.imports.queries import is_half_done
 from arena.imports.removal import VOTES_AT_ONCE, discard, hand_over, release_battles
 from arena.imports.set_aside import bring_back
@@ -31,8 +30,7 @@ from arena.imports.vote_corrections import undo_vote_corrections
 from arena.jobs.actions import Lease, create_job
 from arena.jobs.models import Job
 from arena.jobs.queries import active_jobs
-from arena.judging.models import CORRECTED, Verdict
-from arena.judging.queries import judged_here
+from arena.judging.models import CORRECTED
 from arena.util.numbers import count_of
 
 _TEXT = {"messages", "digest", "opening_digest", "question_digest"}
@@ -84,11 +82,10 @@ def run_undo(lease: Lease) -> None:
 
 def _withdraw(load_job: Job, loads: list[int], lease: Lease) -> None:
     arena = load_job.arena
-    answers = Answer.objects.filter(load__in=loads)
-    verdicts = Verdict.objects.filter(Q(answer__in=answers) | Q(rival__in=answers))
+    results = results_on_answers(arena, Answer.objects.filter(load__in=loads))
     lease.before_commit()
     # What graders and judges made of its answers goes with them, or would keep them here.
-    derived = graded_here(answers), *judged_here(arena, answers)
+    derived = results.grades, results.votes, results.scores
     for rows in derived:
         delete_rows(rows, VOTES_AT_ONCE, int)
     inherited = prompts_to_inherit(loads)
@@ -98,8 +95,8 @@ def _withdraw(load_job: Job, loads: list[int], lease: Lease) -> None:
         lock_arena(arena)
         for rows in derived:  # any that have been added meanwhile
             rows.delete()
-        judged = verdicts.exclude(error=CORRECTED).count()
-        verdicts.delete()
+        judged = results.verdicts.exclude(error=CORRECTED).count()
+        results.verdicts.delete()
         restored = restored_counts(loads) | {"votes": undo_vote_corrections(loads)}
         scores = Score.objects.filter(load__in=loads).count()  # before its successors lose theirs
         revert_corrections(lease, loads)

@@ -151,8 +151,8 @@ class Differences:
         if old.is_blank:
             self.blanks_filled += 1
             return
-        file, texts = new.load.file_name, map(_text_of, (old, new.stored))
-        self.add(ANSWER, lambda: Example(file, new.row, next(texts), next(texts), new.model))
+        file, stored = new.load.file_name, new.stored
+        self.add(ANSWER, lambda: Example(file, new.row, _text_of(old), _text_of(stored), new.model))
 
     def question(self, votes: int) -> Question | None:
         """Return what must be asked first. `votes` were cast on the answers that would go."""
