@@ -13,10 +13,12 @@ from arena.formats.reading import FileReading, RowListener
 from arena.formats.row import BadRow, Row
 from arena.messages.json_spelling import Numeral
 from ratings.arrays import Ints
-from ratings.numbering import Coded
+from ratings.numbering import Coded, first_places
 
 # The most that a batch holds. Rows as Python objects take far more memory than Arrow's columns.
-ARROW_ROWS, PYTHON_ROWS, BATCH_SIZE = 1 << 17, 1 << 12, 16 * MEGABYTE
+ARROW_ROWS, ARROW_SIZE = 1 << 18, 32 * MEGABYTE
+PYTHON_ROWS, BATCH_SIZE = 1 << 12, 16 * MEGABYTE
+_SAMPLE_ROWS = 64
 _SIMPLE = {str, Numeral, bool, type(None)}
 
 
@@ -35,7 +37,9 @@ class CellBatch:
     columns: dict[str, Coded]  # by column key
     rows: Callable[[Ints], list[Row]]  # the whole rows at these places
     size: int  # roughly, in characters
-    refused: list[BadRow] = field(default_factory=list)  # nearby rows that could not be parsed
+    examples: Ints  # the places of some rows that between them have every column
+    # Rows nearby that could not be parsed. Only a batch of up to PYTHON_ROWS has any.
+    refused: list[BadRow] = field(default_factory=list)
     progress: float = 0
 
     def __len__(self) -> int:
@@ -101,12 +105,15 @@ class _Waiting(RowListener):
         rows, refused, size = self._rows, self._refused, self._size
         self._rows, self._refused, self._size = [], [], 0
         if rows or refused:
-            present = set[str]().union(*(row.cells for row in rows))
+            headers = Coded.of([tuple(row.header) for row in rows])
+            examples = first_places(headers.codes, len(headers.values))
+            present = {key for place in examples for key in rows[place].cells}
             yield CellBatch(
                 np.array([row.number for row in rows], np.int64),
                 {key: _column_of(rows, key) for key in present.intersection(self._keys)},
                 lambda places: [rows[place] for place in places.tolist()],
                 size,
+                examples,
                 refused,
                 progress,
             )
@@ -121,10 +128,16 @@ def _column_of(rows: list[Row], key: str) -> Coded:
     return Coded.of(cells)
 
 
+def sample_places(count: int) -> Ints:
+    return np.arange(0, count, count // _SAMPLE_ROWS + 1)
+
+
 def coded(array: Any, cells: Callable[[Any], list[Any]], missing: object = None) -> Coded:
     """Return an Arrow array as a column. `cells` converts the array of its distinct values."""
     encoded = array.dictionary_encode()
     codes = as_numpy(encoded.indices.cast("int32"), np.int32)
+    if not encoded.null_count and encoded.type != array.type:  # so every value is used
+        return Coded(cells(encoded.dictionary), codes)
     if encoded.null_count:
         codes = np.where(is_valid(encoded), codes, len(encoded.dictionary))
     return Coded([*cells(encoded.dictionary), missing], codes).compacted()

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from arena.formats.columnar import Mark, as_numpy, coded, is_valid
+from arena.formats.columnar import Mark, as_numpy, coded, is_valid, sample_places
 from arena.formats.json_stream import DECODER
 from arena.messages.json_spelling import Numeral
 from arena.util.names import column_key
 from ratings.arrays import Ints
 from ratings.numbering import Coded
 
-_SAMPLE_LINES, _MOST_NAMES = 64, 200
+_MOST_NAMES = 200
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}")
 # Names that are looked for in the text, and the escapes that could hide one there.
 _PLAIN_NAME = re.compile(r"\w[\w .-]*", re.ASCII)
@@ -60,10 +60,9 @@ def _has_only_objects(block: bytes, starts: Ints, ends: Ints) -> bool:
 def _types(block: bytes, starts: Ints, ends: Ints) -> dict[str, str] | None:
     """Return Arrow's type for each name, to judge by some of the lines."""
     found = defaultdict[str, set[str | None]](set)
-    step = len(ends) // _SAMPLE_LINES + 1
-    for start, end in zip(starts[::step], ends[::step], strict=True):
+    for place in sample_places(len(ends)):
         try:
-            sample = DECODER.decode(block[start:end].decode())
+            sample = DECODER.decode(block[starts[place] : ends[place]].decode())
         except (ValueError, RecursionError):
             return None
         for name, value in sample.items():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from arena.formats.questions import Choice, Question
 from arena.formats.records import split_source
@@ -52,9 +53,16 @@ def model_judge(row: Row) -> str | None:
 
 def _judges(row: Row) -> dict[str, str]:
     """Return who the row says judged, by column key. The columns for models come first."""
-    keys = sorted(_KEYS.intersection(row.cells), key=lambda key: (key not in _MODEL_KEYS, key))
-    names = {key: row.identifier(key) for key in keys if isinstance(row.cells[key], str)}
-    return {key: name for key, name in names.items() if name}
+    names = {}
+    for key in _judge_keys(_KEYS.intersection(row.cells)):
+        if isinstance(row.cells[key], str) and (name := row.identifier(key)):
+            names[key] = name
+    return names
+
+
+@lru_cache(maxsize=64)
+def _judge_keys(keys: frozenset[str]) -> list[str]:
+    return sorted(keys, key=lambda key: (key not in _MODEL_KEYS, key))
 
 
 def check_judges(sample: Sequence[Row]) -> None:

@@ -116,7 +116,7 @@ def _cell_batch(
         ]
 
     columns = {key: column(place) for place, key in enumerate(own_keys) if key in keys}
-    return CellBatch(np.arange(first, first + len(batch)), columns, rows, size)
+    return CellBatch(np.arange(first, first + len(batch)), columns, rows, size, np.arange(0))
 
 
 def _rows(table: Any, batch_rows: int, reading: FileReading) -> Iterator[Row]:

@@ -225,10 +225,14 @@ class DataFile:
     def _vote_batches(self, listener: RowListener) -> Iterator[VoteBatch]:
         if self.as_plain is None:
             read = batches(self._read(listener), PYTHON_ROWS, BATCH_SIZE, lambda one: one[0].size)
-            return map(VoteBatch.of, read)
+            yield from map(VoteBatch.of, read)
+            return
         reading = self._reading_with_sample(listener)
         votes = VoteColumns(self.layout, reading, self.with_options)
-        return map(votes.read, self.table.batches(reading, votes.keys))
+        for cells in self.table.batches(reading, votes.keys):
+            for row in cells.rows(cells.examples):
+                self.note_columns(row)
+            yield from votes.read(cells)
 
     def _reading_with_sample(self, listener: RowListener) -> FileReading:
         reading = self._reading(listener)

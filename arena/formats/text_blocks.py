@@ -11,7 +11,7 @@ from typing import Any, Protocol, TextIO
 
 import numpy as np
 
-from arena.formats.columnar import ARROW_ROWS, BATCH_SIZE, CellBatch
+from arena.formats.columnar import ARROW_ROWS, ARROW_SIZE, CellBatch, sample_places
 from arena.formats.limits import MEGABYTE, RowLimits
 from arena.formats.row import Row
 from ratings.arrays import Ints
@@ -51,10 +51,10 @@ def read_blocks(file: TextIO, parser: Parser, keys: Collection[str]) -> Iterator
     while block := text.peek(size):
         if batch := _by_arrow(parser, block, text.number, keys):
             text.skip(batch)
-            size = min(size * 4, BATCH_SIZE, batch.size * ARROW_ROWS // len(batch))
+            size = min(size * 8, ARROW_SIZE, batch.size * ARROW_ROWS // len(batch))
             yield batch
         elif size > LEAST_BLOCK:
-            size //= 4  # so that an odd row slows down only its neighbours
+            size //= 8  # so that an odd row slows down only its neighbours
         else:
             yield from parser.rows(text.records(parser, LEAST_BLOCK), text.number)
 
@@ -84,12 +84,12 @@ def _by_arrow(parser: Parser, block: bytes, first: int, keys: Collection[str]) -
         parts = map(slice, starts[places].tolist(), ends[places].tolist())
         lines = b"".join(map(block.__getitem__, parts)).splitlines(keepends=True)
         found = list(parser.rows(parser.records(map(_decoded, lines), first), first))
-        numbers = (places + first).tolist()
         for row in found:
-            row.number = numbers[row.number - first]
+            row.number = first + int(places[row.number - first])
         return found
 
-    return CellBatch(np.arange(first, first + len(ends)), columns, rows, len(block))
+    numbers = np.arange(first, first + len(ends))
+    return CellBatch(numbers, columns, rows, len(block), sample_places(len(ends)))
 
 
 class _Unread:

@@ -18,13 +18,13 @@ FIELDS = tuple(one.name for one in fields(VoteRecord))
 class VoteBatch:
     """Votes in file order. `batch[name]` is the column for any field of `VoteRecord`.
 
-    A column is made when it is first asked for. `digest`, `rows` and `records` take a step for
-    each vote, where the others may take one for each distinct cell.
+    A column is made when it is first asked for. That may take a step for each distinct cell,
+    where `rows` and `records` take one for each vote.
     """
 
     numbers: Ints  # of each vote's row
     column: Callable[[str], Coded]
-    rows: Callable[[], Sequence[Row]]  # each vote's row
+    rows_at: Callable[[Ints], list[Row]]  # the rows of the votes at these places
     size: int = 0  # of the rows, roughly, in characters
     progress: float = 0  # the share of the file that has been read
     _records: list[VoteRecord] | None = None
@@ -38,7 +38,7 @@ class VoteBatch:
         return VoteBatch(
             np.array([vote.row for vote in votes], np.int64),
             lambda name: Coded.of(list(map(attrgetter(name), votes))),
-            lambda: [row for row, _ in pairs],
+            lambda places: [pairs[place][0] for place in places.tolist()],
             sum(row.size for row, _ in read),
             read[-1][0].reading.progress() if read else 0,
             votes,
@@ -46,10 +46,18 @@ class VoteBatch:
 
     @staticmethod
     def joined(batches: Sequence["VoteBatch"]) -> "VoteBatch":
+        def rows_at(places: Ints) -> list[Row]:
+            found, start = {}, 0
+            for batch in batches:
+                own = places[(start <= places) & (places < start + len(batch))]
+                found.update(zip(own.tolist(), batch.rows_at(own - start), strict=True))
+                start += len(batch)
+            return [found[place] for place in places.tolist()]
+
         return VoteBatch(
             np.concatenate([batch.numbers for batch in batches]),
             lambda name: Coded.joined([batch[name] for batch in batches]),
-            lambda: [row for batch in batches for row in batch.rows()],
+            rows_at,
             sum(batch.size for batch in batches),
             max(batch.progress for batch in batches),
         )
@@ -67,11 +75,15 @@ class VoteBatch:
         return VoteBatch(
             self.numbers[places],
             lambda name: self[name].take(places),
-            lambda: list(map(self.rows().__getitem__, places.tolist())),
+            lambda inner: self.rows_at(places[inner]),
             self.size * len(places) // max(len(self), 1),
             self.progress,
             self._records and [self._records[place] for place in places.tolist()],
         )
+
+    def rows(self) -> list[Row]:
+        """Return each vote's row, which may have to be parsed again."""
+        return self.rows_at(np.arange(len(self)))
 
     def records(self) -> list[VoteRecord]:
         if self._records is None:

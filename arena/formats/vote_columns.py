@@ -6,13 +6,13 @@ anything to say, the whole row is read as any other, so that it is told under it
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from functools import cache
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.formats import plain
-from arena.formats.columnar import CellBatch, Mark
+from arena.formats.columnar import PYTHON_ROWS, CellBatch, Mark
 from arena.formats.layouts import Layout
 from arena.formats.layouts.left_right import PLAIN_NAMES
 from arena.formats.limits import MEGABYTE
@@ -20,6 +20,7 @@ from arena.formats.plain import VotePart
 from arena.formats.reading import FileReading, RowListener
 from arena.formats.records import Record, VoteRecord
 from arena.formats.row import BadRow, Row
+from arena.formats.totals import read_unless_totals
 from arena.formats.vote_batch import VoteBatch
 from arena.formats.winners import outcome_of
 from arena.util.errors import UserError
@@ -62,32 +63,41 @@ class VoteColumns:
         self._known: dict[VotePart, _Known] = {}
         self.keys = set[str]().union(*self._keys.values())
 
-    def read(self, cells: CellBatch) -> VoteBatch:
+    def read(self, cells: CellBatch) -> Iterator[VoteBatch]:
         columns, is_unread = self._columns(cells)
-        whole_rows = cache(lambda: list(map(self._with_options, cells.rows(sound))))
+        # Whole rows take much memory, so a batch ends when it has had enough of them.
+        cuts = np.flatnonzero(is_unread)[PYTHON_ROWS::PYTHON_ROWS]
+        for places in np.split(np.arange(len(cells)), cuts):
+            votes = self._votes(cells, columns, places[~is_unread[places]])
+            unread = cells.rows(places[is_unread[places]])
+            others = VoteBatch.of(list(self._read_rows(unread, cells.refused)))
+            if others:
+                both = VoteBatch.joined([votes, others]) if votes else others
+                votes = both.take(np.argsort(both.numbers, kind="stable"))
+            size = cells.size * len(places) // max(len(cells), 1)
+            yield replace(votes, size=size, progress=cells.progress)
+
+    def _votes(self, cells: CellBatch, columns: dict[str, Coded], places: Ints) -> VoteBatch:
+        """Return the votes at these places, which the columns hold."""
+        numbers = cells.numbers[places]
+
+        def rows_at(inner: Ints) -> list[Row]:
+            return list(map(self._with_options, cells.rows(places[inner])))
 
         def column(name: str) -> Coded:
             if name == "row":
                 return Coded(numbers.tolist(), np.arange(len(numbers)))
             if name == "digest":
-                return Coded.of([self._as_plain(row).digest() for row in whole_rows()])
+                return Coded.of([self._as_plain(row).digest() for row in votes.rows()])
             if name not in columns:
-                return Coded([_DEFAULTS[name]], np.zeros(len(numbers), np.int32)).compacted()
-            return columns[name].take(sound)
+                return Coded([_DEFAULTS[name]], np.zeros(len(numbers), np.int32))
+            return columns[name] if len(places) == len(cells) else columns[name].take(places)
 
-        sound = np.flatnonzero(~is_unread)
-        numbers = cells.numbers[sound]
-        votes = VoteBatch(numbers, column, whole_rows, cells.size, cells.progress)
-        unread = cells.rows(np.flatnonzero(is_unread))
-        others = VoteBatch.of(list(self._read_rows(unread, cells.refused)))
-        if not others:
-            return votes
-        both = VoteBatch.joined([votes, others]) if votes else others
-        in_order = both.take(np.argsort(both.numbers, kind="stable"))
-        return replace(in_order, size=cells.size, progress=cells.progress)
+        votes = VoteBatch(numbers, column, rows_at)
+        return votes
 
     def _columns(self, cells: CellBatch) -> tuple[dict[str, Coded], Flags]:
-        """Return the fields, which may have unused values, and the rows that they do not hold."""
+        """Return the fields, and which rows they do not hold."""
         columns, is_unread = dict[str, Coded](), np.zeros(len(cells), bool)
         for part in self._parts:
             found, has_failed = self._read_part(part, cells)
@@ -118,7 +128,7 @@ class VoteColumns:
                 if isinstance(one, BadRow):
                     raise one
                 row = self._with_options(one)
-                records = self._layout.read(row)
+                records = read_unless_totals(row, self._layout.read)
             except BadRow as error:
                 self._reading.listener.refuse(error)
             else:
@@ -165,27 +175,26 @@ class _Known(dict[Hashable, int]):
         places: Ints = np.fromiter(map(self.__getitem__, cells.values), np.intp, len(cells.values))
         self._characters += batch.size * len(self._new) // max(len(batch), 1)
         self._number_new()
-        columns = {
-            name: Coded(list(values), codes.take(places).take(cells.codes))
-            for name, values, codes in zip(
-                self._part.fields, self._values, self._codes.T, strict=True
-            )
-        }
-        return columns, self._has_failed.take(places).take(cells.codes)
+        columns = {}
+        for name, values, codes in zip(self._part.fields, self._values, self._codes.T, strict=True):
+            by_cell = Coded(list(values), codes.take(places)).compacted()
+            columns[name] = Coded(by_cell.values, _spread(by_cell.codes, cells))
+        return columns, _spread(self._has_failed.take(places), cells)
 
     def __missing__(self, cells: Any) -> int:
-        self._new.append(self._read((cells,) if len(self.keys_read) == 1 else cells))
+        keys = self.keys_read
+        by_key = {keys[0]: cells} if len(keys) == 1 else dict(zip(keys, cells, strict=True))
+        self._new.append(self._read(by_key))
         self[cells] = place = len(self)
         return place
 
-    def _read(self, cells: tuple[Any, ...]) -> tuple[Any, ...] | None:
-        by_key = dict(zip(self.keys_read, cells, strict=True))
-        if Mark in map(type, cells):
-            if Mark.COMPLEX in cells:
+    def _read(self, cells: dict[str, Any]) -> tuple[Any, ...] | None:
+        if Mark in map(type, cells.values()):
+            if Mark.COMPLEX in cells.values():
                 return None
-            by_key = {key: cell for key, cell in by_key.items() if cell is not Mark.ABSENT}
+            cells = {key: cell for key, cell in cells.items() if cell is not Mark.ABSENT}
         try:
-            return self._part.read(self._row_of(by_key))
+            return self._part.read(self._row_of(cells))
         except UserError:
             return None
 
@@ -197,6 +206,11 @@ class _Known(dict[Hashable, int]):
             codes = np.column_stack(list(map(Places.of, self._values, by_field)))
             self._codes = np.concatenate([self._codes, codes])
             self._has_failed = np.append(self._has_failed, [one is None for one in new])
+
+
+def _spread(by_cell: NDArray[Any], cells: Coded) -> NDArray[Any]:
+    """Give each row what its distinct cell has, which is most often all zeros."""
+    return by_cell.take(cells.codes) if by_cell.any() else np.zeros(len(cells), by_cell.dtype)
 
 
 class _Silence(RowListener):

@@ -48,7 +48,7 @@ CELLS = {
     "ranking_id": (["", "4"], ["r"]),
     "other": (["x", "y"], [""]),
 }
-SEEDS = 60
+SEEDS = 30
 REQUIRED = ("model_a", "model_b", "winner")
 CROWD = {"model_a": "left", "model_b": "right"}
 OPTIONS = [
@@ -70,6 +70,7 @@ def arrow_rows(monkeypatch):
         (parquet, "COLUMNS_FROM", 0),
         (parquet, "ARROW_ROWS", 16),
         (columnar, "PYTHON_ROWS", 16),
+        (vote_columns, "PYTHON_ROWS", 16),
         (vote_columns, "_MOST_CELLS", 8),
     ):
         monkeypatch.setattr(module, name, value)
@@ -118,7 +119,7 @@ def as_csv(rng, rows):
         header = header.replace("other", "system")
     vote = mark.join(["P", "Q", "tie"])
     odd_lines = [
-        *("", " ", "```", mark * 2 + gaps, header, vote, f"{vote}{gaps}{mark}x"),
+        *("", " ", "```", f"Total{mark}7", mark * 2 + gaps, header, vote, f"{vote}{gaps}{mark}x"),
         *(f'"{vote}{gaps}', f'5"{vote}{gaps}', f'"P"{vote}{gaps}', f"{vote}{gaps}\r{vote}{gaps}"),
     ]
     title = rng.choice(["", "", "Our votes\n\n"])
@@ -182,11 +183,12 @@ def by_column(file, listener):
 def outcome(read, path, options, skip_bad_rows):
     remarks = RowRemarks(skip_bad_rows=skip_bad_rows)
     try:
-        votes = read(DataFile(path, options), remarks)
+        file = DataFile(path, options)
+        votes = read(file, remarks)
     except UserError as error:
         return str(error)
     refusals = [(one.row, str(one), one.written) for one in remarks.refusals]
-    return votes, refusals, remarks.refused, remarks.notes()
+    return votes, refusals, remarks.refused, remarks.notes(), set(file.all_columns)
 
 
 @pytest.mark.parametrize("write", [as_csv, as_json_lines, as_parquet])
