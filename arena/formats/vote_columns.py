@@ -30,7 +30,7 @@ from ratings.numbering import Coded, Places
 
 # How much one part remembers from batch to batch.
 _MOST_CELLS, _MOST_CHARACTERS = 200_000, 32 * MEGABYTE
-_DEFAULTS = {one.name: one.default for one in fields(VoteRecord)}
+_DEFAULTS = {one.name: one.default for one in fields(VoteRecord)} | {"digest": ""}
 _SIDES = (
     VotePart(("model_a",), ("model_a",), lambda row: (row.required_name("model_a"),)),
     VotePart(("model_b",), ("model_b",), lambda row: (row.required_name("model_b"),)),
@@ -87,14 +87,11 @@ class VoteColumns:
         def column(name: str) -> Coded:
             if name == "row":
                 return Coded(numbers.tolist(), np.arange(len(numbers)))
-            if name == "digest":
-                return Coded.of([self._as_plain(row).digest() for row in votes.rows()])
             if name not in columns:
                 return Coded([_DEFAULTS[name]], np.zeros(len(numbers), np.int32))
             return columns[name] if len(places) == len(cells) else columns[name].take(places)
 
-        votes = VoteBatch(numbers, column, rows_at)
-        return votes
+        return VoteBatch(numbers, column, rows_at)
 
     def _columns(self, cells: CellBatch) -> tuple[dict[str, Coded], Flags]:
         """Return the fields, and which rows they do not hold."""

@@ -11,6 +11,7 @@ from arena.formats.records import AnswerRecord, FileKind, PromptFields
 from arena.formats.same_vote.files import distinct_batches
 from arena.formats.vote_batch import VoteBatch
 from arena.messages.answers import final_texts
+from arena.messages.items import turns_given
 from arena.messages.parts import Messages
 from arena.text.style import style_of_texts
 from ratings.arrays import Ints
@@ -54,19 +55,23 @@ class _Styles:
             for one in file.records(Lenient()) if file.kind == FileKind.ANSWERS else []:
                 if isinstance(one, AnswerRecord) and one.prompt.prompt_id:
                     slot = one.prompt.prompt_set, one.prompt.prompt_id, one.model
-                    self._only[slot] = None if slot in self._only else _style_of(one.messages)
+                    style = _style_of(one.prompt, one.opening, one.messages)
+                    self._only[slot] = None if slot in self._only else style
 
     def of(self, batch: VoteBatch, side: str) -> Coded:
-        columns = [batch[name] for name in ("prompt", f"model_{side}", f"answer_{side}")]
+        names = "prompt", f"model_{side}", f"opening_{side}", f"answer_{side}"
+        columns = [batch[name] for name in names]
         return Coded.together(columns, len(batch)).map(lambda cells: self._of_one(*cells))
 
     def _of_one(
-        self, prompt: PromptFields | None, model: str, answer: Messages
+        self, prompt: PromptFields | None, model: str, opening: Messages, answer: Messages
     ) -> tuple[int, ...] | None:
         if answer or prompt is None:
-            return _style_of(answer) if answer else None
+            return _style_of(prompt, opening, answer) if answer else None
         return self._only.get((prompt.prompt_set, prompt.prompt_id, model))
 
 
-def _style_of(answer: Messages) -> tuple[int, ...]:
-    return style_of_texts(final_texts(answer))
+def _style_of(prompt: PromptFields | None, opening: Messages, answer: Messages) -> tuple[int, ...]:
+    """As in an arena, a log's style includes the turns that its model was given."""
+    given = turns_given(prompt.messages, opening) if prompt else ()
+    return style_of_texts(final_texts((*given, *answer)))

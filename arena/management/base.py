@@ -18,7 +18,6 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from arena.db.connect import prepare_database
 from arena.formats.boards import write_board
 from arena.formats.encoding import detect_encoding, open_text
 from arena.formats.writer import file_chunks, write_rows
@@ -89,6 +88,8 @@ class Command(BaseCommand):
 
     def execute(self, *arguments: Any, **options: Any) -> Any:
         if self.needs_database:
+            from arena.db.connect import prepare_database  # here, as it is slow to import
+
             prepare_database()
         return super().execute(*arguments, **options)
 
