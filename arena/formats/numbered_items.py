@@ -191,11 +191,12 @@ def numbers_in(records: Iterable[Record]) -> dict[str, PromptFields]:
     return {prompt.prompt_id: prompt for prompt in prompts if is_numbered(prompt)}
 
 
-def shared_numbers_note(other: str) -> str:
+def shared_numbers_note(file: DataFile, other: str) -> str:
     """Such files stay joined, since the ratings from votes are the same either way."""
+    flag = f"--ids {IDS_APART}" if file.needs_prompts else "--prompt-set NAME"
     return (
         f"Its prompts have the same numbers as those of {other}, and are taken to be the same. "
-        "If this is another data set, keep its ids apart (--ids apart)."
+        f"If this is another data set, keep its ids apart ({flag})."
     )
 
 
@@ -208,5 +209,5 @@ def notes_on_votes(files: Collection[DataFile]) -> dict[DataFile, str]:
             for number in numbers_in(first_records(file)):
                 first = first_with.setdefault(number, file)
                 if first is not file:
-                    notes[file] = shared_numbers_note(first.name)
+                    notes[file] = shared_numbers_note(file, first.name)
     return notes

@@ -173,7 +173,8 @@ def _respelt(holder: Any, changes: _Changes) -> Any:
 
 
 def _respelt_record(record: Record, own: _Changes, of_prompts: _Changes) -> Record:
-    return replace(_respelt(record, own), prompt=_respelt(record.prompt, of_prompts))
+    respelt: Record = _respelt(record, own)
+    return replace(respelt, prompt=_respelt(record.prompt, of_prompts))
 
 
 def _without_lone_models(batch: VoteBatch, listener: RowListener) -> VoteBatch:

@@ -63,7 +63,7 @@ def notes_on_numbers(file: DataFile, load: Load) -> list[str]:
         with_text = met.exclude(digest="").exclude(load__job=load.job_id)
         met = with_text | met.filter(digest="") if file.kind == FileKind.VOTES else with_text
     other = met.values_list("load__file_name", flat=True).first()
-    return [shared_numbers_note(other)] if other else []
+    return [shared_numbers_note(file, other)] if other else []
 
 
 def _with_ids(load: Load) -> QuerySet[Prompt]:

@@ -28,7 +28,7 @@ _USERS: dict[Any, list[tuple[Any, str]]] = {
         *((Contestant, "merge_target"), (Contestant, "merged_into")),
     ],
     Voter: [(Vote, "voter")],
-    Source: [(Vote, "source"), (Score, "source")],
+    Source: [(Vote, "source"), (Score, "source"), (Voter, "source")],
 }
 
 

@@ -87,6 +87,18 @@ def test_an_export_keeps_its_voters_whole_and_apart_from_another_sites(arena, tm
     assert copy.voters.count() == 6
 
 
+def test_an_exported_voter_outlasts_the_load_that_gave_them_their_source(arena):
+    first, second = (duel("p", "q", voter="voter-1", source=name) for name in ("one", "two"))
+    load_rows(arena, [first | {"prompt": "Rivers"}], "first.jsonl")
+    load_rows(arena, [second | {"prompt": "Hills"}], "second.jsonl")
+    # As a later export leaves it, whose votes in the first source were already there.
+    arena.votes.filter(source__name="two").update(voter=arena.voters.get(source__name="one"))
+
+    command("undo", arena.loads.get(file_name="first.jsonl").job_id, "--arena=test")
+
+    assert arena.votes.get().voter.source.name == "one"
+
+
 UNRELATED = [
     {"gsm8k.csv": scores("small", "0110"), "mmlu.csv": scores("large", "0101")},
     {"gsm8k_small.csv": scores("small", "0110"), "mmlu_large.csv": scores("large", "0101")},
@@ -254,7 +266,7 @@ def test_votes_with_no_time_export_with_none_and_keep_their_order(
 
 
 def test_rate_orders_votes_with_no_time_as_a_load_does(arena, tmp_path):
-    rows = [duel("a", "b", time="2020-01-01"), duel("b", "a"), duel("a", "b", time="2021-01-01")]
+    rows = [duel("p", "q", time="2020-01-01"), duel("q", "p"), duel("p", "q", time="2021-01-01")]
     load_rows(arena, rows)
 
     from_file = rated(tmp_path, {"votes.jsonl": json_lines(rows)})["standings"]
