@@ -19,7 +19,7 @@ LEFT_OUT = {
     "excluded": "excluded",
     "not_blind": "not blind, as the voter could tell who wrote an answer",
     "merged": "between models that are now merged",
-    "other_aspect": "on another aspect, which --aspect chooses",
+    "other_aspect": "on another aspect (--aspect NAME)",
     "not_people": "not cast by people",
     "no_time": "without a time",
     "no_answers": "without the answers, whose style would be measured",

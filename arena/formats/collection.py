@@ -52,7 +52,10 @@ def open_collection(
     folders = Counter(place[:2] for place in places)
     for file in found.files:
         file.beside, file.has_namesake = found.files, folders[file.kind, file_stem(file.name)] > 1
-    check_mapping_used(found.files, options)
+    # A column that is left out may be one of a table that is passed over.
+    check_mapping_used(
+        found.files, replace(options, leave_out=()) if found.passed_over else options
+    )
     spellings = spellings or new_spellings()
     for file in found.files:
         file.spellings = spellings
@@ -69,7 +72,7 @@ def _has_own_ids(file: DataFile) -> bool:
 
 def proposed_uses(paths: Paths, options: ReadOptions) -> dict[str, Uses]:
     """Return the likeliest reading of each table that needs its user's word, by its name."""
-    proposed = {}
+    proposed: dict[str, Uses] = {}
     for path, name in paths:
         with suppress(UserError):  # the load reports it
             doubts = _open_one(path, name, options, len(paths) == 1).doubts

@@ -95,7 +95,7 @@ def _needs_mapping(column: str, use: str, uses: Uses) -> bool:
 def split_columns(given: Iterable[str], header: Collection[str]) -> list[str]:
     """Split lists such as "old,new" at their commas, unless a column has the whole as its name."""
     keys = set(map(column_key, header))
-    names = []
+    names: list[str] = []
     for text in given:
         names += [text] if column_key(text) in keys else filter(str.strip, text.split(","))
     return names

@@ -126,34 +126,47 @@ def _candidates(rows: list[Row], options: ReadOptions, is_alone: bool) -> Iterat
     uses = {column: field for field, column in mapping.items() if column in columns}
     about_prompt = {column: field for column, field in uses.items() if field in _ABOUT_PROMPT}
     rest = {name: cells for name, cells in columns.items() if name not in about_prompt}
-    # Beside a question, a column called "answer" and no model's name suggest a quiz.
-    key = [name for name in rest if column_key(name) == "answer" and "model" not in mapping]
-    prompts = about_prompt | dict.fromkeys(key, "reference")
-    winners = [name for name in rest if _WINNER.fullmatch(column_key(name))]
-    free = [name for name in rest if _may_be_model(name, uses) and name not in winners]
-    models = likely_answers({name: rest[name] for name in free})
-
-    if key and is_alone and not models and not options.model:
-        yield prompts
-    if not mapping.keys() <= _ABOUT_PROMPT:
-        if "messages" in mapping:
-            texts = [column for column, field in uses.items() if field in ("prompt", "answer")]
-            yield uses | dict.fromkeys(texts, UNUSED)
-        yield uses
-    if "winner" in mapping and not any(rest.get(mapping["winner"], ())):
-        yield uses | {mapping["winner"]: UNUSED}
     if "model" in mapping:
+        yield from _by_synonyms(uses, rest)
         return
-    if models:
-        answers = about_prompt | dict.fromkeys(models, WIDE)
-        votes = [answers | {name: "winner"} for name in winners if len(models) == 2]
-        # A row with no winner gives no vote, so its answers would be lost.
-        is_judged = all(all(rest[name]) for name in winners)
-        yield from [*votes, answers] if is_judged else [answers, *votes]
-    fields = [name for name in rest if field_named(name) and name not in key]
-    yield prompts | dict.fromkeys([*models, *fields], UNUSED)
-    if not models and (long := [name for name, cells in rest.items() if _is_long(cells)]):
-        yield about_prompt | dict.fromkeys(long, WIDE)
+    models = likely_answers({name: rest[name] for name in rest if _may_be_model(name, uses)})
+    # Beside a question, a column called "answer" and no model's name suggest a quiz.
+    key = {name: "reference" for name in rest if column_key(name) == "answer"}
+    others = [name for name in rest if name in models or field_named(name)]
+    prompts_only = about_prompt | dict.fromkeys(others, UNUSED) | key
+    if key and is_alone and not models and not options.model:
+        yield prompts_only
+    yield from _by_synonyms(uses, rest)
+    yield from (about_prompt | one for one in _as_models(models, rest))
+    yield prompts_only
+    if not models:
+        long = [name for name, cells in rest.items() if _is_long(cells)]
+        yield from (about_prompt | one for one in _as_models(long, rest))
+
+
+def _by_synonyms(uses: dict[str, str], rest: dict[str, Cells]) -> Iterator[Uses]:
+    """Yield the readings in which each column is the field that its name suggests."""
+    if set(uses.values()) <= _ABOUT_PROMPT:
+        return
+    if "messages" in uses.values():
+        texts = [column for column, field in uses.items() if field in ("prompt", "answer")]
+        yield uses | dict.fromkeys(texts, UNUSED)
+    yield uses
+    for column, field in uses.items():
+        if field == "winner" and not any(rest[column]):
+            yield uses | {column: UNUSED}
+
+
+def _as_models(models: list[str], rest: dict[str, Cells]) -> list[dict[str, str]]:
+    """Return the readings in which these columns hold answers, and perhaps another the winner."""
+    if not models:
+        return []
+    answers = dict.fromkeys(models, WIDE)
+    winners = [name for name in rest if _WINNER.fullmatch(column_key(name))]
+    votes = [answers | {name: "winner"} for name in winners if len(models) == 2]
+    # A row with no winner gives no vote, so its answers would be lost.
+    is_judged = all(all(rest[name]) for name in winners)
+    return [*votes, answers] if is_judged else [answers, *votes]
 
 
 def _may_be_model(column: str, uses: Uses) -> bool:
@@ -162,7 +175,7 @@ def _may_be_model(column: str, uses: Uses) -> bool:
         return "answer_a" not in uses.values()
     if uses.get(column) in ("answer_a", "answer_b"):
         return "model_a" not in uses.values()
-    if uses.get(column) in ("answer", "answer_turns"):
+    if uses.get(column) in ("answer", "answer_turns") or _WINNER.fullmatch(column_key(column)):
         return False
     return column_key(column) in ("answera", "answerb") or not field_named(column)
 
@@ -173,7 +186,7 @@ def _lost_columns(file: DataFile) -> list[str]:
     is_settled = options.prompts_only or (options.wide and file.layout.name == wide.NAME)
     if is_settled or file.layout.name not in _OPEN_LAYOUTS:
         return []
-    if file.kind not in (FileKind.PROMPTS, FileKind.ANSWERS):
+    if file.kind == FileKind.VOTES:
         return []
     rows = file.trial_rows()
     cells = cells_by_column(rows)
@@ -189,10 +202,11 @@ def _lost_columns(file: DataFile) -> list[str]:
         texts += [name for name in unused if column_key(name) == "answer"]
     else:
         names_model = options.model or file.with_options(rows[0]).first_of(*MODEL_COLUMNS)
-        is_wide = file.layout.name == wide.NAME or any(map(looks_like_model, answers))
+        has_models = len(answers) > 1 or any(map(looks_like_model, answers))
+        is_wide = has_models or file.layout.name == wide.NAME
         texts = answers if is_wide and not names_model else []
     # Beside an answer, a chat of two messages has no more than the question and that answer.
-    fewest = 3 if file.kind == FileKind.ANSWERS else 1
+    fewest = 1 if file.kind == FileKind.PROMPTS else 3
     return [name for name in unused if name in texts or _has_chats(unused[name], fewest)]
 
 

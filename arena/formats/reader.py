@@ -344,7 +344,8 @@ def check_mapping_used(files: Sequence[DataFile], options: ReadOptions) -> None:
 def _missing_columns(files: Sequence[DataFile], options: ReadOptions) -> list[str]:
     header = [name for file in files for name in file.all_columns]
     keys = set(map(column_key, header))
-    return [name for name in split_columns(options.wide, header) if column_key(name) not in keys]
+    named = split_columns([*options.wide, *options.leave_out], header)
+    return [name for name in named if column_key(name) not in keys]
 
 
 def _is_bare(row: Row) -> bool:

@@ -140,7 +140,7 @@ def _with_answers(
         if chosen != before:
             options = with_choice(_without(options, choices.get(before, {})), choices[chosen])
             options["uses"] = _yielding(options["uses"], choices[chosen])
-    return LoadRequest(**options | {"answered": answered})
+    return replace(LoadRequest(**options), answered=answered)
 
 
 def _without(options: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:

@@ -116,6 +116,12 @@ def test_any_column_can_be_left_out(load):
     assert (models(), Prompt.objects.get().category) == (["Q"], "")
 
 
+@pytest.mark.parametrize("flag", ["--wide", "--leave-out"])
+def test_a_column_that_is_not_there_is_named(load, flag):
+    with pytest.raises(UserError, match="there is no column 'gpt-5'"):
+        load({"a.csv": sheet("prompt,gpt-4,llama-3")}, flag, "gpt-4,gpt-5")
+
+
 def test_a_table_of_nothing_but_models_loads_as_it_is(load):
     load({"a.csv": sheet("Prompt,GPT-4o,Claude 3.5 Sonnet")})
 
@@ -135,6 +141,8 @@ def test_a_table_of_nothing_but_models_loads_as_it_is(load):
             sheet("Prompt,GPT-4o,Ours,Remarks,Checked by", ",Too short,Ann", ",Fine by me,Bo"),
             ["GPT-4o", "Ours"],
         ),
+        (sheet("prompt,Old,New,answer", ",Scattering", ",Solid water"), ["New", "Old"]),
+        (sheet("prompt,GPT-4o,Llama 3,Score", ",4", ",5"), ["GPT-4o", "Llama 3"]),
         (sheet("Question,GPT-4o,Llama 3"), ["GPT-4o", "Llama 3"]),
         (sheet("Prompts,GPT-4o,Llama 3"), ["GPT-4o", "Llama 3"]),
         (sheet("Prompt,Model A,Model B"), ["Model A", "Model B"]),

@@ -31,8 +31,7 @@ from arena.messages.contexts import digests_of, has_context
 from arena.util.names import quoted
 
 PRIVATE_NOTE = (
-    "Private prompt, which only owners see until one opens it on this load's page or loads with "
-    "--open-prompts"
+    "Private prompt, which only owners see until one opens it on this load's page (--open-prompts)"
 )
 ALREADY_MET_NOTE = (
     "Another item with the same question. Answers from earlier loads that differ in system prompt, "
