@@ -31,7 +31,7 @@ def pairena(monkeypatch, capfd, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(cli, "gc", mock.Mock())
     monkeypatch.setattr("django.setup", lambda: None)
-    monkeypatch.setattr(base, "prepare_database", lambda: None)
+    monkeypatch.setattr("arena.db.connect.prepare_database", lambda: None)
     monkeypatch.setattr(stopping, "_last_signal", signal.SIGINT)
     monkeypatch.setattr(sys, "unraisablehook", sys.__unraisablehook__)
     handlers = {number: signal.getsignal(number) for number in stopping.STOP_SIGNALS}
