@@ -82,6 +82,7 @@ def _ask_if_doubtful(rows: Sequence[Row]) -> None:
     by_people = Choice("People did", {"judged_by": [PEOPLE]})
     names = {name for row in rows for name in _judges(row).values()}
     contestants = {row.name(side) for row in rows for side in _SIDES}
+    contestants = {name for name in contestants if not name.isdigit()}  # voters have numbers too
     doubtful = sorted(name for name in names if name in contestants or _may_be_model(name))
     # Among many voters, one odd name is no sign.
     if doubtful and len(names) <= 3 * len(doubtful):

@@ -46,10 +46,11 @@ def read_ranking(row: Row) -> list[VoteRecord]:
     places.sort(key=lambda one: name_key(models[one[1]]))
     votes = []
     for number, ((place_a, a), (place_b, b)) in enumerate(combinations(places, 2), start=1):
+        better = "model_a" if place_a < place_b else "model_b"
         pair = bare.filled(
             model_a=models[a],
             model_b=models[b],
-            winner="tie" if place_a == place_b else "model_a" if place_a < place_b else "model_b",
+            winner="tie" if place_a == place_b else better,
             answer_a=answers[a],
             answer_b=answers[b],
         )
