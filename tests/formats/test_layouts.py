@@ -90,7 +90,7 @@ def test_fastchats_raw_log(read_files):
         messages = [["Human", "Example?"], ["Bot", "Example."], ["Human", "Why?"]]
         states = [
             {"model_name": name, "offset": 2, "messages": [*messages, ["Bot", text]]}
-            for name, text in zip(models, ("So.", None), strict=True)
+            for name, text in zip(models, ("So.", "No."), strict=True)
         ]
         return {
             "tstamp": 1.7e9,
@@ -102,7 +102,7 @@ def test_fastchats_raw_log(read_files):
 
     events = [
         {"tstamp": 1.7e9, "type": "chat", "model": "P", "state": {}, "ip": "192.0.2.7"},
-        event("leftvote", ["<h3>Model A</h3>\n", None]),
+        event("leftvote", ["<h3>Model A</h3>\n", "<h3>Model B</h3>\n"]),
         event("rightvote", ["### Model A: P", "### Model B: Q"]),
         event("bothbad_vote"),
         event("tievote", models="PP"),
@@ -119,7 +119,7 @@ def test_fastchats_raw_log(read_files):
     assert (texts_of(first.prompt), texts_of(first.answer_a), texts_of(first.answer_b)) == (
         ("Why?",),
         ("So.",),
-        ("",),
+        ("No.",),
     )
     assert first.voter
     assert "192.0.2.7" not in repr(votes)
@@ -248,7 +248,7 @@ def test_autoarenas_votes_keep_people_and_judges_apart(read_files):
         "hawk-judge-votes.csv": f"{columns},winner\nHi,P,Q,x,y,A",
     }
 
-    votes = read_files(files)
+    votes = read_files(files, judged_by=["owl", "hawk"])
 
     assert winners(votes) == ["tie", "Q", "P"]
     assert [one.source for one in votes if one.source_kind == "judge"] == ["owl", "hawk"]
@@ -262,6 +262,7 @@ def test_arena_hards_newer_judgments(read_files):
     )
 
     assert (winners(votes), votes[0].prompt.prompt_id) == (["Q", "P"], "u")
+    assert [(one.weight, one.excluded) for one in votes] == [(3, True), (1, True)]
 
 
 def test_a_failed_batch_request_is_skipped_and_is_no_blank_answer(read_files):

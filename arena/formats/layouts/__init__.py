@@ -94,7 +94,7 @@ LAYOUTS = (
     Layout(ANSWERS, (), wide.read_answers, name=wide.NAME, fits=_is_wide),
 
     Layout(VOTES, (*_SIDES, "winner", "response_a", "response_b"), auto_arena.read_vote,
-           name="AutoArena", fits=auto_arena.is_its_own),
+           name=auto_arena.NAME, fits=auto_arena.is_its_own),
     Layout(VOTES, (*_SIDES, "winner"), fastchat.read_battle,
            name="LMArena battles", fits=fastchat.is_battle),
     Layout(VOTES, (*_SIDES, "winner"), plain.read_vote, lambda row: row),
@@ -144,6 +144,8 @@ LAYOUTS = (
     Layout(ANSWERS, (), auto_arena.read_response,
            fits=lambda row: _names_prompt(row) and auto_arena.has_response(row)),
     Layout(ANSWERS, ("instruction", "output"), alpaca_eval.read_output, name="AlpacaEval"),
+    Layout(SCORES, ("question_id", "model", "judge", "judgment", "score"), mt_bench.read_grade,
+           name="MT-Bench"),
     Layout(SCORES, ("score",), plain.read_score, fits=_names_scored_prompt),
 
     Layout(PROMPTS, preferences.SIDES, preferences.read_prompt,
