@@ -155,7 +155,7 @@ def test_a_judge_column_that_names_a_model_is_never_a_person(read_files, more):
     vote = {"model_a": "P", "model_b": "Q", "winner": "model_a", **more}
     judges = ["gpt4_pair", "claude-3-opus", "expert_3", "Claude", "philip1"]
 
-    votes = read_files({"a": [vote | {"judge": judge} for judge in judges]})
+    votes = read_files({"a": [vote | {"judge": judge} for judge in judges]}, judged_by=["owl"])
 
     assert [one.source for one in votes if one.source_kind == "judge"] == judges[:2]
 
