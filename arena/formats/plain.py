@@ -188,14 +188,12 @@ def _score(row: Row, prompt: PromptFields) -> ScoreRecord:
     )
 
 
-def read_vote(
-    row: Row, digest: str = "", match: PromptMatch = PromptMatch.BOTH
-) -> list[VoteRecord]:
+def read_vote(row: Row, match: PromptMatch = PromptMatch.BOTH) -> list[VoteRecord]:
     model_a, model_b = row.required_name("model_a"), row.required_name("model_b")
     if model_a == model_b:
         raise row.error(f"{quoted(model_a)} is on both sides. Correct or remove the row.")
     outcome = outcome_of(row, model_a, model_b)
-    vote = VoteRecord(row.number, digest, model_a, model_b, outcome)
+    vote = VoteRecord(row.number, "", model_a, model_b, outcome)
     vote.prompt, vote.answer_a, vote.opening_a, vote.answer_b, vote.opening_b = _shown(row, match)
     vote.voter, vote.source_kind, vote.source = _who_voted(row)
     for part in VOTE_PARTS:
@@ -222,19 +220,17 @@ def _side(row: Row, field: str, item: Messages) -> tuple[Messages, Messages]:
     return answer_in(row, field, texts_in(row, field), opening or item), opening
 
 
-def read_logged_vote(
-    row: Row, digest: str, match: PromptMatch = PromptMatch.TEXT
-) -> list[VoteRecord]:
+def read_logged_vote(row: Row, match: PromptMatch = PromptMatch.TEXT) -> list[VoteRecord]:
     """From another tool's log, where a model may meet itself and nobody can mend the row."""
     if row.required_name("model_a") == row.name("model_b"):
         return row.skip("A model against itself")
-    return read_vote(row, digest, match)
+    return read_vote(row, match)
 
 
-def read_chat_vote(row: Row, digest: str) -> list[VoteRecord]:
+def read_chat_vote(row: Row) -> list[VoteRecord]:
     """From the log of a chat, where people typed the prompts: those are private unless the row
     says otherwise, as Pairena's own exports do."""
-    return read_logged_vote(row.filled(**{PRIVATE: "true"}), digest)
+    return read_logged_vote(row.filled(**{PRIVATE: "true"}))
 
 
 def weighing(row: Row) -> tuple[float, float | None]:

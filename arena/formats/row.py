@@ -1,12 +1,10 @@
 """One row of a table, and the strict reading of its cells."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from arena.formats.json_cells import written_out
@@ -17,7 +15,7 @@ from arena.formats.spreadsheets import ERRORS, ErrorCell, Formatted
 from arena.formats.times import AmbiguousDate, date_order, parse_time
 from arena.messages.json_spelling import json_text
 from arena.text.printable import storable
-from arena.util.digests import cells_digest
+from arena.util.digests import text_digest
 from arena.util.errors import UserError
 from arena.util.names import column_key, quoted, tidy_name
 from arena.util.numbers import MISSING, decimal_mark, is_ambiguous, parse_number
@@ -221,21 +219,7 @@ class Row:
             raise self.error(f"{field} is {quoted(text)}, {error}. {cure}") from None
 
     def digest(self) -> str:
-        cells = self.cells
-        if not all(cells.values()):
-            cells = {key: value for key, value in cells.items() if value not in (None, "")}
-        return cells_digest(cells)
-
-    def gist(self) -> bytes:
-        """Like the digest, but blind to what saving a file again or mapping its columns changes."""
-        is_indexed = next(iter(self.header), "").partition(":")[0] in ("", "Unnamed")
-        cells = (
-            str(cell) for cell in islice(self.values, is_indexed, None) if cell not in (None, "")
-        )
-        text = f"{'|'.join(cells)}|".lower().replace(".0|", "|")
-        for mark in " _t":  # a date's time follows a space or a T
-            text = text.replace(mark, "")
-        return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
+        return text_digest({key: one for key, one in self.cells.items() if one not in (None, "")})
 
     def _settled(self, field: str, clue: Callable[[str], str], question: str, option: str) -> str:
         """Return how the rest of the column is spelt, or else ask for the option that says so."""

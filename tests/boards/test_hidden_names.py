@@ -191,7 +191,7 @@ def test_only_votes_cast_with_the_names_hidden_wait(hidden, client):
     update_arena(hidden, reveal_names=False)
     vote(hidden, 1)
     load_rows(hidden, record("P", "Q", 1, 1))
-    load_rows(hidden, record("P", "Q", 1, 0), source="people:site")
+    load_rows(hidden, record("P", "Q", 1, 0), source="people:site", overlap="new")
     assert counted(client) == 12
 
     update_arena(hidden, reveal_names=True)

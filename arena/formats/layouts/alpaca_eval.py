@@ -4,7 +4,6 @@ from arena.formats import plain
 from arena.formats.model_names import model_of
 from arena.formats.records import AnswerRecord, PromptMatch, SourceKind, VoteRecord
 from arena.formats.row import Row
-from arena.util.digests import text_digest
 
 DRAW = 1.5
 
@@ -43,8 +42,7 @@ def read_annotation(row: Row) -> list[VoteRecord]:
         source=judge,
         source_kind=SourceKind.PEOPLE if judge in ("human", "humans") else SourceKind.JUDGE,
     )
-    digest = text_digest([instruction_of(row), sides, outputs, preference])
-    return plain.read_logged_vote(vote, digest, PromptMatch.BOTH)
+    return plain.read_logged_vote(vote, PromptMatch.BOTH)
 
 
 def _with_prompt(row: Row) -> Row:

@@ -1,6 +1,7 @@
 """Arena-Hard's newer question file, and its judgments in both layouts."""
 
 import re
+from dataclasses import replace
 
 from arena.formats import plain
 from arena.formats.json_cells import dig
@@ -66,9 +67,9 @@ def read_judgment(row: Row) -> list[VoteRecord]:
             excluded=lacks_a_game,
             **_texts(game),
         )
-        votes += plain.read_logged_vote(
-            vote, text_digest([question, sides, score]), PromptMatch.BOTH
-        )
+        digest = text_digest([question, sides, score])
+        read = plain.read_logged_vote(vote, PromptMatch.BOTH)
+        votes += [replace(one, digest=digest) for one in read]
     return votes
 
 

@@ -42,7 +42,7 @@ def read_vote(row: Row) -> list[VoteRecord]:
         source_kind=kind if judge else None,
         voter=judge if by_people and not _is_unnamed_person(judge) else None,
     )
-    records = plain.read_logged_vote(vote, row.digest(), PromptMatch.BOTH)
+    records = plain.read_logged_vote(vote, PromptMatch.BOTH)
     for one in records if judge else []:
         one.vote_id = _vote_id(row, one, judge)
     return records

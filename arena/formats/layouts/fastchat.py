@@ -56,7 +56,7 @@ def read_battle(row: Row) -> list[VoteRecord]:
         cells |= _chat_cells(chats)
     elif row.has("response_a"):
         cells["prompt_turns"] = _turns(row, "prompt")
-    return plain.read_chat_vote(row.filled(**cells), row.digest())
+    return plain.read_chat_vote(row.filled(**cells))
 
 
 def note_not_blind(row: Row, reason: str) -> None:
@@ -126,7 +126,7 @@ def read_event(row: Row) -> list[VoteRecord]:
     elif shows_names or names_itself:
         note_not_blind(row, NAMES_SHOWING if shows_names else "An answer names its author")
     cells |= {"excluded": bool(fault), "blind": not (shows_names or names_itself)}
-    return plain.read_chat_vote(row.filled(**cells), row.digest())
+    return plain.read_chat_vote(row.filled(**cells))
 
 
 def _fault(prompts: list[str], answers: list[str]) -> str:

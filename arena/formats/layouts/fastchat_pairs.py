@@ -31,7 +31,7 @@ def read_judgment(row: Row) -> list[VoteRecord]:
         source_kind=SourceKind.JUDGE,
     )
     # Like a ranking of two, a verdict from both orders has no sides.
-    votes = plain.read_logged_vote(as_ranking(vote), "", PromptMatch.BOTH)
+    votes = plain.read_logged_vote(as_ranking(vote), PromptMatch.BOTH)
     for one in votes:
         one.on_stored_answers = one.prompt is not None
     return votes

@@ -62,7 +62,7 @@ def _vote(row: Row, thumb: _Thumb, texts: Pair) -> list[VoteRecord]:
         "vote_id": vote_id,
         "blind": is_blind,
     }
-    votes = plain.read_chat_vote(row.filled(**cells), text_digest([vote_id, thumb.preference]))
+    votes = plain.read_chat_vote(row.filled(**cells))
     if votes and not is_blind:
         in_csv = "The CSV does not say whether the models' names were showing"
         note_not_blind(row, NAMES_SHOWING if row.has("data") else in_csv)

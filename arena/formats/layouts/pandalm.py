@@ -1,6 +1,7 @@
 """PandaLM's test set, with three people's labels a pair, and a judge's verdicts on those pairs."""
 
 import re
+from dataclasses import replace
 
 from arena.formats import plain
 from arena.formats.layouts.alpaca_eval import instruction_of
@@ -43,7 +44,8 @@ def judge_name(stem: str) -> str:
 def _vote(row: Row, label: str) -> list[VoteRecord]:
     told_apart_by = [row.identifier(field) for field in ("idx", "voter", "model_a", "model_b")]
     digest = text_digest([*told_apart_by, row.text("prompt"), _WINNERS[label]])
-    return plain.read_logged_vote(row.filled(winner=_WINNERS[label]), digest, PromptMatch.BOTH)
+    votes = plain.read_logged_vote(row.filled(winner=_WINNERS[label]), PromptMatch.BOTH)
+    return [replace(vote, digest=digest) for vote in votes]
 
 
 def _pair(row: Row) -> dict[str, object]:

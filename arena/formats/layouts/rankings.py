@@ -63,7 +63,7 @@ def read_ranking(row: Row) -> list[VoteRecord]:
 
 def read_ranked_pair(row: Row) -> list[VoteRecord]:
     """Read a vote whose file does not say on which side an answer was shown."""
-    votes = plain.read_logged_vote(as_ranking(row), "", PromptMatch.BOTH)
+    votes = plain.read_logged_vote(as_ranking(row), PromptMatch.BOTH)
     return [_swapped(vote) if _comes_up_tails(row, vote) else vote for vote in votes]
 
 
