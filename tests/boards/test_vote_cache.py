@@ -152,7 +152,9 @@ def counted_ids(arena):
         if vote.is_blind
         and not vote.is_excluded
         and vote.contestant_a.canonical != vote.contestant_b.canonical
-        and not excluded.covers(vote.voter_id, vote.prompt_id)
+        and not excluded.decision_on(
+            vote.voter_id, vote.prompt_id, vote.answer_a_id, vote.answer_b_id
+        )
     ]
 
 

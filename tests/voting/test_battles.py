@@ -36,7 +36,7 @@ def second_tab(voter):
 
 def load_pair(arena, one, other, **more):
     rows = [{"model": "P", "answer": one}, {"model": "Q", "answer": other}]
-    load_rows(arena, [row | {"prompt": "How many?"} | more for row in rows])
+    load_rows(arena, [row | {"prompt": "How many?"} | more for row in rows], samples=True)
 
 
 def text_part(role, text):
@@ -175,7 +175,8 @@ def test_nor_the_same_words_in_another_sample(arena):
 def test_nor_the_same_words_after_other_reasoning_or_with_more_turns(arena):
     load_pair(arena, "<think>Hm.</think>Seven.", "Six.")
     load_pair(arena, "<think>Well.</think>Seven. ", "Six.\n")
-    load_rows(arena, [{"model": "P", "prompt": "How many?", "answer_turns": ["Seven.", "Yes."]}])
+    longer = {"model": "P", "prompt": "How many?", "answer_turns": ["Seven.", "Yes."]}
+    load_rows(arena, [longer], samples=True)
 
     assert len(ApiVoter(arena).vote_to_the_end()) == 1
 
