@@ -1,9 +1,10 @@
 """What a file can hold, whatever its format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from arena.messages.answers import replies_of
 from arena.messages.items import item_digest
 from arena.messages.parts import Messages
 from arena.util.numbers import MISSING
@@ -88,9 +89,15 @@ class AnswerRecord:
     model: str
     messages: Messages
     sample: int | None = None
-    is_cut_off: bool = False  # its last turn reached the token limit
     opening: Messages = ()  # what the model was given at first, if its file gives that apart
-    endings: tuple[str, ...] = ()  # one of ENDINGS for each turn, if its file lists them
+    endings: tuple[str, ...] = ()  # one of ENDINGS for each turn, if its file tells them
+
+    def cut_off_if(self, is_cut_off: bool) -> "AnswerRecord":
+        """Return the answer, with the token limit as its last turn's ending if it reached that."""
+        if not is_cut_off:
+            return self
+        earlier = ("complete",) * (len(replies_of(self.messages)) - 1)
+        return replace(self, endings=(*earlier, "length"))
 
 
 @dataclass(frozen=True, slots=True)

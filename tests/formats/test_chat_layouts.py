@@ -174,27 +174,31 @@ def test_prompts_only_takes_all_up_to_the_last_question(read_files):
 
 
 @pytest.mark.parametrize(
-    ("beside", "answer", "is_cut_off"),
+    ("beside", "answer", "endings"),
     [
-        ("So.", Message("assistant", "So."), False),
-        ({"a": 1}, Message("assistant", '{"a": 1}'), False),
-        ([{"a": 1}], Message("assistant", '[{"a": 1}]'), False),
+        ("So.", Message("assistant", "So."), ()),
+        ({"a": 1}, Message("assistant", '{"a": 1}'), ()),
+        ([{"a": 1}], Message("assistant", '[{"a": 1}]'), ()),
         (
             {"type": "cat", "output": [1]},
             Message("assistant", '{"type": "cat", "output": [1]}'),
-            False,
+            (),
         ),
-        ('{"from":"Oslo"}', Message("assistant", '{"from":"Oslo"}'), False),
-        (json.dumps([calling(4)]), call(4), False),
-        (said("assistant", "So", stop_reason="max_tokens"), Message("assistant", "So"), True),
-        ({"choices": [{"message": calling(4), "finish_reason": "length"}]}, call(4), True),
+        ('{"from":"Oslo"}', Message("assistant", '{"from":"Oslo"}'), ()),
+        (json.dumps([calling(4)]), call(4), ()),
+        (
+            said("assistant", "So", stop_reason="max_tokens"),
+            Message("assistant", "So"),
+            ("length",),
+        ),
+        ({"choices": [{"message": calling(4), "finish_reason": "length"}]}, call(4), ("length",)),
     ],
 )
-def test_messages_beside_an_answer_are_fixed_history(read_files, beside, answer, is_cut_off):
+def test_messages_beside_an_answer_are_fixed_history(read_files, beside, answer, endings):
     [found] = read_files({"P": [WAITING | {"response": beside}]})
 
     assert found.prompt.messages == messages("Hi", "Yes?", "Why?")
-    assert (found.messages, found.is_cut_off) == ((answer,), is_cut_off)
+    assert (found.messages, found.endings) == ((answer,), endings)
 
 
 def test_llama_factorys_tools_are_json_text(read_files):
@@ -231,8 +235,8 @@ def test_a_batch_of_responses_keeps_instructions_refusals_and_endings(read_files
     )
 
     assert french.prompt.messages == (Message("system", "In French"), *messages("Hi"))
-    assert (final_texts(french.messages), french.is_cut_off) == (["No."], False)
-    assert (german.prompt.messages[0].text, german.is_cut_off) == ("In German", True)
+    assert (final_texts(french.messages), french.endings) == (["No."], ())
+    assert (german.prompt.messages[0].text, german.endings) == ("In German", ("length",))
 
 
 def test_a_batch_requests_calls_are_fixed_history(read_files):
@@ -252,10 +256,10 @@ def test_a_batch_requests_calls_are_fixed_history(read_files):
 
     item = (WITH_TOOL, *messages("Hi"), call(4), result("ok"))
     assert [one.prompt.messages for one in answers] == [item] * 3
-    assert [(*one.messages, one.is_cut_off) for one in answers] == [
-        (Message("assistant", ""), False),
-        (call(5), False),
-        (Message("assistant", "D"), True),
+    assert [(*one.messages, one.endings) for one in answers] == [
+        (Message("assistant", ""), ()),
+        (call(5), ()),
+        (Message("assistant", "D"), ("length",)),
     ]
 
 
@@ -336,8 +340,8 @@ def test_opentelemetrys_output_messages_are_choices(read_files, span):
     one, other = found = read_files({"a": json_lines([{"name": "GET /", "attributes": {}}, span])})
 
     assert (one.model, one.prompt.messages) == ("P", (WITH_TOOL, *messages("Hi", "Yes?", "Why?")))
-    assert (final_texts(one.messages), one.is_cut_off) == (["So."], False)
-    assert (final_texts(other.messages), other.is_cut_off) == (["Th"], True)
+    assert (final_texts(one.messages), one.endings) == (["So."], ())
+    assert (final_texts(other.messages), other.endings) == (["Th"], ("length",))
     assert "A span with no messages, skipped: row 1." in found.notes
 
 

@@ -324,7 +324,7 @@ def test_a_script_stays_one_under_each_models_system_prompt(arena):
 
 
 def test_only_the_last_turn_of_a_cut_off_answer_is_marked(arena, monkeypatch):
-    record = replace(logged("P", "Hi", "Yes?", "Go", "O"), is_cut_off=True)
+    record = logged("P", "Hi", "Yes?", "Go", "O").cut_off_if(True)
 
     load_records(arena, monkeypatch, record)
 

@@ -1,6 +1,5 @@
 """A chat per row, as fine-tuning tools, agents' logs, ShareGPT and Arena-Hard write them."""
 
-from dataclasses import replace
 from typing import Any
 
 from arena.formats import plain
@@ -86,8 +85,8 @@ def read_answer(row: Row) -> list[Record]:
 def _records(row: Row, item: Messages, choice: Choice, match: PromptMatch) -> list[Record]:
     answered = _as_plain(row, item).without(*ANSWER_COLUMNS).filled(answer_messages=choice.messages)
     answer, *scores = plain.read_scored_answer(answered, match)
-    if isinstance(answer, AnswerRecord) and (choice.is_cut_off or is_cut_off(row.written)):
-        answer = replace(answer, is_cut_off=True)
+    if isinstance(answer, AnswerRecord):
+        answer = answer.cut_off_if(choice.is_cut_off or is_cut_off(row.written))
     return [answer, *scores]
 
 

@@ -43,7 +43,7 @@ def read_sample(row: Row) -> list[Record]:
             answer_messages=messages,
         )
     )
-    answer = replace(answer, opening=opening, is_cut_off=is_cut_off(choice))
+    answer = replace(answer, opening=opening).cut_off_if(is_cut_off(choice))
     return [answer, *_scores(row, answer)]
 
 

@@ -1,7 +1,5 @@
 """A batch in OpenAI's layout. The output has no prompts, and joins its input on `custom_id`."""
 
-from dataclasses import replace
-
 from arena.formats import plain
 from arena.formats.chats.completions import read_choices
 from arena.formats.chats.context import with_columns
@@ -47,7 +45,7 @@ def read_response(row: Row) -> list[AnswerRecord]:
         [answer] = plain.read_answer(
             named.filled(answer_messages=choice.messages), PromptMatch.TEXT
         )
-        answers.append(replace(answer, is_cut_off=choice.is_cut_off))
+        answers.append(answer.cut_off_if(choice.is_cut_off))
     return answers
 
 

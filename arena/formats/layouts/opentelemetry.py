@@ -1,6 +1,5 @@
 """Spans or events with OpenTelemetry's GenAI attributes. Each is one request to a model."""
 
-from dataclasses import replace
 from typing import Any
 
 from arena.formats import plain
@@ -49,7 +48,7 @@ def read_answers(row: Row) -> list[AnswerRecord]:
     for output in outputs:
         reply = read_reply(span, output, _OUTPUT, asked.raw("prompt_messages"))
         [answer] = plain.read_answer(asked.filled(answer_messages=reply))
-        answers.append(replace(answer, is_cut_off=is_cut_off(output)))
+        answers.append(answer.cut_off_if(is_cut_off(output)))
     return answers
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from arena.formats import plain
@@ -37,7 +36,7 @@ def read_result(row: Row) -> list[Record]:
         answer_messages=_calls(row, output) or None,
     )
     [answer] = plain.read_answer(answered, PromptMatch.TEXT)
-    answer = replace(answer, is_cut_off=is_cut_off(row.raw("response")))
+    answer = answer.cut_off_if(is_cut_off(row.raw("response")))
     if error := _grading_error(row):
         row.discount("The score of a test whose grader failed")
         return [answer, plain.score_for(answer, None, SCORES, error)]

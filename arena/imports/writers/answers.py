@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from arena.arenas.answers import measured_answer
 from arena.arenas.models.loads import Load
-from arena.arenas.models.prompts import WITHDRAWN_SAMPLE, Answer, Ending
+from arena.arenas.models.prompts import WITHDRAWN_SAMPLE, Answer
 from arena.db.bulk import chunks, insert_objects
 from arena.formats.compact_index import CompactIndex
 from arena.formats.records import AnswerRecord, FileKind
@@ -17,7 +17,6 @@ from arena.imports.writers.known_answers import KnownAnswer, Slot, equal_answers
 from arena.imports.writers.matches import OwnAnswer
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
-from arena.messages.answers import replies_of
 
 
 @dataclass(slots=True)
@@ -29,10 +28,9 @@ class Offered:
     slot: Slot
     answer: OwnAnswer
     sample: int | None = None
-    is_cut_off: bool = False
+    endings: tuple[str, ...] = ()
     copy: int = 0  # how many equal answers came before it in the file
     is_withdrawn: bool = False  # where its file was exported
-    endings: tuple[str, ...] = ()
 
 
 class AnswerWriter:
@@ -55,10 +53,7 @@ class AnswerWriter:
             if (first := self._seen.first_row(f"{slot}", record.row)) not in (None, record.row):
                 report.note("Same model and prompt, kept as samples", f"{first} and {record.row}")
             answer = match.answer(record, record.messages, record.opening)
-            offer = Offered(
-                record.row, record.model, slot, answer, record.sample, record.is_cut_off
-            )
-            offer.endings = record.endings
+            offer = Offered(record.row, record.model, slot, answer, record.sample, record.endings)
             offer.copy = self._copies.times_before(f"{slot}{answer.digest}")
             offers.append(offer)
         report.relies_on.update(answer.load_id for answer in self.store(offers))
@@ -162,8 +157,6 @@ class AnswerWriter:
             is_withdrawn=offer.is_withdrawn,
         )
         answer.endings = list(offer.endings)
-        if offer.is_cut_off:
-            answer.endings = [Ending.COMPLETE] * (len(replies_of(messages)) - 1) + [Ending.LENGTH]
         if answer.is_blank:
             self._report.note("Blank answer, stored but never put to a vote", offer.row)
         if answer.names_author:
