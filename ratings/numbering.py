@@ -109,7 +109,7 @@ class Coded:
         return len(self.codes)
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self.values.__getitem__, self.codes.tolist())
+        return map(self.values.__getitem__, self.codes.data)
 
     def __contains__(self, value: object) -> bool:
         return value in self.values

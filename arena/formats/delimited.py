@@ -110,14 +110,16 @@ class Delimited:
         if not places or has_twins or is_odd or self._padded:
             return None
         names = list(map(str, range(len(own_keys))))
+        has_quotes = self._has_quoting and b'"' in block
+        # Where Arrow divides its work between a quoted \r and \n, it loses the \n.
+        part_size = len(block) + 1 if has_quotes and b"\r" in block else MEGABYTE
         table = pyarrow.csv.read_csv(
             pyarrow.BufferReader(block),
-            # As one block of its own, since Arrow can lose a line break where two of them meet.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(block) + 1),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=part_size),
             pyarrow.csv.ParseOptions(
                 delimiter=self._delimiter,
-                quote_char='"' if self._has_quoting else False,
-                newlines_in_values=True,
+                quote_char='"' if has_quotes else False,
+                newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(

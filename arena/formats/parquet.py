@@ -66,7 +66,7 @@ def _batches(
     import pyarrow.parquet
 
     limits, first, unpacked = RowLimits(), 1, 0
-    if max(_group_sizes(table.metadata)) > _BATCH_BYTES:
+    if max(_group_sizes(table.metadata)) > 2 * _BATCH_BYTES:
         return
     options = {"metadata": table.metadata, "read_dictionary": range(table.metadata.num_columns)}
     table = pyarrow.parquet.ParquetFile(file, pre_buffer=False, **options)

@@ -148,17 +148,14 @@ def _number(one: Row | BadRow) -> int:
     return one.row if isinstance(one, BadRow) else one.number
 
 
-class _Known(dict[Hashable, int]):
-    """What one part has made of each distinct cell, or tuple of cells, by their place here."""
+class _Known(dict[Hashable, tuple[Any, ...]]):
+    """What one part has made of each distinct cell, or tuple of cells."""
 
     def __init__(
         self, part: VotePart, keys: list[str], row_of: Callable[[dict[str, Any]], Row]
     ) -> None:
         self.keys_read, self._part, self._row_of = keys, part, row_of
-        self._values = [Places() for _ in part.fields]
-        self._codes = np.empty((0, len(part.fields)), np.int32)
-        self._has_failed = np.empty(0, bool)
-        self._new: list[tuple[Any, ...] | None] = []
+        self._failure = (None,) * len(part.fields)
         self._characters = 0
 
     @property
@@ -169,40 +166,31 @@ class _Known(dict[Hashable, int]):
         """Return the part's fields, and the rows where it failed."""
         given = [batch.columns[key] for key in self.keys_read]
         cells = given[0] if len(given) == 1 else Coded.together(given, len(batch))
-        places: Ints = np.fromiter(map(self.__getitem__, cells.values), np.intp, len(cells.values))
-        self._characters += batch.size * len(self._new) // max(len(batch), 1)
-        self._number_new()
+        before = len(self)
+        results = list(map(self.__getitem__, cells.values))
+        self._characters += batch.size * (len(self) - before) // max(len(batch), 1)
         columns = {}
-        for name, values, codes in zip(self._part.fields, self._values, self._codes.T, strict=True):
-            by_cell = Coded(list(values), codes.take(places)).compacted()
+        for place, name in enumerate(self._part.fields):
+            by_cell = Coded.of([result[place] for result in results])
             columns[name] = Coded(by_cell.values, _spread(by_cell.codes, cells))
-        return columns, _spread(self._has_failed.take(places), cells)
+        has_failed = np.array([result is self._failure for result in results], bool)
+        return columns, _spread(has_failed, cells)
 
-    def __missing__(self, cells: Any) -> int:
+    def __missing__(self, cells: Any) -> tuple[Any, ...]:
         keys = self.keys_read
         by_key = {keys[0]: cells} if len(keys) == 1 else dict(zip(keys, cells, strict=True))
-        self._new.append(self._read(by_key))
-        self[cells] = place = len(self)
-        return place
+        self[cells] = result = self._read(by_key)
+        return result
 
-    def _read(self, cells: dict[str, Any]) -> tuple[Any, ...] | None:
+    def _read(self, cells: dict[str, Any]) -> tuple[Any, ...]:
         if Mark in map(type, cells.values()):
             if Mark.COMPLEX in cells.values():
-                return None
+                return self._failure
             cells = {key: cell for key, cell in cells.items() if cell is not Mark.ABSENT}
         try:
             return self._part.read(self._row_of(cells))
         except UserError:
-            return None
-
-    def _number_new(self) -> None:
-        new, self._new = self._new, []
-        if new:
-            blank = (None,) * len(self._values)
-            by_field = zip(*(one or blank for one in new), strict=True)
-            codes = np.column_stack(list(map(Places.of, self._values, by_field)))
-            self._codes = np.concatenate([self._codes, codes])
-            self._has_failed = np.append(self._has_failed, [one is None for one in new])
+            return self._failure
 
 
 def _spread(by_cell: NDArray[Any], cells: Coded) -> NDArray[Any]:
