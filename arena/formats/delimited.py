@@ -97,7 +97,8 @@ class Delimited:
         outside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
         if not np.isin(outside, list(f'{self._delimiter}"\r\n'.encode())).all():
             return ends[:0]
-        return ends[np.searchsorted(quotes, ends) % 2 == 0]
+        is_outside = np.searchsorted(quotes, ends) % 2 == 0
+        return ends[np.flatnonzero(is_outside)]
 
     def columns(self, block: bytes, ends: Ints, keys: Collection[str]) -> dict[str, Coded] | None:
         import pyarrow.csv

@@ -47,14 +47,16 @@ def read_blocks(file: TextIO, parser: Parser, keys: Collection[str]) -> Iterator
     if not keys:
         yield from parser.rows(parser.records(iter(next_line, ""), 1), 1)
         return
-    text, size = _Unread(lambda: file.read(LEAST_BLOCK) + next_line()), LEAST_BLOCK
+    text = _Unread(lambda: file.read(LEAST_BLOCK) + next_line())
+    size, growth = LEAST_BLOCK, 8
     while block := text.peek(size):
         if batch := _by_arrow(parser, block, text.number, keys):
             text.skip(batch)
-            size = min(size * 8, ARROW_SIZE, batch.size * ARROW_ROWS // len(batch))
+            size = min(size * growth, ARROW_SIZE, batch.size * ARROW_ROWS // len(batch))
             yield batch
         elif size > LEAST_BLOCK:
-            size //= 8  # so that an odd row slows down only its neighbours
+            # Close in on the odd row, so that it slows down only its neighbours.
+            size, growth = size // 8, 2
         else:
             yield from parser.rows(text.records(parser, LEAST_BLOCK), text.number)
 

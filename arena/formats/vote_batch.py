@@ -47,7 +47,7 @@ class VoteBatch:
     @staticmethod
     def joined(batches: Sequence["VoteBatch"]) -> "VoteBatch":
         def rows_at(places: Ints) -> list[Row]:
-            found, start = {}, 0
+            found, start = dict[int, Row](), 0
             for batch in batches:
                 own = places[(start <= places) & (places < start + len(batch))]
                 found.update(zip(own.tolist(), batch.rows_at(own - start), strict=True))

@@ -120,11 +120,13 @@ class VoteColumns:
     def _read_rows(
         self, rows: Iterable[Row], refused: Iterable[BadRow]
     ) -> Iterator[tuple[Row, Sequence[Record]]]:
-        for one in sorted([*refused, *rows], key=_number):
+        found: list[Row | BadRow] = [*refused, *rows]
+        for one in sorted(found, key=_number):
+            if isinstance(one, BadRow):
+                self._reading.listener.refuse(one)
+                continue
+            row = self._with_options(one)
             try:
-                if isinstance(one, BadRow):
-                    raise one
-                row = self._with_options(one)
                 records = read_unless_totals(row, self._layout.read)
             except BadRow as error:
                 self._reading.listener.refuse(error)
