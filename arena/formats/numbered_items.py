@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from arena.formats.options import IDS_APART, IDS_SHARED
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, Question, as_flags
 from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, file_stem
 from arena.formats.records import (
@@ -193,10 +193,10 @@ def numbers_in(records: Iterable[Record]) -> dict[str, PromptFields]:
 
 def shared_numbers_note(file: DataFile, other: str) -> str:
     """Such files stay joined, since the ratings from votes are the same either way."""
-    flag = f"--ids {IDS_APART}" if file.needs_prompts else "--prompt-set NAME"
+    cure = {"ids": IDS_APART} if file.needs_prompts else {"prompt_set": "NAME"}
     return (
         f"Its prompts have the same numbers as those of {other}, and are taken to be the same. "
-        f"If this is another data set, keep its ids apart ({flag})."
+        f"If this is another data set, keep its ids apart ({as_flags(cure)})."
     )
 
 

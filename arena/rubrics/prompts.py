@@ -38,7 +38,7 @@ class PromptFinder:
                 )
         raise NotFound(
             f"This arena has no prompt {quoted(ids[0] if ids else text)}. Load it first, or pass "
-            "over a file's unknown prompts with --skip-unknown."
+            "over a file's unknown prompts (--skip-unknown)."
         )
 
 

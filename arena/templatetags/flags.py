@@ -1,17 +1,8 @@
-"""The `without_flags` filter, through which a page shows a message that commands print too.
-
-Such a message names its flags in round brackets: "Name the model (--model NAME)."
-"""
-
-import re
+"""The `without_flags` filter, for a message that commands print too."""
 
 from django import template
 
+from arena.text.flags import without_flags
+
 register = template.Library()
-# A quoted argument can hold brackets of its own.
-_FLAGS = re.compile(r""" \(--[a-z](?:'[^']*'|"[^"]*"|[^()'"])*\)""")
-
-
-@register.filter
-def without_flags(message: object) -> str:
-    return _FLAGS.sub("", str(message))
+register.filter(without_flags)

@@ -17,6 +17,7 @@ from arena.arenas.access import arena_to_manage, arena_to_view
 from arena.arenas.models.arenas import Arena
 from arena.db.secrets import new_secret
 from arena.studies.models import Study
+from arena.text.flags import without_flags
 from arena.util.errors import UserError
 from arena.web.callers import session_caller
 from arena.web.navigation import navigation
@@ -85,7 +86,7 @@ def form_errors(form: BaseForm, field: str | None = None) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        form.add_error(field, str(error))
+        form.add_error(field, without_flags(error))
 
 
 @contextmanager
@@ -94,7 +95,7 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        messages.error(request, str(error))
+        messages.error(request, without_flags(error))
 
 
 def back_to(study: Study, section: str = "") -> HttpResponse:

@@ -202,7 +202,7 @@ def test_all_pairs_and_subsets_are_corrected_by_holms_method_by_default(run):
         ("compare", quiz({"P": "A"}), ("P", "Q"), "give --grader"),
         ("compare", scores(P=[1], R=[1]), ("P", "Q"), "Those that do: P"),
         ("compare", scores(P=[1]), (), "only one model here, P"),
-        ("compare", scores(P=[1, None], Q=[None, 1]), (), "own --source NAME"),
+        ("compare", scores(P=[1, None], Q=[None, 1]), (), "of its own .--source NAME"),
         ("compare", scores(P=[1, 0], Q=[0, 0]), ("P", "Q", "--gap", "101"), "over 100.0 points"),
         ("grade", quiz({"P": "A"}), ("--grader", "choice", "--output", "x.xlsx"), "in .csv"),
         (
@@ -331,7 +331,7 @@ def said(tmp_path, name, rows, *options):
         (scores(P=[1, 0], Q=[0, 0]) * 2, ("P", "Q"), "8 scores make 4"),
         (scores(P=[1, 0], Q=[0, 0]) * 2, (), "8 scores make 4"),
         (scores(P=[1, 0, 0.5], Q=[3, 5, 1]), (), "scales: P has 0 to 1, and Q 1 to 5"),
-        (scores(P=[7, 9, 3], Q=[70, 55, 90]), ("P", "Q"), "own --source NAME"),
+        (scores(P=[7, 9, 3], Q=[70, 55, 90]), ("P", "Q"), "of its own (--source NAME)"),
         (scores(P=[1, 0], Q=[0, 0], R=[None, None, 1]), (), "P and R share no item"),
         (scores(P=[9, 7, 5, 9], Q=[2, 8, 0, 5]), ("P", "Q"), "bootstrap – too few items"),
         (scores(P=[1, 1] + [0] * 40, Q=[0] * 42), ("P", "Q"), "bootstrap – too few items differ"),

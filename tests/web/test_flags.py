@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from arena.templatetags.flags import without_flags
+from arena.text.flags import without_flags
 
 ROOT = Path(__file__).parents[2]
+ONLY_IN_THE_SHELL = re.compile(
+    r"/(management|cli|site|backups|db|evals/contamination)\b"
+    r"|/(rate_file|scorecards/files|runs/logs|registry/entries|text/verbatim)\.py"
+)
 FLAG = re.compile(r"(?<![\w-])--[a-z]{2}")
 
 
@@ -29,8 +33,10 @@ def spelt(part):
     return "--flag" if "flags" in ast.unparse(part) else "x"
 
 
-def test_every_message_of_a_load_has_its_flags_where_a_page_drops_them():
-    files = [*ROOT.glob("arena/formats/**/*.py"), *ROOT.glob("arena/imports/**/*.py")]
+def test_every_message_has_its_flags_where_a_page_drops_them():
+    paths = (path.relative_to(ROOT).as_posix() for path in ROOT.glob("arena/**/*.py"))
+    files = [ROOT / path for path in paths if not ONLY_IN_THE_SHELL.search(path)]
+    files = [file for file in files if "--" in file.read_text("utf-8")]
     texts = [text for file in files for text in texts_in(ast.parse(file.read_text("utf-8")))]
 
     assert any(map(FLAG.search, texts))

@@ -67,7 +67,7 @@ def read_reference_number(reference: str) -> Number:
     if next(numbers, None):
         cure = ""
         if "," in text and with_decimal_points(text) != text:
-            cure = " If the comma is its decimal mark, give --decimal comma, or decimal=comma."
+            cure = " If the comma is its decimal mark, give decimal=comma (--decimal comma)."
         raise UnreadableAnswer(f"It holds several numbers.{cure}")
     return _number(first)
 

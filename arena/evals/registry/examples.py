@@ -22,7 +22,7 @@ def training_items(
     """Without any that is a test item, and a note if there were some."""
     if len(game.roles) > 1:
         if train:
-            raise UserError(f"{game.name} has no worked examples, so leave out --train.")
+            raise UserError(f"{game.name} has no worked examples, so give it none (--train).")
         return [], []
     items = []
     if isinstance(game, SkillAcquisition) and (train or is_starter):

@@ -112,7 +112,7 @@ def _files(given: Path) -> Iterator[tuple[Path, Path, Path]]:
     given = given.resolve()
     if given.is_file():
         if given.suffix.lower() not in (".yaml", ".yml"):
-            raise UserError(f"{given} is not a YAML file. If it holds samples, give it as --data.")
+            raise UserError(f"{given} is not YAML. If it holds samples, give it as data (--data).")
         files, top = [given], given.parent
     else:
         inner = (given / "evals/registry", given / "registry", given)  # in a whole checkout

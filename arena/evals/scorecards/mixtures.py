@@ -9,7 +9,7 @@ from ratings.arrays import Floats
 
 KEEP_APART = (
     "If the scores are from different benchmarks, name each in a source column, or load each file "
-    "with its own --source NAME."
+    "as a source of its own (--source NAME)."
 )
 # With fewer scores, a model shows nothing of its scale.
 FEWEST_FOR_A_SCALE = 3

@@ -38,7 +38,7 @@ class FewShot:
         else:
             raise Halted(
                 f"Fewer than {self.count} training items differ from the test item. "
-                "Give others with --train."
+                "Give others (--train FILE)."
             )
         notes = {place + len(shots): text for place, text in state.notes.items()}
         messages = [*shots, *state.messages]

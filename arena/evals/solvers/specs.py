@@ -137,7 +137,7 @@ class SolverSpec:
                 cure = f"Use few-shot:n={len(worked)}, or give" if worked else "Give"
                 raise UserError(
                     f"{self.shots} needs training items; this eval has {len(worked) or 'none'}. "
-                    f"{cure} a file of them, in the samples' format, with --train."
+                    f"{cure} a file of them, in the samples' format (--train FILE)."
                 )
             solver = FewShot(solver, worked, self.shots.n)
         return solver
