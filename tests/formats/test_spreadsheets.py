@@ -7,6 +7,8 @@ import openpyxl
 import pytest
 
 from arena.formats.number_formats import shown_date, shown_number
+from arena.formats.reader import DataFile
+from arena.formats.remarks import RowRemarks
 from arena.util.errors import BadFile
 
 ACCOUNTING = '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)'
@@ -150,3 +152,11 @@ def test_a_model_may_be_called_mean(read_files):
     [score] = read_files({"a": "model,prompt_id,score\nmean,1,0.5"})
 
     assert score.model == "mean"
+
+
+def test_a_totals_row_under_votes_is_named_when_they_are_read_by_column(tmp_path):
+    path, remarks = tmp_path / "votes.csv", RowRemarks()
+    path.write_text("model_a,model_b,winner,weight\nP,Q,tie,2\nTotal,,,2")
+
+    assert sum(map(len, DataFile(path).vote_batches(remarks))) == 1
+    assert remarks.notes() == ["A totals row, skipped: row 3."]
