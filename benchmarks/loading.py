@@ -130,9 +130,11 @@ def main() -> None:
             few_seconds, few_peak = measured_load(site, small)
         with fresh_site(url) as site:
             seconds, peak = measured_load(site, large)
+            again_seconds, again_peak = measured_load(site, large)
             baseline = postgresql_import(site) if url else sqlite_import(site)
         print(f"{votes // 10:,} votes: {few_seconds:.1f} s, {few_peak:.0f} MB")
         print(f"{votes:,} votes: {seconds:.1f} s, {peak:.0f} MB")
+        print(f"The same file again: {again_seconds:.1f} s, {again_peak:.0f} MB")
         print(f"Bulk import: {baseline:.1f} s. The load takes {seconds / baseline:.1f} times that")
         print(
             f"Ten times the file: {seconds / few_seconds:.1f} times the time, "

@@ -54,7 +54,7 @@ class Source(Loaded):
 
 
 class Vote(Loaded):
-    """One pairwise outcome. Never edited."""
+    """One pairwise outcome. Only a later file corrects it, and only if a file added it."""
 
     arena = models.ForeignKey("Arena", models.CASCADE, related_name="votes")
     source = models.ForeignKey(Source, models.RESTRICT, related_name="votes", db_index=False)

@@ -17,6 +17,7 @@ from arena.formats.same_vote.pairing import (
     Fields,
     Pairs,
     alike_votes,
+    at_rows,
     convincing_run,
     equal_votes,
     whole_files,
@@ -44,7 +45,7 @@ def identified(new: Meanings, old: Meanings, is_one_source: bool) -> Pairs:
         return pairs
     new_rows = np.setdiff1d(np.flatnonzero(new["time"]), pairs.new, assume_unique=True)
     old_rows = np.setdiff1d(np.flatnonzero(old["time"]), pairs.old, assume_unique=True)
-    by_time = _by_time(new[new_rows], old[old_rows], _common_fields(new, old))
+    by_time = _by_time(at_rows(new, new_rows), at_rows(old, old_rows), _common_fields(new, old))
     return pairs.plus(by_time.among(new_rows, old_rows))
 
 
@@ -110,7 +111,8 @@ def fields_given(votes: Meanings) -> tuple[bool, ...]:
     """Tell whether there are prompts, voters and times, and ids where there are no prompts."""
     has_prompts = votes["prompt_id"].any() or votes["question"].any()
     has_ids = np.isin(votes["id_kind"], (IdKind.TELLING, IdKind.NUMBER)).any()
-    return has_prompts, votes["voter"].any(), votes["time"].any(), has_ids and not has_prompts
+    given = has_prompts, votes["voter"].any(), votes["time"].any(), has_ids and not has_prompts
+    return tuple(map(bool, given))
 
 
 def _overlap(new: Meanings, old: Meanings, fields: Fields) -> Overlap:
@@ -187,8 +189,9 @@ def _in_order(new: Meanings, old: Meanings, fields: Fields) -> Pairs:
 def _alike_where(
     new: Meanings, old: Meanings, fields: Fields, of_new: Flags, of_old: Flags
 ) -> Pairs:
-    pairs = alike_votes(new[of_new], old[of_old], fields)
-    return pairs.among(np.flatnonzero(of_new), np.flatnonzero(of_old))
+    new_rows, old_rows = np.flatnonzero(of_new), np.flatnonzero(of_old)
+    pairs = alike_votes(at_rows(new, new_rows), at_rows(old, old_rows), fields)
+    return pairs.among(new_rows, old_rows)
 
 
 def _common_fields(new: Meanings, old: Meanings) -> Fields:

@@ -66,6 +66,11 @@ def unpaired(count: int, paired: Ints) -> Ints:
     return np.delete(np.arange(count), paired)
 
 
+def at_rows(votes: Meanings, rows: Ints) -> Meanings:
+    """Return the votes at these rising places, without a copy if that is all of them."""
+    return votes if len(rows) == len(votes) else votes[rows]
+
+
 def _nth_with_nth(new: Ints, old: Ints) -> Pairs:
     """Pair the nth copy of each key with its nth copy on the other side."""
     new_order, old_order = np.argsort(new, kind="stable"), np.argsort(old, kind="stable")

@@ -15,11 +15,11 @@ from arena.formats.same_vote import evidence
 from arena.formats.same_vote.corrections import Corrections, corrections_to, stated_fields
 from arena.formats.same_vote.evidence import Overlap
 from arena.formats.same_vote.meanings import Meanings, blank_meanings
-from arena.formats.same_vote.pairing import DAY, Pairs
+from arena.formats.same_vote.pairing import DAY, Pairs, at_rows
 from arena.formats.same_vote.repeated_ids import RepeatedIds
 from arena.formats.vote_batch import VoteBatch
 from arena.util.names import name_key
-from ratings.arrays import Ints
+from ratings.arrays import Ints, chunks
 from ratings.numbering import Coded
 
 MOST_AT_ONCE = 1_000_000  # earlier votes
@@ -77,8 +77,7 @@ class Repeats:
 
     def __init__(self, file: DataFile, votes: Meanings, origins: Coded) -> None:
         self.is_repeat = np.zeros(len(votes), bool)
-        self.places = np.zeros(len(votes), np.int64)  # of those earlier votes
-        self.loads = np.zeros(len(votes), np.int64)  # that added them
+        self.loads = np.zeros(len(votes), np.int64)  # that added or last corrected those votes
         self.corrections: list[Corrections] = []
         self.refused_corrections: list[Corrections] = []  # to votes that were cast here
         self.misread_by: set[int] = set()  # loads that have the votes as another kind
@@ -138,7 +137,9 @@ class Repeats:
                 if not len(rows) or not len(old_rows):
                     break
                 find = _identified if is_identified else _alike
-                pairs, is_sure = find(self._votes[rows], old.votes[old_rows], origin, old)
+                pairs, is_sure = find(
+                    at_rows(self._votes, rows), at_rows(old.votes, old_rows), origin, old
+                )
                 pairs = pairs.among(rows, old_rows)
                 is_taken[pairs.old] = self._settle(pairs, is_sure, old, origin)
         if _may_be_misread(old) and len(parts) < len(self._parts) and not is_taken.any():
@@ -165,11 +166,12 @@ class Repeats:
         return True
 
     def _accept(self, pairs: Pairs, old: Earlier) -> None:
-        partners = old.votes[pairs.old]
-        self.is_repeat[pairs.new] = True
-        self.places[pairs.new], self.loads[pairs.new] = partners["place"], partners["load"]
-        found = corrections_to(partners, self._votes[pairs.new], pairs.new, self._stated)
-        (self.refused_corrections if old.is_cast_here else self.corrections).append(found)
+        corrections = self.refused_corrections if old.is_cast_here else self.corrections
+        for part in chunks(len(pairs.new)):
+            rows, partners = pairs.new[part], old.votes[pairs.old[part]]
+            self.is_repeat[rows] = True
+            self.loads[rows] = partners["load"]
+            corrections.append(corrections_to(partners, self._votes[rows], rows, self._stated))
 
 
 def _identified(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) -> Overlap:
@@ -179,6 +181,7 @@ def _identified(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) ->
 def _alike(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) -> Overlap:
     if origin.kind not in MAIN_BOARD_KINDS and not old.is_from_release:
         # A judge is often asked again with the sides swapped, which gives a second verdict.
+        new, votes = new.copy(), votes.copy()
         for log in (new, votes):
             log["models"] += log["is_swapped"]
     is_one_source = _is_one_source(origin, old.origin)

@@ -99,7 +99,7 @@ class VoteWriter:
                 "one model. Correct or remove the row."
             )
             self._report.refuse(BadRow(vote.row, problem))
-        return np.not_equal(a, b)
+        return np.asarray(a != b)
 
     def _taken_ids(self, batch: VoteBatch) -> set[tuple[Source, str]]:
         """Return the ids that their sources have for other votes."""
