@@ -100,3 +100,16 @@ def test_a_token_skips_bad_rows_exports_and_undoes(api):
     assert [one["id"] for one in api.get(f"{URL}/loads").json()] == [job]
     tasks.run_job(api.post(f"{URL}/jobs/{job}/undo").json()["id"])
     assert lines("exports/votes") == []
+
+
+def test_a_dry_run_gives_its_question_and_then_its_columns(api):
+    def tried(**options):
+        file = SimpleUploadedFile("a.csv", b"prompt,Old,New,Notes\nWhy?,So.,Thus.,fine")
+        job = api.post(f"{URL}/loads", {"files": file, "dry_run": True, **options}).json()
+        tasks.run_job(job["id"])
+        return api.get(f"{URL}/jobs/{job['id']}").json()["result"]
+
+    [question] = tried()["questions"]
+    [report] = tried(**question["choices"][0]["options"])["files"]
+
+    assert [column["use"] for column in report["columns"]] == ["prompt", "wide", "wide", "unused"]

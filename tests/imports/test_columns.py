@@ -94,6 +94,15 @@ def test_keys_that_first_appear_late_are_accounted_for(arena):
     assert (found["category"], found["mood"]) == ("Category", "Not used")
 
 
+def test_so_are_those_of_votes(arena):
+    rows = [{"model_a": "P", "model_b": "Q", "winner": "a"} for _ in range(30)]
+    rows[-1] |= {"voter": "Ann", "mood": "glad"}
+
+    found = accounts(arena, json_lines(rows))
+
+    assert (found["voter"], found["mood"]) == ("Voter", "Not used")
+
+
 def test_the_shell_gives_the_account_as_text_and_as_json(load):
     files = {"a.csv": "model,prompt,answer,mood\nP,Why?,So.,glad"}
 

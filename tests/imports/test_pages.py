@@ -131,6 +131,17 @@ def test_questions_come_together_and_an_answer_can_be_changed(post):
     assert list(found) == [("b", 1), ("a", 1)]
 
 
+def test_a_corrected_sheet_asks_whether_to_replace(post):
+    decide(post, preview(post, SHEET)[0], load=1)
+    page, _ = preview(post, SHEET.replace(b"Because.", b"For a reason."))
+
+    page = answer(post, page, 0)
+    decide(post, page, load=1)
+
+    assert "For a reason." in page.text
+    assert Answer.objects.get(is_withdrawn=True).messages[0].text == "Because."
+
+
 @pytest.mark.parametrize(("choice", "model"), [(0, "Online-B"), (1, "wmt")])
 def test_a_column_called_system_is_asked_about(post, choice, model):
     file = SimpleUploadedFile("wmt.csv", b"system,prompt,answer\nOnline-B,Why?,So.")
