@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from arena.arenas.models.prompts import Answer, Ending, Prompt
@@ -17,32 +17,38 @@ from arena.messages.parts import Messages, TextPart, ToolCall, parts_of
 from arena.providers import Finish
 from arena.text.identity import names_its_author
 from arena.text.style import style_of_texts
-from arena.util.digests import text_digest
+from arena.util.digests import words_digest
 
 
 def measured_answer(
     messages: Messages, *names: str, opening: Messages = (), **fields: Any
 ) -> Answer:
     """Return an answer that is not yet saved. `names` are those that its author goes by."""
+    answer = Answer(messages=messages, opening=opening, **fields)
+    answer.digest = answer_digest(messages, opening)
+    for name, value in measures_of(messages, opening, answer.prompt_id, names).items():
+        setattr(answer, name, value)
+    return answer
+
+
+def measures_of(
+    messages: Messages, opening: Messages, prompt_id: int, names: Sequence[str]
+) -> dict[str, Any]:
+    """Return the fields that follow from what an answer says."""
     shown = without_reasoning(messages)
     # A conversation that was logged is worth reading even if the model said nothing in one turn.
     counts_as_blank = all if is_logged(messages) else any
-    answer = Answer(
-        messages=messages,
-        opening=opening,
-        digest=answer_digest(messages, opening),
-        wording=text_digest(" ".join(_own_words(split_at_placeholders(shown)[0])).split()),
-        steps=step_count(messages),
-        is_blank=counts_as_blank(map(is_blank_reply, replies_of(shown))),
-        **fields,
-    )
-    # Style is only ever set against a rival's, and a log's includes the turns that they share.
-    answer.style = style_of_texts(final_texts((*_turns_given(answer), *messages)))
     suspects = [text for text in _own_words(shown) if names_its_author(text, names)]
     # The prompt can only excuse a name, so a load need not read it for the other answers.
-    given = _words_of_user(answer) if suspects else []
-    answer.names_author = any(names_its_author(text, names, given) for text in suspects)
-    return answer
+    given = _words_of_user((*_item_of(prompt_id), *opening, *messages)) if suspects else []
+    return {
+        "wording": words_digest(" ".join(_own_words(split_at_placeholders(shown)[0]))),
+        "steps": step_count(messages),
+        "is_blank": counts_as_blank(map(is_blank_reply, replies_of(shown))),
+        # Style is only ever set against a rival's, and a log's includes the turns that they share.
+        "style": style_of_texts(final_texts((*_turns_given(prompt_id, opening), *messages))),
+        "names_author": any(names_its_author(text, names, given) for text in suspects),
+    }
 
 
 def _own_words(messages: Messages) -> Iterator[str]:
@@ -55,19 +61,18 @@ def _own_words(messages: Messages) -> Iterator[str]:
                 yield f"{part.name} {part.arguments}"
 
 
-def _item_of(answer: Answer) -> Messages:
-    item: Messages = Prompt.objects.values_list("messages", flat=True).get(pk=answer.prompt_id)
+def _item_of(prompt_id: int) -> Messages:
+    item: Messages = Prompt.objects.values_list("messages", flat=True).get(pk=prompt_id)
     return item
 
 
-def _turns_given(answer: Answer) -> Messages:
-    has_history = any(map(is_from_model, answer.opening))
-    return turns_given(_item_of(answer), answer.opening) if has_history else ()
+def _turns_given(prompt_id: int, opening: Messages) -> Messages:
+    has_history = any(map(is_from_model, opening))
+    return turns_given(_item_of(prompt_id), opening) if has_history else ()
 
 
-def _words_of_user(answer: Answer) -> list[str]:
+def _words_of_user(messages: Messages) -> list[str]:
     """A system prompt excuses nothing, as voters may not get to see it."""
-    messages = (*_item_of(answer), *answer.opening, *answer.messages)
     asked = (one for one in messages if one.role == "user")
     return [part.text for part in parts_of(asked, TextPart)]
 

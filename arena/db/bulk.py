@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from operator import attrgetter
+from itertools import chain
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
@@ -47,17 +47,21 @@ def insert_columns(
         insert(database, quote(table._meta.db_table), cells)
 
 
-def insert_objects(objects: Sequence[Model]) -> None:
-    """This is much quicker than `bulk_create`, but sets no primary keys, and suits only
-    tables of texts, numbers and JSON."""
-    table = type(objects[0])
-    fields = [field for field in table._meta.concrete_fields if not field.primary_key]
+def insert_dicts(table: type[Model], rows: Sequence[Mapping[str, Any]], **shared: Any) -> None:
+    """Insert rows that are given as the model's keyword arguments, with `shared` ones for all.
+
+    This is much quicker than `bulk_create`, but suits only tables of texts, numbers and JSON.
+    """
+    fields = {one.attname: one for one in table._meta.concrete_fields if not one.primary_key}
     columns = {}
-    for field in fields:
-        values = map(attrgetter(field.attname), objects)
+    for name in dict.fromkeys(chain(fields, *rows)):
+        field = fields[name]
+        default = field.db_default if field.has_db_default() else field.get_default()
+        usual = shared.get(name, default)
+        values = [row.get(name, usual) for row in rows]
         if isinstance(field, JSONField):
-            values = map(json.dumps, map(field.get_prep_value, values))
-        columns[field.name] = list(values)
+            values = list(map(json.dumps, map(field.get_prep_value, values)))
+        columns[name] = values
     insert_columns(table, columns)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from arena.messages.answers import is_from_model
 from arena.messages.items import REPLY_GOES_HERE, opening_of, trimmed
@@ -34,6 +34,10 @@ def normalised(messages: Iterable[Message]) -> Messages:
 
     Results must already be in messages with the role "tool", one in each.
     """
+    messages = tuple(messages)
+    takes_turns = all(one.role != following.role for one, following in pairwise(messages))
+    if takes_turns and all(message.is_plain for message in messages):  # as most chats do
+        return messages
     merged: list[Message] = []
     for role, run in groupby(messages, lambda message: message.role):
         if role == "tool":

@@ -12,6 +12,7 @@ from functools import lru_cache
 
 from arena.text.first_person import CLAIM_AFTER_NAME, MACHINE, Sentence, is_english
 from arena.text.makers import KNOWN_NAMES, Name
+from arena.text.name_search import possible_names
 
 _VERSION = (
     r"[-_ ]?v?\d|[-_ ](?:r\d|opus|sonnet|haiku|instant|pro|flash|large|small|chat|instruct)\b"
@@ -43,7 +44,7 @@ _LONGEST_SENTENCE = 1000
 class _Author:
     """What follows from the names that a model has in an arena."""
 
-    names: tuple[Name, ...]  # the known names, and its own
+    own_names: tuple[Name, ...]  # those that are not well known
     makers: frozenset[str]
     families: frozenset[str]
 
@@ -105,7 +106,7 @@ def names_its_author(text: str, model_names: Iterable[str], prompts: Sequence[st
     they bring up is the subject, so its names count only where the writer claims them.
     """
     author = _author_called(frozenset(model_names))
-    mentions = _mentions(text, author.names)
+    mentions = _mentions(text, author)
     if not mentions:
         return False
     if any(map(_is_claimed, mentions)):
@@ -113,7 +114,7 @@ def names_its_author(text: str, model_names: Iterable[str], prompts: Sequence[st
     known_makers = {one.name.maker for one in mentions if one.name.is_family} - {_UNKNOWN_MAKER}
     if len(known_makers) > 1:  # it is comparing models
         return False
-    subjects = {one.name.maker for prompt in prompts for one in _mentions(prompt, author.names)}
+    subjects = {one.name.maker for prompt in prompts for one in _mentions(prompt, author)}
     in_english = is_english(_CODE.sub(" ", text))
     return any(
         _gives_away(mention, author, in_english)
@@ -160,11 +161,12 @@ def _gives_away(mention: _Mention, author: _Author, in_english: bool) -> bool:
     return name.text in author.families or (sentence.speaks_of_machines and not in_english)
 
 
-def _mentions(text: str, names: Iterable[Name]) -> list[_Mention]:
-    """Find the names outside code and addresses."""
+def _mentions(text: str, author: _Author) -> list[_Mention]:
+    """Find the known names and the author's own, outside code and addresses."""
     tidy = unicodedata.normalize("NFKC", text).replace("*", "").replace("’", "'").replace("‐", "-")
     lower = tidy.lower()
-    # Most texts hold no name, and this test is far quicker than the patterns.
+    # Most texts hold no name, and these tests are far quicker than the patterns.
+    names = (*possible_names(tidy), *author.own_names)
     present = [name for name in names if name.text.lower() in lower and _pattern(name).search(tidy)]
     if not present:
         return []
@@ -206,7 +208,7 @@ def _author_called(model_names: frozenset[str]) -> _Author:
         if name.text.lower() not in taken and not MACHINE.fullmatch(name.text)
     ]
     return _Author(
-        names=(*KNOWN_NAMES, *own),
+        own_names=tuple(own),
         makers=frozenset(makers),
         families=frozenset(name.text for name in known if name.is_family),
     )

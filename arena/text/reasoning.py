@@ -29,6 +29,7 @@ _BY_LONE_CLOSING = {
 }
 _OPENING = _any_of(_BY_OPENING)
 _LONE_CLOSING = _any_of(_BY_LONE_CLOSING)
+_LONE_CLOSING_SIGNS = {closing[0] for closing in _BY_LONE_CLOSING}
 _CLOSING_OF = {one: _any_of(one.closings) for one in REASONING_MARKERS}
 _ANSWER_OPENING = _any_of(ANSWER_OPENINGS)
 _RESPONSE_OPENING = re.compile(rf"{RESPONSE_OPENING}\s*+(?!<)")
@@ -164,6 +165,8 @@ def _starts_a_sentence(markers: Markers, following: str) -> bool:
 
 def _lone_closing(text: str) -> re.Match[str] | None:
     """Find the marker that closes reasoning which nothing opened."""
+    if not any(sign in text for sign in _LONE_CLOSING_SIGNS):  # far quicker than the pattern
+        return None
     since = 0
     for closing in islice(_LONE_CLOSING.finditer(text), _MOST_MENTIONS):
         before = text[: closing.start()]

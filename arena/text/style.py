@@ -13,17 +13,18 @@ STYLE_FEATURES = ("length", "headers", "lists", "bold")
 BLANK_STYLE = (0,) * len(STYLE_FEATURES)
 _CODE = re.compile(r"```.*?```", re.DOTALL)
 # A line break is found much sooner than the start of a line.
-_MARKUP = (
-    re.compile(r"\n {0,3}#{1,6}(?=\s)"),
-    re.compile(r"\n[ \t]*(?:[-*+]|\d+[.)])[ \t]"),
-    re.compile(r"\*\*[^*\n]+\*\*|__[^_\n]+__"),
-)
+_HEADER = re.compile(r"\n {0,3}#{1,6}(?=\s)")
+_LIST_ITEM = re.compile(r"\n[ \t]*(?:[-*+]|\d+[.)])[ \t]")
+# Likewise, one opening is found much sooner than either of two.
+_STARRED = re.compile(r"\*\*[^*\n]+\*\*")
+_BOLD = re.compile(rf"{_STARRED.pattern}|__[^_\n]+__")
 
 
 def measure_style(text: str) -> list[int]:
     """Characters, then the headers, list items and bold spans outside code."""
     prose = "\n" + _CODE.sub("", text)
-    return [len(text), *(len(pattern.findall(prose)) for pattern in _MARKUP)]
+    markup = _HEADER, _LIST_ITEM, _BOLD if "_" in prose else _STARRED
+    return [len(text), *(len(pattern.findall(prose)) for pattern in markup)]
 
 
 def style_of_texts(final_texts: Sequence[str]) -> tuple[int, ...]:

@@ -23,6 +23,13 @@ def cells_digest(cells: dict[str, Any]) -> str:
         return text_digest(cells)
 
 
+def words_digest(text: str) -> str:
+    """What `text_digest` gives for the list of a text's words, but sooner."""
+    spaced = " ".join(text.split())
+    listed = encode_basestring_ascii(spaced).replace(" ", '", "') if spaced else ""
+    return _digest(f"[{listed}]")
+
+
 def _digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 

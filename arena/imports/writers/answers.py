@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
+from typing import Any
 
-from arena.arenas.answers import measured_answer
+from arena.arenas.answers import measures_of
 from arena.arenas.models.loads import Load
 from arena.arenas.models.prompts import WITHDRAWN_SAMPLE, Answer
-from arena.db.bulk import chunks, insert_objects
 from arena.formats.compact_index import CompactIndex
 from arena.formats.records import AnswerRecord, FileKind
 from arena.imports.models import Correction
@@ -16,6 +16,7 @@ from arena.imports.writers.differences import NewAnswer
 from arena.imports.writers.known_answers import KnownAnswer, Slot, equal_answers, stored_answers
 from arena.imports.writers.matches import OwnAnswer
 from arena.imports.writers.names import Names
+from arena.imports.writers.new_rows import add_rows
 from arena.imports.writers.prompts import PromptIndex
 
 
@@ -63,22 +64,24 @@ class AnswerWriter:
         stored = stored_answers(offer.slot for offer in offers)
         find = self._find_quoted if self._load.kind == FileKind.VOTES else self._find
         found = []
-        new: list[tuple[KnownAnswer, Answer]] = []
+        new: list[KnownAnswer] = []
+        rows = []
         for offer in offers:
             siblings = stored[offer.slot]
             known = find(offer, siblings)
             if known is None:
-                answer = self._build(offer, siblings)
+                row = self._row_for(offer, siblings)
                 known = KnownAnswer(
-                    0, answer.sample, answer.load_id, answer.digest, answer.is_blank,
-                    answer.is_withdrawn,
+                    0, row["sample"], self._load.pk, row["digest"], row["is_blank"],
+                    offer.is_withdrawn,
                 )  # fmt: skip
                 self._compare(offer, known, siblings)
-                new.append((known, answer))
+                new.append(known)
+                rows.append(row)
                 siblings.append(known)
             found.append(known)
-        for part in chunks(new):
-            self._insert(part)
+        for known, pk in zip(new, add_rows(Answer, self._load.pk, rows), strict=True):
+            known.pk = pk
         self._report.count(FileKind.ANSWERS, len(new), len(offers) - len(new))
         return found
 
@@ -136,31 +139,24 @@ class AnswerWriter:
         elif not offer.is_withdrawn and not all(one.is_withdrawn for one in earlier):
             self._report.note("Differs from an earlier load's answer, kept as a sample", offer.row)
 
-    def _insert(self, new: list[tuple[KnownAnswer, Answer]]) -> None:
-        insert_objects([answer for _, answer in new])
-        # Nothing else adds answers to this load, so its newest are these.
-        newest = Answer.objects.filter(load=self._load).order_by("-pk")[: len(new)]
-        for (known, _), pk in zip(reversed(new), newest.values_list("pk", flat=True), strict=True):
-            known.pk = pk
-
-    def _build(self, offer: Offered, siblings: list[KnownAnswer]) -> Answer:
-        messages, taken = offer.answer.messages, {answer.sample for answer in siblings}
+    def _row_for(self, offer: Offered, siblings: list[KnownAnswer]) -> dict[str, Any]:
+        answer, (prompt_id, contestant_id) = offer.answer, offer.slot
+        taken = {sibling.sample for sibling in siblings}
         numbers = count(WITHDRAWN_SAMPLE, -1) if offer.is_withdrawn else count(offer.sample or 0)
-        answer = measured_answer(
-            messages,
-            offer.model,
-            opening=offer.answer.opening,
-            load_id=self._load.pk,
-            prompt_id=offer.slot[0],
-            contestant_id=offer.slot[1],
-            sample=next(number for number in numbers if number not in taken),
-            is_withdrawn=offer.is_withdrawn,
-        )
-        answer.endings = list(offer.endings)
-        if answer.is_blank:
+        measures = measures_of(answer.messages, answer.opening, prompt_id, [offer.model])
+        if measures["is_blank"]:
             self._report.note("Blank answer, stored but never put to a vote", offer.row)
-        if answer.names_author:
+        if measures["names_author"]:
             self._report.note(
                 "Answer names its author, so site votes on it will not count", offer.row
             )
-        return answer
+        return measures | {
+            "prompt_id": prompt_id,
+            "contestant_id": contestant_id,
+            "sample": next(number for number in numbers if number not in taken),
+            "messages": answer.messages,
+            "opening": answer.opening,
+            "digest": answer.digest,
+            "is_withdrawn": offer.is_withdrawn,
+            "endings": offer.endings,
+        }

@@ -10,6 +10,7 @@ from django.db.models import Q
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Prompt
 from arena.db.bulk import chunks
+from arena.imports.writers.new_rows import add_rows
 from arena.messages.contexts import has_context, question_digest
 from arena.messages.items import item_digest, opening_of
 from arena.messages.parts import Messages
@@ -113,11 +114,10 @@ class KnownPrompts:
                 index[key] = known
 
     def create(self, load: int, new: list[KnownPrompt]) -> None:
-        for part in chunks(new):
-            prompts = [Prompt(arena_id=self._arena.pk, load_id=load, **one.unsaved) for one in part]
-            for known, prompt in zip(part, Prompt.objects.bulk_create(prompts), strict=True):
-                known.pk, known.unsaved = prompt.pk, {}
-                self._by_pk[known.pk] = known
+        rows = [{"arena_id": self._arena.pk, **one.unsaved} for one in new]
+        for known, pk in zip(new, add_rows(Prompt, load, rows), strict=True):
+            known.pk, known.unsaved = pk, {}
+            self._by_pk[pk] = known
 
     def _fetch(self, condition: Q, by_text: bool = False) -> None:
         # By text, the arena is checked here, lest the database prefer its index to the digest's.
