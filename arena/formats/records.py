@@ -121,7 +121,7 @@ class ScoreRecord:
 @dataclass(slots=True, unsafe_hash=True)
 class VoteRecord:
     row: int
-    digest: str  # of the whole row, columns that are not read included
+    digest: str  # by which a judge's reasoning finds it; empty in other layouts
     model_a: str
     model_b: str
     outcome: Outcome
