@@ -58,7 +58,15 @@ def fresh_site(server_url: str) -> Iterator[Installation]:
 
 def measured_load(site: Installation, file: Path, slug: str = "big") -> tuple[float, float]:
     """Seconds and peak megabytes for the whole command, in tables that are already made."""
-    site.attempt("undo", "--list", "--arena", slug)
+    make_tables(site)
+    return timed_load(site, file, slug)
+
+
+def make_tables(site: Installation) -> None:
+    site.attempt("undo", "--list", "--arena", "big")
+
+
+def timed_load(site: Installation, file: Path, slug: str = "big") -> tuple[float, float]:
     start, peak = time.perf_counter(), 0.0
     with subprocess.Popen(
         [*site.command, "load", str(file), "--arena", slug],

@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from arena.formats.limits import MEGABYTE
-from benchmarks.loading import measured_load
+from benchmarks.loading import make_tables, timed_load
 from tests.support.installation import COMMAND, ROOT, Installation
 
 MODELS = [f"simulated-{number}" for number in range(50)]
@@ -76,9 +76,9 @@ def report_load(label: str, log: Path, command: Sequence[str] = COMMAND) -> tupl
     """Load the log into a new site. Print and return the seconds, and those of the processor."""
     with TemporaryDirectory() as folder:
         site = Installation(Path(folder), command=command)
-        site.attempt("undo", "--list", "--arena", "big")  # this makes the tables
+        make_tables(site)
         before = processor_seconds_of_commands()
-        seconds, peak = measured_load(site, log)
+        seconds, peak = timed_load(site, log)
         processor = processor_seconds_of_commands() - before
     print(
         f"{label}, {log.stat().st_size / MEGABYTE:,.0f} MB: {seconds:.1f} s, "
