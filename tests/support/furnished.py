@@ -121,6 +121,7 @@ def _load_more(arena):
     _load(arena, {"crowd.jsonl": votes})
     more = [votes[0], votes[1] | {"vote_id": "new"}, votes[2] | {"winner": "nobody"}]
     _load(arena, {"more.jsonl": more}, skip_bad_rows=True, source="crowd")
+    _load(arena, {"mended.jsonl": [votes[3] | {"winner": "tie"}]}, source="crowd")
     pair = {"idx": 0, "cmp_key": f"{ORCA}_{WREN}", "instruction": "Name a tea.", "input": ""}
     pair |= {"response1": "Sencha, 煎茶.", "response2": "Coffee.", "annotator1": 1}
     verdict = {"idx": 0, "gpt_result": 2, "gpt_reason": "It is shorter."}

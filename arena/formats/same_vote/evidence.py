@@ -216,7 +216,7 @@ def _prompt(new: Meanings, old: Meanings) -> list[str]:
 
     def worth(name: str) -> tuple[float, int]:
         given = min(np.count_nonzero(one[name]) / max(len(one), 1) for one in (new, old))
-        return given, len(np.unique(new[name]))
+        return given, _distinct_count(new[name])
 
     shared = [name for name in ("question", "prompt_id") if new[name].any() and old[name].any()]
     return [max(shared, key=worth)] if len(shared) > 1 else shared
@@ -241,9 +241,14 @@ def _are_times_telling(new: Meanings, old: Meanings) -> bool:
     if fields.time_unit == MINUTE:
         return False
     # A script may stamp all its rows with the time at which it ran.
-    are_varied = all(len(np.unique(one["time"])) * FEW >= len(one) for one in (new, old))
+    are_varied = all(_distinct_count(one["time"]) * FEW >= len(one) for one in (new, old))
     have_other_ids = all((one["id_kind"] == IdKind.TELLING).all() for one in (new, old))
     return are_varied and ("voter" in fields.names or not have_other_ids)
+
+
+def _distinct_count(numbers: Ints) -> int:
+    """This is many times quicker than `np.unique` where most are distinct."""
+    return int(np.count_nonzero(np.diff(np.sort(numbers)))) + 1
 
 
 def _has_telling_id(votes: Meanings) -> Flags:

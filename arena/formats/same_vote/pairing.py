@@ -82,7 +82,7 @@ def _nth_with_nth(new: Ints, old: Ints) -> Pairs:
 
 
 def whole_files(new: Ints, old: Ints, starts: Flags) -> Pairs:
-    """Find a log that is the old one again or has grown from it, by the votes' keys.
+    """Find a log that is the old one again, grown or cut short, by the votes' keys.
 
     Args:
         starts: Whether each old vote is the first that one file added.
@@ -92,7 +92,8 @@ def whole_files(new: Ints, old: Ints, starts: Flags) -> Pairs:
         # The old log may go on where the new one ends, if another file was added to it there.
         end = min(start + len(new), len(old))
         is_whole = end in bounds and (start == 0 or end - start == len(new))
-        if is_whole and np.array_equal(new[: end - start], old[start:end]):
+        is_most_of_it = start == 0 and 2 * len(new) >= len(old)
+        if (is_whole or is_most_of_it) and np.array_equal(new[: end - start], old[start:end]):
             return Pairs(np.arange(end - start), np.arange(start, end))
     return Pairs()
 
