@@ -99,7 +99,7 @@ def postgresql_import(site: Installation) -> float:
     with psycopg.connect(url, autocommit=True) as database, TemporaryFile() as rows:
         with database.cursor().copy("COPY arena_vote TO STDOUT") as copy:
             rows.writelines(copy)
-        database.execute("TRUNCATE arena_vote")
+        database.execute("TRUNCATE arena_vote CASCADE")
         database.execute("CHECKPOINT")
         rows.seek(0)
         start = time.perf_counter()
