@@ -178,12 +178,12 @@ def test_excluded_and_unblinded_votes_are_left_out_and_said_to_be(arena):
 
 
 def test_a_merge_pools_votes_and_can_be_undone(arena):
-    load_rows(arena, record("P", "Q", 3, 1) + record("p", "Q", 2, 2) + record("P", "p", 1, 0))
+    load_rows(arena, record("P", "Q", 3, 1) + record("P2", "Q", 2, 2) + record("P", "P2", 1, 0))
     before = fresh_board(arena)
 
-    merge_contestant(model("p"), model("P"))
+    merge_contestant(model("P2"), model("P"))
     merged = fresh_board(arena)
-    merge_contestant(model("p"), None)
+    merge_contestant(model("P2"), None)
 
     assert [(one.model, one.wins, one.losses) for one in merged.standings] == [
         ("P", 5, 3),

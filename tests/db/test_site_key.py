@@ -47,7 +47,7 @@ def test_a_folder_is_previewed_and_loaded_by_hosts_that_share_no_disk(arena, mov
     tasks.run_job(preview.pk)
     move_to("other web")
     preview.refresh_from_db()
-    job = uploads.confirm_preview(preview, False, None)
+    job = uploads.confirm_preview(preview, LoadRequest([]), False, None)
     assert max(len(part.content) for part in UploadPart.objects.all()) == 7
     move_to("other worker")
     tasks.run_job(job.pk)

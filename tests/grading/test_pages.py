@@ -182,7 +182,7 @@ def test_scores_from_two_files_on_two_scales_are_said_to_be_mixed(arena, client)
         settled(client, url(one, source)).text for one in ("benchmark", "benchmark-duel")
     )
 
-    assert all("different scales" in page and "--source NAME" in page for page in (table, duel))
+    assert all("different scales" in page and "--source" not in page for page in (table, duel))
     assert "The intervals are Student&#x27;s t, or Wilson&#x27;s." in table
     assert "loaded from a file" in table
     assert "too few items</small>" in duel
