@@ -40,7 +40,7 @@ class StoredVotes:
     def __init__(self, arena: Arena) -> None:
         self._arena, self._excluded = arena, excluded_in(arena)
         counted_as = Coalesce("merged_into__name", "name")
-        self._names = dict[int, str](arena.contestants.values_list("pk", counted_as))
+        self._names: dict[int, str] = dict(arena.contestants.values_list("pk", counted_as))
         known = arena.contestants.values_list("pk", "name", "loaded_name")
         self._ids = {name_key(name): pk for pk, *names in known for name in names}
         corrections = VoteCorrection.objects.filter(load__arena=arena).order_by("pk")
