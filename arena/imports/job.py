@@ -291,9 +291,7 @@ class _Loader:
         if file.kind == FileKind.SCORES and request.ids == IDS_APART:
             asked_for = asked_for or file.options.prompt_set
         repeats = find_repeats(file, load, asked_for, report, self._lease)
-        sources = SourceChooser(
-            load, asked_for, repeats.home if repeats else None, file.source_name
-        )
+        sources = SourceChooser(load, asked_for, repeats, file.source_name)
         # In a dry run, only a later file could tell whether these votes were stored.
         only_count = request.dry_run and file is self._files[-1]
         writer = FileWriter(

@@ -246,6 +246,31 @@ def test_judges_and_aspects_never_meet_other_votes(arena):
     assert [load_rows(arena, helpful)["added"] for _ in range(2)] == [8, 0]
 
 
+@pytest.mark.parametrize("source", ["judge:owl", "simulated:trial"])
+@pytest.mark.parametrize("columns", [(), ("prompt",), ("time", "vote_id")])
+def test_a_copy_that_gives_no_kind_keeps_its_source(arena, source, columns):
+    load_rows(arena, log(30, *columns), source=source)
+
+    reports = [load_rows(arena, log(count, *columns)) for count in (30, 40)]
+
+    assert [(one["added"], one["source"]) for one in reports] == [(0, source), (10, source)]
+
+
+@pytest.mark.parametrize(
+    ("overlap", "added", "source"), [("same", 2, "judge:owl"), ("new", 32, "people:mine")]
+)
+def test_votes_that_are_nearly_a_judges_are_a_question(arena, overlap, added, source):
+    load_rows(arena, log(30, "vote_id"), source="judge:owl")
+    rows = mended(log(32, "vote_id"))
+
+    with pytest.raises(UserError, match="judge:owl, and it does not say who voted"):
+        load_rows(arena, rows, "mine.jsonl")
+    report = load_rows(arena, rows, "mine.jsonl", overlap=overlap)
+
+    assert (report["added"], report["source"]) == (added, source)
+    assert load_rows(arena, rows, "mine.jsonl")["added"] == 0
+
+
 def test_a_judge_that_is_asked_with_the_sides_swapped_gives_second_verdicts(arena):
     load_rows(arena, log(7, "prompt"), source="judge:owl")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, RowListener
+from arena.formats.records import SourceKind
 from arena.formats.same_vote.corrections import Judgement, judgements_of
 from arena.formats.same_vote.meanings import JUDGEMENT, Meanings, meanings_of
 from arena.formats.same_vote.repeated_ids import RepeatedIds
@@ -67,12 +68,16 @@ def _compare(listeners: Mapping[DataFile, RowListener]) -> list[_Counted]:
             repeats.find(_earlier(counted, repeats), listener)
         _correct(counted, repeats, listener)
         name = repeats.home.name if repeats.home else _unused_name(file, counted)
-        counted.append(_Counted(votes, ~repeats.is_repeat, _named(origins, name), name))
+        origins = _settled(origins, name, repeats.kind)
+        counted.append(_Counted(votes, ~repeats.is_repeat, origins, name))
     return counted
 
 
-def _named(origins: Coded, name: str) -> Coded:
-    return origins.map(lambda origin: origin._replace(name=origin.name or name))
+def _settled(origins: Coded, name: str, kind: SourceKind | None) -> Coded:
+    def settled(own: Origin) -> Origin:
+        return Origin(kind if kind and own.is_assumed else own.kind, own.name or name, own.aspect)
+
+    return origins.map(settled)
 
 
 def _earlier(counted: list[_Counted], repeats: Repeats) -> Iterator[Earlier]:
@@ -89,7 +94,8 @@ def _earlier(counted: list[_Counted], repeats: Repeats) -> Iterator[Earlier]:
             found.append(Earlier(votes, origin, is_default=origin.name == file.default_name))
             sizes[origin] += len(votes)
     ranks = {origin: rank for rank, (origin, _) in enumerate(sizes.most_common())}
-    return filter(repeats.may_be_in, sorted(found, key=lambda old: ranks[old.origin]))
+    found.sort(key=lambda old: (old.origin.kind != SourceKind.PEOPLE, ranks[old.origin]))
+    return filter(repeats.may_be_in, found)
 
 
 def _correct(counted: list[_Counted], repeats: Repeats, listener: RowListener) -> None:
@@ -116,7 +122,11 @@ def _unused_name(file: DataFile, counted: list[_Counted]) -> str:
 def _as_counted(batch: VoteBatch, file: _Counted, start: int) -> VoteBatch:
     places = np.flatnonzero(file.is_new[start : start + len(batch)])
     kept = batch.take(places)
-    changed = {"source": file.origins.take(start + places).map(lambda origin: origin.name)}
+    origins = file.origins.take(start + places)
+    changed = {
+        "source": origins.map(lambda origin: origin.name),
+        "source_kind": origins.map(lambda origin: origin.kind),
+    }
     if file.is_corrected:
         judgements = Coded.of(judgements_of(file.votes[start + places]))
         for place, name in enumerate(Judgement._fields):

@@ -31,6 +31,7 @@ class Origin(NamedTuple):
     kind: SourceKind
     name: str
     aspect: str
+    is_assumed: bool = False  # nobody gave the kind
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,14 @@ class Earlier:
 def origins_of(batch: VoteBatch, asked_for: str) -> Coded:
     """Return each vote's `Origin`. `asked_for` is the source for those that name none."""
     kind, name = split_source(asked_for)
+
+    def origin(own: tuple[SourceKind | None, str, str]) -> Origin:
+        own_kind, own_name, aspect = own
+        given = own_kind or kind
+        return Origin(given or SourceKind.PEOPLE, own_name or name, aspect, is_assumed=not given)
+
     columns = [batch[field] for field in ("source_kind", "source", "aspect")]
-    return Coded.together(columns, len(batch)).map(
-        lambda own: Origin(own[0] or kind or SourceKind.PEOPLE, own[1] or name, own[2])
-    )
+    return Coded.together(columns, len(batch)).map(origin)
 
 
 def source_asked_for(file: DataFile, source: str = "") -> str:
@@ -89,28 +94,34 @@ class Repeats:
         ends = np.cumsum(np.bincount(origins.codes))
         self._parts = dict(zip(origins.values, np.split(order, ends), strict=False))
         self._shared: Counter[Origin] = Counter()
-        self._doubts: list[tuple[Origin, Ints]] = []
+        self._doubts: list[tuple[Origin, Origin, Ints]] = []
+        self._kinds: Counter[SourceKind] = Counter()
 
     def find(self, earlier: Iterable[Earlier], listener: RowListener) -> None:
         """Compare the votes with earlier ones, and ask if that settles too little.
 
         Args:
-            earlier: What each file added to each source. Larger sources come first.
+            earlier: What each file added to each source. People's come first, then larger ones.
         """
         for old in _pooled(earlier):
             self._compare(old)
             if self.is_repeat.all():
                 break
-        for origin, rows in self._doubts:
+        for origin, earlier_origin, rows in self._doubts:
             count = np.count_nonzero(~self.is_repeat[rows])
             if count > len(rows) / 2:
-                listener.ask(_question(int(count), len(self._votes), origin))
+                listener.ask(_question(int(count), len(self._votes), origin, earlier_origin))
                 break
 
     @property
     def home(self) -> Origin | None:
         """The source that the file continues, where its votes go unless they name another."""
         return max(self._shared, key=self._shared.__getitem__, default=None)
+
+    @property
+    def kind(self) -> SourceKind | None:
+        """The kind that most repeated votes have, which those that give none take."""
+        return max(self._kinds, key=self._kinds.__getitem__, default=None)
 
     @property
     def period(self) -> tuple[int, int] | None:
@@ -155,15 +166,28 @@ class Repeats:
         """Tell whether the pairs are taken as the same votes."""
         if not len(pairs.new):
             return False
+        if origin.kind != old.origin.kind:
+            is_sure = is_sure and not origin.name and self._is_exact_copy(pairs, old)
         if not is_sure and self._answer != "same":
-            self._doubts += [] if self._answer else [(old.origin, pairs.new)]
+            self._doubts += [] if self._answer else [(origin, old.origin, pairs.new)]
             return False
+        if origin.is_assumed:
+            self._kinds[old.origin.kind] += len(pairs.new)
         self._accept(pairs, old)
         given = (evidence.fields_given(votes)[:3] for votes in (self._votes, old.votes))
         self.has_more_fields |= any(new > had for new, had in zip(*given, strict=True))
         if old.is_default and not origin.name:
             self._shared[old.origin] += len(pairs.new)
         return True
+
+    def _is_exact_copy(self, pairs: Pairs, old: Earlier) -> bool:
+        """A judge may have been given people's votes, ids and all, and mostly agree with them."""
+        if len(pairs.new) < max(evidence.SURE_COPY, min(len(self._votes), len(old.votes))):
+            return False
+        if evidence.fields_given(self._votes) != evidence.fields_given(old.votes):
+            return False
+        new, partners = self._votes[pairs.new], old.votes[pairs.old]
+        return not len(corrections_to(partners, new, pairs.new, self._stated).rows)
 
     def _accept(self, pairs: Pairs, old: Earlier) -> None:
         corrections = self.refused_corrections if old.is_cast_here else self.corrections
@@ -179,7 +203,7 @@ def _identified(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) ->
 
 
 def _alike(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) -> Overlap:
-    if origin.kind not in MAIN_BOARD_KINDS and not old.is_from_release:
+    if old.origin.kind not in MAIN_BOARD_KINDS and not old.is_from_release:
         # A judge is often asked again with the sides swapped, which gives a second verdict.
         new, votes = new.copy(), votes.copy()
         for log in (new, votes):
@@ -221,20 +245,29 @@ def _joined(group: list[Earlier]) -> Earlier:
 
 def _may_repeat(origin: Origin, old: Earlier) -> bool:
     """Two judges, or votes on two aspects, can agree on everything and still be distinct."""
-    if (origin.kind, origin.aspect) != (old.origin.kind, old.origin.aspect):
+    if origin.aspect != old.origin.aspect:
         return False
-    is_unnamed = old.is_default and not origin.name
-    return origin.kind in MAIN_BOARD_KINDS or is_unnamed or _is_one_source(origin, old.origin)
+    may_be_its_source = (old.is_default and not origin.name) or _is_one_source(origin, old.origin)
+    if origin.kind != old.origin.kind:
+        return origin.is_assumed and may_be_its_source and not old.is_cast_here
+    return origin.kind in MAIN_BOARD_KINDS or may_be_its_source
 
 
 def _is_one_source(origin: Origin, other: Origin) -> bool:
     return name_key(origin.name) == name_key(other.name)
 
 
-def _question(count: int, total: int, origin: Origin) -> Question:
+def _question(count: int, total: int, origin: Origin, old: Origin) -> Question:
+    source = f"{old.kind}:{old.name}"
+    likeness = f"{count:,} of its {total:,} votes are like votes in the source {source}"
+    if origin.kind != old.kind:
+        return Question(
+            f"{likeness}, and it does not say who voted. Are they the same?",
+            Choice(f"They are the same votes: the file belongs to {source}", {"overlap": "same"}),
+            Choice("They are people's votes: count them all", {"overlap": "new"}),
+        )
     return Question(
-        f"{count:,} of its {total:,} votes are like votes in the source {origin.kind}:"
-        f"{origin.name}, and no id or time shows whether they are the same. Are they?",
+        f"{likeness}, and no id or time shows whether they are the same. Are they?",
         Choice("They are the same votes: count them once", {"overlap": "same"}),
         Choice("They are new votes: count them all", {"overlap": "new"}),
     )

@@ -16,7 +16,7 @@ from arena.formats.records import (
     name_with_aspect,
     split_source,
 )
-from arena.formats.same_vote.repeats import Origin
+from arena.formats.same_vote.repeats import Repeats
 from arena.util.errors import UserError
 from arena.util.names import name_key, tidy_name
 
@@ -27,15 +27,19 @@ class SourceChooser:
     """A row's own source comes first, then the one asked for, then the one that has some of
     the file's votes already. Otherwise the file starts a source."""
 
-    def __init__(self, load: Load, asked_for: str, home: Origin | None, own_name: str = "") -> None:
+    def __init__(
+        self, load: Load, asked_for: str, repeats: Repeats | None, own_name: str = ""
+    ) -> None:
         self._load, self._has_votes = load, load.kind == FileKind.VOTES
         self._known = {(one.kind, one.name): one for one in load.arena.sources.all()}
         kind, name = split_source(asked_for)
+        if repeats:
+            kind = kind or repeats.kind
         self._kind = kind or (SourceKind.PEOPLE if self._has_votes else SourceKind.GRADER)
         if name or not self._has_votes:
             self._name = name or SCORES_SOURCE
-        elif home:
-            self._name = home.name
+        elif repeats and repeats.home:
+            self._name = repeats.home.name
         else:
             self._name = self._unused_name(own_name or file_stem(load.file_name))
         self.is_asked_for = bool(name)

@@ -89,6 +89,7 @@ class StoredVotes:
         found.sort(key=lambda group: (-sizes[group[0]], group[0], group[1] or 0))
 
         sources, loads = self._arena.sources.in_bulk(), self._arena.loads.in_bulk()
+        found.sort(key=lambda group: sources[group[0]].kind != SourceKind.PEOPLE)
         defaults = {load.default_source_id for load in loads.values()}
         default_names = {sources[pk].name_without_aspect for pk in defaults if pk}
         for pk, load, _, first, last in found:
