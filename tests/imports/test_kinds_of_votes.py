@@ -63,6 +63,17 @@ def test_each_aspect_has_its_board_across_loads_and_exports(arena):
         command("board", "--arena", arena.slug, "--aspect=tone")
 
 
+def test_a_dry_run_says_where_aspects_go_as_the_load_does(arena):
+    tried = load_rows(arena, BY_ASPECT, "week1.jsonl", dry_run=True)
+    assert not arena.sources.filter(name__startswith="week1").exists()
+
+    loaded = load_rows(arena, BY_ASPECT, "week1.jsonl")
+
+    assert "people:week1 (factuality)" in tried["summary"]
+    assert "off the main leaderboard: factuality, helpfulness" in " ".join(tried["notes"])
+    assert (tried["summary"], tried["notes"]) == (loaded["summary"], loaded["notes"])
+
+
 def test_an_aspect_can_be_shown_and_published(arena, client, tmp_path):
     load_rows(arena, [row | {"aspect": "tone"} for row in RANKINGS[:8]])
     rated = board("board", "--arena", arena.slug, "--aspect=tone")

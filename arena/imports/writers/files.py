@@ -94,7 +94,7 @@ class FileWriter:
             return []
         return [
             "Each aspect has its own source and leaderboard, and stays off the main leaderboard: "
-            f"{', '.join(aspects)}."
+            f"{', '.join(aspects)}. Choose the aspect to see its leaderboard (board --aspect NAME)."
         ]
 
     def _write_prompts(self, records: Sequence[PromptRecord]) -> None:

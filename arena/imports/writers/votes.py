@@ -61,6 +61,7 @@ class VoteWriter:
         batch, texts = self._texts.link(batch)
         self._report.count(FileKind.VOTES, len(batch), 0)
         if self._only_count or not len(batch):
+            self._source_column(batch)  # for the report
             return
         self._waiting["key"] += self._keys(batch, taken)
         for name, column in (self._columns(batch) | texts).items():
