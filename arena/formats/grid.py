@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile
 
+from arena.formats.column_uses import split_columns
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Disputed, Row
-from arena.util.names import column_key
+from arena.util.names import column_key, name_key
 
 # How far down the header may be, below a title or notes.
 HEADER_SEARCH_ROWS = 20
@@ -80,9 +81,13 @@ def grid_rows(
 
 def _keys(number: int, cells: list[str], reading: FileReading) -> list[str]:
     keys = [column_key(cell) for cell in cells]
-    counts = Counter(keys)
-    for cell, key in zip(cells, keys, strict=True):
-        if counts[key] > 1 and key in reading.known_columns and key not in _ORDINARY:
+    # Answers are read by their column's own name, so gpt-4 and gpt_4 can be two models.
+    wide = set(map(column_key, split_columns(reading.options.wide, cells)))
+    names = [name_key(cell.strip()) for cell in cells]
+    marks = [name if key in wide else key for name, key in zip(names, keys, strict=True)]
+    counts = Counter(marks)
+    for cell, key, mark in zip(cells, keys, marks, strict=True):
+        if counts[mark] > 1 and key in reading.known_columns and key not in _ORDINARY:
             raise BadRow(number, f"the column {cell.strip()!r} appears twice. Remove one.")
     return keys
 

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from arena.formats.column_uses import Uses, options_for, split_columns
+from arena.formats.questions import listed
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.util.errors import UserError
-from arena.util.names import column_key
+from arena.util.names import column_key, name_key
 from ratings.outcomes import parse_outcome
 
 DATE_ORDERS = ("day-first", "month-first")
@@ -56,7 +57,9 @@ class ReadOptions:
         """Return the options as they hold for one table, with each column named apart."""
         wide, leave_out = split_columns(self.wide, header), split_columns(self.leave_out, header)
         options = replace(self, wide=wide, leave_out=leave_out, uses={})
-        return options.with_uses(self.uses.get(name, {}))
+        options = options.with_uses(self.uses.get(name, {}))
+        _check_twins(options.wide, header)
+        return options
 
     def with_uses(self, uses: Uses) -> "ReadOptions":
         """Return the options with these columns given these uses, in place of any others."""
@@ -75,6 +78,18 @@ class ReadOptions:
             wide=wide + chosen.get("wide", []),
             leave_out=leave_out + chosen.get("leave_out", []),
         )
+
+
+def _check_twins(wide: Sequence[str], header: Collection[str]) -> None:
+    """Options find a column by its key, so they cannot take gpt-4 and leave gpt_4."""
+    named = {name_key(column.strip()) for column in wide}
+    for key in dict.fromkeys(map(column_key, wide)):
+        twins = {name_key(one.strip()): one for one in header if column_key(one) == key}
+        if len(twins) > 1 and not named.issuperset(twins):
+            raise UserError(
+                f"the columns {listed(list(twins.values()))} have nearly the same name. Read "
+                "them all as models' answers, or rename one."
+            )
 
 
 def check_names(*names: str) -> None:

@@ -791,3 +791,12 @@ def test_any_damage_gives_a_row_error_or_messages_that_can_be_stored():
         assert from_json(json.loads(stored)) == messages
 
     assert min(map(outcomes.count, ("read", "refused"))) > 200
+
+
+@pytest.mark.parametrize(("role", "count"), [("user", 1), ("assistant", 1), ("function", 0)])
+def test_a_speakers_name_is_noted_but_not_a_tools(role, count):
+    remarks = RowRemarks()
+
+    read([said("user", "Plan it."), said(role, "Done.", name="planner")], remarks=remarks)
+
+    assert sum("speaker's name" in note for note in remarks.notes()) == count

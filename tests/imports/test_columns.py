@@ -131,6 +131,25 @@ def test_a_column_that_is_not_there_is_named(load, flag):
         load({"a.csv": sheet("prompt,gpt-4,llama-3")}, flag, "gpt-4,gpt-5")
 
 
+TWINS = [{"prompt": "Why?", "gpt-4": "So.", "gpt_4": "No.", "best": "gpt-4"}]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"a.csv": "prompt,gpt-4,gpt_4,best\nWhy?,So.,No.,gpt-4"}, {"a.jsonl": json_lines(TWINS)}],
+)
+def test_columns_with_nearly_one_name_are_two_models(load, files):
+    with pytest.raises(UserError, match="'gpt-4' and 'gpt_4' have nearly the same name"):
+        load(files, "--wide", "gpt-4")
+
+    load(files, "--wide", "gpt-4,gpt_4", "--map", "winner=best")
+
+    vote = Vote.objects.get()
+    texts = {one.contestant.name: texts_of(one) for one in Answer.objects.all()}
+    assert texts == {"gpt-4": ("So.",), "gpt_4": ("No.",)}
+    assert (vote.contestant_a.name, vote.outcome) == ("gpt-4", "a")
+
+
 def test_a_table_of_nothing_but_models_loads_as_it_is(load):
     load({"a.csv": sheet("Prompt,GPT-4o,Claude 3.5 Sonnet")})
 

@@ -171,6 +171,8 @@ def _pieces(message: Row, role: MessageRole, state: ChatState, has_tags: bool) -
         message.note("A message has no content, value, text or parts, and is read as empty")
     if role == "tool":
         return _results(message, content, state)
+    if message.raw("name") and _role_name(message) not in _CALLING_ROLES:
+        message.note("A message has a speaker's name, which is not kept")
     if role != "assistant":
         state.end_step()
         return [*read_content(message, content, state), *_pictures(message)]

@@ -74,10 +74,12 @@ def read_vote(row: Row) -> list[VoteRecord]:
     answers, columns = read_answers(row), list(_answer_cells(row))
     if len(answers) != 2:
         raise row.error("a vote needs two answers. Add the other or remove the row.")
+    are_twins = column_key(columns[0]) == column_key(columns[1])
+    spelling = tidy_name if are_twins else column_key
     cells: dict[str, object] = {}
     for side, column, answer in zip("ab", columns, answers, strict=True):
         cells |= {f"model_{side}": answer.model, f"answer_{side}_messages": answer.messages}
-        if column_key(row.name("winner")) == column_key(column):
+        if spelling(row.name("winner")) == spelling(column):
             cells["winner"] = f"model_{side}"
     return plain.read_vote(row.without(*columns, *cells).filled(**cells))
 
