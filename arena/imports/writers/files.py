@@ -94,7 +94,7 @@ class FileWriter:
             return []
         return [
             "Each aspect has its own source and leaderboard, and stays off the main leaderboard: "
-            f"{', '.join(aspects)}. Choose the aspect to see its leaderboard (board --aspect NAME)."
+            f"{', '.join(aspects)}. To see one, ask for its aspect (--aspect NAME)."
         ]
 
     def _write_prompts(self, records: Sequence[PromptRecord]) -> None:
