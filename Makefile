@@ -5,7 +5,8 @@ FLOORS ?= .venv-floors
 # Python compiles what it imports, which is a small part of what is installed.
 PIP := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 INSTALL = $(PIP)
-WORKERS := -n 2 --dist loadfile --no-loadscope-reorder
+WORKERS ?= 2
+SPREAD := -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 # Or each of the many processes that the tests start would compile the project again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -21,11 +22,11 @@ stack: $(VENV)/.run
 	@exec $(BIN)/pairena stack --demo $(ARGS)
 
 test: browser real-model
-	$(BIN)/pytest $(WORKERS) $(ARGS)
+	$(BIN)/pytest $(SPREAD) $(ARGS)
 
 # Every test that uses the database, again, on a PostgreSQL that is thrown away.
 test-postgresql: real-model
-	$(BIN)/python -m tests.support.on_postgresql $(WORKERS) $(ARGS)
+	$(BIN)/python -m tests.support.on_postgresql $(SPREAD) $(ARGS)
 
 # The tests that need PyTorch, which is a download of gigabytes on most Linux machines.
 test-torch: $(VENV)/.local real-model
