@@ -150,7 +150,7 @@ def _empty_what_was_filled(loads: list[int]) -> None:
 
 
 def _result(counts: dict[str, int], kept: int, restored: dict[str, int]) -> dict[str, Any]:
-    summary = f"Removed {_listed(counts) or 'nothing that was not there before'}."
+    summary = f"Removed {_listed(counts) or 'nothing'}."
     if any(restored.values()):
         summary += f" Restored {_listed(restored)}."
     if kept:
