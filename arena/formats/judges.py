@@ -48,6 +48,8 @@ def model_judge(row: Row) -> str | None:
             return name
     if told and not named:
         return "" if told[0] == MODEL else told[0]
+    if told and MODEL not in told:
+        row.reading.listener.advise("Votes by anyone but the named judges count as people's.")
     return None
 
 

@@ -54,7 +54,8 @@ class RowRemarks(RowListener):
                 self._rows[remark].append(str(rows))
 
     def advise(self, advice: str) -> None:
-        self.advice.append(advice)
+        if advice not in self.advice:
+            self.advice.append(advice)
 
     def assume(self, field: str, value: str) -> None:
         self.assumed[field] = value

@@ -237,3 +237,11 @@ def test_votes_of_a_workbook_that_was_read_without_its_formats_count_once(arena,
     [report] = load_now(arena, LoadRequest([(str(file), file.name)]))
 
     assert (report["added"], report["existing"]) == (0, 29)
+
+
+def test_a_named_judge_that_is_not_the_files_voter_gets_a_note(arena):
+    rows = [{"model_a": "P", "model_b": "Q", "winner": "a", "voter": "run one"}] * 2
+
+    report = load_rows(arena, rows, judged_by=["owl"])
+
+    assert report["notes"] == ["Votes by anyone but the named judges count as people's."]
