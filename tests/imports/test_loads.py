@@ -70,7 +70,7 @@ def test_the_same_files_twice_add_nothing(arena):
 def test_a_grown_file_adds_only_its_new_rows_under_any_name(arena):
     load_rows(arena, VOTES, "monday.jsonl")
 
-    report = load_rows(arena, VOTES + VOTES[:2], "friday.jsonl")
+    report = load_rows(arena, VOTES + VOTES[:2], "friday.jsonl", overlap="same")
 
     assert (report["added"], report["source"]) == (2, "people:monday")
 
@@ -288,7 +288,9 @@ def test_a_dry_run_lists_every_bad_row_and_ends_as_the_load_would(arena):
 def test_a_dry_run_counts_as_the_load_does_across_files(arena):
     files = {"a.jsonl": json_lines(VOTES), "b.jsonl": json_lines(VOTES * 2)}
 
-    assert load_files(arena, files, dry_run=True) == load_files(arena, files)
+    dry_run = load_files(arena, files, overlap="same", dry_run=True)
+
+    assert dry_run == load_files(arena, files, overlap="same")
 
 
 def test_a_load_points_out_similar_names_and_unanswered_prompts(arena):
@@ -350,9 +352,9 @@ def test_a_vote_in_both_models_exports_counts_once(arena):
     ],
 )
 def test_a_log_that_was_saved_or_read_another_way_is_still_that_log(arena, again, options):
-    load_files(arena, {"monday.csv": "model_a,model_b,winner,id,who\nP,Q,model_a,1,ann"})
+    load_files(arena, {"log.csv": "model_a,model_b,winner,id,who\nP,Q,model_a,1,ann"})
 
-    added = [load_files(arena, {"friday.csv": again}, **options)[0]["added"] for _ in range(2)]
+    added = [load_files(arena, {"log.csv": again}, **options)[0]["added"] for _ in range(2)]
 
     assert added == [1, 0]
 

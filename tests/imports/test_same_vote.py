@@ -107,7 +107,7 @@ def both(arena, tmp_path):
 
 
 DATED = log(8, "voter", "prompt", "time")
-NAMED = log(8, "voter", "prompt")
+NAMED, LONGER = (log(count, "voter", "prompt") for count in (8, 24))
 BARE = log(60, models="PQ")
 DESIGN = log(40, "voter", "prompt", voters=("1", "2", "3"))
 SAME_TIME = [row | {"time": "2024-03-04T10:00:07"} for row in BARE]
@@ -129,7 +129,7 @@ CASES = {
     "sides swapped and a winner mended": (DATED, mended(swapped(DATED), 3), 0, 1),
     "sorted and numbered afresh": (numbered(DATED[:6]), numbered(by_models(DATED)), 2, 0),
     "the voter dropped": (DATED, without(DATED, "voter")[::-1], 0, 0),
-    "the time added": (without(DATED, "time"), DATED[::-1], 0, 0),
+    "the time added": (LONGER, log(24, "voter", "prompt", "time")[::-1], 0, 0),
     "seconds dropped": (DATED, with_times(DATED[3:], "{:%Y-%m-%d %H:%M}".format), 0, 0),
     "fractions cut off": (DATED, with_times(DATED[3:], "{:%Y-%m-%d %H:%M:%S}".format), 0, 0),
     "fractions rounded": (DATED, with_times(DATED, lambda one: round(one.timestamp())), 0, 0),
@@ -139,9 +139,9 @@ CASES = {
     "a weight mended": (DATED, [DATED[0] | {"weight": 3}], 0, 1),
     "a vote excluded": (DATED, [DATED[0] | {"excluded": True}], 0, 1),
     "the weight dropped": ([row | {"weight": 2} for row in DATED], DATED, 0, 0),
-    "undated, sorted and trimmed": (NAMED, by_models(NAMED)[2:], 0, 0),
-    "undated and mended": (NAMED, mended(NAMED, 4), 0, 1),
-    "bare and grown": (BARE[:3], BARE, 57, 0),
+    "undated, sorted and trimmed": (LONGER, by_models(LONGER)[2:], 0, 0),
+    "undated and mended": (LONGER, mended(LONGER, 4), 0, 1),
+    "bare and grown": (BARE[:40], BARE, 20, 0),
     "bare and moved on": (BARE[:50], BARE[10:], 10, 0),
     "bare, with many pairs, sorted": (log(500), by_models(log(500)), 0, 0),
     "numbered voters, sorted": (DESIGN, by_models(DESIGN), 0, 0),
@@ -182,6 +182,10 @@ def test_a_log_never_counts_twice_however_it_was_changed(both, seed):
 
 
 DOUBTFUL = {
+    "two raters who agree on a short sheet": (log(5, "prompt"), log(5, "prompt"), 0),
+    "one voter's short sheet again": (NAMED, mended(NAMED, 4), 1),
+    "a short sheet again, with times": (without(DATED, "time"), DATED, 0),
+    "two landslides": (record("P", "Q", 30, 0), record("P", "Q", 30, 0), 0),
     "bare and sorted": (BARE, by_models(BARE), 0),
     "bare and mended": (BARE, mended(BARE, 9), 1),
     "one time for all": (SAME_TIME, by_models(SAME_TIME), 0),
@@ -202,6 +206,21 @@ def test_an_overlap_that_chance_could_explain_is_a_question(arena, both, case, o
     found = both(first, second, overlap=overlap)
 
     assert found == ((0, corrected) if overlap == "same" else (len(second), 0))
+
+
+def test_a_short_log_is_known_to_have_grown_only_under_its_own_name(arena):
+    load_rows(arena, BARE[:3], "ann.jsonl")
+
+    with pytest.raises(UserError, match=QUESTION):
+        load_rows(arena, BARE[:5], "bob.jsonl")
+    assert load_rows(arena, BARE[:5], "ann.jsonl")["added"] == 2
+
+
+def test_files_of_one_name_in_two_folders_are_two_files(arena):
+    files = {f"{rater}/votes.jsonl": json_lines(BARE[:3]) for rater in ("ann", "bob")}
+
+    with pytest.raises(UserError, match=QUESTION):
+        load_files(arena, files)
 
 
 def test_a_file_that_was_called_new_is_known_when_it_comes_again(arena):

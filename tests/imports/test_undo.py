@@ -63,7 +63,7 @@ def test_what_a_later_load_uses_stays_until_that_is_undone_too(arena):
 
 def test_a_log_cannot_be_undone_from_under_its_grown_self(arena):
     load_rows(arena, VOTES, "monday.jsonl")
-    load_rows(arena, VOTES * 2, "friday.jsonl")
+    load_rows(arena, VOTES * 2, "friday.jsonl", overlap="same")
 
     with pytest.raises(Conflict, match=r"friday\.jsonl has some of the same rows"):
         undo(first_load())

@@ -59,7 +59,7 @@ def test_files_of_one_source_share_their_voters(arena):
 
 def test_a_grown_log_keeps_its_voters(arena):
     load_files(arena, {"log.csv": votes([1, 2, 3] * 4, "Rivers")})
-    load_files(arena, {"later.csv": votes([1, 2, 3] * 5, "Rivers")})
+    load_files(arena, {"log.csv": votes([1, 2, 3] * 5, "Rivers")})
 
     assert (arena.votes.count(), arena.voters.count()) == (15, 3)
 

@@ -207,4 +207,4 @@ def test_rate_counts_a_log_and_its_grown_self_once(tmp_path):
     for day, wins in (("friday", 4), ("monday", 3)):
         (tmp_path / day).write_text(json_lines(record("P", "Q", wins, 0)))
 
-    assert rate(tmp_path)["votes"] == 4
+    assert rate(tmp_path, "--overlap=same")["votes"] == 4

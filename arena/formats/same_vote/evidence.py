@@ -20,6 +20,7 @@ from arena.formats.same_vote.pairing import (
     at_rows,
     convincing_run,
     equal_votes,
+    is_varied,
     whole_files,
     with_any_winner,
 )
@@ -36,6 +37,7 @@ _CHANCE_SHIFT = 7  # units of time
 class Overlap(NamedTuple):
     pairs: Pairs = Pairs()
     is_sure: bool = True
+    is_slight: bool = False  # two independent sheets may agree on as little
 
 
 def identified(new: Meanings, old: Meanings, is_one_source: bool) -> Pairs:
@@ -49,9 +51,15 @@ def identified(new: Meanings, old: Meanings, is_one_source: bool) -> Pairs:
     return pairs.plus(by_time.among(new_rows, old_rows))
 
 
-def alike(new: Meanings, old: Meanings, is_one_source: bool) -> Overlap:
-    """Weigh the overlap of votes that nothing identifies."""
+def alike(new: Meanings, old: Meanings, is_one_source: bool, has_same_name: bool) -> Overlap:
+    """Weigh the overlap of votes that nothing identifies.
+
+    Args:
+        has_same_name: Whether some of the old votes came from a file of the new one's name.
+    """
     overlap = _by_likeness(new, old, is_one_source)
+    if overlap.is_slight and not (is_one_source or has_same_name):
+        return overlap._replace(is_sure=False)
     if len(overlap.pairs.new):
         return overlap
     # The times may have been moved to another zone, or the prompts reworded.
@@ -118,8 +126,11 @@ def fields_given(votes: Meanings) -> tuple[bool, ...]:
 def _overlap(new: Meanings, old: Meanings, fields: Fields) -> Overlap:
     run = _in_order(new, old, fields)
     equal = equal_votes(new, old, fields)
+    is_named = "voter" in fields.names and _voter_kind(new) == VoterKind.NAME
+    is_dated = fields.time_unit > 0 and (is_named or fields.time_unit < DAY)
     if len(run.new) and not (fields.time_unit and len(equal.new) > len(run.new)):
-        return Overlap(run)
+        is_short = not is_varied(fields.keys_with_winner(new)[run.new])
+        return Overlap(run, is_slight=is_short and not is_dated)
     sizes = _comparable_sizes(new, old, fields)
     if not len(equal.new) and min(sizes) > 1:
         return Overlap()
@@ -131,9 +142,10 @@ def _overlap(new: Meanings, old: Meanings, fields: Fields) -> Overlap:
         is_sure = _judge_repeating_rows(fields.keys_with_winner(new), len(equal.new), sizes)
     else:
         pairs = matched
-        is_named = "voter" in fields.names and _voter_kind(new) == VoterKind.NAME
         is_sure = _judge_distinct_rows(len(equal.new), len(matched.new), sizes, fields, is_named)
-    return Overlap() if is_sure is None else Overlap(pairs, is_sure)
+    if is_sure is None:
+        return Overlap()
+    return Overlap(pairs, is_sure, is_slight=len(pairs.new) < SURE_COPY and not is_dated)
 
 
 def _judge_repeating_rows(keys: Ints, equal: int, sizes: list[int]) -> bool | None:

@@ -36,6 +36,7 @@ class _Counted:
     is_new: Flags
     origins: Coded  # each with its name
     default_name: str
+    name: str
     is_corrected: bool = False
 
 
@@ -69,7 +70,7 @@ def _compare(listeners: Mapping[DataFile, RowListener]) -> list[_Counted]:
         _correct(counted, repeats, listener)
         name = repeats.home.name if repeats.home else _unused_name(file, counted)
         origins = _settled(origins, name, repeats.kind)
-        counted.append(_Counted(votes, ~repeats.is_repeat, origins, name))
+        counted.append(_Counted(votes, ~repeats.is_repeat, origins, name, file.name))
     return counted
 
 
@@ -91,7 +92,8 @@ def _earlier(counted: list[_Counted], repeats: Repeats) -> Iterator[Earlier]:
             origin = file.origins.values[code]
             votes = file.votes[may_match & (file.origins.codes == code)]
             votes["starts_file"][0] = True
-            found.append(Earlier(votes, origin, is_default=origin.name == file.default_name))
+            is_default = origin.name == file.default_name
+            found.append(Earlier(votes, origin, is_default, file_names=(file.name,)))
             sizes[origin] += len(votes)
     ranks = {origin: rank for rank, (origin, _) in enumerate(sizes.most_common())}
     found.sort(key=lambda old: (old.origin.kind != SourceKind.PEOPLE, ranks[old.origin]))

@@ -103,10 +103,13 @@ def convincing_run(new: Ints, old: Ints) -> Pairs:
     for new_start, old_start in ((0, _start_in(old, new)), (_start_in(new, old), 0)):
         length = min(len(new) - new_start, len(old) - old_start)
         run = new[new_start : new_start + length]
-        is_varied = np.count_nonzero(run[1:] != run[:-1]) >= CONVINCING_CHANGES
-        if is_varied and np.array_equal(run, old[old_start : old_start + length]):
+        if is_varied(run) and np.array_equal(run, old[old_start : old_start + length]):
             return Pairs(new_start + np.arange(length), old_start + np.arange(length))
     return Pairs()
+
+
+def is_varied(run: Ints) -> bool:
+    return bool(np.count_nonzero(run[1:] != run[:-1]) >= CONVINCING_CHANGES)
 
 
 def _start_in(whole: Ints, part: Ints) -> int:

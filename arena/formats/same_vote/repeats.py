@@ -43,6 +43,7 @@ class Earlier:
     is_default: bool = False  # it took a file's votes that named no source
     is_cast_here: bool = False  # so no file changes them, and only an export has them
     is_from_release: bool = False
+    file_names: tuple[str, ...] = ()
 
 
 def origins_of(batch: VoteBatch, asked_for: str) -> Coded:
@@ -89,7 +90,7 @@ class Repeats:
         self.has_more_fields = False  # than some of the earlier votes
         self._models = np.unique(votes["models"])
         self._votes, self._answer = votes, file.options.overlap
-        self._stated = stated_fields(file, votes)
+        self._name, self._stated = file.name, stated_fields(file, votes)
         order = np.argsort(origins.codes, kind="stable")
         ends = np.cumsum(np.bincount(origins.codes))
         self._parts = dict(zip(origins.values, np.split(order, ends), strict=False))
@@ -147,12 +148,13 @@ class Repeats:
                 rows, old_rows = self._left(self._parts[origin]), np.flatnonzero(~is_taken)
                 if not len(rows) or not len(old_rows):
                     break
-                find = _identified if is_identified else _alike
-                pairs, is_sure = find(
-                    at_rows(self._votes, rows), at_rows(old.votes, old_rows), origin, old
-                )
-                pairs = pairs.among(rows, old_rows)
-                is_taken[pairs.old] = self._settle(pairs, is_sure, old, origin)
+                logs = at_rows(self._votes, rows), at_rows(old.votes, old_rows)
+                if is_identified:
+                    overlap = _identified(*logs, origin, old)
+                else:
+                    overlap = _alike(*logs, origin, old, self._name)
+                pairs = overlap.pairs.among(rows, old_rows)
+                is_taken[pairs.old] = self._settle(pairs, overlap.is_sure, old, origin)
         if _may_be_misread(old) and len(parts) < len(self._parts) and not is_taken.any():
             rows = self._left(np.arange(len(self._votes)))
             pairs = evidence.in_order(self._votes[rows], old.votes)
@@ -202,14 +204,14 @@ def _identified(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) ->
     return Overlap(evidence.identified(new, votes, _is_one_source(origin, old.origin)))
 
 
-def _alike(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) -> Overlap:
+def _alike(new: Meanings, votes: Meanings, origin: Origin, old: Earlier, name: str) -> Overlap:
     if old.origin.kind not in MAIN_BOARD_KINDS and not old.is_from_release:
         # A judge is often asked again with the sides swapped, which gives a second verdict.
         new, votes = new.copy(), votes.copy()
         for log in (new, votes):
             log["models"] += log["is_swapped"]
     is_one_source = _is_one_source(origin, old.origin)
-    overlap = evidence.alike(new, votes, is_one_source)
+    overlap = evidence.alike(new, votes, is_one_source, name in old.file_names)
     # Whoever gives a copy a source of its own may know that it is none.
     return Overlap(overlap.pairs, is_sure=False) if origin.name and not is_one_source else overlap
 
@@ -237,7 +239,9 @@ def _sort_of(old: Earlier) -> tuple[object, ...]:
 
 def _joined(group: list[Earlier]) -> Earlier:
     """This empties the list, which frees its memory."""
-    joined = replace(group[0], votes=np.concatenate([one.votes for one in group]))
+    votes = np.concatenate([one.votes for one in group])
+    file_names = tuple(name for one in group for name in one.file_names)
+    joined = replace(group[0], votes=votes, file_names=file_names)
     joined.votes["starts_file"][0] = True  # if not, a file goes on here after the last group
     group.clear()
     return joined

@@ -100,6 +100,7 @@ class StoredVotes:
                 is_default=load is not None and name in default_names,
                 is_cast_here=load is None,
                 is_from_release=load is not None and loads[load].is_text_only,
+                file_names=() if load is None else (loads[load].file_name,),
             )
             if repeats.may_be_in(old):
                 # The sum keeps the database off the index of sources, which is not in order of id.
