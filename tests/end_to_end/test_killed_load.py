@@ -18,10 +18,10 @@ def test_a_load_that_is_killed_half_way_shows_nothing_and_can_be_run_again(site)
         ):
             return database.execute(statement).fetchone()
 
-    write("few.csv", 4)
-    write("many.csv", 40_000)
-    site.run("load", "few.csv", "--arena", "x")
-    arguments = [*site.command, "load", "many.csv", "--arena", "x"]
+    write("log.csv", 4)
+    site.run("load", "log.csv", "--arena", "x")
+    write("log.csv", 40_000)
+    arguments = [*site.command, "load", "log.csv", "--arena", "x"]
     with subprocess.Popen(arguments, env=site.environment, cwd=site.folder) as process:
         eventually(lambda: ask("SELECT count(*) FROM arena_vote")[0] > 4)
         process.kill()
@@ -29,5 +29,5 @@ def test_a_load_that_is_killed_half_way_shows_nothing_and_can_be_run_again(site)
     assert json.loads(site.run("board", "--arena", "x", "--format", "json"))["votes"] == 4
     assert len(site.run("export", "votes", "--arena", "x").splitlines()) == 5
     ask("UPDATE arena_job SET lease_until = '2000-01-01'")  # in place of waiting for it to lapse
-    assert "39,996 votes added; 4 already there" in site.run("load", "many.csv", "--arena", "x")
+    assert "39,996 votes added; 4 already there" in site.run("load", "log.csv", "--arena", "x")
     assert ask("SELECT count(*) FROM arena_vote") == (40_000,)
