@@ -11,7 +11,6 @@ from arena.evals.games.base import Sample
 from arena.evals.games.reading import WrittenFloat, json_lines
 from arena.formats.chats.messages import read_messages
 from arena.formats.json_cells import spelt_out
-from arena.formats.reading import FileReading, RowListener
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.row import Row
 from arena.messages.parts import Message
@@ -21,7 +20,6 @@ from arena.util.names import column_key, quoted, tidy_name
 
 Turn = list[str]  # role and text
 _EXAMPLE_ROLES = {"example_user": "user", "example_assistant": "assistant"}
-_NOT_TEXT = "a message holds something other than text. Remove that part."
 _COLUMNS = {"input", "prompt", "ideal", "reference", "promptid", "category", "cluster"}
 
 
@@ -86,21 +84,13 @@ def turns_of(value: Any, column: str) -> list[tuple[Turn, bool]]:
     return turns
 
 
-class _TextOnly(RowListener):
-    """Refuses the parts that a load would keep as placeholders."""
-
-    def note(self, remark: str, rows: int | str) -> None:
-        raise UserError(_NOT_TEXT)
-
-
 def _text_message(message: dict[str, Any], column: str) -> Message:
     """Each is read alone, as a chat's reader would merge an example with the question after it."""
-    row = Row(0, {}, FileReading(listener=_TextOnly()))
-    read, *others = read_messages(row, [message], column)
+    read, *others = read_messages(Row(0, {}), [message], column)
     if read.role == "tool":
         raise UserError("a message has the role 'tool'. Use system, user or assistant.")
     if others or not read.is_plain:
-        raise UserError(_NOT_TEXT)
+        raise UserError("a message holds something other than text. Remove that part.")
     if not read.text and "content" not in message:
         raise UserError("a message has no content. Add it, or remove the message.")
     return read
