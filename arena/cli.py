@@ -81,7 +81,9 @@ def _run_own(name: str, arguments: list[str]) -> None:
     stop_as_on_ctrl_c()
     if name not in WITHOUT_SITE:
         django.setup()
-    load_command_class("arena", name).run_from_argv(["pairena", name, *arguments])
+    command = load_command_class("arena", name)
+    gc.freeze()  # what has been imported is never garbage, and takes long to search
+    command.run_from_argv(["pairena", name, *arguments])
 
 
 def _run_djangos(typed: str, arguments: list[str]) -> None:

@@ -1,7 +1,7 @@
 """Numbering the values of a column, at close to the cost of reading it."""
 
 from collections.abc import Callable, Hashable, Iterator
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,10 @@ class Places(dict[Any, int]):
     def of(self, values: Column) -> Ints:
         return np.fromiter(map(self.__getitem__, values), np.int32, len(values))
 
+    def since(self, place: int) -> list[Any]:
+        """Return the values from this place on, without a step for each earlier one."""
+        return list(islice(reversed(self), len(self) - place))[::-1]
+
 
 class Coded:
     """A column held as its distinct values, each of them used, and every entry's place in them."""
@@ -120,7 +124,10 @@ class Coded:
 
     def compacted(self) -> "Coded":
         """Without the values that no entry has."""
-        is_used = np.bincount(self.codes, minlength=len(self.values)) > 0
+        is_used = np.zeros(len(self.values), bool)
+        is_used[self.codes] = True
+        if is_used.all():
+            return self
         values = list(compress(self.values, is_used.tolist()))
         return Coded(values, (np.cumsum(is_used, dtype=np.int32) - 1).take(self.codes))
 
@@ -128,10 +135,16 @@ class Coded:
         """Calls the function once for each distinct value."""
         places = Places()
         table = places.of([function(value) for value in self.values])
-        return Coded(list(places), table.take(self.codes))
+        return Coded(list(places), self.spread(table))
 
     def array(self, function: Callable[[Any], object], dtype: type = float) -> NDArray[Any]:
-        return np.array([function(value) for value in self.values], dtype).take(self.codes, axis=0)
+        return self.spread(np.array([function(value) for value in self.values], dtype))
+
+    def spread(self, by_value: NDArray[Any]) -> NDArray[Any]:
+        """Give each entry what its value has in this table of numbers."""
+        if not by_value.any():  # as with most columns of most files, and this is much quicker
+            return np.zeros((len(self), *by_value.shape[1:]), by_value.dtype)
+        return by_value.take(self.codes, axis=0)
 
 
 def recode(codes: Ints, table: Any) -> Ints:

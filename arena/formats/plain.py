@@ -85,7 +85,7 @@ _VERDICTS = {
     **dict.fromkeys(("false", "no", "fail", "incorrect"), 0.0),
 }
 # Most files of votes lack whole groups of columns, which then take no time.
-_ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS, _REFERENCE = (
+_ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS, _REFERENCE, _SOURCE = (
     frozenset(map(column_key, names))
     for names in (
         [f"answer_{side}{form}" for side in "ab" for form in ("", "_turns", "_messages")],
@@ -93,6 +93,7 @@ _ANSWERS, _ABOUT_PROMPT, _CONTEXT, _OPENINGS, _REFERENCE = (
         CONTEXT_COLUMNS,
         ("answer_opening", "answer_a_opening", "answer_b_opening"),
         ("reference", "reference_turns"),
+        ("source", "source_kind"),
     )
 )
 
@@ -250,10 +251,14 @@ def _standing(row: Row) -> tuple[bool, bool]:
 
 
 def source_of(row: Row) -> tuple[SourceKind | None, str]:
-    kind, name = split_source(row.name("source"))
-    kind = _source_kind(row) or kind
+    kind, name = (None, "") if _SOURCE.isdisjoint(row.cells) else _stated_source(row)
     judge = None if kind else model_judge(row)
     return (kind, name) if judge is None else (SourceKind.JUDGE, name or judge)
+
+
+def _stated_source(row: Row) -> tuple[SourceKind | None, str]:
+    kind, name = split_source(row.name("source"))
+    return _source_kind(row) or kind, name
 
 
 def _who_voted(row: Row) -> tuple[str, SourceKind | None, str]:
@@ -373,9 +378,7 @@ ITEM_PART = VotePart(
     (*ITEM_COLUMNS, *_ABOUT_PROMPT, *_ANSWERS, *_OPENINGS),
     _shown,
 )
-VOTER_PART = VotePart(
-    ("voter", "source_kind", "source"), ("source", "source_kind", *JUDGE_COLUMNS), _who_voted
-)
+VOTER_PART = VotePart(("voter", "source_kind", "source"), (*_SOURCE, *JUDGE_COLUMNS), _who_voted)
 # A new field needs only a line here, to be read from rows and from columns. Without its columns,
 # a field keeps its default.
 VOTE_PARTS = (

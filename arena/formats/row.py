@@ -101,7 +101,7 @@ class Row:
         return self.with_cells({column_key(key): cell for key, cell in (value or {}).items()})
 
     def has(self, *fields: str) -> bool:
-        return all(column_key(field) in self.cells for field in fields)
+        return all(map(self.cells.__contains__, map(column_key, fields)))
 
     def first_of(self, *fields: str) -> str:
         """The first of these fields that the row has; empty if it has none."""

@@ -53,14 +53,17 @@ class Spellings:
 
     def changes(self, columns: Sequence[Coded]) -> dict[str, str]:
         """Return the spelling for each name that needs another. A new one's most frequent wins."""
-        if all(self._unchanged.issuperset(column.values) for column in columns):
-            return {}
         if len(self._unchanged) > MOST_REMEMBERED:
             self._unchanged.clear()
+        new = {name for column in columns for name in column.values if name not in self._unchanged}
+        varying = set(filter(self._may_vary, new))
+        self._unchanged |= new - varying
+        if not varying:
+            return {}
         counts = Counter[str]()
         for column in columns:
             for name, count in zip(column.values, np.bincount(column.codes).tolist(), strict=True):
-                if name not in self._unchanged:
+                if name in varying:
                     counts[name] += count
         spelt = {name: self.of(name) for name, _ in counts.most_common()}
         self._unchanged.update(name for name in spelt if spelt[name] == name)

@@ -4,12 +4,11 @@ The functions that read a row are given rows of just a few cells. If they find a
 anything to say, the whole row is read as any other, so that it is told under its own number.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.formats import plain
 from arena.formats.columnar import PYTHON_ROWS, CellBatch, Mark
@@ -150,7 +149,7 @@ def _number(one: Row | BadRow) -> int:
     return one.row if isinstance(one, BadRow) else one.number
 
 
-class _Known(dict[Hashable, tuple[Any, ...]]):
+class _Known:
     """What one part has made of each distinct cell, or tuple of cells."""
 
     def __init__(
@@ -159,32 +158,39 @@ class _Known(dict[Hashable, tuple[Any, ...]]):
         self.keys_read, self._part, self._row_of = keys, part, row_of
         self._failure = (None,) * len(part.fields)
         self._characters = 0
+        self._cells = Places()
+        # These have an entry for each of `_cells`.
+        self._fields = {name: _GrowingColumn() for name in part.fields}
+        self._has_failed: Flags = np.empty(0, bool)
 
     @property
     def is_full(self) -> bool:
-        return len(self) > _MOST_CELLS or self._characters > _MOST_CHARACTERS
+        return len(self._cells) > _MOST_CELLS or self._characters > _MOST_CHARACTERS
 
     def columns(self, batch: CellBatch) -> tuple[dict[str, Coded], Flags]:
         """Return the part's fields, and the rows where it failed."""
         given = [batch.columns[key] for key in self.keys_read]
         cells = given[0] if len(given) == 1 else Coded.together(given, len(batch))
-        before = len(self)
-        results = list(map(self.__getitem__, cells.values))
-        self._characters += batch.size * (len(self) - before) // max(len(batch), 1)
+        before = len(self._cells)
+        places = self._cells.of(cells.values)
+        new = self._cells.since(before)
+        self._add(list(map(self._read, new)))
+        self._characters += batch.size * len(new) // max(len(batch), 1)
         columns = {}
-        for place, name in enumerate(self._part.fields):
-            by_cell = Coded.of([result[place] for result in results])
-            columns[name] = Coded(by_cell.values, _spread(by_cell.codes, cells))
+        for name, field in self._fields.items():
+            by_cell = field.take(places)
+            columns[name] = Coded(by_cell.values, cells.spread(by_cell.codes))
+        return columns, cells.spread(self._has_failed[places])
+
+    def _add(self, results: list[tuple[Any, ...]]) -> None:
+        for place, field in enumerate(self._fields.values()):
+            field.extend([result[place] for result in results])
         has_failed = np.array([result is self._failure for result in results], bool)
-        return columns, _spread(has_failed, cells)
+        self._has_failed = np.concatenate([self._has_failed, has_failed])
 
-    def __missing__(self, cells: Any) -> tuple[Any, ...]:
+    def _read(self, given: Any) -> tuple[Any, ...]:
         keys = self.keys_read
-        by_key = {keys[0]: cells} if len(keys) == 1 else dict(zip(keys, cells, strict=True))
-        self[cells] = result = self._read(by_key)
-        return result
-
-    def _read(self, cells: dict[str, Any]) -> tuple[Any, ...]:
+        cells = {keys[0]: given} if len(keys) == 1 else dict(zip(keys, given, strict=True))
         if Mark in map(type, cells.values()):
             if Mark.COMPLEX in cells.values():
                 return self._failure
@@ -195,9 +201,20 @@ class _Known(dict[Hashable, tuple[Any, ...]]):
             return self._failure
 
 
-def _spread(by_cell: NDArray[Any], cells: Coded) -> NDArray[Any]:
-    """Give each row what its distinct cell has, which is most often all zeros."""
-    return by_cell.take(cells.codes) if by_cell.any() else np.zeros(len(cells), by_cell.dtype)
+class _GrowingColumn:
+    """A column whose entries are hashed once, however often they are taken."""
+
+    def __init__(self) -> None:
+        self._places, self._values = Places(), list[Any]()
+        self._codes: Ints = np.empty(0, np.int32)
+
+    def extend(self, entries: list[Any]) -> None:
+        self._codes = np.concatenate([self._codes, self._places.of(entries)])
+        self._values += self._places.since(len(self._values))
+
+    def take(self, places: Ints) -> Coded:
+        used, codes = np.unique(self._codes[places], return_inverse=True)
+        return Coded([self._values[code] for code in used.tolist()], codes.astype(np.int32))
 
 
 class _Silence(RowListener):

@@ -41,7 +41,7 @@ def read_table(listeners: Mapping[DataFile, RowListener], style: bool = False) -
         if styles:
             columns |= {f"style_{side}": styles.of(batch, side) for side in "ab"}
         for name, column in columns.items():
-            codes[name].append(places[name].of(column.values).take(column.codes))
+            codes[name].append(column.spread(places[name].of(column.values)))
     return {name: Coded(list(places[name]), np.concatenate(codes.pop(name))) for name in [*codes]}
 
 

@@ -33,6 +33,8 @@ def is_real_name(name: str) -> bool:
     """Tell whether this is words or an e-mail address. In any other name, case may matter."""
     if "@" in name:
         return bool(_EMAIL_ADDRESS.fullmatch(name))
+    if name[-1:].isdigit():  # most ids end so, and this tells them sooner
+        return False
     words = _BETWEEN_WORDS.split(name.rstrip("."))
     return all(map(_is_word, words)) and not is_pseudonym(name)
 

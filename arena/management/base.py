@@ -15,8 +15,6 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from arena.formats.boards import write_board
 from arena.formats.encoding import detect_encoding, open_text
@@ -170,6 +168,9 @@ def named(paths: Sequence[Path]) -> list[tuple[Path, str]]:
 
 @contextmanager
 def progress_bar(is_shown: bool = True) -> Iterator[Callable[[str, int, int | None], None]]:
+    from rich.console import Console  # here, as it is slow to import
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     console = Console(stderr=True)
     is_hidden = not (is_shown and sys.stderr.isatty())

@@ -23,7 +23,7 @@ _MODEL_NAME = re.compile(
     rf"(?<![a-z])(?:(?:chat)?gpt|(?:{_FAMILIES})(?:{_VERSION}))|{_OPENAI_REASONER}", re.IGNORECASE
 )
 _WHOLE_MODEL_NAME = re.compile(
-    r"(?:[\w.-]+[/:])*(?:meta-)?"
+    r"(?:[\w.-]++[/:])*(?:meta-)?"
     rf"(?:chatgpt|o[134]-(?:mini|preview|pro)|gpt-oss|gpt[-_ ]?\d+o|(?:{_FAMILIES})(?:{_VERSION}))"
     r"(?:[-_ .:][\w .:()-]*)?",
     re.IGNORECASE,

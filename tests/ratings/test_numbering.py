@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import ratings
-from ratings.numbering import UNKNOWN, number
+from ratings.numbering import UNKNOWN, Coded, Places, number
 
 SIZE = 40_000
 FORMS = {
@@ -73,3 +73,17 @@ def test_arrow_columns_are_read_too():
 def test_too_many_models_are_refused_before_any_fit():
     with pytest.raises(ratings.InvalidVotes, match="6,000 models; the limit is 5,000"):
         ratings.bradley_terry(range(3000), range(3000, 6000), ["tie"] * 3000)
+
+
+def test_places_give_their_latest_values_in_order():
+    places = Places()
+    places.of(["b", "a", "b", "c"])
+
+    assert [places.since(place) for place in (0, 1, 3)] == [["b", "a", "c"], ["a", "c"], []]
+
+
+@pytest.mark.parametrize("table", [[0, 0], [0, 7], [[0, 0], [0, 0]], [[0, 1], [2, 3]]])
+def test_each_entry_gets_its_values_row_of_a_table(table):
+    spread = Coded.of(["x", "y", "x"]).spread(np.array(table, np.int8))
+
+    assert (spread.tolist(), spread.dtype) == ([table[0], table[1], table[0]], np.int8)
