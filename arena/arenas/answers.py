@@ -1,7 +1,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from arena.arenas.models.prompts import Answer, Ending, Prompt
+from arena.arenas.models.prompts import Answer, Ending
+from arena.arenas.queries import stored_item
 from arena.messages.answers import (
     answer_digest,
     final_texts,
@@ -40,7 +41,7 @@ def measures_of(
     counts_as_blank = all if is_logged(messages) else any
     suspects = [text for text in _own_words(shown) if names_its_author(text, names)]
     # The prompt can only excuse a name, so a load need not read it for the other answers.
-    given = _words_of_user((*_item_of(prompt_id), *opening, *messages)) if suspects else []
+    given = _words_of_user((*stored_item(prompt_id), *opening, *messages)) if suspects else []
     return {
         "wording": words_digest(" ".join(_own_words(split_at_placeholders(shown)[0]))),
         "steps": step_count(messages),
@@ -61,14 +62,9 @@ def _own_words(messages: Messages) -> Iterator[str]:
                 yield f"{part.name} {part.arguments}"
 
 
-def _item_of(prompt_id: int) -> Messages:
-    item: Messages = Prompt.objects.values_list("messages", flat=True).get(pk=prompt_id)
-    return item
-
-
 def _turns_given(prompt_id: int, opening: Messages) -> Messages:
     has_history = any(map(is_from_model, opening))
-    return turns_given(_item_of(prompt_id), opening) if has_history else ()
+    return turns_given(stored_item(prompt_id), opening) if has_history else ()
 
 
 def _words_of_user(messages: Messages) -> list[str]:

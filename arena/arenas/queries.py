@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.contestants import Contestant
 from arena.arenas.models.prompts import Answer, Prompt
+from arena.messages.parts import Messages
 from arena.util.errors import NotFound
 from arena.util.names import tidy_name
 
@@ -46,6 +47,11 @@ def prompts_with_text(arena: Arena) -> QuerySet[Prompt]:
     """Less the private ones, and an eval's tasks, which are played and not answered."""
     prompts = Prompt.objects.visible().filter(arena=arena, task=None, is_private=False)
     return prompts.exclude(digest="").order_by("pk")
+
+
+def stored_item(prompt_id: int) -> Messages:
+    item: Messages = Prompt.objects.values_list("messages", flat=True).get(pk=prompt_id)
+    return item
 
 
 def answers_of(arena: Arena) -> QuerySet[Answer]:

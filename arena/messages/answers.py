@@ -16,6 +16,7 @@ from arena.messages.parts import (
     ReasoningPart,
     TextPart,
     ToolCall,
+    is_one_text_a_turn,
     parts_of,
 )
 from arena.messages.serialize import to_json
@@ -83,8 +84,7 @@ def step_count(answer: Messages) -> int:
 
 def is_plain_answer(answer: Messages) -> bool:
     """Tell whether the answer is no more than a text in each turn."""
-    is_said = all(message.role == "assistant" and message.is_plain for message in answer[0::2])
-    return is_said and not any(message.parts for message in answer[1::2])
+    return is_one_text_a_turn(answer, "assistant")
 
 
 def answer_digest(answer: Messages, opening: Messages = ()) -> str:

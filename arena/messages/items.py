@@ -8,7 +8,15 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
-from arena.messages.parts import DocumentPart, Message, MessagePart, Messages, TextPart, without
+from arena.messages.parts import (
+    DocumentPart,
+    Message,
+    MessagePart,
+    Messages,
+    TextPart,
+    is_one_text_a_turn,
+    without,
+)
 from arena.messages.serialize import to_json
 from arena.util.digests import text_digest
 
@@ -70,8 +78,7 @@ def question_in(request: Messages) -> str:
 
 def is_plain_item(item: Messages) -> bool:
     """Tell whether the item is no more than its questions."""
-    is_asked = all(message.role == "user" and message.is_plain for message in item[0::2])
-    return is_asked and not any(message.parts for message in item[1::2])
+    return is_one_text_a_turn(item, "user")
 
 
 def without_context(item: Messages) -> Messages:

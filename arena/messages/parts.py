@@ -130,8 +130,19 @@ class Message:
         part = self.parts[0]
         return isinstance(part, TextPart) and not part.citations
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether the message holds nothing but white space."""
+        return self.is_plain and not self.text.strip()
+
 
 Messages = tuple[Message, ...]
+
+
+def is_one_text_a_turn(messages: Messages, role: MessageRole) -> bool:
+    """Tell whether there are only this role's texts, with placeholders between them."""
+    are_texts = all(message.role == role and message.is_plain for message in messages[0::2])
+    return are_texts and not any(message.parts for message in messages[1::2])
 
 
 def is_one_text(messages: Messages, role: MessageRole) -> bool:

@@ -82,10 +82,10 @@ def _rounds(a: list[Turn], b: list[Turn]) -> list[Round]:
     """Make a round of each turn until the requests differ, and one more of all that is left."""
     rounds = []
     for at, (turn_a, turn_b) in enumerate(zip(a, b, strict=False)):
-        shared = _shared_request(turn_a, turn_b)
+        shared = _shared_request(turn_a, turn_b, range(at, at + 1))
         if shared is None:
             break
-        rounds.append(replace(shared, turns=range(at, at + 1)))
+        rounds.append(shared)
     done, count = len(rounds), max(len(a), len(b))
     if done < count:
         rest_a, rest_b = Trace(tuple(a[done:])).messages, Trace(tuple(b[done:])).messages
@@ -96,15 +96,15 @@ def _rounds(a: list[Turn], b: list[Turn]) -> list[Round]:
     return rounds
 
 
-def _shared_request(a: Turn, b: Turn) -> Round | None:
+def _shared_request(a: Turn, b: Turn, turns: range) -> Round | None:
     """Return the two turns as a round, unless they were asked different things."""
     if _are_same(a.request, b.request):
-        return Round(a.request, a.reply, b.reply, range(0))
+        return Round(a.request, a.reply, b.reply, turns)
     asked = without(a.request, DocumentPart)
     if not _are_same(asked, without(b.request, DocumentPart)):
         return None
     # Each side lists all its documents, even the common ones, so that "[2]" keeps its meaning.
-    return Round(asked, (*_documents(a), *a.reply), (*_documents(b), *b.reply), range(0))
+    return Round(asked, (*_documents(a), *a.reply), (*_documents(b), *b.reply), turns)
 
 
 def _documents(turn: Turn) -> Messages:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from arena.evals.solvers.base import Person, Solver, TaskState
 from arena.providers import Fault, Message, ProviderError
+from arena.providers.sendable import SILENCE
 
 REFEREE = "referee"
 
@@ -140,7 +141,7 @@ class Seat:
 
     def _add(self, kind: Literal["user", "assistant"], text: str) -> None:
         """Several providers refuse an empty turn, or two in a row from one side."""
-        text = text if text.strip() else "(Says nothing.)"
+        text = text if text.strip() else SILENCE
         if self.messages and self.messages[-1].role == kind:
             text = f"{self.messages.pop().text}\n\n{text}"
         self.messages.append(Message(kind, text))

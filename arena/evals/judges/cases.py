@@ -66,7 +66,7 @@ class Case:
         return tuple(filter(is_from_model, own))
 
     def is_blank(self, side: Side) -> bool:
-        return all(one.is_plain and not one.text.strip() for one in self.replies(side))
+        return all(one.is_blank for one in self.replies(side))
 
     def length(self, side: Side) -> int:
         """Count the characters of each turn's final text, as style control does."""

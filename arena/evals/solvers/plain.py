@@ -39,7 +39,7 @@ def chat_for(state: TaskState) -> list[Message]:
     """
     chat: list[Message] = []
     for message in (Message("system", state.description), *state.messages):
-        is_blank = message.is_plain and not message.text.strip()
+        is_blank = message.is_blank
         if is_blank and message.role == "system":
             continue
         is_late = message.role == "system" and bool(chat) and chat[-1].role != "system"

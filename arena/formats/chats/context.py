@@ -36,7 +36,7 @@ def read_system(row: Row, value: Any, field: str) -> tuple[MessagePart, ...]:
     messages = read_messages(row, [{"role": "system", "content": given}], field)
     if len(messages) != 1 or messages[0].role != "system":
         raise row.error(f"{field} must be a text, or a list of blocks of text.")
-    return () if messages[0].is_plain and not messages[0].text.strip() else messages[0].parts
+    return () if messages[0].is_blank else messages[0].parts
 
 
 def read_tools(row: Row, value: Any, field: str) -> tuple[ToolDefinition, ...]:

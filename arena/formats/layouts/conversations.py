@@ -126,7 +126,7 @@ def _has_reply(chat: Messages) -> bool:
 
 
 def _as_plain(row: Row, item: Messages) -> Row:
-    is_blank = all(message.is_plain and not message.text.strip() for message in item)
+    is_blank = all(message.is_blank for message in item)
     return row.without(_column(row)).filled(
         prompt_id=row.raw(row.first_of(*_ID_COLUMNS) or "id"),
         prompt_messages=None if is_blank else item,

@@ -70,7 +70,7 @@ def _chat_cells(chats: dict[str, Messages]) -> dict[str, Any]:
     items, answers = zip(*map(split_chat, chats.values()), strict=True)
     requests = {tuple(one for one in chat if not is_from_model(one)) for chat in chats.values()}
     is_scripted = len(requests) == 1 and len(set(items)) == 1
-    is_blank = all(message.is_plain and not message.text.strip() for message in items[0])
+    is_blank = all(message.is_blank for message in items[0])
     cells: dict[str, Any] = {"prompt_messages": None if is_blank else items[0]}
     for side, item, answer in zip(chats, items, answers, strict=True):
         kept = joined_replies(replies_of(answer)) if is_scripted else answer

@@ -79,7 +79,7 @@ def _item(row: Row) -> Messages:
     options = with_options(row, "", row.items("choices"))
     if options:
         item = normalised((*item, Message("user", options)))
-    return () if all(one.is_plain and not one.text.strip() for one in item) else item
+    return () if all(one.is_blank for one in item) else item
 
 
 def _divided(row: Row) -> tuple[list[Any], list[Any]]:

@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from arena.arenas.models.arenas import Arena
 from arena.arenas.models.prompts import Prompt
+from arena.arenas.queries import stored_item
 from arena.db.bulk import chunks
 from arena.imports.writers.new_rows import add_rows
 from arena.messages.contexts import has_context, question_digest
@@ -51,7 +52,7 @@ class KnownPrompt:
     def read_item(self) -> Messages:
         """Return its messages. That takes a query, so use the digests where they will do."""
         item: Messages | None = self.unsaved.get("messages")
-        return item or Prompt.objects.values_list("messages", flat=True).get(pk=self.pk)
+        return item or stored_item(self.pk)
 
     def read_reference(self) -> Sequence[str]:
         reference: Sequence[str] | None = self.unsaved.get("reference")
