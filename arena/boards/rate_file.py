@@ -9,7 +9,7 @@ import numpy as np
 
 from arena.formats.boards import SIMULATED_WARNING, left_out_warnings
 from arena.formats.numbered_items import notes_on_votes
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.reader import DataFile
 from arena.formats.records import (
     MAIN_BOARD_KINDS,
@@ -109,7 +109,7 @@ def _aspect_to_rate(file: DataFile, aspects: Coded, asked: str) -> str:
     if len(known) > 1:
         choices = (Choice(one.capitalize(), {"aspect": one}) for one in known[:20])
         sentence = "These votes are on several aspects, which are never pooled. Which one is rated?"
-        raise Question(sentence, *choices, file=file.name)
+        raise FileQuestion(sentence, *choices, file=file.name)
     return str(known[0])
 
 

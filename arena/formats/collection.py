@@ -13,7 +13,7 @@ from arena.formats.column_uses import Uses
 from arena.formats.numbered_items import data_set_name
 from arena.formats.options import IDS_APART, ReadOptions
 from arena.formats.proposals import Doubt, doubt_about, propose
-from arena.formats.questions import Choice, Question, listed, with_choice
+from arena.formats.questions import Choice, FileQuestion, listed, with_choice
 from arena.formats.reader import DataFile, Unrecognised, check_mapping_used, first_rows
 from arena.formats.reading import file_stem
 from arena.formats.records import FileKind
@@ -156,7 +156,7 @@ def _question(paths: Paths, options: ReadOptions, doubts: Sequence[Doubt]) -> Us
         if completed := _completed(paths, options, dict(choice.options)):
             choices.append(Choice(choice.label, completed))
     if choices:
-        return Question(asked.sentence, *choices, file=asked.file)
+        return FileQuestion(asked.sentence, *choices, file=asked.file)
     problem = "no one set of options suits this and the other tables. Load them one at a time."
     return BadFile(asked.file, problem)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.records import split_source
 from arena.formats.row import BadRow, Row
 from arena.text.identity import is_model_name, looks_like_model
@@ -89,13 +89,13 @@ def _ask_if_doubtful(rows: Sequence[Row]) -> None:
     # Among many voters, one odd name is no sign.
     if doubtful and len(names) <= 3 * len(doubtful):
         listed = ", ".join(map(quoted, doubtful))
-        raise Question(
+        raise FileQuestion(
             f"Did people or a model cast the votes by {listed}?",
             Choice(label, {"judged_by": doubtful}),
             by_people,
         )
     if not names and rows[0].has("chosen_model") and rows[0].first_of(*_RATINGS):
-        raise Question(
+        raise FileQuestion(
             "These preferences come with ratings, which are often a model's. Who judged?",
             Choice(label, {"judged_by": [MODEL]}),
             by_people,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.row import Row
@@ -69,7 +69,9 @@ def _model_of_file(reading: FileReading) -> str:
     elif _NAMELESS.fullmatch(name):
         name = reading.stem or "model"
         sentence = "The answers name no model. Add a model column, or name it (--model NAME)."
-        reading.listener.ask(Question(sentence, Choice(f"Call it {quoted(name)}", {"model": name})))
+        reading.listener.ask(
+            FileQuestion(sentence, Choice(f"Call it {quoted(name)}", {"model": name}))
+        )
     reading.listener.advise(
         f"The model is taken to be {quoted(name)}, after the file. You can give it another name "
         "(--model NAME)."

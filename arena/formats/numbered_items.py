@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from arena.formats.options import IDS_APART, IDS_SHARED
-from arena.formats.questions import Choice, Question, as_flags
+from arena.formats.questions import Choice, FileQuestion, as_flags
 from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, file_stem
 from arena.formats.records import (
@@ -55,7 +55,7 @@ class Numbered(NamedTuple):
 def first_records(file: DataFile) -> list[Record]:
     try:
         return list(islice(file.records(Lenient()), RECORDS_COMPARED))
-    except Question:  # the pass that counts will ask it, together with any others
+    except FileQuestion:  # the pass that counts will ask it, together with any others
         return []
 
 
@@ -138,14 +138,14 @@ def check_related(
                 f"{rivals[0][0]} has another score for {quoted(one.model)} on the id "
                 f"{quoted(one.prompt_id)}. What does this file hold?"
             )
-            raise Question(sentence, _APART, *repeats, file=name)
+            raise FileQuestion(sentence, _APART, *repeats, file=name)
     for other, said in met.items():
         if said and _seem_unrelated(name, own, other, said, is_continued):
             sentence = (
                 f"Its items have the same numbers as those of {other}, but the two seem to be "
                 "about different data sets. What does this file hold?"
             )
-            raise Question(sentence, _APART, _SHARED, file=name)
+            raise FileQuestion(sentence, _APART, _SHARED, file=name)
 
 
 def _seem_unrelated(

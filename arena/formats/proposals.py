@@ -16,7 +16,7 @@ from arena.formats.layouts import Layout, wide
 from arena.formats.mapping import field_named, propose_mapping
 from arena.formats.model_names import MODEL_COLUMNS
 from arena.formats.options import ReadOptions
-from arena.formats.questions import Choice, Question, listed
+from arena.formats.questions import Choice, FileQuestion, listed
 from arena.formats.reader import DataFile
 from arena.formats.records import FileKind
 from arena.formats.row import BadRow, Row
@@ -56,9 +56,9 @@ class Doubt:
     sentence: str
     proposals: Sequence[Proposal]  # the likeliest first
 
-    def as_question(self) -> Question:
+    def as_question(self) -> FileQuestion:
         choices = (proposal.as_choice() for proposal in self.proposals)
-        return Question(self.sentence, *choices, file=self.table.name)
+        return FileQuestion(self.sentence, *choices, file=self.table.name)
 
 
 def doubt_about(file: DataFile, is_alone: bool = False) -> Doubt | None:

@@ -21,7 +21,7 @@ class Choice:
     options: Mapping[str, Any]
 
 
-class Question(UserError):
+class FileQuestion(UserError):
     """The files can be read in several ways. The message lists each choice with its flags."""
 
     def __init__(self, sentence: str, *choices: Choice, file: str = "") -> None:
@@ -30,9 +30,9 @@ class Question(UserError):
         lines += [f"  {choice.label} ({as_flags(choice.options)})" for choice in choices]
         super().__init__("\n".join(lines))
 
-    def about(self, file: str) -> "Question":
+    def about(self, file: str) -> "FileQuestion":
         """Return the question with its file named, unless it names one already."""
-        return Question(self.sentence, *self.choices, file=self.file or file)
+        return FileQuestion(self.sentence, *self.choices, file=self.file or file)
 
     def as_dict(self) -> dict[str, Any]:
         choices = [asdict(one) | {"flags": as_flags(one.options)} for one in self.choices]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from arena.formats.options import ReadOptions
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 
 if TYPE_CHECKING:
     from arena.formats.row import BadRow, Row
@@ -23,7 +23,7 @@ class RowListener:
     def refuse(self, error: "BadRow") -> None:
         raise error
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: FileQuestion) -> None:
         """Stop with the question. A dry run goes on instead, to ask all its questions at once."""
         raise question
 

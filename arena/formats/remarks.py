@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.formats.reading import RowListener
 from arena.formats.row import BadRow
 
@@ -16,7 +16,7 @@ _BAD_ROW = "Bad row, left out"
 @dataclass(kw_only=True)
 class RowRemarks(RowListener):
     skip_bad_rows: bool = False
-    questions: dict[str, Question] | None = None  # by sentence; with None, the first is raised
+    questions: dict[str, FileQuestion] | None = None  # by sentence; with None, the first is raised
     advice: list[str] = field(default_factory=list)  # about the file as a whole
     assumed: dict[str, str] = field(default_factory=dict)
     skipped: int = 0
@@ -33,7 +33,7 @@ class RowRemarks(RowListener):
         if len(self.refusals) < ROWS_LISTED:
             self.refusals.append(error)
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: FileQuestion) -> None:
         if self.questions is None or len(self.questions) >= MOST_REMARKS:
             raise question
         self.questions.setdefault(question.sentence, question)

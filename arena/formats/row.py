@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from arena.formats.json_cells import written_out
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.reading import FileReading
 from arena.formats.records import MAX_NAME_LENGTH
 from arena.formats.spreadsheets import ERRORS, ErrorCell, Formatted
@@ -228,7 +228,7 @@ class Row:
             return agreed
         if not reading.counts[option, field]:
             choices = (Choice(label, {option: value}) for value, label in labels.items())
-            reading.listener.ask(Question(question, *choices))
+            reading.listener.ask(FileQuestion(question, *choices))
             reading.count(option, field)
         return next(iter(labels))  # only a dry run gets here, and it ends with the question
 

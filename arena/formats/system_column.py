@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.reading import FileReading
 from arena.util.names import quoted
 
@@ -32,7 +32,7 @@ def check_system_column(reading: FileReading) -> None:
         )
         return
     reading.listener.ask(
-        Question(
+        FileQuestion(
             f"The column system holds {quoted(cells[0])}. Is that the model or its system prompt?",
             Choice("The model's name", {"columns": {"model": "system"}}),
             Choice("The system prompt", {"columns": {"system": "system"}}),

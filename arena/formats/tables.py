@@ -13,7 +13,7 @@ from arena.formats.delimited import Delimited
 from arena.formats.encoding import detect_encoding, encoding_notes, open_text
 from arena.formats.eval_archive import is_eval_archive, read_eval_archive
 from arena.formats.json_rows import Outline, looks_like_json, outline_of, read_json
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.formats.reading import FileReading
 from arena.formats.row import BadRow, Row
 from arena.formats.text_blocks import ARROW_FROM, read_blocks
@@ -106,7 +106,7 @@ def naming_errors(name: str) -> Iterator[None]:
         yield
     except BadFile:
         raise
-    except Question as question:
+    except FileQuestion as question:
         raise question.about(name) from None
     except UserError as error:
         row = error.row if isinstance(error, BadRow) else None

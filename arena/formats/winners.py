@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import islice, permutations
 
 from arena.formats.json_cells import spelt_out
-from arena.formats.questions import Choice, Question, listed
+from arena.formats.questions import Choice, FileQuestion, listed
 from arena.formats.reading import FileReading
 from arena.formats.row import Row
 from arena.util.names import column_key, quoted, tidy_name
@@ -69,7 +69,7 @@ def _ask_about_labels(reading: FileReading) -> bool:
         said = (f"{quoted(label)} is {_MEANINGS[meaning]}" for label, meaning in winners.items())
         choices.append(Choice(", ".join(said), {"winners": winners}))
     reading.listener.ask(
-        Question(f"The winners are written as {listed(ordered)}. Who won?", *choices)
+        FileQuestion(f"The winners are written as {listed(ordered)}. Who won?", *choices)
     )
     return True
 

@@ -20,14 +20,14 @@ from arena.imports.outdated_results import (
     results_on_prompts,
     scores_of,
 )
-from arena.imports.writers.differences import CATEGORY, Differences
+from arena.imports.writers.differences import CATEGORY, LoadDifferences
 from arena.jobs.models import Job
 from arena.judging.models import CORRECTED, Verdict
 from arena.util.numbers import count_of
 
 
 def correction_report(
-    arena: Arena, differences: Differences, without_votes: bool
+    arena: Arena, differences: LoadDifferences, without_votes: bool
 ) -> dict[str, Any]:
     """Count what the hidden load will change. The sentences suit a dry run and a load alike."""
     corrections = corrections_of(differences.loads)
@@ -63,7 +63,7 @@ def _about_votes(votes: int, are_left_out: bool) -> str:
     return f"{subject} kept on record, and {'left out' if are_left_out else 'still counted'}."
 
 
-def _sentences(differences: Differences, counts: dict[str, int]) -> list[str]:
+def _sentences(differences: LoadDifferences, counts: dict[str, int]) -> list[str]:
     replaced = " and ".join(
         count_of(found, kind, "categories" if kind == CATEGORY else f"{kind}s")
         for kind, found in differences.counts.items()

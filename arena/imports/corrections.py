@@ -17,7 +17,7 @@ from arena.db.bulk import LOOKUP_SIZE, chunks
 from arena.formats.plain import MAX_SAMPLE
 from arena.imports.models import Correction
 from arena.imports.outdated_results import (
-    Results,
+    DerivedResults,
     changed_in,
     gradings_to_renew,
     missing_verdicts,
@@ -130,7 +130,7 @@ def apply_corrections(lease: Lease, loads: list[int], without_votes: bool) -> No
         leave_out_votes(arena, loads, lease.job.created_by)
 
 
-def _outdate(load: Load, results: Results, successors: dict[int, int | None]) -> None:
+def _outdate(load: Load, results: DerivedResults, successors: dict[int, int | None]) -> None:
     blanks = missing_verdicts(results.verdicts, successors)
     results.grades.delete()  # graders make them again, also after an undo
     for rows in (results.verdicts, results.votes, results.scores):

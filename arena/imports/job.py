@@ -29,7 +29,7 @@ from arena.formats.judges import MODEL
 from arena.formats.limits import MEGABYTE
 from arena.formats.options import IDS_APART, ReadOptions, check_names
 from arena.formats.proposals import doubt_about
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.formats.reader import DataFile
 from arena.formats.records import FileKind, Record, SourceKind, split_source
 from arena.formats.same_item import records_ahead
@@ -48,7 +48,7 @@ from arena.imports.stored_names import stored_names
 from arena.imports.undated_votes import place_undated_votes
 from arena.imports.upload_parts import fetched
 from arena.imports.vote_corrections import apply_vote_corrections
-from arena.imports.writers.differences import Differences
+from arena.imports.writers.differences import LoadDifferences
 from arena.imports.writers.files import FileWriter
 from arena.imports.writers.names import Names
 from arena.imports.writers.prompts import PromptIndex
@@ -159,7 +159,7 @@ def run_load(lease: Lease) -> list[dict[str, Any]]:
             loader = _Loader(arena, request, lease, loads)
             try:
                 result |= loader.write()
-            except Question as question:
+            except FileQuestion as question:
                 loader.questions.append(question)
             if request.is_preview:
                 result["battle"] = sample_battle(loads)
@@ -197,10 +197,10 @@ class _Loader:
     def __init__(self, arena: Arena, request: LoadRequest, lease: Lease, loads: list[int]) -> None:
         self._arena, self._request, self._lease, self._loads = arena, request, lease, loads
         self._files: list[DataFile] = []
-        self.questions: list[Question] = []
+        self.questions: list[FileQuestion] = []
         self._names = Names(arena)
         self._text_only = TextOnlyLoads(arena, self._names)
-        self._differences = Differences(loads, request.replace, request.samples)
+        self._differences = LoadDifferences(loads, request.replace, request.samples)
         self._prompts = PromptIndex(
             arena, self._names, self._records_ahead, request.open_prompts, self._differences
         )

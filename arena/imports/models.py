@@ -49,6 +49,6 @@ class VoteCorrection(models.Model):
 
     load = models.ForeignKey("Load", models.CASCADE, related_name="+")
     votes = models.JSONField()  # their ids
-    # Each is a `Judgement`, by field.
+    # Each is a `VoteValues`, by field.
     before = models.JSONField()
     after = models.JSONField()

@@ -25,7 +25,7 @@ from arena.util.errors import UserError
 
 
 @dataclass(frozen=True)
-class Results:
+class DerivedResults:
     """What was made here of some answers or prompts."""
 
     grades: QuerySet[Score]
@@ -38,12 +38,12 @@ class Results:
         return [self.grades, self.verdicts, self.votes, self.scores]
 
 
-def results_on_answers(arena: Arena, answers: QuerySet[Answer]) -> Results:
+def results_on_answers(arena: Arena, answers: QuerySet[Answer]) -> DerivedResults:
     verdicts = Verdict.objects.filter(Q(answer__in=answers) | Q(rival__in=answers))
-    return Results(graded_here(answers), verdicts, *judged_here(arena, answers))
+    return DerivedResults(graded_here(answers), verdicts, *judged_here(arena, answers))
 
 
-def results_on_prompts(arena: Arena, corrections: QuerySet[Correction]) -> Results:
+def results_on_prompts(arena: Arena, corrections: QuerySet[Correction]) -> DerivedResults:
     """A new text outdates them all, and a new reference those that used the reference."""
     retold, rekeyed = changed_in(corrections, "messages"), changed_in(corrections, "reference")
     with_reference = [one.pk for one in judges_of(arena) if JudgeConfig.of(one).uses_reference]
@@ -54,7 +54,7 @@ def results_on_prompts(arena: Arena, corrections: QuerySet[Correction]) -> Resul
 
     grades = Score.objects.filter(Q(prompt__in=retold) | Q(prompt__in=rekeyed))
     is_judged = is_outdated("prompt", "source__judge") & Q(load=None, source__judge__isnull=False)
-    return Results(
+    return DerivedResults(
         grades.filter(load=None, source__grading__isnull=False),
         Verdict.objects.filter(is_outdated("answer__prompt", "judge")),
         Vote.objects.filter(is_judged),

@@ -5,12 +5,12 @@ from collections import defaultdict
 from arena.arenas.models.loads import Load
 from arena.arenas.models.votes import Vote
 from arena.db.bulk import LOOKUP_SIZE, chunks
-from arena.formats.same_vote.corrections import Corrections, Judgement, judgements_of
+from arena.formats.same_vote.corrections import Corrections, VoteValues, judgements_of
 from arena.imports.models import VoteCorrection
 
 
 def save_corrections(load: Load, found: Corrections) -> None:
-    votes = defaultdict[tuple[Judgement, Judgement], list[int]](list)
+    votes = defaultdict[tuple[VoteValues, VoteValues], list[int]](list)
     changes = zip(judgements_of(found.before), judgements_of(found.after), strict=True)
     for change, pk in zip(changes, found.before["place"].tolist(), strict=True):
         votes[change].append(pk)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from ratings.combined.correction import LEAST_VOTES, Correction
+from ratings.combined.correction import LEAST_VOTES, BiasCorrection
 from ratings.combined.sample import HumanSample
 from ratings.votes import Votes
 
@@ -28,7 +28,7 @@ def on_reach(judge: Votes, people: Votes, lost_anchor: Hashable | None) -> Itera
 
 
 def on_judge(
-    sample: HumanSample, correction: Correction, judged: int, narrower: float | None
+    sample: HumanSample, correction: BiasCorrection, judged: int, narrower: float | None
 ) -> Iterator[str]:
     if not correction.weight:
         yield f"{_why_unused(correction)}, so these ratings rest on people's votes alone."
@@ -53,7 +53,7 @@ def on_judge(
         yield "The judge's votes do not make the intervals noticeably narrower than people's alone."
 
 
-def _why_unused(correction: Correction) -> str:
+def _why_unused(correction: BiasCorrection) -> str:
     if correction.is_contrary:
         return "The judge tends to vote against people"
     if not correction.applies.any():

@@ -20,7 +20,7 @@ LOPSIDED = 4.0
 
 
 @dataclass(frozen=True)
-class Correction:
+class BiasCorrection:
     fitted: Fitted
     weight: float
     explained: float  # the share of the variance of people's votes that the judge accounts for
@@ -32,7 +32,7 @@ class Correction:
         return np.where(self.applies, self.weight, 0.0)
 
 
-def correct(sample: HumanSample, alone: Fitted) -> Correction:
+def correct(sample: HumanSample, alone: Fitted) -> BiasCorrection:
     """`alone` is the fit to people's votes."""
 
     def is_lopsided(strengths: Floats) -> Flags:
@@ -54,7 +54,7 @@ def correct(sample: HumanSample, alone: Fitted) -> Correction:
     return replace(correction, weight=0.0, explained=0.0)
 
 
-def _tuned(sample: HumanSample, alone: Fitted, applies: Flags) -> Correction:
+def _tuned(sample: HumanSample, alone: Fitted, applies: Flags) -> BiasCorrection:
     """The variance is least at the slope of people's residuals on the judge's surprises. The
     slope is shrunk by its own noise, so that a few lucky agreements earn no trust."""
     people, strengths = sample.people, alone.fit.parameters
@@ -65,9 +65,9 @@ def _tuned(sample: HumanSample, alone: Fitted, applies: Flags) -> Correction:
     together, noise = float(by_item.sum()), float(by_item @ by_item)
     is_clear = together**2 > LEAST_EVIDENCE**2 * noise + 1e-12
     if not is_clear or together < 0:
-        return Correction(alone, 0.0, 0.0, applies, is_contrary=is_clear)
+        return BiasCorrection(alone, 0.0, 0.0, applies, is_contrary=is_clear)
     slope = together / float(weight @ surprise**2)
     trust = min(slope * (1 - LEAST_EVIDENCE**2 * noise / together**2), 1.0)
     trust = trust if trust >= LEAST_WEIGHT else 0.0
     explained = trust * together / float(weight @ residual**2)
-    return Correction(alone, trust, explained, applies, is_contrary=False)
+    return BiasCorrection(alone, trust, explained, applies, is_contrary=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ratings.arrays import Floats, Ints
 from ratings.bootstrap import Resampled, merge_clusters, resample_sums
-from ratings.combined.correction import Correction
+from ratings.combined.correction import BiasCorrection
 from ratings.combined.sample import HumanSample
 from ratings.comparisons import Games, Kinds
 from ratings.likelihood import PRIOR_PRECISION, steady_fit, terms
@@ -38,7 +38,9 @@ class Scores:
         return games.matrix(squares, None, None)
 
 
-def measure_spread(sample: HumanSample, correction: Correction, alone: Uncertainty) -> Uncertainty:
+def measure_spread(
+    sample: HumanSample, correction: BiasCorrection, alone: Uncertainty
+) -> Uncertainty:
     """`alone` is the uncertainty of people's votes, whose rules for thin data carry over."""
     fitted, models = correction.fitted, alone.models
     steady = steady_fit(fitted.pooled, fitted.fit)
@@ -80,7 +82,7 @@ def _rows(cluster: Ints, rng: np.random.Generator) -> tuple[Ints, int]:
     return row[cluster], int(row.max()) + 1
 
 
-def _expected(sample: HumanSample, correction: Correction, strengths: Floats) -> Floats:
+def _expected(sample: HumanSample, correction: BiasCorrection, strengths: Floats) -> Floats:
     """The least covariance of the gradient: the likelihood's, less what the judge can explain."""
     votes, matchup = sample.people, sample.matchup_of_vote
     # Where people voted on every item alike, there is no luck of the draw to take out.

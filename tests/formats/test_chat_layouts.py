@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.formats.records import AnswerRecord, PromptMatch, PromptRecord
 from arena.messages.answers import final_texts, is_logged, step_count
 from arena.messages.items import requests_of
@@ -127,7 +127,7 @@ def test_a_named_id_joins_conversations_that_may_diverge(read_files, row, match)
 def test_agents_transcripts_load_with_one_mapping(read_files, data):
     files = {path.name: path.read_bytes() for path in (data / "rich/agents").glob("*.json")}
 
-    with pytest.raises(Question, match="--map messages=traj"):
+    with pytest.raises(FileQuestion, match="--map messages=traj"):
         read_files(files)
     answers = read_files(files, columns={"messages": "traj"})
 

@@ -7,7 +7,7 @@ import pytest
 
 from arena.formats.mapping import propose_mapping
 from arena.formats.model_names import near_duplicates
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.formats.unpacking import zipfile
 from arena.util.errors import BadFile
 from tests.formats.containers import as_csv, as_parquet, as_zip
@@ -29,7 +29,7 @@ def winners(votes):
 def test_a_column_per_model(read_files):
     text = "id,Prompt,difficulty,gpt-4,gpt_5,Response: Wren\n1,Why?,hard,007,So.,"
 
-    with pytest.raises(Question, match="--wide 'gpt-4,gpt_5,Response: Wren'"):
+    with pytest.raises(FileQuestion, match="--wide 'gpt-4,gpt_5,Response: Wren'"):
         read_files({"a": text})
     found = read_files({"a": text}, wide=["gpt-4,gpt_5,Response: Wren"])
 
@@ -377,7 +377,7 @@ def test_a_mapping_reaches_into_a_cell(read_files):
 def test_an_unknown_file_is_refused_with_a_mapping_that_works(read_files):
     files = {"a": "System 1,System 2,Preferred,Rater\nP,Q,Q,ann"}
 
-    with pytest.raises(Question, match="--map 'model_a=System 1' --map 'model_b=System 2'"):
+    with pytest.raises(FileQuestion, match="--map 'model_a=System 1' --map 'model_b=System 2'"):
         read_files(files)
     [vote] = read_files(files, columns=propose_mapping(files["a"].partition("\n")[0].split(",")))
     assert (vote.outcome, vote.voter) == ("b", "ann")
@@ -404,7 +404,7 @@ def test_near_duplicate_names_are_slips_and_not_versions():
 def test_in_a_wide_table_the_answer_is_the_key_and_measures_are_no_models(read_files):
     text = "prompt,answer,gpt-4o,gpt-4o_wait,claude-3,run\n2+2?,4,It is 4,1.5,4,7"
 
-    with pytest.raises(Question, match=r"\(--wide gpt-4o,claude-3\)"):
+    with pytest.raises(FileQuestion, match=r"\(--wide gpt-4o,claude-3\)"):
         read_files({"a": text})
     found = read_files({"a": text}, wide=["gpt-4o", "claude-3"])
 

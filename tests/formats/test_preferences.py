@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.util.errors import BadFile
 
 MODELS = {"chosen_model": "P", "rejected_model": "Q"}
@@ -193,7 +193,7 @@ def test_people_with_odd_names_stay_people(read_files):
     ],
 )
 def test_a_doubtful_judge_is_a_question_that_either_choice_settles(read_files, row):
-    with pytest.raises(Question) as asked:
+    with pytest.raises(FileQuestion) as asked:
         read_files({"a.json": [row]})
 
     by_model, by_people = (

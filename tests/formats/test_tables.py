@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from arena.formats import json_stream
 from arena.formats.compact_index import CompactIndex
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.formats.row import Row
 from arena.util.digests import text_digest
 from arena.util.errors import BadFile
@@ -48,7 +48,7 @@ def test_a_damaged_file_is_read_or_refused_by_name(read_files, kind):
         content[at : at + random.choice([1, 4, len(whole)])] = random.randbytes(1)
         try:
             read_files({"file": bytes(content)})
-        except (BadFile, Question) as error:
+        except (BadFile, FileQuestion) as error:
             refusals.append(str(error))
 
     assert refusals
@@ -161,7 +161,7 @@ def test_a_number_is_read_with_either_decimal_mark(read_files, cells, options, w
     ],
 )
 def test_what_is_truly_ambiguous_names_its_option(read_files, text, option):
-    with pytest.raises(Question, match=option):
+    with pytest.raises(FileQuestion, match=option):
         read_files({"a": text})
 
 
@@ -243,7 +243,7 @@ def test_what_r_writes_for_a_gap_is_no_id_and_no_flag(read_files):
 
 def test_a_row_of_letters_or_sides_is_not_taken_for_the_header(read_files):
     assert len(read_files({"a": "prompt,gpt-4o,claude-3\nQ1,A,A\nQ2,B,C"})) == 4
-    with pytest.raises(Question, match="--map model_a=first --map model_b=second"):
+    with pytest.raises(FileQuestion, match="--map model_a=first --map model_b=second"):
         read_files({"a": "first,second,choice\nP,Q,left"})
 
 

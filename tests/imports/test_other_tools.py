@@ -12,7 +12,7 @@ from django.db.models import Avg
 from arena.arenas.models.prompts import Answer, Prompt
 from arena.arenas.models.scores import Score
 from arena.arenas.models.votes import Vote
-from arena.formats.questions import Question
+from arena.formats.questions import FileQuestion
 from arena.util.errors import BadFile, UserError
 from tests.formats import containers
 from tests.support.helpers import command, fresh_board, grade, json_lines, load_files
@@ -82,7 +82,7 @@ def test_autoarena_asks_whether_an_unknown_judge_is_a_person(arena, on_files):
 
     with pytest.raises(UserError, match="judges 'mira', 'owl' are models"):
         load_files(arena, files)
-    with pytest.raises(Question) as asked:
+    with pytest.raises(FileQuestion) as asked:
         on_files("rate", files)
     [choice] = [one for one in asked.value.choices if one.label == "Only owl"]
     load_files(arena, files, **choice.options)
@@ -237,7 +237,7 @@ def test_arena_hards_baseline_is_never_guessed(arena, on_files):
 
     with pytest.raises(UserError, match="--baseline gpt-4-0314"):
         load_files(arena, files)
-    with pytest.raises(Question):
+    with pytest.raises(FileQuestion):
         on_files("rate", files)
     load_files(arena, files, baseline="elm")
 

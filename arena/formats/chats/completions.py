@@ -12,7 +12,7 @@ _LIMITS_REACHED = ("length", "max_tokens", "model_length", "model_context_window
 
 
 @dataclass(frozen=True)
-class Choice:
+class ResponseChoice:
     messages: Messages
     is_cut_off: bool = False
 
@@ -24,18 +24,20 @@ def is_response(value: Any) -> bool:
     return is_completion or has_items or dig(value, "object") in ("response", "text_completion")
 
 
-def read_choices(row: Row, body: dict[str, Any], field: str, item: Messages) -> list[Choice]:
+def read_choices(
+    row: Row, body: dict[str, Any], field: str, item: Messages
+) -> list[ResponseChoice]:
     """Read each choice of a completion, or the one output of the Responses API."""
     response = row.part(body, field)
     if not response.has("choices"):
         output = response.items("output")
-        return [Choice(read_reply(row, output, field, item), is_cut_off(body))]
+        return [ResponseChoice(read_reply(row, output, field, item), is_cut_off(body))]
     choices = []
     for choice in response.items("choices") or [{}]:
         message = dig(choice, "message")
         given = message | {"role": "assistant"} if isinstance(message, dict) else message
         reply = read_reply(row, given or dig(choice, "text"), field, item)
-        choices.append(Choice(reply, is_cut_off(choice)))
+        choices.append(ResponseChoice(reply, is_cut_off(choice)))
     return choices
 
 

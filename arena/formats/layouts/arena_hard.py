@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from arena.formats import plain
 from arena.formats.json_cells import dig
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.records import PromptMatch, PromptRecord, SourceKind, VoteRecord
 from arena.formats.row import Row
 from arena.util.digests import text_digest
@@ -37,7 +37,7 @@ def read_judgment(row: Row) -> list[VoteRecord]:
     model = row.required_name("model")
     baseline = row.name("baseline") or row.reading.options.baseline
     if not baseline:
-        raise Question(
+        raise FileQuestion(
             "These verdicts do not say which model they compare with. Choose it below, or name "
             "another baseline (--baseline MODEL).",
             Choice(f"{FIRST_BASELINE}, Arena-Hard's default", {"baseline": FIRST_BASELINE}),

@@ -2,7 +2,7 @@
 
 from arena.formats import plain
 from arena.formats.judges import MODEL, PEOPLE
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.reading import FileReading
 from arena.formats.records import PromptMatch, Record, SourceKind, VoteRecord
 from arena.formats.row import Row
@@ -88,21 +88,21 @@ def _is_model(judge: str) -> bool:
     return is_family or looks_like_model(judge)
 
 
-def _question(reading: FileReading, first: str) -> Question:
+def _question(reading: FileReading, first: str) -> FileQuestion:
     """Ask about all the files at once, as the answer holds for all."""
     files = reading.companions(NAME, "") or [reading.rows_again()]
     judges = dict.fromkeys([first, *(_judge(row) for rows in files for row in rows)])
     unknown = [one for one in judges if not _is_unnamed_person(one) and not _is_model(one)]
     by_people, by_models = {"judged_by": [PEOPLE]}, {"judged_by": unknown}
     if len(unknown) == 1:
-        return Question(
+        return FileQuestion(
             f"Is the judge {quoted(first)} a person or a model?",
             Choice("A person", by_people),
             Choice("A model", by_models),
         )
     shown = unknown[:_MOST_CHOICES]
     more = " and others" if shown != unknown else ""
-    return Question(
+    return FileQuestion(
         f"Which of the judges {', '.join(map(quoted, shown))}{more} are models and not people?",
         Choice("None of them", by_people),
         Choice("All of them", by_models),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from arena.formats import plain
-from arena.formats.chats.completions import Choice, is_cut_off, is_response, read_choices
+from arena.formats.chats.completions import ResponseChoice, is_cut_off, is_response, read_choices
 from arena.formats.chats.content import has_blocks
 from arena.formats.chats.json_values import parsed
 from arena.formats.chats.messages import is_message, read_messages, read_reply
@@ -77,12 +77,12 @@ def read_answer(row: Row) -> list[Record]:
             chat = normalised(chat)  # in a log, an empty message is no placeholder
         item, answer = split_chat(chat)
         last = dig(row.nested(_column(row)), -1)
-        choices = [Choice(answer or answer_of([""]), is_cut_off(last))]
+        choices = [ResponseChoice(answer or answer_of([""]), is_cut_off(last))]
         match = _match(row, may_diverge=bool(answer) and len(chat) > 2)
     return [record for choice in choices for record in _records(row, item, choice, match)]
 
 
-def _records(row: Row, item: Messages, choice: Choice, match: PromptMatch) -> list[Record]:
+def _records(row: Row, item: Messages, choice: ResponseChoice, match: PromptMatch) -> list[Record]:
     answered = _as_plain(row, item).without(*ANSWER_COLUMNS).filled(answer_messages=choice.messages)
     answer, *scores = plain.read_scored_answer(answered, match)
     if isinstance(answer, AnswerRecord):
@@ -90,7 +90,7 @@ def _records(row: Row, item: Messages, choice: Choice, match: PromptMatch) -> li
     return [answer, *scores]
 
 
-def _choices_beside(row: Row, column: str, item: Messages) -> list[Choice]:
+def _choices_beside(row: Row, column: str, item: Messages) -> list[ResponseChoice]:
     """Read a text, more messages as TRL has them, or a whole response of an API."""
     given = parsed(row, row.raw(column), column)
     if is_response(given):
@@ -99,7 +99,7 @@ def _choices_beside(row: Row, column: str, item: Messages) -> list[Choice]:
     reply = given if is_message(last) else row.raw(column)
     if isinstance(reply, list) and isinstance(last, dict) and not is_message(last):
         reply = reply if has_blocks(reply) else row.as_content(reply, column)
-    return [Choice(read_reply(row, reply, column, item), is_cut_off(last))]
+    return [ResponseChoice(read_reply(row, reply, column, item), is_cut_off(last))]
 
 
 def _column(row: Row) -> str:

@@ -22,7 +22,7 @@ _OPTIONAL = {
 }
 
 
-class Judgement(NamedTuple):
+class VoteValues(NamedTuple):
     """What a vote says, and how it counts."""
 
     outcome: Outcome
@@ -39,14 +39,14 @@ class Corrections:
     after: Meanings
 
 
-def judgements_of(votes: Meanings) -> list[Judgement]:
+def judgements_of(votes: Meanings) -> list[VoteValues]:
     return [
-        Judgement(OUTCOMES[outcome], None if np.isnan(share) else share, *rest)
+        VoteValues(OUTCOMES[outcome], None if np.isnan(share) else share, *rest)
         for outcome, share, *rest in votes[list(JUDGEMENT)].tolist()
     ]
 
 
-def set_judgement(votes: Meanings, places: Ints, judgement: Judgement) -> None:
+def set_judgement(votes: Meanings, places: Ints, judgement: VoteValues) -> None:
     values = OUTCOMES.index(judgement.outcome), *judgement[1:]
     for name, value in zip(JUDGEMENT, values, strict=True):
         votes[name][places] = value

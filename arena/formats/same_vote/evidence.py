@@ -34,7 +34,7 @@ SURE_COPY, SURE_PART = 20, 100  # votes, in a heavy overlap and in a slight one
 _CHANCE_SHIFT = 7  # units of time
 
 
-class Overlap(NamedTuple):
+class LogOverlap(NamedTuple):
     pairs: Pairs = Pairs()
     is_sure: bool = True
     is_slight: bool = False  # two independent sheets may agree on as little
@@ -51,7 +51,7 @@ def identified(new: Meanings, old: Meanings, is_one_source: bool) -> Pairs:
     return pairs.plus(by_time.among(new_rows, old_rows))
 
 
-def alike(new: Meanings, old: Meanings, is_one_source: bool, has_same_name: bool) -> Overlap:
+def alike(new: Meanings, old: Meanings, is_one_source: bool, has_same_name: bool) -> LogOverlap:
     """Weigh the overlap of votes that nothing identifies.
 
     Args:
@@ -65,7 +65,7 @@ def alike(new: Meanings, old: Meanings, is_one_source: bool, has_same_name: bool
     # The times may have been moved to another zone, or the prompts reworded.
     fields = Fields(_voter(new, old))
     run = convincing_run(fields.keys_with_winner(new), fields.keys_with_winner(old))
-    return Overlap(run, is_sure=False)
+    return LogOverlap(run, is_sure=False)
 
 
 def _by_id(new: Meanings, old: Meanings, is_one_source: bool) -> Pairs:
@@ -94,7 +94,7 @@ def _by_time(new: Meanings, old: Meanings, fields: Fields) -> Pairs:
     return pairs if by_chance < max(FEW, len(pairs.new) / FEW) else Pairs()
 
 
-def _by_likeness(new: Meanings, old: Meanings, is_one_source: bool) -> Overlap:
+def _by_likeness(new: Meanings, old: Meanings, is_one_source: bool) -> LogOverlap:
     fields = _common_fields(new, old)
     if _have_ids(new, old):
         overlap = _overlap(new, old, replace(fields, names=[*fields.names, "vote_id"]))
@@ -106,7 +106,7 @@ def _by_likeness(new: Meanings, old: Meanings, is_one_source: bool) -> Overlap:
     overlap = _overlap(new, old, fields)
     is_found = overlap.is_sure and len(overlap.pairs.new)
     if is_one_source and not is_found and fields_given(new) == fields_given(old):
-        return Overlap(equal_votes(new, old, fields))
+        return LogOverlap(equal_votes(new, old, fields))
     return overlap
 
 
@@ -123,17 +123,17 @@ def fields_given(votes: Meanings) -> tuple[bool, ...]:
     return tuple(map(bool, given))
 
 
-def _overlap(new: Meanings, old: Meanings, fields: Fields) -> Overlap:
+def _overlap(new: Meanings, old: Meanings, fields: Fields) -> LogOverlap:
     run = _in_order(new, old, fields)
     equal = equal_votes(new, old, fields)
     is_named = "voter" in fields.names and _voter_kind(new) == VoterKind.NAME
     is_dated = fields.time_unit > 0 and (is_named or fields.time_unit < DAY)
     if len(run.new) and not (fields.time_unit and len(equal.new) > len(run.new)):
         is_short = not is_varied(fields.keys_with_winner(new)[run.new])
-        return Overlap(run, is_slight=is_short and not is_dated)
+        return LogOverlap(run, is_slight=is_short and not is_dated)
     sizes = _comparable_sizes(new, old, fields)
     if not len(equal.new) and min(sizes) > 1:
-        return Overlap()
+        return LogOverlap()
     matched = with_any_winner(new, old, fields, equal)
     has_repeats = any(_mostly_repeats(fields.keys(votes)) for votes in (new, old))
     if has_repeats:
@@ -144,8 +144,8 @@ def _overlap(new: Meanings, old: Meanings, fields: Fields) -> Overlap:
         pairs = matched
         is_sure = _judge_distinct_rows(len(equal.new), len(matched.new), sizes, fields, is_named)
     if is_sure is None:
-        return Overlap()
-    return Overlap(pairs, is_sure, is_slight=len(pairs.new) < SURE_COPY and not is_dated)
+        return LogOverlap()
+    return LogOverlap(pairs, is_sure, is_slight=len(pairs.new) < SURE_COPY and not is_dated)
 
 
 def _judge_repeating_rows(keys: Ints, equal: int, sizes: list[int]) -> bool | None:

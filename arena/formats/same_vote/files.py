@@ -11,13 +11,13 @@ import numpy as np
 from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, RowListener
 from arena.formats.records import SourceKind
-from arena.formats.same_vote.corrections import Judgement, judgements_of
+from arena.formats.same_vote.corrections import VoteValues, judgements_of
 from arena.formats.same_vote.meanings import JUDGEMENT, Meanings, meanings_of
 from arena.formats.same_vote.repeated_ids import RepeatedIds
 from arena.formats.same_vote.repeats import (
     Earlier,
-    Origin,
     Repeats,
+    VoteOrigin,
     read_meanings,
     source_asked_for,
 )
@@ -75,8 +75,10 @@ def _compare(listeners: Mapping[DataFile, RowListener]) -> list[_Counted]:
 
 
 def _settled(origins: Coded, name: str, kind: SourceKind | None) -> Coded:
-    def settled(own: Origin) -> Origin:
-        return Origin(kind if kind and own.is_assumed else own.kind, own.name or name, own.aspect)
+    def settled(own: VoteOrigin) -> VoteOrigin:
+        return VoteOrigin(
+            kind if kind and own.is_assumed else own.kind, own.name or name, own.aspect
+        )
 
     return origins.map(settled)
 
@@ -84,7 +86,7 @@ def _settled(origins: Coded, name: str, kind: SourceKind | None) -> Coded:
 def _earlier(counted: list[_Counted], repeats: Repeats) -> Iterator[Earlier]:
     first, last = repeats.period or (-np.inf, np.inf)
     found: list[Earlier] = []
-    sizes = Counter[Origin]()
+    sizes = Counter[VoteOrigin]()
     for file in counted:
         times = file.votes["time"]
         may_match = file.is_new & ((times == 0) | ((first <= times) & (times <= last)))
@@ -131,6 +133,6 @@ def _as_counted(batch: VoteBatch, file: _Counted, start: int) -> VoteBatch:
     }
     if file.is_corrected:
         judgements = Coded.of(judgements_of(file.votes[start + places]))
-        for place, name in enumerate(Judgement._fields):
+        for place, name in enumerate(VoteValues._fields):
             changed[name.removeprefix("is_")] = judgements.map(itemgetter(place))
     return replace(kept, _records=None, _columns=changed)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.reader import DataFile
 from arena.formats.reading import Lenient, RowListener
 from arena.formats.records import MAIN_BOARD_KINDS, SourceKind, split_source
 from arena.formats.same_vote import evidence
 from arena.formats.same_vote.corrections import Corrections, corrections_to, stated_fields
-from arena.formats.same_vote.evidence import Overlap
+from arena.formats.same_vote.evidence import LogOverlap
 from arena.formats.same_vote.meanings import Meanings, blank_meanings
 from arena.formats.same_vote.pairing import DAY, Pairs, at_rows
 from arena.formats.same_vote.repeated_ids import RepeatedIds
@@ -25,7 +25,7 @@ from ratings.numbering import Coded
 MOST_AT_ONCE = 1_000_000  # earlier votes
 
 
-class Origin(NamedTuple):
+class VoteOrigin(NamedTuple):
     """Whose votes these are. The name is empty if neither their file nor its user gives one."""
 
     kind: SourceKind
@@ -39,7 +39,7 @@ class Earlier:
     """Votes of one source, in the order in which they arrived."""
 
     votes: Meanings
-    origin: Origin
+    origin: VoteOrigin
     is_default: bool = False  # it took a file's votes that named no source
     is_cast_here: bool = False  # so no file changes them, and only an export has them
     is_from_release: bool = False
@@ -47,13 +47,15 @@ class Earlier:
 
 
 def origins_of(batch: VoteBatch, asked_for: str) -> Coded:
-    """Return each vote's `Origin`. `asked_for` is the source for those that name none."""
+    """Return each vote's `VoteOrigin`. `asked_for` is the source for those that name none."""
     kind, name = split_source(asked_for)
 
-    def origin(own: tuple[SourceKind | None, str, str]) -> Origin:
+    def origin(own: tuple[SourceKind | None, str, str]) -> VoteOrigin:
         own_kind, own_name, aspect = own
         given = own_kind or kind
-        return Origin(given or SourceKind.PEOPLE, own_name or name, aspect, is_assumed=not given)
+        return VoteOrigin(
+            given or SourceKind.PEOPLE, own_name or name, aspect, is_assumed=not given
+        )
 
     columns = [batch[field] for field in ("source_kind", "source", "aspect")]
     return Coded.together(columns, len(batch)).map(origin)
@@ -94,8 +96,8 @@ class Repeats:
         order = np.argsort(origins.codes, kind="stable")
         ends = np.cumsum(np.bincount(origins.codes))
         self._parts = dict(zip(origins.values, np.split(order, ends), strict=False))
-        self._shared: Counter[Origin] = Counter()
-        self._doubts: list[tuple[Origin, Origin, Ints]] = []
+        self._shared: Counter[VoteOrigin] = Counter()
+        self._doubts: list[tuple[VoteOrigin, VoteOrigin, Ints]] = []
         self._kinds: Counter[SourceKind] = Counter()
 
     def find(self, earlier: Iterable[Earlier], listener: RowListener) -> None:
@@ -115,7 +117,7 @@ class Repeats:
                 break
 
     @property
-    def home(self) -> Origin | None:
+    def home(self) -> VoteOrigin | None:
         """The source that the file continues, where its votes go unless they name another."""
         return max(self._shared, key=self._shared.__getitem__, default=None)
 
@@ -164,7 +166,7 @@ class Repeats:
     def _left(self, rows: Ints) -> Ints:
         return rows[~self.is_repeat[rows]]
 
-    def _settle(self, pairs: Pairs, is_sure: bool, old: Earlier, origin: Origin) -> bool:
+    def _settle(self, pairs: Pairs, is_sure: bool, old: Earlier, origin: VoteOrigin) -> bool:
         """Tell whether the pairs are taken as the same votes."""
         if not len(pairs.new):
             return False
@@ -200,11 +202,13 @@ class Repeats:
             corrections.append(corrections_to(partners, self._votes[rows], rows, self._stated))
 
 
-def _identified(new: Meanings, votes: Meanings, origin: Origin, old: Earlier) -> Overlap:
-    return Overlap(evidence.identified(new, votes, _is_one_source(origin, old.origin)))
+def _identified(new: Meanings, votes: Meanings, origin: VoteOrigin, old: Earlier) -> LogOverlap:
+    return LogOverlap(evidence.identified(new, votes, _is_one_source(origin, old.origin)))
 
 
-def _alike(new: Meanings, votes: Meanings, origin: Origin, old: Earlier, name: str) -> Overlap:
+def _alike(
+    new: Meanings, votes: Meanings, origin: VoteOrigin, old: Earlier, name: str
+) -> LogOverlap:
     if old.origin.kind not in MAIN_BOARD_KINDS and not old.is_from_release:
         # A judge is often asked again with the sides swapped, which gives a second verdict.
         new, votes = new.copy(), votes.copy()
@@ -213,7 +217,9 @@ def _alike(new: Meanings, votes: Meanings, origin: Origin, old: Earlier, name: s
     is_one_source = _is_one_source(origin, old.origin)
     overlap = evidence.alike(new, votes, is_one_source, name in old.file_names)
     # Whoever gives a copy a source of its own may know that it is none.
-    return Overlap(overlap.pairs, is_sure=False) if origin.name and not is_one_source else overlap
+    return (
+        LogOverlap(overlap.pairs, is_sure=False) if origin.name and not is_one_source else overlap
+    )
 
 
 def _may_be_misread(old: Earlier) -> bool:
@@ -247,7 +253,7 @@ def _joined(group: list[Earlier]) -> Earlier:
     return joined
 
 
-def _may_repeat(origin: Origin, old: Earlier) -> bool:
+def _may_repeat(origin: VoteOrigin, old: Earlier) -> bool:
     """Two judges, or votes on two aspects, can agree on everything and still be distinct."""
     if origin.aspect != old.origin.aspect:
         return False
@@ -257,20 +263,20 @@ def _may_repeat(origin: Origin, old: Earlier) -> bool:
     return origin.kind in MAIN_BOARD_KINDS or may_be_its_source
 
 
-def _is_one_source(origin: Origin, other: Origin) -> bool:
+def _is_one_source(origin: VoteOrigin, other: VoteOrigin) -> bool:
     return name_key(origin.name) == name_key(other.name)
 
 
-def _question(count: int, total: int, origin: Origin, old: Origin) -> Question:
+def _question(count: int, total: int, origin: VoteOrigin, old: VoteOrigin) -> FileQuestion:
     source = f"{old.kind}:{old.name}"
     likeness = f"{count:,} of its {total:,} votes are like votes in the source {source}"
     if origin.kind != old.kind:
-        return Question(
+        return FileQuestion(
             f"{likeness}, and it does not say who voted. Are they the same?",
             Choice(f"They are the same votes: the file belongs to {source}", {"overlap": "same"}),
             Choice("They are people's votes: count them all", {"overlap": "new"}),
         )
-    return Question(
+    return FileQuestion(
         f"{likeness}, and no id or time shows whether they are the same. Are they?",
         Choice("They are the same votes: count them once", {"overlap": "same"}),
         Choice("They are new votes: count them all", {"overlap": "new"}),

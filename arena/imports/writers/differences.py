@@ -11,7 +11,7 @@ from arena.arenas.models.prompts import Answer
 from arena.arenas.models.scores import Score
 from arena.db.bulk import LOOKUP_SIZE
 from arena.formats.plain import MAX_SAMPLE
-from arena.formats.questions import Choice, Question
+from arena.formats.questions import Choice, FileQuestion
 from arena.formats.reading import file_stem
 from arena.imports.models import Correction
 from arena.imports.writers.known_answers import KnownAnswer, Slot
@@ -58,7 +58,7 @@ class NewAnswer:
 
 
 @dataclass
-class Differences:
+class LoadDifferences:
     """What one load's files say otherwise than the arena does.
 
     A load is written as if it replaced all this. If that was not asked for, it ends in a question.
@@ -154,7 +154,7 @@ class Differences:
         file, stored = new.load.file_name, new.stored
         self.add(ANSWER, lambda: Example(file, new.row, _text_of(old), _text_of(stored), new.model))
 
-    def question(self, votes: int) -> Question | None:
+    def question(self, votes: int) -> FileQuestion | None:
         """Return what must be asked first. `votes` were cast on the answers that would go."""
         if self.replace or not self.counts:
             return None
@@ -165,7 +165,7 @@ class Differences:
         ]
         if votes:
             sentences.append(f"The arena has {count_of(votes, 'vote')} on what would be replaced.")
-        return Question(
+        return FileQuestion(
             storable(" ".join([*sentences, "What should happen?"])), *self._choices(votes)
         )
 

@@ -15,8 +15,8 @@ from arena.imports.writers.differences import (
     CLUSTER,
     REFERENCE,
     TEXT,
-    Differences,
     Example,
+    LoadDifferences,
 )
 from arena.imports.writers.known_prompts import (
     KnownPrompt,
@@ -33,7 +33,7 @@ from arena.util.names import quoted
 class PromptChanges:
     """The first of a load's rows to give one of a prompt's fields decides it for that load."""
 
-    def __init__(self, differences: Differences, known: KnownPrompts) -> None:
+    def __init__(self, differences: LoadDifferences, known: KnownPrompts) -> None:
         self._differences, self._known = differences, known
         self._changed: dict[tuple[int, int], list[str]] = {}  # the fields, by load and prompt
 

@@ -16,7 +16,7 @@ from arena.formats.records import (
 )
 from arena.formats.row import BadRow
 from arena.imports.report import ImportReport
-from arena.imports.writers.differences import TEXT, Differences
+from arena.imports.writers.differences import TEXT, LoadDifferences
 from arena.imports.writers.known_prompts import (
     KnownPrompt,
     KnownPrompts,
@@ -56,7 +56,7 @@ class PromptIndex:
         names: Names,
         ahead: RecordsAhead,
         open_prompts: bool,
-        differences: Differences,
+        differences: LoadDifferences,
     ) -> None:
         self._arena, self._names, self._ahead = arena, names, ahead
         self._open_prompts = open_prompts

@@ -22,9 +22,9 @@ from arena.boards.vote_filter import is_excluded_by_decision
 from arena.db.bulk import chunks
 from arena.formats.records import SourceKind
 from arena.formats.same_vote import meanings
-from arena.formats.same_vote.corrections import Judgement, set_judgement
+from arena.formats.same_vote.corrections import VoteValues, set_judgement
 from arena.formats.same_vote.meanings import Meanings
-from arena.formats.same_vote.repeats import Earlier, Origin, Repeats
+from arena.formats.same_vote.repeats import Earlier, Repeats, VoteOrigin
 from arena.imports.models import VoteCorrection
 from arena.util.names import name_key
 from ratings.numbering import Coded
@@ -45,7 +45,7 @@ class StoredVotes:
         self._ids = {name_key(name): pk for pk, *names in known for name in names}
         corrections = VoteCorrection.objects.filter(load__arena=arena).order_by("pk")
         self._corrections = [
-            (load, np.array(votes), None if is_visible else Judgement(**after))
+            (load, np.array(votes), None if is_visible else VoteValues(**after))
             for load, is_visible, votes, after in corrections.values_list(
                 "load", "load__is_visible", "votes", "after"
             )
@@ -96,7 +96,7 @@ class StoredVotes:
             source, name = sources[pk], sources[pk].name_without_aspect
             old = Earlier(
                 meanings.blank_meanings(0),
-                Origin(SourceKind(source.kind), name, source.aspect),
+                VoteOrigin(SourceKind(source.kind), name, source.aspect),
                 is_default=load is not None and name in default_names,
                 is_cast_here=load is None,
                 is_from_release=load is not None and loads[load].is_text_only,
